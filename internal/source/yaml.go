@@ -1,0 +1,245 @@
+package source
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/tagplane/tagplane/diag"
+)
+
+// Limits on the shape of any file.
+const (
+	MaxDepth      = 100
+	MaxAliasNodes = 1_000_000
+)
+
+// UnquotedNegation is the code of the warning about `- tag: !pci`.
+const UnquotedNegation diag.Code = "unquoted-negation"
+
+// Documents parses the file, as JSON if it is JSON and else as YAML, and
+// returns its documents without the empty ones. The problems may be only
+// warnings; after an error, the documents may be incomplete.
+func (f File) Documents() ([]*Node, diag.List) {
+	if f.IsJSON() {
+		var reader JSONReader
+		root, problems := reader.Parse(f)
+		return []*Node{root}, problems
+	}
+	c := converter{file: f, anchored: map[*yaml.Node]converted{}}
+	var documents []*Node
+	decoder := yaml.NewDecoder(bytes.NewReader(f.Text))
+	for !c.stopped {
+		var document yaml.Node
+		if err := decoder.Decode(&document); err != nil {
+			if !errors.Is(err, io.EOF) {
+				c.problems.Add(f.syntaxError(err))
+			}
+			break
+		}
+		for _, content := range document.Content {
+			if root := c.convert(content, 1).node; !root.IsNull() && !c.stopped {
+				documents = append(documents, root)
+			}
+		}
+	}
+	return documents, c.problems
+}
+
+// Document is Documents for a file that must hold exactly one. What names it,
+// as in "a template". The node is nil after an error.
+func (f File) Document(what string) (*Node, diag.List) {
+	documents, problems := f.Documents()
+	switch {
+	case problems.Err() != nil:
+	case len(documents) == 0:
+		problems.Errorf(diag.Pos{File: f.Name, Line: 1, Column: 1}, "the file is empty; it should hold %s", what)
+	case len(documents) > 1:
+		problems.Errorf(documents[1].Pos, "a second document starts here, but %s is one document; give each its own file", what)
+	default:
+		return documents[0], problems
+	}
+	return nil, problems
+}
+
+// converter turns the YAML library's nodes into ours.
+type converter struct {
+	file       File
+	problems   diag.List
+	anchored   map[*yaml.Node]converted
+	aliasNodes int
+	stopped    bool
+}
+
+// converted is a node with the size and height that it has once expanded.
+type converted struct {
+	node         *Node
+	size, height int
+}
+
+func (c *converter) pos(y *yaml.Node) diag.Pos {
+	return diag.Pos{File: c.file.Name, Line: y.Line, Column: y.Column}
+}
+
+func (c *converter) stop(problem diag.Problem) converted {
+	if !c.stopped {
+		c.problems.Add(problem)
+	}
+	c.stopped = true
+	return converted{node: &Node{}}
+}
+
+func tooDeep(pos diag.Pos) diag.Problem {
+	return diag.Errorf(pos, "the nesting is over the limit of %d levels", MaxDepth)
+}
+
+func (c *converter) convert(y *yaml.Node, depth int) converted {
+	if y.Kind == yaml.AliasNode {
+		return c.alias(y, depth)
+	}
+	result := converted{node: &Node{Pos: c.pos(y)}, size: 1}
+	if y.Kind == yaml.ScalarNode {
+		c.scalar(y, result.node)
+	} else {
+		if depth > MaxDepth || c.stopped {
+			return c.stop(tooDeep(c.pos(y)))
+		}
+		if hasLocalTag(y) {
+			c.problems.Errorf(c.pos(y), "YAML reads %s as a type, which tagplane does not know; put the whole value in quotes", y.Tag)
+		}
+		children := make([]*Node, len(y.Content))
+		for i, content := range y.Content {
+			child := c.convert(content, depth+1)
+			children[i] = child.node
+			result.size += child.size
+			result.height = max(result.height, child.height)
+		}
+		result.height++
+		if y.Kind == yaml.SequenceNode {
+			result.node.Kind, result.node.Items = List, children
+		} else {
+			result.node.Kind, result.node.Fields = Map, c.fields(y, children)
+		}
+	}
+	if y.Anchor != "" {
+		c.anchored[y] = result
+	}
+	return result
+}
+
+func (c *converter) alias(y *yaml.Node, depth int) converted {
+	target, done := c.anchored[y.Alias]
+	c.aliasNodes += target.size
+	switch {
+	case !done:
+		return c.stop(diag.Errorf(c.pos(y), "the alias *%s is inside its own anchor", y.Value))
+	case c.aliasNodes > MaxAliasNodes:
+		return c.stop(diag.Errorf(c.pos(y), "aliases add more than the limit of 1,000,000 nodes"))
+	case depth+target.height-1 > MaxDepth:
+		return c.stop(tooDeep(c.pos(y)))
+	}
+	return target
+}
+
+func (c *converter) scalar(y *yaml.Node, n *Node) {
+	n.Kind, n.Text = String, y.Value
+	switch {
+	case y.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0:
+		n.Style = Block
+	case y.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0:
+		n.Style = Quoted
+	}
+	switch {
+	case hasLocalTag(y) && y.Value == "":
+		n.Text = y.Tag
+		c.problems.Add(diag.Warningf(n.Pos, "YAML reads an unquoted %s as a type with no value, and other tools drop it; write '%[1]s'", y.Tag).WithCode(UnquotedNegation))
+	case hasLocalTag(y):
+		c.problems.Errorf(n.Pos, "YAML reads %s as a type and would drop it; quote the whole value, or remove the space", y.Tag)
+	case y.Tag == "!!null":
+		n.Kind, n.Text = Null, ""
+	case y.Tag == "!!bool":
+		n.Kind = Bool
+	case y.Tag == "!!int", y.Tag == "!!float":
+		n.Kind = Number
+	}
+}
+
+// hasLocalTag reports whether y has a type tag that is not one of YAML's own,
+// which is how an unquoted negation reads.
+func hasLocalTag(y *yaml.Node) bool {
+	switch y.Tag {
+	case "!!str", "!!int", "!!float", "!!bool", "!!null", "!!map", "!!seq", "!!merge", "!!timestamp", "!!binary", "!!set", "!!omap":
+		return false
+	}
+	return strings.HasPrefix(y.Tag, "!")
+}
+
+// fields pairs up a map's children. Its own keys win over merged ones, and an
+// earlier merged map over a later one.
+func (c *converter) fields(y *yaml.Node, children []*Node) []Field {
+	fields := make([]Field, 0, len(children)/2)
+	var merged []*Node
+	for i := 0; i+1 < len(children); i += 2 {
+		key, value := children[i], children[i+1]
+		switch {
+		case y.Content[i].Tag == "!!merge":
+			merged = append(merged, value.Entries()...)
+		case key.Kind == List, key.Kind == Map:
+			c.problems.Errorf(key.Pos, "a key must be text, not %s; if this is one value, put it in quotes", key.Kind)
+		case key.Kind == Null:
+			fields = append(fields, Field{y.Content[i].Value, key.Pos, value})
+		default:
+			fields = append(fields, Field{key.Text, c.pos(y.Content[i]), value})
+		}
+	}
+	checkDuplicates(fields, &c.problems)
+	if len(merged) == 0 || c.stopped {
+		return fields
+	}
+	taken := map[string]bool{}
+	for _, field := range fields {
+		taken[field.Key] = true
+	}
+	var inherited []Field
+	for _, base := range merged {
+		if base.Kind != Map {
+			c.problems.Errorf(base.Pos, "<< merges maps, not %s", base.Kind)
+		}
+		for _, field := range base.Fields {
+			if !taken[field.Key] {
+				taken[field.Key] = true
+				inherited = append(inherited, field)
+			}
+		}
+	}
+	return append(inherited, fields...)
+}
+
+func checkDuplicates(fields []Field, problems *diag.List) {
+	report := func(again, first Field) {
+		problems.Errorf(again.Pos, "the key %q is already on line %d; keep one of them", again.Key, first.Pos.Line)
+	}
+	// Most maps are so small that comparing every pair beats building a set.
+	if len(fields) <= 24 {
+		for i, field := range fields {
+			for _, earlier := range fields[:i] {
+				if earlier.Key == field.Key {
+					report(field, earlier)
+					break
+				}
+			}
+		}
+		return
+	}
+	first := make(map[string]int, len(fields))
+	for i, field := range fields {
+		if earlier, seen := first[field.Key]; seen {
+			report(field, fields[earlier])
+		} else {
+			first[field.Key] = i
+		}
+	}
+}
