@@ -1,0 +1,73 @@
+package inventory
+
+import "net/netip"
+
+// Network is an existing network or subnet.
+type Network struct {
+	Meta
+	Region Region       `json:"region"`
+	CIDR   netip.Prefix `json:"cidr,omitzero"`
+	Capabilities
+	Public  bool `json:"public,omitempty"`
+	Default bool `json:"default,omitempty"`
+	// FreeIPs is nil when not given; see Free.
+	FreeIPs  *int64       `json:"freeIPs,omitempty"`
+	IPRanges []IPRange    `json:"ipRanges,omitempty"`
+	Gateway  netip.Addr   `json:"gateway,omitzero"`
+	DNS      []netip.Addr `json:"dns,omitempty"`
+}
+
+// IPRange is a run of static addresses that may be handed out, ends included.
+type IPRange struct {
+	From netip.Addr `json:"from"`
+	To   netip.Addr `json:"to"`
+}
+
+// Isolation is how a network profile makes networks on demand. Empty means
+// IsolationNone.
+type Isolation string
+
+// The kinds of isolation.
+const (
+	IsolationNone          Isolation = "none"
+	IsolationSubnet        Isolation = "subnet"
+	IsolationSecurityGroup Isolation = "securityGroup"
+)
+
+// Choices lists the kinds of isolation.
+func (Isolation) Choices() []Isolation {
+	return []Isolation{IsolationNone, IsolationSubnet, IsolationSecurityGroup}
+}
+
+// NetworkProfile is a set of networks that one deployment may use together.
+type NetworkProfile struct {
+	Meta
+	Region Region `json:"region"`
+	Capabilities
+	Networks  []string  `json:"networks,omitempty" ref:"networks"`
+	Isolation Isolation `json:"isolation,omitempty"`
+}
+
+// SecurityGroup is an existing security group.
+type SecurityGroup struct {
+	Meta
+	Region Region `json:"region"`
+	Capabilities
+}
+
+// LoadBalancer is an existing load balancer.
+type LoadBalancer struct {
+	Meta
+	Region Region `json:"region"`
+	Capabilities
+}
+
+// StorageProfile is a class of storage.
+type StorageProfile struct {
+	Meta
+	Region Region `json:"region"`
+	Capabilities
+	Default       bool   `json:"default,omitempty"`
+	Datastore     string `json:"datastore,omitempty"`
+	StoragePolicy string `json:"storagePolicy,omitempty"`
+}

@@ -1,0 +1,97 @@
+// Package placement chooses where resources go: zone, compute, network and
+// storage. It is a pure function of an inventory, its use and a request, and
+// every tie ends in a comparison of names, so one question has one answer.
+//
+// An Index is an inventory prepared for searching, and never changes. A Usage
+// is what has been taken from it. Placing changes neither: it returns Claims,
+// and committing those is another call.
+package placement
+
+import (
+	"cmp"
+	"strconv"
+
+	"github.com/tagplane/tagplane/tag"
+)
+
+// MaxInstances is the most instances that one request may hold.
+const MaxInstances = 10_000
+
+// Request is a set of resources to place for one project, all or nothing.
+type Request struct {
+	Project string
+	// Resources has one entry for each instance, in any order.
+	Resources []Resource
+}
+
+// ID names one instance of a resource.
+type ID struct {
+	Name string
+	// Counted is set if the resource has a count; Index then says which
+	// instance this is.
+	Counted bool
+	Index   int
+}
+
+// String returns "name", or "name[i]" for a counted resource.
+func (id ID) String() string {
+	if !id.Counted {
+		return id.Name
+	}
+	return id.Name + "[" + strconv.Itoa(id.Index) + "]"
+}
+
+// Compare orders instances by name, then index.
+func (id ID) Compare(other ID) int {
+	return cmp.Or(cmp.Compare(id.Name, other.Name), cmp.Compare(id.Index, other.Index))
+}
+
+// Resource is one instance to place. Fields that its kind has no use for are
+// ignored.
+type Resource struct {
+	ID          ID
+	Type        Type
+	Constraints tag.Constraints
+	// PerInstance makes each instance of a machine a unit of its own. Otherwise
+	// all go to one compute, and the first speaks for their constraints, flavor,
+	// image and size.
+	PerInstance bool
+
+	// Flavor and Image are names of mappings, or empty.
+	Flavor, Image string
+	// CPU, MemoryMB and GPU override the flavor's when they are not nil.
+	CPU, MemoryMB, GPU *int64
+	// StorageGB is a volume's size, or the total of a machine's own disks.
+	StorageGB int64
+	// BootDisk chooses the storage profile of a machine's own disks.
+	BootDisk tag.Constraints
+
+	// NetworkType is empty for NetworkExisting.
+	NetworkType NetworkType
+	// Existing makes a security group one to find, not one to create.
+	Existing bool
+
+	// Networks names a network instance for each of a machine's interfaces,
+	// which takes one address from it.
+	Networks []ID
+	// Links are the other instances that must share this one's zone: a machine's
+	// security groups and volumes, a load balancer's machines and network.
+	Links []ID
+}
+
+// NetworkType says whether a network is found or created.
+type NetworkType string
+
+// The types of network. The last three are created on demand.
+const (
+	NetworkExisting NetworkType = "existing"
+	NetworkPublic   NetworkType = "public"
+	NetworkPrivate  NetworkType = "private"
+	NetworkOutbound NetworkType = "outbound"
+	NetworkRouted   NetworkType = "routed"
+)
+
+// OnDemand reports whether such a network is created for the deployment.
+func (t NetworkType) OnDemand() bool {
+	return t == NetworkPrivate || t == NetworkOutbound || t == NetworkRouted
+}
