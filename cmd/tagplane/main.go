@@ -1,0 +1,13 @@
+// Command tagplane places cloud templates by their tags, and keeps tags right afterwards.
+package main
+
+import (
+	"os"
+
+	"github.com/tagplane/tagplane/internal/cli"
+	"github.com/tagplane/tagplane/internal/cli/console"
+)
+
+func main() {
+	os.Exit(cli.Run(console.SignalContext(), console.System(), os.Args[1:]))
+}

@@ -1,0 +1,74 @@
+// Package console is what all commands share: streams, exit codes, warnings,
+// output formats and styles.
+package console
+
+import (
+	"encoding/json"
+	"io"
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/tagplane/tagplane/diag"
+)
+
+// Console is a command's view of the process that it runs in.
+type Console struct {
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	Getenv         func(string) string
+	Now            func() time.Time
+
+	strict bool
+
+	mu       sync.Mutex // guards Stderr and the fields below
+	warnings int
+	progress bool // a progress line is on the terminal
+}
+
+// System returns the console of this process.
+func System() *Console {
+	return &Console{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv, Now: time.Now}
+}
+
+// JSON writes value to standard output as one indented document.
+func (c *Console) JSON(value any) error {
+	encoder := json.NewEncoder(c.Stdout)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}
+
+// Warn prints problems to standard error. With --strict, any makes the exit code 1.
+func (c *Console) Warn(problems ...diag.Problem) {
+	for _, problem := range problems {
+		problem.Severity = diag.Warning
+		c.report(problem)
+	}
+}
+
+// Strict reports whether --strict was given.
+func (c *Console) Strict() bool { return c.strict }
+
+// terminal returns the descriptor of a stream that is a terminal.
+func terminal[Stream any](stream Stream) (fd int, ok bool) {
+	file, ok := any(stream).(*os.File)
+	if !ok {
+		return 0, false
+	}
+	fd = int(file.Fd())
+	return fd, term.IsTerminal(fd)
+}
+
+// Width is the number of columns to wrap text at: the terminal's, within
+// reason, or else 80.
+func (c *Console) Width() int {
+	if fd, ok := terminal(c.Stdout); ok {
+		if columns, _, err := term.GetSize(fd); err == nil && columns > 0 {
+			return min(max(columns, 60), 120)
+		}
+	}
+	return 80
+}

@@ -1,0 +1,134 @@
+package console
+
+import (
+	"io"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"charm.land/lipgloss/v2"
+)
+
+// Styles colour text, or leave it as it is where colour is not wanted.
+type Styles struct {
+	Bold, Dim, Good, Caution, Bad func(string) string
+}
+
+// Styles returns the styles for standard output.
+func (c *Console) Styles() Styles { return c.stylesFor(c.Stdout) }
+
+func (c *Console) stylesFor(stream io.Writer) Styles {
+	if _, ok := terminal(stream); !ok || c.Getenv("NO_COLOR") != "" || c.Getenv("TERM") == "dumb" {
+		return Plain()
+	}
+	paint := func(style lipgloss.Style) func(string) string {
+		return func(text string) string { return style.Render(text) }
+	}
+	base := lipgloss.NewStyle()
+	return Styles{
+		Bold:    paint(base.Bold(true)),
+		Dim:     paint(base.Faint(true)),
+		Good:    paint(base.Foreground(lipgloss.Green)),
+		Caution: paint(base.Foreground(lipgloss.Yellow)),
+		Bad:     paint(base.Foreground(lipgloss.Red).Bold(true)),
+	}
+}
+
+// Plain returns styles that change nothing.
+func Plain() Styles {
+	same := func(text string) string { return text }
+	return Styles{same, same, same, same, same}
+}
+
+// Safe spells out the control characters in users' text, so that a tag cannot
+// move the cursor, forge a line or reverse the text around it.
+func Safe(text string) string {
+	if !strings.ContainsFunc(text, isControl) {
+		return text
+	}
+	var safe strings.Builder
+	for _, r := range text {
+		if isControl(r) {
+			safe.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			safe.WriteRune(r)
+		}
+	}
+	return safe.String()
+}
+
+func isControl(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
+
+// safeLines is Safe for a message of several lines, which it indents under the first.
+func safeLines(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = Safe(line)
+	}
+	return strings.Join(lines, "\n  ")
+}
+
+// Columns is the width of text on a terminal, not counting its styles.
+func Columns(text string) int { return lipgloss.Width(text) }
+
+// Wrap breaks text at spaces into lines of at most width columns. A longer
+// word keeps a line to itself, so that names stay whole for searching.
+func Wrap(text string, width int) []string {
+	var lines []string
+	line := ""
+	for i, word := range strings.Split(text, " ") {
+		switch {
+		case i == 0:
+			line = word
+		case Columns(line)+1+Columns(word) > width:
+			lines, line = append(lines, line), word
+		default:
+			line += " " + word
+		}
+	}
+	return append(lines, line)
+}
+
+// Table lines up rows of cells. Users' text in them should have been made Safe.
+type Table struct {
+	Indent string
+	// Width, if set, is the column at which the last cell of a row wraps.
+	Width int
+	rows  [][]string
+}
+
+// Row adds a row.
+func (t *Table) Row(cells ...string) { t.rows = append(t.rows, cells) }
+
+// String returns the rows, each ending in a newline.
+func (t *Table) String() string {
+	const gap, narrowest = 2, 30
+	var widths []int
+	for _, row := range t.rows {
+		for i, cell := range row[:max(len(row)-1, 0)] {
+			if i == len(widths) {
+				widths = append(widths, 0)
+			}
+			widths[i] = max(widths[i], Columns(cell))
+		}
+	}
+	var out strings.Builder
+	for _, row := range t.rows {
+		line := t.Indent
+		for i, cell := range row {
+			switch left := Columns(line); {
+			case i < len(row)-1:
+				line += cell + strings.Repeat(" ", widths[i]-Columns(cell)+gap)
+			case t.Width == 0 || left+Columns(cell) <= t.Width:
+				line += cell
+			case t.Width-left >= narrowest:
+				line += strings.Join(Wrap(cell, t.Width-left), "\n"+strings.Repeat(" ", left))
+			default:
+				below := "\n" + t.Indent + "    "
+				line = strings.TrimRight(line, " ") + below + strings.Join(Wrap(cell, t.Width-len(below)+1), below)
+			}
+		}
+		out.WriteString(strings.TrimRight(line, " ") + "\n")
+	}
+	return out.String()
+}

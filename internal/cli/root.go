@@ -1,0 +1,49 @@
+// Package cli assembles the tagplane command. Each family of commands is a
+// package of its own, so that its tests link only what it needs.
+package cli
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tagplane/tagplane/internal/cli/console"
+	"github.com/tagplane/tagplane/internal/version"
+)
+
+// Run runs tagplane with args and returns its exit code.
+func Run(ctx context.Context, c *console.Console, args []string) int {
+	return c.Execute(ctx, Root(c), args)
+}
+
+// Root returns the whole tree of commands.
+func Root(c *console.Console) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "tagplane",
+		Short: "Make tags decide where workloads run, and keep them right afterwards",
+		Long: `tagplane makes tags decide where workloads run, and keeps them right afterwards.
+
+Exit codes: 0 done; 1 the answer is no; 2 bad usage or input; 3 an outside
+service failed.`,
+		Example: `  tagplane init web.yaml > inventory.yaml
+  tagplane simulate web.yaml -i inventory.yaml`,
+		Version: version.String(),
+	}
+	root.AddCommand(versionCommand(c))
+	return root
+}
+
+func versionCommand(c *console.Console) *cobra.Command {
+	return &cobra.Command{
+		Use:     "version",
+		Short:   "Print the version",
+		Example: "  tagplane version",
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			_, err := fmt.Fprintf(c.Stdout, "tagplane %s (%s, %s/%s)\n", version.String(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			return err
+		},
+	}
+}
