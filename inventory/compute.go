@@ -30,6 +30,9 @@ type Compute struct {
 	// Capacity of 0 is not enforced, except that no GPUs means none.
 	Capacity Size `json:"capacity,omitzero"`
 	Used     Load `json:"used,omitzero"`
+	// Managed lists the tagplane.id of each machine in Used that has one, so that
+	// the control plane which holds its reservation does not count it twice.
+	Managed []string `json:"managed,omitempty"`
 	Availability
 }
 

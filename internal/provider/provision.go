@@ -1,0 +1,123 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"net/netip"
+
+	"github.com/tagplane/tagplane/inventory"
+	"github.com/tagplane/tagplane/tag"
+)
+
+// IDKey is the standard tag by which a provisioned resource is found again.
+const IDKey = tag.StandardPrefix + "id"
+
+// Provisioner makes and removes machines and volumes in one account.
+//
+// The caller may die at any point in any call and then make the same call
+// again, so each one converges: it looks for what carries Handle.ID, and does
+// only what is left to do. Nothing without that id is ever changed or removed,
+// even if it has the wanted name.
+type Provisioner interface {
+	// CheckMachine and CheckVolume refuse, without a network call, what this
+	// cloud cannot make. They run before anything is reserved, when texts that
+	// depend on other resources are still empty and volumes have no CloudID.
+	CheckMachine(spec MachineSpec) error
+	CheckVolume(spec VolumeSpec) error
+
+	// CreateMachine returns once the machine is tagged, has its disks and
+	// volumes, and is powered on. It does not wait for the guest's addresses.
+	CreateMachine(ctx context.Context, spec MachineSpec) (Machine, error)
+	CreateVolume(ctx context.Context, spec VolumeSpec) (Volume, error)
+
+	// FindMachine and FindVolume report false if nothing has the handle's id.
+	FindMachine(ctx context.Context, h Handle) (Machine, bool, error)
+	FindVolume(ctx context.Context, h Handle) (Volume, bool, error)
+
+	// RetagMachine and RetagVolume return ErrGone if the resource does not exist.
+	RetagMachine(ctx context.Context, h Handle, change Retagging) error
+	RetagVolume(ctx context.Context, h Handle, change Retagging) error
+
+	// SetPower returns once the machine is on or off, or ErrGone.
+	SetPower(ctx context.Context, h Handle, on bool) error
+
+	// DeleteMachine removes the machine with its own disks and interfaces, also
+	// those that an interrupted CreateMachine left behind. Attached volumes
+	// survive. For both calls, what is already gone is a success.
+	DeleteMachine(ctx context.Context, h Handle) error
+	DeleteVolume(ctx context.Context, h Handle) error
+}
+
+// Replicator copies a vSphere machine's tags to an NSX manager.
+type Replicator interface {
+	// ReplicateTags applies change to the machine and its ports, and leaves
+	// their other tags alone. It returns ErrNotYet while NSX has not seen them.
+	ReplicateTags(ctx context.Context, machine Machine, change Retagging) error
+}
+
+// Errors that the caller acts on; wrap them to add the cause. Any other error
+// is tried again a few times.
+var (
+	// ErrGone means that nothing has the handle's id.
+	ErrGone = errors.New("it no longer exists")
+	// ErrNotYet means that the same call should work in a while.
+	ErrNotYet = errors.New("not ready yet")
+	// ErrRefused means that trying again is pointless, as with a missing image
+	// or a name that something else has taken.
+	ErrRefused = errors.New("refused")
+)
+
+// Handle names a resource that tagplane made, or is about to make.
+type Handle struct {
+	// ID is the value of the tag IDKey: a random UUID.
+	ID string `json:"id"`
+	// Name is the resource's name in its cloud, the same in every call.
+	Name   string           `json:"name"`
+	Region inventory.Region `json:"region"`
+	// ResourceGroup (Azure) and Folder (vSphere) are empty if the template gives none.
+	ResourceGroup string `json:"resourceGroup,omitempty"`
+	Folder        string `json:"folder,omitempty"`
+	// CloudID is empty until creation has returned. It is a shortcut: what it
+	// leads to must still carry ID.
+	CloudID string `json:"cloudId,omitempty"`
+}
+
+// Machine is what is known of a machine once it exists.
+type Machine struct {
+	// CloudID is a managed object id, an instance id or a resource id.
+	CloudID string `json:"cloudId"`
+	Name    string `json:"name"`
+	// InstanceUUID is set on vSphere, where it is NSX's external id.
+	InstanceUUID string `json:"instanceUuid,omitempty"`
+	PoweredOn    bool   `json:"poweredOn"`
+	// Interfaces are in the order of MachineSpec.Interfaces.
+	Interfaces []Interface `json:"interfaces,omitempty"`
+}
+
+// Interface is what is known of a machine's network interface.
+type Interface struct {
+	CloudID string `json:"cloudId,omitempty"`
+	MAC     string `json:"mac,omitempty"`
+	// Address is not valid until the cloud or the guest reports one.
+	Address       netip.Addr `json:"address,omitzero"`
+	PublicAddress netip.Addr `json:"publicAddress,omitzero"`
+}
+
+// Volume is what is known of a volume once it exists.
+type Volume struct {
+	CloudID string `json:"cloudId"`
+	Name    string `json:"name"`
+}
+
+// Retagging changes a resource's tags, which are already in its cloud's dialect.
+type Retagging struct {
+	TagEdit
+	// Interfaces is empty, or has an edit for each of a machine's interfaces.
+	Interfaces []TagEdit
+}
+
+// TagEdit takes off the tags in Remove, each only if it still has that value,
+// and then puts on those in Add. Other tags stay.
+type TagEdit struct {
+	Add, Remove tag.Set
+}

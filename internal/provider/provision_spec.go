@@ -1,0 +1,115 @@
+package provider
+
+import (
+	"net/netip"
+
+	"github.com/tagplane/tagplane/inventory"
+	"github.com/tagplane/tagplane/tag"
+)
+
+// Labels are the tags that a resource gets at creation, in its cloud's dialect.
+type Labels struct {
+	// Tags is all that is written as tags. Except on vSphere, that includes the
+	// standard tags.
+	Tags tag.Set
+	// Standard is the standard tags alone. On vSphere they are custom attributes.
+	// Elsewhere they also go on a machine's own disks and interfaces.
+	Standard tag.Set
+}
+
+// MachineSpec is a machine to make, with its disks and interfaces.
+type MachineSpec struct {
+	Handle
+	Labels
+	Compute inventory.Compute
+	// Flavor has the template's cpuCount, totalMemoryMB and gpuCount laid over
+	// the mapping. Its Name is empty if the template names none, and a size of
+	// 0 keeps the image's.
+	Flavor inventory.Flavor
+	// Image.Image is the mapping's image, or the template's imageRef.
+	Image inventory.Image
+
+	BootDisk DiskSpec
+	// Disks are further disks that live and die with the machine.
+	Disks []DiskSpec
+	// Volumes exist already, and are attached in this order after Disks.
+	Volumes []Handle
+	// Interfaces is in device order. If it is empty, the image's or the cloud's
+	// default network applies.
+	Interfaces []InterfaceSpec
+
+	// CloudConfig is user data for cloud-init, not encoded.
+	CloudConfig  Secret
+	RemoteAccess RemoteAccess
+	// CustomizationSpec names a guest customization specification in vCenter.
+	CustomizationSpec string
+}
+
+// DiskSpec is a disk's size and class.
+type DiskSpec struct {
+	Name string
+	// CapacityGB of 0 keeps the size of the image's boot disk.
+	CapacityGB int64
+	// Storage has an empty Name if no profile applies.
+	Storage inventory.StorageProfile
+}
+
+// InterfaceSpec connects a machine to an existing network.
+type InterfaceSpec struct {
+	// Network gives a static address its prefix length, gateway and DNS servers.
+	Network inventory.Network
+	// Address is not valid if the cloud or DHCP is to assign one.
+	Address        netip.Addr
+	PublicAddress  bool
+	SecurityGroups []inventory.SecurityGroup
+	// Tags go on the cloud's interface. On vSphere they go to the Replicator instead.
+	Tags tag.Set
+}
+
+// VolumeSpec is a disk to make that does not depend on any machine.
+type VolumeSpec struct {
+	Handle
+	Labels
+	// Compute is that of the first machine that attaches the volume, or else the
+	// first of its zone. It gives the availability zone or the datastores.
+	Compute    inventory.Compute
+	CapacityGB int64
+	Storage    inventory.StorageProfile
+	Encrypted  bool
+}
+
+// Authentication is how a user first logs in to a machine.
+type Authentication string
+
+// The kinds of authentication. Empty leaves the image as it is.
+const (
+	AuthPublicKey   Authentication = "publicPrivateKey"
+	AuthPassword    Authentication = "usernamePassword"
+	AuthKeyPairName Authentication = "keyPairName"
+)
+
+// RemoteAccess is a template's remoteAccess block.
+type RemoteAccess struct {
+	Authentication Authentication
+	Username       string
+	Password       Secret
+	// SSHKey is a public key, and KeyPair the name of one that the cloud holds.
+	SSHKey, KeyPair string
+}
+
+// Secret is text that prints and serialises as a mask.
+type Secret string
+
+const secretMask = "(secret)"
+
+// Reveal returns the text, for the cloud's request and nothing else.
+func (s Secret) Reveal() string { return string(s) }
+
+// String returns the mask.
+func (Secret) String() string { return secretMask }
+
+// GoString returns the mask.
+func (Secret) GoString() string { return secretMask }
+
+// MarshalText returns the mask.
+func (Secret) MarshalText() ([]byte, error) { return []byte(secretMask), nil }
