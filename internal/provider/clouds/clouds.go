@@ -1,0 +1,31 @@
+// Package clouds opens the provider for an account. It is the one package that
+// imports every cloud's SDK, so only the assembly of a program should import it.
+package clouds
+
+import (
+	"context"
+
+	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/inventory"
+)
+
+// Open is the provider.Opener for every kind of cloud.
+func Open(ctx context.Context, account inventory.Account, env provider.Env) (provider.Provider, error) {
+	switch account.Type {
+	case inventory.Azure:
+
+	case inventory.Hetzner:
+
+	case inventory.AWS:
+
+	case inventory.VSphere, inventory.VMC:
+
+	case inventory.NSX:
+
+	case inventory.GCP:
+
+	case inventory.Kubernetes:
+
+	}
+	return nil, provider.Setupf("there is no provider for the type %q", account.Type)
+}

@@ -1,0 +1,171 @@
+package providertest
+
+import (
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/tag"
+)
+
+// Cloud is the state of a fake cloud. A strict fake embeds it, and adds the
+// cloud's wire format and rules: its handlers call Admit, Page, Get and Update.
+type Cloud struct {
+	describe func(name string) provider.Resource
+
+	mu                                  sync.Mutex
+	order                               []string
+	resources                           map[string]provider.Resource
+	requests, writes, throttle, changes int
+	drop                                bool
+	beforeWrite                         func()
+}
+
+// NewCloud returns an empty cloud, in which Create makes what describe returns.
+func NewCloud(describe func(name string) provider.Resource) *Cloud {
+	return &Cloud{describe: describe, resources: map[string]provider.Resource{}}
+}
+
+// Create implements Fake.
+func (c *Cloud) Create(name string, tags tag.Set) string {
+	r := c.describe(name)
+	r.Tags = tags
+	c.Put(r)
+	return r.ID
+}
+
+// Put adds or replaces a resource of any type.
+func (c *Cloud) Put(r provider.Resource) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if _, exists := c.resources[r.ID]; !exists {
+		c.order = append(c.order, r.ID)
+	}
+	c.store(r)
+}
+
+// store gives r a new Version. The caller holds c.mu.
+func (c *Cloud) store(r provider.Resource) {
+	c.changes++
+	r.Tags, r.Version = tag.NewSet(r.Tags...), strconv.Itoa(c.changes)
+	c.resources[r.ID] = r
+}
+
+// Get returns a resource. Its Version changes whenever its tags are written.
+func (c *Cloud) Get(id string) (provider.Resource, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	r, ok := c.resources[id]
+	r.Tags = slices.Clone(r.Tags)
+	return r, ok
+}
+
+// Page returns up to size resources that q matches, oldest first, from a cursor
+// that starts at 0. The next cursor is 0 after the last page.
+func (c *Cloud) Page(q provider.Query, cursor, size int) (page []provider.Resource, next int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for i := cursor; i < len(c.order); i++ {
+		r, ok := c.resources[c.order[i]]
+		if !ok || !q.Matches(r) {
+			continue
+		}
+		if len(page) == size {
+			return page, i
+		}
+		r.Tags = slices.Clone(r.Tags)
+		page = append(page, r)
+	}
+	return page, 0
+}
+
+// Admit counts a request, and reports false if it is to be throttled.
+func (c *Cloud) Admit() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.requests++
+	if c.throttle > 0 {
+		c.throttle--
+		return false
+	}
+	return true
+}
+
+// Update is one tag write: it stores the tags that edit returns, unless writes
+// are being dropped. It returns provider.ErrGone or edit's error. edit must not
+// call c.
+func (c *Cloud) Update(id string, edit func(provider.Resource) (tag.Set, error)) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if interfere := c.beforeWrite; interfere != nil {
+		c.beforeWrite = nil
+		c.mu.Unlock()
+		interfere()
+		c.mu.Lock()
+	}
+	c.writes++
+	r, ok := c.resources[id]
+	if !ok {
+		return provider.ErrGone
+	}
+	r.Tags = slices.Clone(r.Tags)
+	tags, err := edit(r)
+	if err == nil && !c.drop {
+		r.Tags = tags
+		c.store(r)
+	}
+	return err
+}
+
+// Tags implements Fake.
+func (c *Cloud) Tags(id string) tag.Set {
+	r, _ := c.Get(id)
+	return r.Tags
+}
+
+// SetTag implements Fake.
+func (c *Cloud) SetTag(id string, t tag.Tag) {
+	c.locked(func() {
+		r := c.resources[id]
+		r.Tags = append(slices.DeleteFunc(r.Tags, func(old tag.Tag) bool { return old.Key == t.Key }), t)
+		c.store(r)
+	})
+}
+
+// Delete implements Fake. The resource's place stays, so that cursors hold.
+func (c *Cloud) Delete(id string) {
+	c.locked(func() {
+		delete(c.resources, id)
+		if i := slices.Index(c.order, id); i >= 0 {
+			c.order[i] = ""
+		}
+	})
+}
+
+// Throttle implements Fake.
+func (c *Cloud) Throttle(n int) { c.locked(func() { c.throttle = n }) }
+
+// DropWrites implements Fake.
+func (c *Cloud) DropWrites(drop bool) { c.locked(func() { c.drop = drop }) }
+
+// BeforeWrite implements Fake.
+func (c *Cloud) BeforeWrite(f func()) { c.locked(func() { c.beforeWrite = f }) }
+
+// Requests implements Fake.
+func (c *Cloud) Requests() (n int) {
+	c.locked(func() { n = c.requests })
+	return n
+}
+
+// Writes implements Fake.
+func (c *Cloud) Writes() (n int) {
+	c.locked(func() { n = c.writes })
+	return n
+}
+
+func (c *Cloud) locked(f func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	f()
+}
