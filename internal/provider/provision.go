@@ -58,8 +58,6 @@ type Replicator interface {
 // Errors that the caller acts on; wrap them to add the cause. Any other error
 // is tried again a few times.
 var (
-	// ErrGone means that nothing has the handle's id.
-	ErrGone = errors.New("it no longer exists")
 	// ErrNotYet means that the same call should work in a while.
 	ErrNotYet = errors.New("not ready yet")
 	// ErrRefused means that trying again is pointless, as with a missing image
