@@ -1,0 +1,53 @@
+// Package moto starts the AWS simulator of that name for end-to-end tests.
+package moto
+
+import (
+	"net"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"testing"
+
+	"github.com/tagplane/tagplane/internal/testkit/service"
+	"github.com/tagplane/tagplane/inventory"
+)
+
+const (
+	// Region is the one region of the account that Start returns.
+	Region = "us-east-1"
+	// Image is one of the images that moto comes with.
+	Image = "ami-12c6146b"
+)
+
+// Start runs moto on loopback until the test ends, and returns an account named
+// "aws" that reaches it. It puts the account's fake keys in the environment and
+// hides any real ones, also from child processes, so the test cannot be parallel.
+func Start(tb testing.TB) inventory.Account {
+	tb.Helper()
+	program := service.Program(tb, "moto_server")
+	missing := filepath.Join(tb.TempDir(), "missing")
+	for name, value := range map[string]string{
+		"AWS_ACCESS_KEY_ID": "testing", "AWS_SECRET_ACCESS_KEY": "testing", "AWS_SESSION_TOKEN": "", "AWS_PROFILE": "",
+		"AWS_CONFIG_FILE": missing, "AWS_SHARED_CREDENTIALS_FILE": missing, "AWS_EC2_METADATA_DISABLED": "true",
+	} {
+		tb.Setenv(name, value)
+	}
+	port := strconv.Itoa(service.FreePort(tb))
+	service.Start(tb, exec.Command(program, "-H", "127.0.0.1", "-p", port))
+
+	address := net.JoinHostPort("127.0.0.1", port)
+	service.Await(tb, "moto", func() error {
+		conn, err := net.Dial("tcp", address)
+		if err != nil {
+			return err
+		}
+		return conn.Close()
+	})
+	return inventory.Account{
+		Meta: inventory.Meta{Name: "aws"}, Type: inventory.AWS, Regions: []string{Region},
+		Connection: inventory.Connection{
+			Endpoint:    "http://" + address,
+			UsernameEnv: "AWS_ACCESS_KEY_ID", PasswordEnv: "AWS_SECRET_ACCESS_KEY",
+		},
+	}
+}
