@@ -1,0 +1,147 @@
+// Package dialect knows which tags each cloud accepts, and turns any tags into
+// such tags without losing one in silence.
+//
+// A Dialect is a row in the table in clouds.go. Lengths count characters, not
+// bytes.
+package dialect
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tagplane/tagplane/tag"
+)
+
+// Dialect is one cloud's rules for tags. Get one from Named or ForAccount.
+type Dialect struct {
+	name       string
+	maxTags    int
+	key, value grammar
+	// keyPrefix lets a key start with a DNS name and a slash.
+	keyPrefix bool
+	foldsKeys bool
+	// reserved is a prefix, in lower case, of the keys that the cloud keeps for itself.
+	reserved      string
+	severalValues bool
+	keyAlone      keyAlone
+	stricter      []resourceType
+}
+
+// keyAlone is what a cloud makes of a tag with no value.
+type keyAlone uint8
+
+const (
+	emptyValue keyAlone = iota
+	keyAsBoth           // a vSphere tag named like its category
+	keyAsValue          // an NSX tag with no scope
+)
+
+// All returns the dialects.
+func All() []Dialect { return slices.Clone(clouds()) }
+
+// Named returns the dialect of that name, such as "azure-blob".
+func Named(name string) (Dialect, bool) {
+	for _, d := range clouds() {
+		if d.name == name {
+			return d, true
+		}
+	}
+	return Dialect{}, false
+}
+
+// ForAccount returns the dialect of an inventory's account type.
+func ForAccount[Type ~string](accountType Type) (Dialect, bool) {
+	if accountType == "vmc" {
+		return Named("vsphere")
+	}
+	return Named(string(accountType))
+}
+
+// Name returns the name that Named takes.
+func (d Dialect) Name() string { return d.name }
+
+// MaxTags is the most tags that one resource may have, or 0 for no limit.
+func (d Dialect) MaxTags() int { return d.maxTags }
+
+// SeveralValues reports whether a key may have more than one value.
+func (d Dialect) SeveralValues() bool { return d.severalValues }
+
+// Fold returns a form of key that is equal for the keys that the cloud takes
+// for the same. It does not sanitise.
+func (d Dialect) Fold(key string) string {
+	if d.foldsKeys {
+		return strings.ToLower(key)
+	}
+	return key
+}
+
+// Key returns key as the cloud accepts it.
+func (d Dialect) Key(key string) string { return d.spellKey(key, key, "") }
+
+// Sanitize returns t as the cloud accepts it, unless its key is refused.
+// Sanitising the result changes nothing.
+func (d Dialect) Sanitize(t tag.Tag) tag.Tag { return d.sanitize(t, t.Key) }
+
+// sanitize takes the key's spelling apart from the given tag, which is what a hash is of.
+func (d Dialect) sanitize(given tag.Tag, spelling string) tag.Tag {
+	if given.Value == "" && d.keyAlone == keyAsValue {
+		return tag.Tag{Key: d.value.spell(spelling, given.Key, "")}
+	}
+	key := d.spellKey(spelling, given.Key, "")
+	if given.Value == "" && d.keyAlone == keyAsBoth {
+		return tag.Tag{Key: key, Value: key}
+	}
+	return tag.Tag{Key: key, Value: d.value.spell(given.Value, given.Value, "")}
+}
+
+// spellKey sanitises key. A suffix, if there is one, ends the result.
+func (d Dialect) spellKey(key, given, suffix string) string {
+	if key == "" {
+		return ""
+	}
+	prefix := ""
+	if d.keyPrefix {
+		prefix, key = cutDNSPrefix(key, given)
+	}
+	name := d.key.spell(key, given, suffix)
+	if name == "" {
+		name = digest(given) // trimming left nothing
+	}
+	return prefix + name
+}
+
+// refusal says why the cloud would never take a sanitised key, or is empty.
+func (d Dialect) refusal(key string) string {
+	switch {
+	case key == "":
+		return "a key cannot be empty"
+	case d.reserved != "" && strings.HasPrefix(strings.ToLower(key), d.reserved):
+		return fmt.Sprintf("keys that start with %q are reserved", d.reserved)
+	}
+	return ""
+}
+
+// Check returns nil if the cloud accepts tags exactly as they are, and
+// otherwise a *RefusedError.
+func (d Dialect) Check(tags tag.Set) error {
+	result, err := d.Render(tags, Options{OnCollision: Refuse})
+	if err != nil {
+		return err
+	}
+	var reasons []Note
+	for i, entry := range result.Entries {
+		if entry.Dropped || entry.Written != d.native(entry.Given) {
+			reasons = append(reasons, notef(Unaccepted, i, "%s does not accept %s as it is", d.name, quote(entry.Given)))
+		}
+	}
+	return refuse(reasons)
+}
+
+// native fills in the value that the cloud gives a key alone.
+func (d Dialect) native(t tag.Tag) tag.Tag {
+	if t.Value == "" && d.keyAlone == keyAsBoth {
+		t.Value = t.Key
+	}
+	return t
+}
