@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tagplane/tagplane/internal/cli/console"
+	"github.com/tagplane/tagplane/internal/cli/tagscmd"
 	"github.com/tagplane/tagplane/internal/version"
 )
 
@@ -31,6 +32,8 @@ service failed.`,
   tagplane simulate web.yaml -i inventory.yaml`,
 		Version: version.String(),
 	}
+	tags := tagscmd.Group(c)
+	root.AddCommand(tags)
 	root.AddCommand(versionCommand(c))
 	return root
 }
