@@ -1,0 +1,15 @@
+//go:build e2e
+
+package store_test
+
+import (
+	"testing"
+
+	"github.com/tagplane/tagplane/internal/store/storetest"
+	"github.com/tagplane/tagplane/internal/testkit/postgres"
+)
+
+func TestPostgres(t *testing.T) {
+	server := postgres.Start(t)
+	storetest.Run(t, func(tb testing.TB) storetest.Database { return storetest.Postgres(server.NewDatabase(tb)) })
+}
