@@ -55,6 +55,16 @@ type Replicator interface {
 	ReplicateTags(ctx context.Context, machine Machine, change Retagging) error
 }
 
+// GroupKeeper keeps a vSphere machine's interfaces in NSX groups, which are its
+// security groups. Both calls converge, and leave other members alone.
+type GroupKeeper interface {
+	// JoinGroups adds each interface to its SecurityGroups. It returns
+	// ErrNotYet while NSX has not seen the interfaces.
+	JoinGroups(ctx context.Context, machine Machine, interfaces []InterfaceSpec) error
+	// LeaveGroups undoes JoinGroups, and works after the machine is gone too.
+	LeaveGroups(ctx context.Context, machine Machine, interfaces []InterfaceSpec) error
+}
+
 // Errors that the caller acts on; wrap them to add the cause. Any other error
 // is tried again a few times.
 var (

@@ -16,7 +16,7 @@ const (
 	// Region is the one region of the account that Start returns.
 	Region = "us-east-1"
 	// Image is one of the images that moto comes with.
-	Image = "ami-12c6146b"
+	Image = "ami-1e749f67"
 )
 
 // Start runs moto on loopback until the test ends, and returns an account named
