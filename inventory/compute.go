@@ -29,7 +29,7 @@ type Compute struct {
 	Hosts int64 `json:"hosts,omitempty"`
 	// Capacity of 0 is not enforced, except that no GPUs means none.
 	Capacity Size `json:"capacity,omitzero"`
-	Used     Load `json:"used,omitzero"`
+	Used     Use  `json:"used,omitzero"`
 	// Managed lists the tagplane.id of each machine in Used that has one, so that
 	// the control plane which holds its reservation does not count it twice.
 	Managed []string `json:"managed,omitempty"`
@@ -43,8 +43,8 @@ type Size struct {
 	GPU      int64 `json:"gpu,omitempty"`
 }
 
-// Load is a number of machines and their total size.
-type Load struct {
+// Use is a number of machines and their total size.
+type Use struct {
 	Machines int64 `json:"machines,omitempty"`
 	Size
 }

@@ -1,6 +1,9 @@
 package inventory
 
-import "net/netip"
+import (
+	"math/big"
+	"net/netip"
+)
 
 // Network is an existing network or subnet.
 type Network struct {
@@ -17,10 +20,31 @@ type Network struct {
 	DNS      []netip.Addr `json:"dns,omitempty"`
 }
 
+// Free returns the number of free addresses: FreeIPs, or else the size of
+// IPRanges. With neither, there is no limit.
+func (n *Network) Free() (count int64, limited bool) {
+	if n.FreeIPs != nil {
+		return *n.FreeIPs, true
+	}
+	for _, span := range n.IPRanges {
+		count = min(count+span.size(), MaxAmount)
+	}
+	return count, len(n.IPRanges) > 0
+}
+
 // IPRange is a run of static addresses that may be handed out, ends included.
 type IPRange struct {
 	From netip.Addr `json:"from"`
 	To   netip.Addr `json:"to"`
+}
+
+func (r IPRange) size() int64 {
+	var from, to big.Int
+	to.Sub(to.SetBytes(r.To.AsSlice()), from.SetBytes(r.From.AsSlice()))
+	if !to.IsInt64() {
+		return MaxAmount
+	}
+	return min(to.Int64(), MaxAmount) + 1
 }
 
 // Isolation is how a network profile makes networks on demand. Empty means

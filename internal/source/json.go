@@ -18,6 +18,11 @@ func (f File) IsJSON() bool {
 	return len(text) > 0 && (text[0] == '{' || text[0] == '[') && json.Valid(text)
 }
 
+// IsJSONObject is IsJSON for an object alone.
+func (f File) IsJSONObject() bool {
+	return bytes.HasPrefix(bytes.TrimLeft(f.Text, " \t\r\n"), []byte("{")) && f.IsJSON()
+}
+
 // JSONReader builds nodes from well-formed JSON (see IsJSON). It reuses its
 // memory, so a node lasts only until the reader's next use; the strings in it
 // last for ever.

@@ -1,0 +1,60 @@
+package inventory
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+)
+
+// sort puts every list whose order has no meaning into one order. It replaces
+// the lists, so that sorting a shallow copy leaves the original alone.
+func (inv *Inventory) sort() {
+	for _, kind := range Kind("").Choices() {
+		sortObjects(kind, inv.list(kind))
+	}
+	inv.NotImported = sortedSet(inv.NotImported)
+	for i := range inv.Accounts {
+		inv.Accounts[i].Regions = sortedSet(inv.Accounts[i].Regions)
+	}
+	for i := range inv.Zones {
+		inv.Zones[i].Computes = sortedSet(inv.Zones[i].Computes)
+	}
+	for i := range inv.Networks {
+		inv.Networks[i].IPRanges = slices.SortedFunc(slices.Values(inv.Networks[i].IPRanges), compareRanges)
+	}
+	for i := range inv.NetworkProfiles {
+		inv.NetworkProfiles[i].Networks = sortedSet(inv.NetworkProfiles[i].Networks)
+	}
+	for i := range inv.Projects {
+		sortObjects("", reflect.ValueOf(&inv.Projects[i].Zones).Elem())
+		sortObjects("", reflect.ValueOf(&inv.Projects[i].KubernetesZones).Elem())
+	}
+	for i := range inv.Hooks {
+		inv.Hooks[i].Projects = sortedSet(inv.Hooks[i].Projects)
+	}
+}
+
+func sortedSet[T cmp.Ordered](list []T) []T {
+	return slices.Compact(slices.Sorted(slices.Values(list)))
+}
+
+func compareRanges(a, b IPRange) int { return cmp.Or(a.From.Compare(b.From), a.To.Compare(b.To)) }
+
+func sortObjects(kind Kind, list reflect.Value) {
+	if list.Len() == 0 {
+		return
+	}
+	ids, order := make([]identity, list.Len()), make([]int, list.Len())
+	for i := range ids {
+		ids[i], order[i] = identify(kind, list.Index(i)), i
+	}
+	slices.SortFunc(order, func(i, j int) int {
+		a, b := &ids[i], &ids[j]
+		return cmp.Or(cmp.Compare(a.region, b.region), cmp.Compare(a.name, b.name), cmp.Compare(a.image, b.image), i-j)
+	})
+	sorted := reflect.MakeSlice(list.Type(), len(order), len(order))
+	for to, from := range order {
+		sorted.Index(to).Set(list.Index(from))
+	}
+	list.Set(sorted)
+}

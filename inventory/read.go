@@ -1,0 +1,168 @@
+package inventory
+
+import (
+	"reflect"
+	"strings"
+
+	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/source"
+	"github.com/tagplane/tagplane/internal/suggest"
+)
+
+// reader builds one inventory from many files.
+type reader struct {
+	decoder
+	inv     *Inventory
+	objects map[identity]*record
+	// heads are the earlier values of org, settings and the like, by key.
+	heads      map[string][]*source.Node
+	file       int // counts files, whose names need not differ
+	empty      bool
+	incomplete bool
+}
+
+// record is an object's index in its list, and the places that define it.
+type record struct {
+	index   int
+	file    int
+	origins []origin
+}
+
+// origin is one definition of an object. For JSON it is only a mark, so that a
+// large file is never held as a tree.
+type origin struct {
+	node *source.Node
+	mark source.Mark
+}
+
+func (rec *record) nodes() []*source.Node {
+	nodes := make([]*source.Node, len(rec.origins))
+	for i, o := range rec.origins {
+		if nodes[i] = o.node; o.node == nil {
+			nodes[i] = o.mark.Node()
+		}
+	}
+	return nodes
+}
+
+func newReader() *reader {
+	return &reader{inv: &Inventory{}, objects: map[identity]*record{}, heads: map[string][]*source.Node{}, empty: true}
+}
+
+func (r *reader) readFile(f File) {
+	r.file++
+	file, err := source.Decode(f.Name, f.Data)
+	if err == nil {
+		err = fileLimit.Check(f.Name, int64(len(f.Data)))
+	}
+	switch {
+	case err != nil:
+		r.problems.Add(diag.From(err)...)
+		r.incomplete = true
+	case file.IsJSONObject():
+		r.readJSON(file)
+	default:
+		r.readYAML(file)
+	}
+}
+
+func (r *reader) readJSON(file source.File) {
+	var stream source.JSONReader
+	for element := range stream.Elements(file, isKind) {
+		if isKind(element.Key) {
+			r.readObject(Kind(element.Key), element.Value, origin{mark: element.Mark})
+		} else {
+			element.Value = element.Mark.Node()
+			r.readHead(element.Field)
+		}
+	}
+	r.problems.Add(stream.Problems()...)
+}
+
+func (r *reader) readYAML(file source.File) {
+	documents, problems := file.Documents()
+	r.problems.Add(problems...)
+	r.incomplete = r.incomplete || problems.Err() != nil
+	for _, document := range documents {
+		switch {
+		case document.Kind != source.Map:
+			r.problems.Errorf(document.Pos, "an inventory is a map with keys such as accounts, computes and zones, not %s", document.Kind)
+			continue
+		case document.Get("resources") != nil:
+			r.problems.Errorf(document.Pos, "this is a template, not an inventory; keep templates out of the inventory's files and folders")
+			continue
+		}
+		for _, field := range document.Fields {
+			if !isKind(field.Key) {
+				r.readHead(field)
+				continue
+			}
+			for _, entry := range field.Value.Entries() {
+				r.readObject(Kind(field.Key), entry, origin{node: entry})
+			}
+		}
+	}
+}
+
+func isKind(key string) bool { return Kind(key).Noun() != "" }
+
+// readHead reads a top-level key that is not a list of objects.
+func (r *reader) readHead(field source.Field) {
+	r.empty = false
+	target := get(reflect.ValueOf(r.inv).Elem(), field.Key)
+	switch {
+	case field.Key == "$schema", strings.HasPrefix(field.Key, "x-"):
+		// For editors, and for holding anchors.
+	case field.Key == "version":
+		if version, ok := field.Value.Int(); !field.Value.IsNull() && (!ok || version != Version) {
+			r.problems.Errorf(field.Value.Pos, "this release reads inventories of version %d, not %q", Version, field.Value.Text)
+		}
+	case !target.IsValid():
+		keys := append([]string{"version"}, shapeOf(reflect.TypeFor[Inventory]()).keys...)
+		r.problems.Errorf(field.Pos, "an inventory has no field %q%s", field.Key, suggest.HintOrList(field.Key, keys))
+	default:
+		value := reflect.New(target.Type()).Elem()
+		r.decode(field.Value, value, label{key: field.Key})
+		r.merge(target, value, field.Value, r.heads[field.Key], field.Key)
+		r.heads[field.Key] = append(r.heads[field.Key], field.Value)
+	}
+}
+
+func (r *reader) readObject(kind Kind, n *source.Node, from origin) {
+	r.empty = false
+	if n.IsNull() {
+		return
+	}
+	if n.Kind != source.Map {
+		r.problems.Errorf(n.Pos, "each entry of %s is a map with a name, not %s", kind, n.Kind)
+		return
+	}
+	// Decode in place at the end of the list, and give the slot back if the
+	// object turns out not to be new.
+	list := r.inv.list(kind)
+	last := list.Len()
+	list.Grow(1)
+	list.SetLen(last + 1)
+	object := list.Index(last)
+	r.kind = kind
+	r.decode(n, object, label{})
+	object.Addr().Interface().(named).meta().Pos = n.Pos
+
+	id := identify(kind, object)
+	r.own(id)
+	switch earlier := r.objects[id]; {
+	case id.name == "":
+		r.problems.Errorf(n.Pos, "this %s needs a name", kind.Noun())
+	case earlier == nil:
+		r.objects[id] = &record{index: last, file: r.file, origins: []origin{from}}
+		return
+	case earlier.file == r.file:
+		nodes := earlier.nodes()
+		r.problems.Errorf(n.Pos, "the %s %q is already on line %d; keep one, or rename the other", kind.Noun(), id.name, nodes[len(nodes)-1].Pos.Line)
+	default:
+		r.merge(list.Index(earlier.index), object, n, earlier.nodes(), "")
+		earlier.file, earlier.origins = r.file, append(earlier.origins, from)
+	}
+	object.SetZero()
+	list.SetLen(last)
+}
