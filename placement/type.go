@@ -82,10 +82,3 @@ func (t Type) clouds() []inventory.AccountType {
 	}
 	return nil
 }
-
-func (t Type) runsOn(cloud inventory.AccountType) bool {
-	if clouds := t.clouds(); clouds != nil {
-		return slices.Contains(clouds, cloud)
-	}
-	return cloud != inventory.NSX || t.Kind() != Machine && t.Kind() != ComputeHelper
-}

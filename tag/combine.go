@@ -26,7 +26,13 @@ type Combined struct {
 // project's unless only the template made it hard. A template constraint that
 // contradicts one of the project's stays in the result, marked as overridden.
 func Combine(template, project Constraints) []Combined {
-	combined := make([]Combined, 0, len(template)+len(project))
+	return AppendCombined(make([]Combined, 0, len(template)+len(project)), template, project)
+}
+
+// AppendCombined is Combine for a caller that reuses a slice.
+func AppendCombined(list []Combined, template, project Constraints) []Combined {
+	list = slices.Grow(list, len(template)+len(project))
+	combined := list[len(list):]
 	add := func(c Constraint, source Source) {
 		i := slices.IndexFunc(combined, func(have Combined) bool { return have.Constraint.Same(c) })
 		if i < 0 {
@@ -57,7 +63,7 @@ func Combine(template, project Constraints) []Combined {
 			combined[i].OverriddenBy = &project[by]
 		}
 	}
-	return combined
+	return list[:len(list)+len(combined)]
 }
 
 func overrides(project, template Constraint) bool {

@@ -1,0 +1,93 @@
+package placement
+
+import "github.com/tagplane/tagplane/inventory"
+
+// draft is a Usage with one request's own takings laid over it, so that placing
+// writes nothing that is shared. It copies only the blocks that it touches.
+//
+// It keeps no ladders: it only takes room away, so the base's still hold every
+// slot that fits.
+type draft struct {
+	base      *Usage
+	blocks    []*block // by word; empty until the first write
+	totals    map[*pool]load
+	quotas    map[*grant]inventory.Quota
+	addresses map[*network]int64
+}
+
+func (d *draft) block(word int) *block {
+	if word < len(d.blocks) && d.blocks[word] != nil {
+		return d.blocks[word]
+	}
+	return &d.base.blocks[word]
+}
+
+func (d *draft) usedIn(s int) *load { return &d.block(s / wordSize).used[s%wordSize] }
+
+func (d *draft) addToCompute(s int, change load) {
+	if change == (load{}) {
+		return
+	}
+	ix := d.base.index
+	if d.blocks == nil {
+		d.blocks, d.totals = make([]*block, len(d.base.blocks)), map[*pool]load{}
+	}
+	for twin := range ix.twins(s) {
+		word := twin / wordSize
+		if d.blocks[word] == nil {
+			d.blocks[word] = new(d.base.blocks[word])
+		}
+		d.blocks[word].add(&ix.fleet, twin, change)
+		total := d.totals[ix.poolAt[word]]
+		total.add(change)
+		d.totals[ix.poolAt[word]] = total
+	}
+}
+
+func (d *draft) total(p *pool) load {
+	total := d.base.totals[p.id]
+	if d.totals != nil {
+		total.add(d.totals[p])
+	}
+	return total
+}
+
+func (d *draft) quota(g *grant) inventory.Quota {
+	used := d.base.quotas[g.quota]
+	addQuota(&used, d.quotas[g], 1)
+	return used
+}
+
+func (d *draft) addQuota(g *grant, asked inventory.Quota) {
+	if d.quotas == nil {
+		d.quotas = map[*grant]inventory.Quota{}
+	}
+	addQuota(&asked, d.quotas[g], 1)
+	d.quotas[g] = asked
+}
+
+func (d *draft) freeAddresses(n *network) int64 {
+	if n.free == unlimited {
+		return unlimited
+	}
+	return max(n.free-d.base.addresses[n.id]-d.addresses[n], 0)
+}
+
+func (d *draft) takeAddresses(n *network, count int64) {
+	if n == nil || n.free == unlimited || count == 0 {
+		return
+	}
+	if d.addresses == nil {
+		d.addresses = map[*network]int64{}
+	}
+	d.addresses[n] += count
+}
+
+// take makes a group's winning trial part of what later groups see.
+func (d *draft) take(g *group, t *trial) {
+	d.addQuota(t.grant, t.asked)
+	for i := range g.items {
+		d.addToCompute(t.choices[i].slot, t.choices[i].load)
+		d.takeAddresses(t.choices[i].network, g.items[i].addresses)
+	}
+}

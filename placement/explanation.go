@@ -1,0 +1,203 @@
+package placement
+
+import (
+	"github.com/tagplane/tagplane/inventory"
+	"github.com/tagplane/tagplane/tag"
+)
+
+// Explanation is a Result with the reasons for it.
+type Explanation struct {
+	Result
+	// Groups are in the order that they were placed.
+	Groups []Group
+	// Reasons has one entry for each of Result.Resources.
+	Reasons []Reasons
+}
+
+// Group is a set of connected instances, which stand or fall together.
+type Group struct {
+	// Members are indexes in Result.Resources.
+	Members []int
+	Status  Status
+	// Kubernetes is set if Zones are Kubernetes zones.
+	Kubernetes bool
+	// Zones has each of the project's zones: the winner, the others that would
+	// do as they rank, then the rest by how far they came through the filters.
+	Zones []ZoneVerdict
+	// Fixes are for a failed group. SearchStopped is set if there may be others.
+	Fixes         []Fix
+	SearchStopped bool
+}
+
+// Reasons are what is particular to one instance.
+type Reasons struct {
+	Group       int // an index in Explanation.Groups
+	Constraints []Judged
+	// TiedComputes is the number of others that only their names ranked lower.
+	TiedComputes int
+}
+
+// Verdict is what became of a zone: the filter that took it out, the step of
+// the ranking at which it lost, or Chosen.
+type Verdict string
+
+// The verdicts, in the order of the steps that give them.
+const (
+	ByAvailability Verdict = "unavailable"
+	ByCloudType    Verdict = "cloud-type"
+	ByFlavor       Verdict = "flavor"
+	ByImage        Verdict = "image"
+	ByNetwork      Verdict = "network"
+	ByStorage      Verdict = "storage"
+	ByLimit        Verdict = "limit"
+	ByConstraint   Verdict = "constraint"
+	ByCapacity     Verdict = "capacity"
+	ByPriority     Verdict = "priority"
+	BySoft         Verdict = "soft"
+	ByPolicy       Verdict = "policy"
+	ByName         Verdict = "name"
+	Chosen         Verdict = "chosen"
+)
+
+// Verdicts lists the verdicts in the order of the steps that give them.
+func Verdicts() []Verdict {
+	return []Verdict{
+		ByAvailability, ByCloudType, ByFlavor, ByImage, ByNetwork, ByStorage, ByLimit, ByConstraint, ByCapacity,
+		ByPriority, BySoft, ByPolicy, ByName, Chosen,
+	}
+}
+
+// Cause says more exactly than a Verdict why a filter took a zone out.
+type Cause string
+
+// The causes.
+const (
+	AccountUnavailable Cause = "account-unavailable"
+	ZoneUnavailable    Cause = "zone-unavailable"
+	NoComputes         Cause = "no-computes"
+	WrongCloud         Cause = "wrong-cloud"
+	NoFlavor           Cause = "no-flavor"
+	NoImage            Cause = "no-image"
+	NoNetworkProfile   Cause = "no-network-profile"
+	NoNetworkOfType    Cause = "no-network-of-type"
+	NoMatchingNetwork  Cause = "no-matching-network"
+	NoAddresses        Cause = "no-addresses"
+	NoCommonProfile    Cause = "no-common-profile"
+	NoSecurityGroup    Cause = "no-security-group"
+	NoLoadBalancer     Cause = "no-load-balancer"
+	NoStorageProfile   Cause = "no-storage-profile"
+	OverLimit          Cause = "over-limit"
+	NoMatchingCompute  Cause = "no-matching-compute"
+	NoRoom             Cause = "no-room"
+)
+
+func (c Cause) verdict() Verdict {
+	switch c {
+	case AccountUnavailable, ZoneUnavailable, NoComputes:
+		return ByAvailability
+	case WrongCloud:
+		return ByCloudType
+	case NoFlavor:
+		return ByFlavor
+	case NoImage:
+		return ByImage
+	case NoStorageProfile:
+		return ByStorage
+	case OverLimit:
+		return ByLimit
+	case NoMatchingCompute:
+		return ByConstraint
+	case NoRoom:
+		return ByCapacity
+	}
+	return ByNetwork
+}
+
+// ZoneVerdict is what became of one zone, and why.
+type ZoneVerdict struct {
+	Name     string
+	Region   inventory.Region // empty for a Kubernetes zone
+	Account  *inventory.Account
+	Priority int64
+	Verdict  Verdict
+
+	// A zone that passed the filters has its penalty, and under a project's
+	// policy its machines and hosts, or its used and total memory.
+	Penalty     int
+	Used, Total int64
+
+	// A zone that did not has a Cause, and the Resource that it concerns.
+	Cause    Cause
+	Resource *Resource
+	// Class, Candidates and RuledOut say what was looked at, where constraints
+	// left nothing.
+	Class      Class
+	Candidates int
+	RuledOut   []RuledOut
+	// Matching is the number of computes that would do, if they had room.
+	Matching int
+	// Shortages are of limits, room or addresses. For room, Left is the most
+	// that any matching compute has.
+	Shortages []Shortage
+	// Nearest is the name of a mapping that is close to the missing one.
+	Nearest string
+}
+
+// RuledOut counts the candidates that fail one hard constraint.
+type RuledOut struct {
+	Constraint tag.Constraint
+	Source     tag.Source
+	Count      int
+}
+
+// Standing says whether a constraint was honoured.
+type Standing string
+
+// The standings.
+const (
+	Met        Standing = "met"
+	Unmet      Standing = "unmet"
+	Overridden Standing = "overridden"
+)
+
+// Judged is a constraint with its standing: against what was chosen or, in a
+// failed group, against the candidate that comes closest.
+type Judged struct {
+	tag.Combined
+	Class    Class
+	Standing Standing
+	// In a failed group, a hard constraint rules out some of the candidates in
+	// the project's available zones.
+	RulesOut, Candidates int
+	// Missing are the constraint's tags that nothing of its class has.
+	Missing []MissingTag
+}
+
+// MissingTag is a tag that nothing of the right class has, with what comes close.
+type MissingTag struct {
+	Tag tag.Tag
+	// Elsewhere is a kind of object that does have it, or empty.
+	Elsewhere inventory.Kind
+	// Nearest is empty if no tag is near.
+	Nearest tag.Tag
+	// Values are some of the values that the key does have, and MoreValues counts the rest.
+	Values     []string
+	MoreValues int
+}
+
+// Fix is a set of hard constraints whose removal lets a group be placed, as
+// placing it again has shown. No part of it is enough.
+type Fix struct {
+	Drop []Drop
+	// Zone is where the group then goes.
+	Zone string
+}
+
+// Drop is one constraint to remove.
+type Drop struct {
+	// Resource has the constraint. For a project's, it is the first that it reaches.
+	Resource   string
+	Class      Class
+	Constraint tag.Constraint
+	Source     tag.Source
+}

@@ -1,0 +1,160 @@
+package placement
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tagplane/tagplane/tag"
+)
+
+const (
+	maxFixes = 3
+	// maxAttempts bounds the search for all of a request's fixes. An attempt for
+	// a large group counts as several.
+	maxAttempts = 4096
+	// With up to this many constraints, every set of them can be tried.
+	exhaustive = 10
+)
+
+// without returns a template's and a project's constraints, less the dropped ones.
+func without(dropped []Drop, resource string, class Class, written, imposed tag.Constraints) (_, _ tag.Constraints) {
+	for _, d := range dropped {
+		if d.Class != class {
+			continue
+		}
+		if d.Source == tag.FromProject {
+			imposed = slices.DeleteFunc(slices.Clone(imposed), d.Constraint.Same)
+		}
+		// A template that repeats a project's constraint would keep it in force.
+		if d.Source == tag.FromProject || d.Resource == resource {
+			written = slices.DeleteFunc(slices.Clone(written), d.Constraint.Same)
+		}
+	}
+	return written, imposed
+}
+
+// droppable lists a group's hard constraints, the template's first. That
+// includes overridden ones, which come back if the project's is dropped.
+func (g *group) droppable() []Drop {
+	var drops []Drop
+	for i := range g.items {
+		it := &g.items[i]
+		for class, want := range it.asks {
+			for _, c := range want {
+				if d := (Drop{it.ID.Name, Class(class), c.Constraint, c.Source}); !c.Constraint.Soft {
+					drops = append(drops, d)
+				}
+			}
+		}
+	}
+	compare := func(a, b Drop) int {
+		order := cmp.Or(trueFirst(a.Source == tag.FromTemplate, b.Source == tag.FromTemplate), cmp.Compare(a.Class, b.Class))
+		if a.Source == tag.FromTemplate && b.Source == tag.FromTemplate {
+			order = cmp.Or(cmp.Compare(a.Resource, b.Resource), order)
+		}
+		return cmp.Or(order, cmp.Compare(a.Constraint.String(), b.Constraint.String()))
+	}
+	slices.SortStableFunc(drops, compare)
+	return slices.CompactFunc(drops, func(a, b Drop) bool { return compare(a, b) == 0 })
+}
+
+// fixSearch tries sets of a failed group's constraints, smallest first.
+type fixSearch struct {
+	*explainer
+	group   *group
+	fixes   []Fix
+	found   [][]int
+	stopped bool
+}
+
+func (e *explainer) findFixes(g *group) (fixes []Fix, stopped bool) {
+	s := fixSearch{explainer: e, group: g}
+	defer g.prepare(e.index, e.project, nil)
+	var required []Drop
+	optional := g.droppable()
+	if len(optional) > exhaustive {
+		if _, ok := s.attempt(optional); !ok {
+			return nil, s.stopped
+		}
+		required, optional = s.split(optional)
+	}
+	for count := 0; count <= len(optional) && !s.done(); count++ {
+		s.choose(required, optional, nil, count)
+	}
+	return s.fixes, s.stopped
+}
+
+func (s *fixSearch) done() bool { return s.stopped || len(s.fixes) == maxFixes }
+
+// split finds the constraints that fail the group even when all others are
+// gone. They are in every fix, which leaves far fewer sets to try.
+func (s *fixSearch) split(all []Drop) (required, optional []Drop) {
+	for i, d := range all {
+		if s.stopped {
+			break
+		}
+		if _, ok := s.attempt(slices.Concat(all[:i], all[i+1:])); ok {
+			optional = append(optional, d)
+		} else {
+			required = append(required, d)
+		}
+	}
+	return required, optional
+}
+
+// choose tries each way of adding more of the optional constraints to those picked.
+func (s *fixSearch) choose(required, optional []Drop, picked []int, more int) {
+	holdsAll := func(fix []int) bool {
+		return !slices.ContainsFunc(fix, func(i int) bool { return !slices.Contains(picked, i) })
+	}
+	if slices.ContainsFunc(s.found, holdsAll) {
+		return
+	}
+	if more == 0 {
+		drop := slices.Clone(required)
+		for _, i := range picked {
+			drop = append(drop, optional[i])
+		}
+		if len(drop) == 0 {
+			return
+		}
+		if zone, ok := s.attempt(drop); ok && s.group.wellFormed() {
+			s.fixes, s.found = append(s.fixes, Fix{drop, zone}), append(s.found, slices.Clone(picked))
+		}
+		return
+	}
+	next := 0
+	if len(picked) > 0 {
+		next = picked[len(picked)-1] + 1
+	}
+	for i := next; i+more <= len(optional) && !s.done(); i++ {
+		s.choose(required, optional, append(picked, i), more-1)
+	}
+}
+
+// attempt places the group again without some constraints.
+func (s *fixSearch) attempt(drop []Drop) (zone string, ok bool) {
+	if s.stopped = s.attempts <= 0; s.stopped {
+		return "", false
+	}
+	s.attempts -= 1 + len(s.group.items)*(len(s.project.grants)+len(drop))/256
+	s.group.prepare(s.index, s.project, drop)
+	switch d := s.decide(s.group); {
+	case d.trial != nil:
+		return d.trial.grant.Name, true
+	case d.kubernetes != nil:
+		return d.kubernetes.zone.Name, true
+	}
+	return "", false
+}
+
+// wellFormed reports false if an existing security group has lost its last
+// constraint: such a template would be refused.
+func (g *group) wellFormed() bool {
+	for i := range g.items {
+		if it := &g.items[i]; it.kind == SecurityGroup && it.Existing && len(it.asks[OnSecurityGroup]) == 0 {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,136 @@
+package placement
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/tagplane/tagplane/internal/suggest"
+	"github.com/tagplane/tagplane/inventory"
+	"github.com/tagplane/tagplane/tag"
+)
+
+// Index is an inventory prepared for placement. It never changes, and is safe
+// for concurrent use.
+type Index struct {
+	inventory *inventory.Inventory
+	regions   map[inventory.Region]*region
+	zones     map[string]*zone
+	projects  map[string]*project
+	networks  []*network
+	quotas    int // the number of pairs of a project and one of its zones
+	fleet
+	tags tagIndex
+}
+
+// zone is a pool of computes, with what all of them inherit there.
+type zone struct {
+	*inventory.Zone
+	id     int
+	region *region
+	pool   *pool
+	tags   tag.Set // the zone's, its account's and the built-in one
+}
+
+type project struct {
+	*inventory.Project
+	// tiers groups the zones by priority, best first, each by name.
+	tiers      [][]grant
+	grants     map[string]*grant
+	kubernetes []kubernetesGrant // by priority, then name
+}
+
+// grant is a project's right to use a zone.
+type grant struct {
+	*inventory.ProjectZone
+	zone  *zone
+	quota int // its index in Usage.quotas
+}
+
+// NewIndex prepares a valid inventory, which must not change afterwards.
+func NewIndex(inv *inventory.Inventory) *Index {
+	ix := &Index{inventory: inv, zones: map[string]*zone{}, projects: map[string]*project{}}
+	ix.indexRegions()
+	members := inv.Members()
+	for i := range inv.Zones {
+		z := &zone{Zone: &inv.Zones[i], id: i, region: ix.regions[inv.Zones[i].Region]}
+		if z.region == nil {
+			continue
+		}
+		account := z.region.account
+		z.tags = tag.Union(z.AllTags(), account.AllTags(), tag.Set{account.Type.Tag()})
+		z.pool = ix.poolFor(inv.Computes, z.Zone, members[i])
+		ix.zones[z.Name] = z
+	}
+	ix.finishFleet(inv.Computes)
+	ix.indexTags()
+	for i := range inv.Projects {
+		ix.projects[inv.Projects[i].Name] = ix.indexProject(&inv.Projects[i])
+	}
+	return ix
+}
+
+// Inventory returns what the index was made from.
+func (ix *Index) Inventory() *inventory.Inventory { return ix.inventory }
+
+func (ix *Index) indexProject(source *inventory.Project) *project {
+	p := &project{Project: source, grants: map[string]*grant{}}
+	var grants []grant
+	for i := range source.Zones {
+		if z := ix.zones[source.Zones[i].Name]; z != nil {
+			grants = append(grants, grant{&source.Zones[i], z, ix.quotas})
+			ix.quotas++
+		}
+	}
+	slices.SortFunc(grants, func(a, b grant) int {
+		return cmp.Or(cmp.Compare(a.Priority, b.Priority), cmp.Compare(a.Name, b.Name))
+	})
+	start := 0
+	for i := range grants {
+		p.grants[grants[i].Name] = &grants[i]
+		if i+1 == len(grants) || grants[i+1].Priority != grants[i].Priority {
+			p.tiers, start = append(p.tiers, grants[start:i+1]), i+1
+		}
+	}
+	p.kubernetes = ix.kubernetesGrants(source)
+	return p
+}
+
+// Project returns the project of that name. The name may be empty if there is
+// only one.
+func (ix *Index) Project(name string) (*inventory.Project, error) {
+	p, err := ix.project(name)
+	if err != nil {
+		return nil, err
+	}
+	return p.Project, nil
+}
+
+func (ix *Index) project(name string) (*project, error) {
+	if name == "" && len(ix.inventory.Projects) == 1 {
+		name = ix.inventory.Projects[0].Name
+	}
+	if p := ix.projects[name]; p != nil {
+		return p, nil
+	}
+	names := slices.Sorted(maps.Keys(ix.projects))
+	switch {
+	case len(names) == 0:
+		return nil, fmt.Errorf("%w: the inventory has none; add one under projects, with the zones that it may use", ErrNoProject)
+	case name == "":
+		return nil, fmt.Errorf("%w is named, and the inventory has %d%s", ErrNoProject, len(names), suggest.HintOrList("", names))
+	}
+	return nil, fmt.Errorf("%w is named %q%s", ErrNoProject, name, suggest.HintOrList(name, names))
+}
+
+// eachGrant yields the project's zones by priority, then name.
+func (p *project) eachGrant(yield func(*grant) bool) {
+	for _, tier := range p.tiers {
+		for i := range tier {
+			if !yield(&tier[i]) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,117 @@
+package placement
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tagplane/tagplane/internal/suggest"
+	"github.com/tagplane/tagplane/inventory"
+	"github.com/tagplane/tagplane/tag"
+)
+
+// classOf says which constraints each kind of object answers.
+var classOf = map[inventory.Kind]Class{
+	inventory.Accounts: OnCompute, inventory.Zones: OnCompute, inventory.Computes: OnCompute, inventory.KubernetesZones: OnCompute,
+	inventory.Networks: OnNetwork, inventory.NetworkProfiles: OnNetwork, inventory.StorageProfiles: OnStorage,
+	inventory.SecurityGroups: OnSecurityGroup, inventory.LoadBalancers: OnLoadBalancer,
+}
+
+func (p *posting) answers(class Class) bool {
+	if class == OnCompute && (p.onComputes() || len(p.zones) > 0) {
+		return true
+	}
+	return slices.ContainsFunc(p.carriers, func(kind inventory.Kind) bool {
+		answered, ok := classOf[kind]
+		return ok && answered == class
+	})
+}
+
+func (p *posting) onComputes() bool { return p.dense != nil || len(p.sparse) > 0 }
+
+type missingKey struct {
+	tag    tag.Tag
+	exists bool
+	class  Class
+}
+
+// maxLookups bounds the searches for a near tag, each of which reads every tag.
+const maxLookups = 50
+
+func (e *explainer) missingTags(c *tag.Constraint, class Class) []MissingTag {
+	tags := c.Choices
+	if c.Form != tag.AnyOf {
+		tags = tag.Set{c.Tag}
+	}
+	var missing []MissingTag
+	for _, t := range tags {
+		key := missingKey{t, c.Form == tag.Exists, class}
+		if e.index.tags.offers(key) {
+			continue
+		}
+		if e.missing[key] == nil && len(e.missing) < maxLookups {
+			e.missing[key] = e.index.tags.nearest(key)
+		}
+		if known := e.missing[key]; known != nil {
+			missing = append(missing, *known)
+		} else {
+			missing = append(missing, MissingTag{Tag: t})
+		}
+	}
+	return missing
+}
+
+func (ti tagIndex) offers(want missingKey) bool {
+	p := ti.find(want.tag)
+	if postings := ti[want.tag.Key]; want.exists && postings != nil {
+		p = &postings.anyValue
+	}
+	return p != nil && p.answers(want.class)
+}
+
+// nearest prefers a tag that would have answered the constraint.
+func (ti tagIndex) nearest(want missingKey) *MissingTag {
+	const shownValues = 6
+	m := &MissingTag{Tag: want.tag}
+	if p := ti.find(want.tag); p != nil {
+		if m.Elsewhere = inventory.Computes; len(p.carriers) > 0 && !p.onComputes() {
+			m.Elsewhere = p.carriers[0]
+		}
+	}
+	if postings := ti[want.tag.Key]; postings != nil {
+		values := slices.DeleteFunc(slices.Sorted(maps.Keys(postings.values)), func(value string) bool {
+			return !postings.values[value].answers(want.class)
+		})
+		m.Values, m.MoreValues = values[:min(len(values), shownValues)], max(len(values)-shownValues, 0)
+	}
+	if m.Nearest = ti.closest(want, func(p *posting) bool { return p.answers(want.class) }); m.Nearest.Key == "" && m.Elsewhere == "" {
+		m.Nearest = ti.closest(want, func(*posting) bool { return true })
+	}
+	return m
+}
+
+// closest looks only under keys that are near, so that a fleet's unique tags
+// cost nothing unless one of them was meant.
+func (ti tagIndex) closest(want missingKey, wanted func(*posting) bool) tag.Tag {
+	text := want.tag.String()
+	byText := map[string]tag.Tag{}
+	for key, postings := range ti {
+		// The second test finds a colon that was left out or mistyped.
+		_, near := suggest.Nearest(want.tag.Key, slices.Values([]string{key}))
+		if !near && !strings.HasPrefix(strings.ToLower(text), strings.ToLower(key)) {
+			continue
+		}
+		for value, p := range postings.values {
+			if t := (tag.Tag{Key: key, Value: value}); wanted(p) {
+				if want.exists {
+					t.Value = ""
+				}
+				if have, clash := byText[t.String()]; !clash || t.Compare(have) < 0 {
+					byText[t.String()] = t
+				}
+			}
+		}
+	}
+	nearest, _ := suggest.Nearest(text, maps.Keys(byText))
+	return byText[nearest]
+}

@@ -1,0 +1,126 @@
+package placement
+
+import (
+	"cmp"
+
+	"github.com/tagplane/tagplane/inventory"
+	"github.com/tagplane/tagplane/tag"
+)
+
+// chooseNetworks takes all of a group's networks from the one profile that
+// serves them with the least total penalty.
+func (p *placer) chooseNetworks(g *group, r *region, t *trial) bool {
+	if !g.networked {
+		return true
+	}
+	var best *profile
+	least := 0
+	for _, candidate := range r.profiles {
+		if penalty, ok := p.serve(g, candidate, t); ok && (best == nil || penalty < least) {
+			if best, least = candidate, penalty; penalty == 0 {
+				return true
+			}
+		}
+	}
+	if best == nil {
+		return t.fail(NoCommonProfile, 0) // blameNetwork looks closer
+	}
+	p.serve(g, best, t)
+	return true
+}
+
+// serve fills in each item's network from one profile, and takes nothing.
+func (p *placer) serve(g *group, from *profile, t *trial) (total int, ok bool) {
+	served := 0
+	defer func() {
+		for i := range served {
+			p.draft.takeAddresses(t.choices[i].network, -g.items[i].addresses)
+		}
+	}()
+	for i := range g.items {
+		if it, c := &g.items[i], &t.choices[i]; it.needsNetwork {
+			n, penalty, ok := p.chooseNetwork(it, from, it.addresses)
+			if !ok {
+				return 0, false
+			}
+			c.network, c.profile, total = n, from, total+penalty
+			p.draft.takeAddresses(n, it.addresses)
+		}
+		served++
+	}
+	return total, true
+}
+
+// chooseNetwork returns no network for one that is made on demand.
+func (p *placer) chooseNetwork(it *item, from *profile, addresses int64) (best *network, least int, ok bool) {
+	if it.onDemand() {
+		least, ok = it.asks[OnNetwork].penalty(from.tags)
+		return nil, least, ok && from.isolates()
+	}
+	for _, o := range from.networks {
+		n := o.object
+		penalty, meets := it.asks[OnNetwork].penalty(o.tags)
+		if !meets || !it.admits(n) || p.draft.freeAddresses(n) < addresses {
+			continue
+		}
+		if best == nil || cmp.Or(penalty-least, trueFirst(n.Default, best.Default),
+			cmp.Compare(p.draft.freeAddresses(best), p.draft.freeAddresses(n))) < 0 {
+			best, least = n, penalty
+		}
+	}
+	return best, least, best != nil
+}
+
+func (it *item) onDemand() bool { return it.kind != Machine && it.NetworkType.OnDemand() }
+
+func (it *item) admits(n *network) bool {
+	return n.Public || it.kind == Machine || it.NetworkType != NetworkPublic
+}
+
+func (p *profile) isolates() bool { return p.Isolation != "" && p.Isolation != inventory.IsolationNone }
+
+// networkOffers returns the tags of everything in a region that could be the
+// item's network, constraints and addresses aside.
+func (it *item) networkOffers(r *region) []tag.Set {
+	var offers []tag.Set
+	for _, from := range r.profiles {
+		if it.onDemand() && from.isolates() {
+			offers = append(offers, from.tags)
+		}
+		for _, o := range from.networks {
+			if !it.onDemand() && it.admits(o.object) {
+				offers = append(offers, o.tags)
+			}
+		}
+	}
+	return offers
+}
+
+// blameNetwork finds an item that no profile serves even on its own. If there
+// is none, it is the group that fits in no one profile.
+func (p *placer) blameNetwork(g *group, r *region, t *trial) {
+	servable := func(it *item, addresses int64) bool {
+		for _, from := range r.profiles {
+			if _, _, ok := p.chooseNetwork(it, from, addresses); ok {
+				return true
+			}
+		}
+		return false
+	}
+	for i := len(g.items) - 1; i >= 0; i-- {
+		it := &g.items[i]
+		switch {
+		case !it.needsNetwork:
+		case len(r.profiles) == 0:
+			t.fail(NoNetworkProfile, i)
+		case len(it.networkOffers(r)) == 0:
+			t.fail(NoNetworkOfType, i)
+		case !servable(it, 0):
+			t.fail(NoMatchingNetwork, i)
+		case !servable(it, it.addresses):
+			t.fail(NoAddresses, i)
+		case t.cause == NoCommonProfile:
+			t.item = i
+		}
+	}
+}

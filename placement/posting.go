@@ -1,0 +1,174 @@
+package placement
+
+import (
+	"slices"
+
+	"github.com/tagplane/tagplane/inventory"
+	"github.com/tagplane/tagplane/tag"
+)
+
+// tagIndex interns every tag of the inventory, by key and then value.
+type tagIndex map[string]*keyPostings
+
+type keyPostings struct {
+	anyValue posting
+	values   map[string]*posting
+}
+
+// posting says who has a tag. A common tag has a bitset over the slots and a
+// rare one a sorted list: a bitset for each unique tag of a large fleet would
+// take gigabytes.
+type posting struct {
+	dense  []uint64
+	sparse []int32
+	zones  []uint64 // those in which every compute inherits it
+	// carriers are the kinds of object, other than computes, that have it.
+	carriers []inventory.Kind
+}
+
+func (ix *Index) indexTags() {
+	ix.tags = tagIndex{}
+	for s := range setBits(ix.occupied) {
+		compute := ix.computeIn(s)
+		for _, tags := range [...]tag.Set{compute.Tags, compute.ExternalTags} {
+			for _, t := range tags {
+				key, value := ix.tags.intern(t)
+				key.addSlot(s, len(ix.occupied))
+				value.addSlot(s, len(ix.occupied))
+			}
+		}
+	}
+	for _, z := range ix.zones {
+		for _, t := range z.tags {
+			key, value := ix.tags.intern(t)
+			key.addZone(z.id)
+			value.addZone(z.id)
+		}
+	}
+	for carrier := range ix.inventory.Carriers() {
+		if carrier.Kind == inventory.Computes {
+			continue
+		}
+		for _, t := range carrier.AllTags() {
+			key, value := ix.tags.intern(t)
+			key.addCarrier(carrier.Kind)
+			value.addCarrier(carrier.Kind)
+		}
+	}
+	for _, r := range ix.regions {
+		for _, mappings := range r.images {
+			for _, m := range mappings {
+				m.terms = ix.tags.appendTerms(nil, m.asks)
+			}
+		}
+	}
+}
+
+func (ti tagIndex) intern(t tag.Tag) (key, value *posting) {
+	postings := ti[t.Key]
+	if postings == nil {
+		postings = &keyPostings{values: map[string]*posting{}}
+		ti[t.Key] = postings
+	}
+	if value = postings.values[t.Value]; value == nil {
+		value = &posting{}
+		postings.values[t.Value] = value
+	}
+	return &postings.anyValue, value
+}
+
+// find returns nil for a tag that no object has.
+func (ti tagIndex) find(t tag.Tag) *posting {
+	if postings := ti[t.Key]; postings != nil {
+		return postings.values[t.Value]
+	}
+	return nil
+}
+
+// addSlot takes slots in ascending order. The list becomes a bitset once there
+// is a slot for every word, when reading either costs about the same.
+func (p *posting) addSlot(s, words int) {
+	if p.dense == nil && len(p.sparse) >= words {
+		p.dense = make([]uint64, words)
+		for _, earlier := range p.sparse {
+			setBit(p.dense, int(earlier))
+		}
+		p.sparse = nil
+	}
+	if p.dense != nil {
+		setBit(p.dense, s)
+	} else if n := len(p.sparse); n == 0 || p.sparse[n-1] != int32(s) {
+		p.sparse = append(p.sparse, int32(s))
+	}
+}
+
+func (p *posting) addZone(id int) {
+	for len(p.zones) <= id/wordSize {
+		p.zones = append(p.zones, 0)
+	}
+	setBit(p.zones, id)
+}
+
+func (p *posting) addCarrier(kind inventory.Kind) {
+	if !slices.Contains(p.carriers, kind) {
+		p.carriers = append(p.carriers, kind)
+	}
+}
+
+// within returns the part of a sparse posting that is in a pool.
+func (p *posting) within(pl *pool) []int32 {
+	from, _ := slices.BinarySearch(p.sparse, int32(pl.from*wordSize))
+	rest := p.sparse[from:]
+	to, _ := slices.BinarySearch(rest[:min(len(rest), pl.computes)], int32(pl.to*wordSize))
+	return rest[:to]
+}
+
+// term is a constraint with its tags looked up.
+type term struct {
+	postings []*posting // a compute needs one of them
+	not      bool
+	cost     int // 0 if hard
+}
+
+// appendTerms compiles the constraints that are in force. It reuses the memory
+// of earlier terms in the capacity of the list.
+func (ti tagIndex) appendTerms(terms []term, want asks) []term {
+	for i := range want {
+		if want[i].OverriddenBy == nil {
+			terms = slices.Grow(terms, 1)[:len(terms)+1]
+			ti.compile(&terms[len(terms)-1], &want[i].Constraint)
+		}
+	}
+	return terms
+}
+
+func (ti tagIndex) compile(t *term, c *tag.Constraint) {
+	*t = term{postings: t.postings[:0], not: c.Not, cost: c.Cost()}
+	add := func(p *posting) {
+		if p != nil {
+			t.postings = append(t.postings, p)
+		}
+	}
+	switch c.Form {
+	case tag.Exact:
+		add(ti.find(c.Tag))
+	case tag.Exists:
+		if postings := ti[c.Tag.Key]; postings != nil {
+			add(&postings.anyValue)
+		}
+	case tag.AnyOf:
+		for _, choice := range c.Choices {
+			add(ti.find(choice))
+		}
+	}
+}
+
+// inherited reports whether every compute has one of the term's tags in z.
+func (t *term) inherited(z *zone) bool {
+	for _, p := range t.postings {
+		if hasBit(p.zones, z.id) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,161 @@
+package placement
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/tagplane/tagplane/inventory"
+	"github.com/tagplane/tagplane/tag"
+)
+
+// region holds what is chosen inside a zone's region. Each list is in order of
+// preference, so the first of the least penalty wins.
+type region struct {
+	account        *inventory.Account
+	flavors        map[string]*inventory.Flavor
+	images         map[string][]*mapping
+	networks       map[string]*network
+	profiles       []*profile
+	storage        []offer[inventory.StorageProfile]
+	securityGroups []offer[inventory.SecurityGroup]
+	loadBalancers  []offer[inventory.LoadBalancer]
+}
+
+// offer is an object with the tags that it is judged by.
+type offer[T any] struct {
+	object *T
+	tags   tag.Set
+}
+
+// mapping is an image mapping, with its constraints ready for matching.
+type mapping struct {
+	*inventory.Image
+	asks  asks
+	terms []term
+}
+
+type network struct {
+	*inventory.Network
+	id   int
+	free int64 // before any claim; unlimited if the inventory sets no limit
+}
+
+type profile struct {
+	*inventory.NetworkProfile
+	tags     tag.Set
+	networks []offer[network] // by name, with the profile's tags added
+}
+
+func (ix *Index) indexRegions() {
+	inv := ix.inventory
+	ix.regions = map[inventory.Region]*region{}
+	for i, account := range inv.Accounts {
+		for _, name := range account.Regions {
+			ix.regions[inventory.NewRegion(account.Name, name)] = newRegion(&inv.Accounts[i])
+		}
+	}
+	// An inventory built by hand may name a region that no account has.
+	nowhere := newRegion(nil)
+	in := func(name inventory.Region) *region { return cmp.Or(ix.regions[name], nowhere) }
+
+	for i, flavor := range inv.Flavors {
+		in(flavor.Region).flavors[flavor.Name] = &inv.Flavors[i]
+	}
+	for i, image := range inv.Images {
+		images := in(image.Region).images
+		images[image.Name] = append(images[image.Name], newMapping(&inv.Images[i]))
+	}
+	for i := range inv.Networks {
+		n := &network{Network: &inv.Networks[i], id: i, free: unlimited}
+		if free, limited := n.Free(); limited {
+			n.free = free
+		}
+		ix.networks, in(n.Region).networks[n.Name] = append(ix.networks, n), n
+	}
+	for i, p := range inv.NetworkProfiles {
+		in(p.Region).addProfile(&inv.NetworkProfiles[i])
+	}
+	for i, s := range inv.StorageProfiles {
+		addOffer(&in(s.Region).storage, &inv.StorageProfiles[i], s.AllTags())
+	}
+	for i, g := range inv.SecurityGroups {
+		addOffer(&in(g.Region).securityGroups, &inv.SecurityGroups[i], g.AllTags())
+	}
+	for i, b := range inv.LoadBalancers {
+		addOffer(&in(b.Region).loadBalancers, &inv.LoadBalancers[i], b.AllTags())
+	}
+	for _, r := range ix.regions {
+		r.sort()
+	}
+}
+
+func newRegion(account *inventory.Account) *region {
+	return &region{
+		account: account, flavors: map[string]*inventory.Flavor{}, images: map[string][]*mapping{}, networks: map[string]*network{},
+	}
+}
+
+func newMapping(image *inventory.Image) *mapping {
+	m := &mapping{Image: image, asks: tag.Combine(image.Constraints, nil)}
+	for i := range m.asks {
+		m.asks[i].Source = tag.FromImage
+	}
+	return m
+}
+
+func addOffer[T any](list *[]offer[T], object *T, tags tag.Set) {
+	*list = append(*list, offer[T]{object, tags})
+}
+
+func (r *region) addProfile(source *inventory.NetworkProfile) {
+	p := &profile{NetworkProfile: source, tags: source.AllTags()}
+	for _, name := range slices.Sorted(slices.Values(source.Networks)) {
+		if n := r.networks[name]; n != nil {
+			addOffer(&p.networks, n, tag.Union(n.AllTags(), p.tags))
+		}
+	}
+	r.profiles = append(r.profiles, p)
+}
+
+func (r *region) sort() {
+	for _, mappings := range r.images {
+		slices.SortFunc(mappings, func(a, b *mapping) int {
+			return cmp.Or(len(b.asks)-len(a.asks), cmp.Compare(a.Image.Image, b.Image.Image))
+		})
+	}
+	slices.SortFunc(r.profiles, func(a, b *profile) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(r.storage, func(a, b offer[inventory.StorageProfile]) int {
+		return cmp.Or(trueFirst(a.object.Default, b.object.Default), cmp.Compare(a.object.Name, b.object.Name))
+	})
+	slices.SortFunc(r.securityGroups, func(a, b offer[inventory.SecurityGroup]) int {
+		return cmp.Compare(a.object.Name, b.object.Name)
+	})
+	slices.SortFunc(r.loadBalancers, func(a, b offer[inventory.LoadBalancer]) int {
+		return cmp.Compare(a.object.Name, b.object.Name)
+	})
+}
+
+func trueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
+}
+
+// cheapest returns the first offer of the least penalty among those that meet
+// the hard constraints, or nil.
+func cheapest[T any](offers []offer[T], want asks) *T {
+	var best *T
+	least := 0
+	for _, o := range offers {
+		if penalty, ok := want.penalty(o.tags); ok && (best == nil || penalty < least) {
+			if best, least = o.object, penalty; penalty == 0 {
+				break
+			}
+		}
+	}
+	return best
+}

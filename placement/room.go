@@ -1,0 +1,40 @@
+package placement
+
+import "math/bits"
+
+// ladder makes room in one dimension a bitset like any tag's. Rung r holds the
+// slots whose free room reaches the amounts of level r.
+//
+// A level covers several amounts, so a rung may hold slots that are a little
+// short, and a search must check the one that it picks. For the sizes that
+// machines usually have (1 to 8, 12, 24, 3072, 4096...) it is exact.
+type ladder struct {
+	words int
+	top   int // the level of an amount that only an unlimited slot has room for
+	rungs []uint64
+}
+
+func newLadder(words int, largest int64) ladder {
+	top := level(largest) + 1
+	return ladder{words, top, make([]uint64, words*top)}
+}
+
+// level keeps an amount's three leading bits: four levels to each doubling.
+func level(amount int64) int {
+	shift := max(bits.Len64(uint64(max(amount, 0)))-3, 0)
+	return shift*4 + int(max(amount, 0)>>shift)
+}
+
+// atLeast returns the slots that may have room for an amount above 0.
+func (l *ladder) atLeast(amount int64) []uint64 {
+	from := (min(level(amount), l.top) - 1) * l.words
+	return l.rungs[from : from+l.words]
+}
+
+// move records that the free room of slot s has changed.
+func (l *ladder) move(s int, before, after int64) {
+	from, to := min(level(before), l.top), min(level(after), l.top)
+	for rung := min(from, to); rung < max(from, to); rung++ {
+		l.rungs[rung*l.words+s/wordSize] ^= 1 << (s % wordSize)
+	}
+}

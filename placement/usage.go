@@ -1,0 +1,121 @@
+package placement
+
+import (
+	"slices"
+
+	"github.com/tagplane/tagplane/inventory"
+)
+
+// Usage is what has been taken from an inventory: room on computes, projects'
+// limits and addresses.
+//
+// Place, Explain and the other methods that only read may run concurrently.
+// Commit, Restore, Release, Take and Return need the Usage to themselves.
+type Usage struct {
+	index     *Index
+	blocks    []block // by word
+	room      [dimensions]ladder
+	totals    []load // by pool
+	quotas    []inventory.Quota
+	addresses []int64 // taken, by network
+
+	taker *taker // Take's memory
+}
+
+// NewUsage returns the use that the inventory itself states.
+func (ix *Index) NewUsage() *Usage {
+	u := &Usage{
+		index:     ix,
+		blocks:    make([]block, len(ix.occupied)),
+		totals:    make([]load, len(ix.pools)),
+		quotas:    make([]inventory.Quota, ix.quotas),
+		addresses: make([]int64, len(ix.networks)),
+	}
+	for d := range u.room {
+		u.room[d] = newLadder(len(ix.occupied), ix.largest[d])
+	}
+	for s := range setBits(ix.occupied) {
+		for d := range u.room {
+			u.room[d].move(s, 0, ix.slots[s].limit[d])
+		}
+		u.addToSlot(s, loadOf(ix.computeIn(s).Used))
+	}
+	for _, p := range ix.projects {
+		for g := range p.eachGrant {
+			u.quotas[g.quota] = g.Used
+		}
+	}
+	return u
+}
+
+// Index returns the index that u counts against.
+func (u *Usage) Index() *Index { return u.index }
+
+// Clone returns a copy that changes on its own.
+func (u *Usage) Clone() *Usage {
+	clone := &Usage{
+		index: u.index, blocks: slices.Clone(u.blocks), room: u.room,
+		totals: slices.Clone(u.totals), quotas: slices.Clone(u.quotas), addresses: slices.Clone(u.addresses),
+	}
+	for d := range clone.room {
+		clone.room[d].rungs = slices.Clone(u.room[d].rungs)
+	}
+	return clone
+}
+
+// OnCompute returns all that is on a compute, the inventory's own figure included.
+func (u *Usage) OnCompute(region inventory.Region, name string) inventory.Use {
+	if s, ok := u.index.slotOf(region, name, nil); ok {
+		return u.usedIn(s).public()
+	}
+	return inventory.Use{}
+}
+
+// InZone returns all that a project has in a zone.
+func (u *Usage) InZone(project, zone string) inventory.Quota {
+	if g := u.index.grant(project, zone); g != nil {
+		return u.quotas[g.quota]
+	}
+	return inventory.Quota{}
+}
+
+// FreeAddresses returns the number of addresses left on a network, if it has a limit.
+func (u *Usage) FreeAddresses(region inventory.Region, name string) (free int64, limited bool) {
+	if n := u.index.network(region, name); n != nil && n.free != unlimited {
+		return n.free - u.addresses[n.id], true
+	}
+	return 0, false
+}
+
+func (u *Usage) usedIn(s int) *load { return &u.blocks[s/wordSize].used[s%wordSize] }
+
+// addToCompute changes the use of the compute in slot s, in every zone that holds it.
+func (u *Usage) addToCompute(s int, change load) {
+	for twin := range u.index.twins(s) {
+		u.addToSlot(twin, change)
+	}
+}
+
+func (u *Usage) addToSlot(s int, change load) {
+	ix := u.index
+	for d, amount := range change.size {
+		free := ix.slots[s].limit[d] - u.usedIn(s).size[d]
+		u.room[d].move(s, free, free-amount)
+	}
+	u.blocks[s/wordSize].add(&ix.fleet, s, change)
+	u.totals[ix.poolAt[s/wordSize].id].add(change)
+}
+
+func (ix *Index) grant(project, zone string) *grant {
+	if p := ix.projects[project]; p != nil {
+		return p.grants[zone]
+	}
+	return nil
+}
+
+func (ix *Index) network(region inventory.Region, name string) *network {
+	if r := ix.regions[region]; r != nil {
+		return r.networks[name]
+	}
+	return nil
+}

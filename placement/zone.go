@@ -1,0 +1,88 @@
+package placement
+
+import (
+	"cmp"
+
+	"github.com/tagplane/tagplane/inventory"
+)
+
+// placer decides for one request. It owns all the memory that deciding writes.
+type placer struct {
+	index   *Index
+	project *project
+	draft   draft
+	// explaining makes trials tell a lack of matches from a lack of room.
+	explaining bool
+
+	sieve   sieve
+	matched []uint64
+	trials  [2]trial
+}
+
+// chooseZone returns the winning trial, or nil. It lasts until the next call.
+//
+// It tries no zone that cannot win: a worse priority only if every better one
+// failed, and an equal one only for a penalty that would beat the leader.
+func (p *placer) chooseZone(g *group) *trial {
+	var best *trial
+	next := &p.trials[0]
+	consider := func(to *grant) {
+		rank, ceiling := p.rankOf(to.zone), noCeiling
+		if best != nil {
+			if ceiling = best.penalty; rank.compare(best.rank) >= 0 {
+				ceiling--
+			}
+		}
+		if ceiling < 0 || !p.try(g, to, next, ceiling) {
+			return
+		}
+		next.rank = rank
+		best, next = next, cmp.Or(best, &p.trials[1])
+	}
+	for _, tier := range p.project.tiers {
+		// Zones of equal rank are still met in order of name, so a tie goes to the leader.
+		favourite := p.favourite(tier)
+		consider(&tier[favourite])
+		for i := range tier {
+			if best != nil && best.penalty == 0 && (best.grant == &tier[favourite] || !p.project.ranksZones()) {
+				break
+			}
+			if i != favourite {
+				consider(&tier[i])
+			}
+		}
+		if best != nil {
+			return best
+		}
+	}
+	return nil
+}
+
+// favourite returns the zone of a tier that wins if no penalty differs.
+func (p *placer) favourite(tier []grant) (best int) {
+	if !p.project.ranksZones() {
+		return 0
+	}
+	least := p.rankOf(tier[0].zone)
+	for i := range tier {
+		if rank := p.rankOf(tier[i].zone); rank.compare(least) < 0 {
+			best, least = i, rank
+		}
+	}
+	return best
+}
+
+func (p *project) ranksZones() bool {
+	return p.Policy == inventory.PolicySpread || p.Policy == inventory.PolicySpreadMemory
+}
+
+// rankOf is a zone's standing under the project's policy: the lowest is preferred.
+func (p *placer) rankOf(z *zone) ratio {
+	switch p.project.Policy {
+	case inventory.PolicySpread:
+		return newRatio(p.draft.total(z.pool).machines, z.pool.hosts)
+	case inventory.PolicySpreadMemory:
+		return newRatio(p.draft.total(z.pool).size[memory], z.pool.memoryMB)
+	}
+	return ratio{0, 1}
+}
