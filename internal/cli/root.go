@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tagplane/tagplane/internal/cli/console"
+	"github.com/tagplane/tagplane/internal/cli/importcmd"
 	"github.com/tagplane/tagplane/internal/cli/tagscmd"
 	"github.com/tagplane/tagplane/internal/version"
 )
@@ -34,6 +35,8 @@ service failed.`,
 	}
 	tags := tagscmd.Group(c)
 	root.AddCommand(tags)
+	imports := importcmd.Command(c)
+	root.AddCommand(imports)
 	root.AddCommand(versionCommand(c))
 	return root
 }

@@ -1,0 +1,121 @@
+package importcmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tagplane/tagplane/internal/cli/console"
+	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/internal/provider/aria"
+	"github.com/tagplane/tagplane/inventory"
+)
+
+type ariaImport struct {
+	console               *console.Console
+	url, caFile, tokenEnv string
+	timeout               time.Duration
+	saved                 string
+	out, templates        string
+}
+
+func ariaCommand(c *console.Console) *cobra.Command {
+	job := &ariaImport{console: c}
+	cmd := &cobra.Command{
+		Use:   "aria (--url URL | --from DIR)",
+		Short: "Import from VMware Aria Automation, live or from saved replies",
+		Long: `Import accounts, zones, computes, mappings, profiles and projects from VMware
+Aria Automation, live or from saved API replies. Nothing in Aria is changed.
+
+The refresh token is read from TAGPLANE_ARIA_TOKEN. Warnings say what could not
+be carried over. If a listing fails, nothing is written.`,
+		Example: `  tagplane import aria --url https://aria.example.com --ca-file ca.pem \
+    --out inventory.yaml --templates templates/
+  tagplane import aria --from replies/ > inventory.yaml`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return job.run(cmd.Context()) },
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&job.url, "url", "", "the server's `URL` (or TAGPLANE_ARIA_URL)")
+	flags.StringVar(&job.caFile, "ca-file", "", "PEM `FILE` of a certificate authority to trust")
+	flags.StringVar(&job.tokenEnv, "token-env", "TAGPLANE_ARIA_TOKEN", "`NAME` of the variable that holds the refresh token")
+	flags.DurationVar(&job.timeout, "timeout", time.Minute, "longest wait for one reply")
+	flags.StringVar(&job.saved, "from", "", "read saved replies from `DIR` in place of a server")
+	flags.StringVar(&job.out, "out", "", "write the inventory to `FILE`, whole or not at all")
+	flags.StringVar(&job.templates, "templates", "", "also write the cloud templates into `DIR`")
+	cmd.MarkFlagsMutuallyExclusive("url", "from")
+	return cmd
+}
+
+func (job *ariaImport) run(ctx context.Context) error {
+	result, err := job.read(ctx)
+	if err != nil {
+		return err
+	}
+	text, err := result.Inventory.YAML()
+	if err != nil {
+		return err
+	}
+	if _, err := inventory.Parse(inventory.File{Name: "the imported inventory", Data: text}); err != nil {
+		return fmt.Errorf("what was imported would not load, so nothing is written:\n%w", err)
+	}
+	job.console.Warn(result.Warnings...)
+	if err := job.write(text, result.Templates); err != nil {
+		return err
+	}
+	job.summarize(result)
+	return nil
+}
+
+func (job *ariaImport) read(ctx context.Context) (*aria.Result, error) {
+	progress, finish := job.console.Progress("importing")
+	defer finish()
+	options := aria.Options{Templates: job.templates != "", Progress: progress}
+	if job.saved != "" {
+		saved, err := aria.OpenSaved(job.saved)
+		if err != nil {
+			return nil, err
+		}
+		return aria.Import(ctx, saved, options)
+	}
+	client, err := job.client()
+	if err != nil {
+		return nil, err
+	}
+	defer client.Close()
+	result, err := aria.Import(ctx, client, options)
+	return result, console.Unavailable(err)
+}
+
+func (job *ariaImport) client() (*aria.Client, error) {
+	getenv := job.console.Getenv
+	config := aria.Config{URL: cmp.Or(job.url, getenv("TAGPLANE_ARIA_URL")), RefreshToken: getenv(job.tokenEnv), CAFile: job.caFile}
+	switch {
+	case config.URL == "":
+		return nil, errors.New("give the server with --url, or a folder of saved replies with --from")
+	case strings.TrimSpace(config.RefreshToken) == "":
+		// The flag's value is not repeated: it may be a token, given by mistake.
+		return nil, errors.New("there is no token; put an Aria refresh token in TAGPLANE_ARIA_TOKEN, or in the variable that --token-env names")
+	}
+	return aria.NewClient(config, provider.Env{Timeout: job.timeout})
+}
+
+func (job *ariaImport) summarize(result *aria.Result) {
+	inv := result.Inventory
+	counts := []string{
+		console.Count(len(inv.Accounts), "1 account", "%d accounts"),
+		console.Count(len(inv.Zones), "1 zone", "%d zones"),
+		console.Count(len(inv.Computes), "1 compute", "%d computes"),
+		console.Count(len(inv.Projects), "1 project", "%d projects"),
+	}
+	if job.templates != "" {
+		counts = append(counts, console.Count(len(result.Templates), "1 template", "%d templates"))
+	}
+	job.console.Notef("imported %s", strings.Join(counts, ", "))
+	job.console.Notef("not carried over: capacities, free addresses, credentials and subscriptions")
+}

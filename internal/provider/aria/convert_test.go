@@ -1,0 +1,173 @@
+package aria_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"github.com/tagplane/tagplane/internal/provider/aria"
+	"github.com/tagplane/tagplane/internal/provider/aria/ariatest"
+	"github.com/tagplane/tagplane/internal/testkit"
+	"github.com/tagplane/tagplane/inventory"
+	"github.com/tagplane/tagplane/tag"
+)
+
+// replies is a Source in which a route that is not named is empty.
+type replies map[string]string
+
+func (r replies) List(_ context.Context, route string) (items []json.RawMessage, err error) {
+	if text, ok := r[route]; ok {
+		err = json.Unmarshal([]byte(text), &items)
+	}
+	return items, err
+}
+
+func (replies) Get(context.Context, string) (json.RawMessage, error) { return []byte("{}"), nil }
+
+const inRegion = `"_links": {"region": {"href": "/iaas/api/regions/r"}}`
+
+func oneRegion() replies {
+	return replies{
+		"/iaas/api/cloud-accounts": `[{"id": "a", "name": "vc", "cloudAccountType": "vsphere"}]`,
+		"/iaas/api/regions":        `[{"id": "r", "name": "dc", "cloudAccountId": "a"}]`,
+	}
+}
+
+func load(result *aria.Result) (*inventory.Inventory, error) {
+	text, err := result.Inventory.YAML()
+	if err != nil {
+		return nil, err
+	}
+	return inventory.Parse(inventory.File{Name: "imported.yaml", Data: text})
+}
+
+func toJSON(value any) string {
+	data, _ := json.Marshal(value)
+	return string(data)
+}
+
+// Whatever the names, tags and filters, the written inventory loads, each zone
+// holds the computes that Aria listed for it, and each compute keeps its tags.
+func TestMembersAndTagsSurvive(t *testing.T) {
+	name := rapid.SampledFrom([]string{"a", "a", "a (vc)", "b: c", "no", "007", ""})
+	tags := rapid.SliceOfN(rapid.SampledFrom([]tag.Tag{
+		{Key: "env", Value: "prod"}, {Key: "env", Value: "1.10"}, {Key: "a:b"}, {Key: "key", Value: " x"}, {Key: "#", Value: "é\n"},
+	}), 0, 3)
+	testkit.Check(t, func(t *rapid.T) {
+		var computes, zones []string
+		tagsOf, want := map[string]tag.Set{}, map[string][]string{}
+		for i := range 4 {
+			id := fmt.Sprint("c", i)
+			tagsOf[id] = tag.NewSet(tags.Draw(t, "tags")...)
+			computes = append(computes, fmt.Sprintf(`{"id": %q, "name": %q, "tags": %s}`, id, name.Draw(t, "name"), toJSON(tagsOf[id])))
+		}
+		source := oneRegion()
+		for i := range 3 {
+			id := fmt.Sprint("z", i)
+			zones = append(zones, fmt.Sprintf(`{"id": %q, "name": %q, "tagsToMatch": %s, %s}`, id, name.Draw(t, "name"), toJSON(tags.Draw(t, "filter")), inRegion))
+			var members []string
+			for n, compute := range computes {
+				if rapid.Bool().Draw(t, "member") {
+					members, want[id] = append(members, compute), append(want[id], fmt.Sprint("c", n))
+				}
+			}
+			source["/iaas/api/zones/"+id+"/computes"] = "[" + strings.Join(members, ",") + "]"
+		}
+		source["/iaas/api/zones"] = "[" + strings.Join(zones, ",") + "]"
+		result, err := aria.Import(context.Background(), source, aria.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		inv, err := load(result)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := map[string][]string{}
+		for z, members := range inv.Members() {
+			for _, i := range members {
+				compute, zone := inv.Computes[i], inv.Zones[z].ID
+				got[zone] = slices.Sorted(slices.Values(append(got[zone], compute.ID)))
+				if !slices.Equal(compute.Tags, tagsOf[compute.ID]) {
+					t.Fatalf("tags %q, want %q", compute.Tags, tagsOf[compute.ID])
+				}
+			}
+		}
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Fatal(diff)
+		}
+	})
+}
+
+func TestTemplateFilesAreSafeAndDistinct(t *testing.T) {
+	source := replies{"/iaas/api/projects": `[{"id": "p", "name": "web team"}]`, "/blueprint/api/blueprints": `[
+		{"id": "1", "name": "App", "content": "a", "projectId": "p", "requestScopeOrg": true}, {"id": "2", "name": "app", "content": "b"},
+		{"id": "3", "name": "CON", "content": "c", "projectId": "p"}, {"id": "4", "name": "../..", "content": "d"}]`}
+	result, err := aria.Import(t.Context(), source, aria.Options{Templates: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := []aria.Template{
+		{"App.web-team.yaml", "a"}, {"app.yaml", "b"}, {"template-CON.yaml", "c\n# tagplane: projects=\"web team\"\n"}, {"template.yaml", "d"},
+	}
+	if diff := cmp.Diff(want, result.Templates); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestSavedRepliesGiveTheSameImport(t *testing.T) {
+	server, dir := ariatest.Start(t, ariatest.Habits{}), t.TempDir()
+	server.Save(dir)
+	// One listing as people save it: under another name, in pages, with a byte-order mark.
+	const route = "/iaas/api/integrations"
+	server.Set(route, `[{"id": "1"}, {"id": "2"}, {"id": "3"}]`)
+	for name, text := range map[string]string{
+		"iaas/api/integrations.json":   `{"content": [], "totalElements": 3}`,
+		"Integrations.json":            "\uFEFF" + `{"content": [{"id": "1"}], "totalElements": "3"}` + "\r\n" + `[{"id": "2"}]`,
+		"iaas_api_integrations.2.json": `{"content": [{"id": "3"}]}`,
+	} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	saved, err := aria.OpenSaved(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	result, err := aria.Import(t.Context(), saved, aria.Options{Templates: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(written(t, mustImport(t, server)), written(t, result)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+// Any reply is either refused or gives an inventory that loads.
+func FuzzImport(f *testing.F) {
+	routes := []string{
+		"/iaas/api/cloud-accounts", "/iaas/api/zones", "/iaas/api/projects", "/iaas/api/image-profiles",
+		"/iaas/api/security-groups", "/properties/api/property-groups", "/policy/api/policies",
+	}
+	for i := range routes {
+		f.Add(uint8(i), `[{"id": 1, "name": "a/b", "cloudAccountType": "aws", "tags": [{"key": " "}, {"key": "k", "value": 2}], `+inRegion+`,
+			"zones": [{"zoneId": "z", "priority": "-1"}], "constraints": {"network": [{"expression": ":", "mandatory": "TRUE"}]},
+			"imageMappings": {"mapping": {"u": {}}}, "properties": {"p": {"items": 1}}, "definition": {"leaseGrace": 0}}]`)
+	}
+	f.Fuzz(func(t *testing.T, route uint8, reply string) {
+		source := oneRegion()
+		source[routes[int(route)%len(routes)]] = reply
+		if result, err := aria.Import(t.Context(), source, aria.Options{}); err == nil {
+			if _, err := load(result); err != nil {
+				t.Error(err)
+			}
+		}
+	})
+}

@@ -1,0 +1,83 @@
+package aria
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tagplane/tagplane/inventory"
+	"github.com/tagplane/tagplane/tag"
+)
+
+// mappingKey is what an inventory tells mappings apart by.
+type mappingKey struct {
+	region      inventory.Region
+	name, image string
+}
+
+func mappedNames[M any](mapping map[string]M) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(mapping)), func(name string) bool { return strings.TrimSpace(name) == "" })
+}
+
+func (c *converter) convertFlavors() {
+	seen := map[mappingKey]inventory.Flavor{}
+	for _, profile := range c.flavorProfiles {
+		region, ok := c.regionOf("flavor profile", profile.regional)
+		if !ok {
+			continue
+		}
+		for _, name := range mappedNames(profile.Mappings.Mapping) {
+			given := profile.Mappings.Mapping[name]
+			flavor := inventory.Flavor{
+				Meta: inventory.Meta{Name: name}, Region: region, InstanceType: given.InstanceType.trimmed(),
+				Size: inventory.Size{CPU: int64(given.CPU), MemoryMB: int64(given.MemoryMB)},
+			}
+			key := mappingKey{region: region, name: name}
+			if earlier, repeated := seen[key]; !repeated {
+				seen[key], c.inv.Flavors = flavor, append(c.inv.Flavors, flavor)
+			} else if earlier != flavor {
+				c.warn("the flavor %q has two mappings in %s; the one in the profile %q is left out", name, region, profile.label())
+			}
+		}
+	}
+}
+
+func (c *converter) convertImages() {
+	seen := map[mappingKey]tag.Constraints{}
+	for _, profile := range c.imageProfiles {
+		region, ok := c.regionOf("image profile", profile.regional)
+		if !ok {
+			continue
+		}
+		for _, name := range mappedNames(profile.Mappings.Mapping) {
+			given := profile.Mappings.Mapping[name]
+			image := inventory.Image{
+				Meta: inventory.Meta{Name: name, ID: given.ExternalID.trimmed()}, Region: region,
+				Image:       cmp.Or(given.Name.trimmed(), given.ExternalID.trimmed(), name),
+				Constraints: c.constraints(name, given.Constraints),
+			}
+			earlier, repeated := seen[mappingKey{region, name, image.Image}]
+			if repeated && slices.EqualFunc(earlier, image.Constraints, sameConstraint) {
+				continue
+			}
+			if repeated {
+				// Its constraints may be the only ones that some compute meets.
+				image.Image += " (" + digest(profile.ID)[:8] + ")"
+				c.warn("the image %q is mapped twice to one image in %s, with other constraints; the second is called %q", name, region, image.Image)
+			}
+			seen[mappingKey{region, name, image.Image}], c.inv.Images = image.Constraints, append(c.inv.Images, image)
+		}
+	}
+}
+
+func sameConstraint(a, b tag.Constraint) bool { return a.Same(b) && a.Soft == b.Soft }
+
+func (c *converter) convertStorageProfiles() {
+	const noun = "storage profile"
+	for _, l := range locate(c, noun, c.storageProfiles, func(p storageProfile) []inventory.Region { return c.oneRegion(noun, p.regional) }) {
+		c.inv.StorageProfiles = append(c.inv.StorageProfiles, inventory.StorageProfile{
+			Meta: l.meta, Region: l.region, Capabilities: c.capabilities(l.object.object), Default: bool(l.object.Default),
+		})
+	}
+}

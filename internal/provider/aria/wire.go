@@ -1,0 +1,184 @@
+package aria
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"math"
+	"path"
+	"strconv"
+	"strings"
+
+	"github.com/tagplane/tagplane/inventory"
+)
+
+// text is a string that may come as any scalar.
+type text string
+
+func (t *text) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' {
+		return json.Unmarshal(data, (*string)(t))
+	}
+	if !bytes.Equal(data, []byte("null")) {
+		*t = text(data)
+	}
+	return nil
+}
+
+func (t text) trimmed() string { return strings.TrimSpace(string(t)) }
+
+// word returns the text as the API's constants are spelt: SPREAD_MEMORY.
+func (t text) word() string { return strings.ToUpper(t.trimmed()) }
+
+// amount is a number that may come as a string. A fraction is rounded up, and
+// a negative number, which Aria uses for "none", is 0.
+type amount int64
+
+func (a *amount) UnmarshalJSON(data []byte) error {
+	var t text
+	if err := t.UnmarshalJSON(data); err != nil || t.trimmed() == "" {
+		return err
+	}
+	value, err := strconv.ParseFloat(t.trimmed(), 64)
+	if err != nil || math.IsNaN(value) {
+		return fmt.Errorf("%.40s is not a number", data)
+	}
+	*a = amount(min(max(math.Ceil(value), 0), inventory.MaxAmount))
+	return nil
+}
+
+// flag is a boolean that may come as a string.
+type flag bool
+
+func (f *flag) UnmarshalJSON(data []byte) error {
+	var t text
+	if err := t.UnmarshalJSON(data); err != nil || t.trimmed() == "" {
+		return err
+	}
+	value, err := strconv.ParseBool(strings.ToLower(t.trimmed()))
+	if err != nil {
+		return fmt.Errorf("%.40s is not true or false", data)
+	}
+	*f = flag(value)
+	return nil
+}
+
+type wireTags []struct {
+	Key   text `json:"key"`
+	Value text `json:"value"`
+}
+
+// object is what every reply has. Fields that are not declared in this
+// package, such as credentials and user lists, are never decoded.
+type object struct {
+	ID          text     `json:"id"`
+	Name        text     `json:"name"`
+	Description text     `json:"description"`
+	Tags        wireTags `json:"tags"`
+	Links       map[string]struct {
+		Href  string   `json:"href"`
+		Hrefs []string `json:"hrefs"`
+	} `json:"_links"`
+}
+
+func (o object) base() object { return o }
+
+// label names an object for people, even if it has no name.
+func (o object) label() string {
+	if name := o.Name.trimmed(); name != "" {
+		return name
+	}
+	return string(o.ID)
+}
+
+// linked returns the ids that a link points to.
+func (o object) linked(name string) []text {
+	var ids []text
+	link := o.Links[name]
+	for _, href := range append([]string{link.Href}, link.Hrefs...) {
+		if href, _, _ = strings.Cut(href, "?"); href != "" {
+			ids = append(ids, text(path.Base(href)))
+		}
+	}
+	return ids
+}
+
+// regional is an object that says where it is with a link or with ids.
+type regional struct {
+	object
+	ExternalRegionID text   `json:"externalRegionId"`
+	CloudAccountID   text   `json:"cloudAccountId"`
+	CloudAccountIDs  []text `json:"cloudAccountIds"`
+}
+
+type constraint struct {
+	Expression text  `json:"expression"`
+	Mandatory  *flag `json:"mandatory"`
+}
+
+// page is one reply to a listing.
+type page struct {
+	items []json.RawMessage
+	// total is what the server says the whole listing holds, or 0.
+	total int
+}
+
+// parsePage takes {content, totalElements} or the bare content.
+func parsePage(data []byte) (page, error) {
+	var reply struct {
+		Content *[]json.RawMessage `json:"content"`
+		Total   *amount            `json:"totalElements"`
+	}
+	var err error
+	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("[")) {
+		err = json.Unmarshal(data, &reply.Content)
+	} else {
+		err = json.Unmarshal(data, &reply)
+	}
+	var p page
+	if reply.Total != nil {
+		p.total = int(*reply.Total)
+	}
+	switch {
+	case err != nil:
+		return page{}, fmt.Errorf("the reply is not a list in JSON: %w", err)
+	case reply.Content != nil:
+		p.items = *reply.Content
+	case reply.Total == nil:
+		return page{}, fmt.Errorf("the reply is not a list: it has no %q", "content")
+	}
+	return p, nil
+}
+
+// listing gathers pages, keeping each item once.
+type listing struct {
+	items []json.RawMessage
+	seen  map[text]bool
+	total int
+}
+
+// add returns the number of items that were new.
+func (l *listing) add(p page) (added int) {
+	if l.seen == nil {
+		l.seen = map[text]bool{}
+	}
+	if p.total > 0 {
+		l.total = p.total
+	}
+	for _, item := range p.items {
+		var head struct {
+			ID text `json:"id"`
+		}
+		if json.Unmarshal(item, &head) != nil || head.ID == "" {
+			head.ID = text(item)
+		}
+		if !l.seen[head.ID] {
+			l.seen[head.ID] = true
+			l.items = append(l.items, item)
+			added++
+		}
+	}
+	return added
+}
+
+func (l *listing) incomplete() bool { return len(l.items) < l.total }
