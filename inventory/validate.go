@@ -14,6 +14,7 @@ import (
 func (r *reader) validate() {
 	r.checkRequired()
 	r.checkReferences()
+	r.checkTaxonomy()
 	for _, a := range r.inv.Accounts {
 		r.checkAccount(a)
 	}

@@ -1,0 +1,83 @@
+package schema
+
+import "github.com/tagplane/tagplane/tag"
+
+func types(names ...string) *Schema { return &Schema{Type: names} }
+
+func scalar() *Schema { return types("string", "number", "boolean", "null") }
+
+func ref(name string) *Schema { return &Schema{Ref: "#/definitions/" + name} }
+
+// oneOrMany is a list, for which a lone value may stand.
+func oneOrMany(item *Schema) *Schema {
+	return &Schema{AnyOf: []*Schema{{Type: []string{"array"}, Items: item}, item}}
+}
+
+// number may also be written in quotes.
+func number(kind string, least, most int64) *Schema {
+	return &Schema{Type: []string{kind, "string", "null"}, Minimum: &least, Maximum: &most, Pattern: `^\s*\+?\.?[0-9][0-9a-fA-Fxob_.+-]*\s*$`}
+}
+
+// sharedShapes are the values that have a written form of their own.
+func sharedShapes() map[string]*Schema {
+	object, values := []string{"object"}, oneOrMany(scalar())
+	return map[string]*Schema{
+		"boolean": {Type: []string{"boolean", "string", "null"}, Pattern: anyCase("true", "false", "yes", "no", "on", "off")},
+		"tag": {
+			Description: `"key", "key:value", {key: K, value: V} or {K: V}.`,
+			AnyOf:       []*Schema{scalar(), {Type: object, Additional: values}},
+		},
+		"constraint": {
+			Description: `"[!]key[:value][:hard|:soft]", or a map with tag, anyOf or exists.`,
+			AnyOf: []*Schema{scalar(), {Type: object, Closed: true, Properties: map[string]*Schema{
+				"tag":    {AnyOf: []*Schema{scalar(), types("array")}},
+				"anyOf":  values,
+				"exists": scalar(),
+				"soft":   ref("boolean"),
+				"not":    ref("boolean"),
+				"weight": number("integer", 1, tag.MaxWeight),
+			}}},
+		},
+	}
+}
+
+// described adds what an editor shows on hover. Draft 7 ignores the siblings of
+// a $ref, so one is wrapped.
+func described(s *Schema, owner, key string) *Schema {
+	description := descriptions[owner+"."+key]
+	if description == "" {
+		description = descriptions[key]
+	}
+	if s.Ref != "" && description != "" {
+		s = &Schema{AnyOf: []*Schema{s}}
+	}
+	s.Description = description
+	return s
+}
+
+// descriptions are keyed by a field's key, or by TYPE.KEY where that is ambiguous.
+var descriptions = map[string]string{
+	"id":                   "The object's id in its cloud.",
+	"region":               "ACCOUNT/REGION; the account lists the region under its regions.",
+	"tags":                 "Capability tags that are defined here and never written to a cloud.",
+	"externalTags":         "Capability tags discovered in a cloud; an import replaces them.",
+	"available":            "false takes the object out of placement.",
+	"capacity":             "A cpu or memoryMB of 0 is not enforced.",
+	"computeTags":          "The zone holds the computes of its region that have all of these tags.",
+	"overcommit":           "Multiplies capacities. The default is 1, and 0 lifts the limit.",
+	"policy":               "Chooses among candidates that are otherwise equal.",
+	"limits":               "What the project may have in the zone; 0 is no limit.",
+	"resourceTags":         "Metadata tags for everything that the project deploys.",
+	"isolation":            "How the profile makes networks on demand.",
+	"freeIPs":              "Addresses left. Without it, the size of ipRanges, or unlimited.",
+	"notImported":          "Kinds that an import could not read; what depends on them is not checked.",
+	"taxonomy":             "The tag keys that the organization uses; lint holds files to it.",
+	"Account.nsx":          "The NSX account in which this account's machines are also tagged.",
+	"Project.constraints":  "Laid over the constraints of every template in the project.",
+	"Image.constraints":    "The mapping is used only on computes that meet these.",
+	"ProjectZone.priority": "The lowest number goes first.",
+	"TagKey.values":        "The allowed values.",
+	"TagKey.pattern":       "A regular expression that the whole of an allowed value matches.",
+	"TagKey.appliesTo":     "Where the key belongs; without it, anywhere.",
+	"TagKey.requiredOn":    "Where the key must be.",
+}
