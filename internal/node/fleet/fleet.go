@@ -1,0 +1,113 @@
+// Package fleet reads what the agents have published on a cluster's Nodes.
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/tagplane/tagplane/internal/node/catalog"
+	"github.com/tagplane/tagplane/internal/node/health"
+	"github.com/tagplane/tagplane/internal/node/kubeapi"
+)
+
+// Node is what one Node says of itself.
+type Node struct {
+	Name   string       `json:"name"`
+	Role   catalog.Role `json:"role"`
+	Ready  bool         `json:"ready"`
+	Zone   string       `json:"zone,omitempty"`
+	Region string       `json:"region,omitempty"`
+	// MachineType is empty until an agent has run on the node.
+	MachineType catalog.MachineType `json:"machineType,omitempty"`
+	RootServer  bool                `json:"rootServer"`
+	GPU         bool                `json:"gpu"`
+	KVM         bool                `json:"kvm"`
+	TPM         bool                `json:"tpm"`
+	// Health lacks the domains that the node does not report.
+	Health map[catalog.Domain]Report `json:"health"`
+}
+
+// Report is a health document as a reader should take it. One that is stale or
+// cannot be read is Unknown, with the cause as its first reason, except that a
+// stale failure is still Failing.
+type Report struct {
+	health.Document
+	Stale bool `json:"stale,omitempty"`
+}
+
+// Read returns the Nodes that match a label selector, which may be empty, by name.
+func Read(ctx context.Context, client *kubeapi.Client, keys *catalog.Catalog, selector string, now time.Time) ([]Node, error) {
+	objects, err := kubeapi.List[kubeapi.Node](ctx, client, kubeapi.NodesPath, selector)
+	if err != nil {
+		return nil, fmt.Errorf("listing Nodes: %w", err)
+	}
+	return Describe(objects, keys, now), nil
+}
+
+// Describe is Read for Nodes that are at hand.
+func Describe(objects []kubeapi.Node, keys *catalog.Catalog, now time.Time) []Node {
+	nodes := make([]Node, len(objects))
+	for i, object := range objects {
+		nodes[i] = describe(object, keys, now)
+	}
+	slices.SortStableFunc(nodes, func(a, b Node) int { return cmp.Compare(a.Name, b.Name) })
+	return nodes
+}
+
+func describe(object kubeapi.Node, keys *catalog.Catalog, now time.Time) Node {
+	labels := object.Labels
+	node := Node{
+		Name:        object.Name,
+		Role:        keys.RoleOf(labels),
+		Ready:       object.Condition("Ready").Status == metav1.ConditionTrue,
+		Zone:        labels[keys.Zone.Name],
+		Region:      labels[keys.Region.Name],
+		MachineType: catalog.MachineType(labels[keys.MachineType.Name]),
+		RootServer:  labels[keys.RootServer.Name] == catalog.True,
+		GPU:         labels[keys.GPU.Name] == catalog.True,
+		KVM:         labels[keys.Virtualization.Name] == catalog.KVM,
+		TPM:         labels[keys.TPM.Name] == catalog.True,
+		Health:      map[catalog.Domain]Report{},
+	}
+	for domain, key := range keys.Health {
+		if annotation, ok := object.Annotations[key.Name]; ok {
+			node.Health[domain] = report(annotation, now)
+		}
+	}
+	return node
+}
+
+func report(annotation string, now time.Time) Report {
+	doc, err := health.Decode(annotation)
+	if err != nil {
+		return Report{Document: health.Document{Version: health.Version, Verdict: health.Unchecked(err)}}
+	}
+	if !doc.Stale(now) {
+		return Report{Document: doc}
+	}
+	cause := fmt.Sprintf("not checked since %s, when it was %s", doc.CheckedAt.UTC().Format(time.RFC3339), doc.Status)
+	doc.Reasons = append([]string{cause}, doc.Reasons...)
+	if doc.Status != health.Failing {
+		doc.Status = health.Unknown
+	}
+	return Report{Document: doc, Stale: true}
+}
+
+// Status returns the worst status of the node's domains, and Unknown if it reports none.
+func (n Node) Status() health.Status {
+	if len(n.Health) == 0 {
+		return health.Unknown
+	}
+	worst := health.OK
+	for _, report := range n.Health {
+		if report.Status.Rank() > worst.Rank() {
+			worst = report.Status
+		}
+	}
+	return worst
+}
