@@ -1,9 +1,11 @@
 package provider
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/tagplane/tagplane/internal/suggest"
 	"github.com/tagplane/tagplane/tag"
 )
 
@@ -27,6 +29,21 @@ const (
 // CommonTypes lists the types that every cloud shares.
 func CommonTypes() []Type {
 	return []Type{VM, ScaleSet, Disk, NIC, PublicIP, Network, LoadBalancer, SecurityGroup, Node}
+}
+
+// Check refuses what is one slip away from a common type. Any other name may be
+// a cloud's own, as are load_balancer and security-group.
+func (t Type) Check() error {
+	name := strings.ToLower(string(t))
+	if strings.ContainsAny(name, "-_") {
+		return nil
+	}
+	for _, common := range CommonTypes() {
+		if suggest.Distance(name, strings.ToLower(string(common))) == 1 {
+			return fmt.Errorf("there is no type %q; did you mean %q?", t, common)
+		}
+	}
+	return nil
 }
 
 // Resource is something in a cloud that has tags.

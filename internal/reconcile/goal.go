@@ -39,6 +39,8 @@ type Judge func(provider.Resource) (Want, error)
 type Want struct {
 	// Demands has at most one entry for a key.
 	Demands []Demand
+	// Rules names what selects the resource, for the plan to count.
+	Rules []string
 	// Skip, if set, is why the resource is left entirely alone; the plan shows it.
 	Skip string
 	// Reads names the keys that the judgement rests on. If one of them changes

@@ -111,12 +111,17 @@ func (d Dialect) spellKey(key, given, suffix string) string {
 	return prefix + name
 }
 
+// Reserves reports whether the cloud keeps key for itself, as AWS does aws:*.
+func (d Dialect) Reserves(key string) bool {
+	return d.reserved != "" && strings.HasPrefix(strings.ToLower(key), d.reserved)
+}
+
 // refusal says why the cloud would never take a sanitised key, or is empty.
 func (d Dialect) refusal(key string) string {
 	switch {
 	case key == "":
 		return "a key cannot be empty"
-	case d.reserved != "" && strings.HasPrefix(strings.ToLower(key), d.reserved):
+	case d.Reserves(key):
 		return fmt.Sprintf("keys that start with %q are reserved", d.reserved)
 	}
 	return ""

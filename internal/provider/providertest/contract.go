@@ -33,6 +33,17 @@ func Run(t *testing.T, start func(*testing.T) Subject) {
 		"a write is per key":     writeIsPerKey,
 		"reading what is gone":   readingWhatIsGone,
 		"a cancelled call stops": cancellation,
+
+		"a second apply writes nothing":            secondApply,
+		"a foreign tag since the listing survives": foreignTagSinceListing,
+		"a foreign tag just before ours survives":  foreignTagDuringWrite,
+		"a foreign value since the listing stays":  foreignValueSinceListing,
+		"throttling is waited out":                 throttling,
+		"a dropped write is a failure":             droppedWrite,
+		"a resource vanishes before its read":      vanishesBeforeRead,
+		"a resource vanishes before its write":     vanishesBeforeWrite,
+		"what no rule wants is taken back":         takingBack,
+		"undo":                                     undo,
 	}
 	for name, check := range cases {
 		t.Run(name, func(t *testing.T) { check(t, start(t)) })

@@ -1,0 +1,96 @@
+package rules
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/gardener"
+	"github.com/tagplane/tagplane/internal/reconcile"
+	"github.com/tagplane/tagplane/tag"
+	"github.com/tagplane/tagplane/tag/dialect"
+)
+
+// check finds what is wrong without asking a cloud.
+func (rs *Rules) check(problems *diag.List) {
+	demands := make([][]reconcile.Demand, len(rs.list))
+	for i, r := range rs.list {
+		d := dialectOf(r.account)
+		r.checkKeys(d, problems)
+		rendered, err := rs.render(r, d)
+		if refused, ok := errors.AsType[*dialect.RefusedError](err); ok {
+			for _, note := range refused.Reasons {
+				problems.Errorf(r.set[note.Index].pos, "%s", note.Message)
+			}
+			continue
+		}
+		for _, note := range rendered.Warnings {
+			problems.Warningf(r.set[note.Index].pos, "%s", note.Message)
+		}
+		for _, entry := range rendered.Entries {
+			if !entry.Dropped && entry.Written.Key != entry.Given.Key {
+				rs.respelled = append(rs.respelled, fmt.Sprintf("on %s the key %q is written %q", d.Name(), entry.Given.Key, entry.Written.Key))
+			}
+		}
+		r.checkRemovals(d, rendered.Tags, problems)
+		demands[i] = r.demands(d, rendered.Tags)
+		for j, earlier := range rs.list[:i] {
+			if !earlier.surelyOverlaps(r) {
+				continue
+			}
+			if _, clash := unite(d, demands[j], demands[i]); clash != nil {
+				problems.Add(rs.disagreement(clash, "the resources that both select"))
+			}
+		}
+	}
+}
+
+func (r rule) checkKeys(d dialect.Dialect, problems *diag.List) {
+	for _, t := range slices.Concat(r.set, r.remove) {
+		switch written := d.Key(t.Key); {
+		case strings.ContainsRune(t.Key+t.Value, 0):
+			problems.Errorf(t.pos, "a tag cannot hold a NUL character")
+		case isStandard(d, t.Key) || isStandard(d, written):
+			problems.Errorf(t.pos, "%s is one of tagplane's standard tags, which rules never change", t.Key)
+		case isGardeners(t.Key, nil) || isGardeners(written, nil):
+			problems.Errorf(t.pos, "%s tells Gardener what it owns, and rules never change it", t.Key)
+		}
+	}
+}
+
+// isStandard also knows the standard tags as the cloud spells them.
+func isStandard(d dialect.Dialect, key string) bool {
+	prefix := strings.TrimSuffix(d.Key(tag.StandardPrefix+"x"), "x")
+	return tag.IsStandard(key) || strings.HasPrefix(strings.ToLower(key), prefix)
+}
+
+// isGardeners also knows the keys with slashes, as in kubernetes.io/cluster/ID,
+// that Gardener uses where the cloud allows them.
+func isGardeners(key string, tags tag.Set) bool {
+	return gardener.IsOwnershipKey(strings.ReplaceAll(key, "/", "-"), tags)
+}
+
+func (r rule) checkRemovals(d dialect.Dialect, set tag.Set, problems *diag.List) {
+	for _, t := range r.remove {
+		written := d.Key(t.Key)
+		isSet := func(key string) bool {
+			return slices.ContainsFunc(set, func(s tag.Tag) bool { return d.Fold(s.Key) == d.Fold(key) })
+		}
+		switch {
+		case d.Reserves(t.Key):
+			problems.Errorf(t.pos, "%s keeps the key %q for itself", d.Name(), t.Key)
+		case isSet(t.Key):
+			problems.Errorf(t.pos, "the rule both sets and removes %q", t.Key)
+		case d.Fold(written) != d.Fold(t.Key) && !isSet(written):
+			problems.Warningf(t.pos, "remove takes a key as the cloud spells it; on %s, tagplane writes %q as %q", d.Name(), t.Key, written)
+		}
+	}
+}
+
+// surelyOverlaps reports whether one of the rules selects all that the other does.
+func (r rule) surelyOverlaps(other rule) bool {
+	alike := slices.Equal(r.query.Types, other.query.Types) && r.query.Scope == other.query.Scope && r.tags.Equal(other.tags)
+	return r.account.Name == other.account.Name && (alike || r.selectsAll() || other.selectsAll())
+}

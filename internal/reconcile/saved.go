@@ -1,0 +1,88 @@
+package reconcile
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+)
+
+const (
+	savedKind    = "TagPlan"
+	savedVersion = 1
+)
+
+// saved is a plan's file. The checksum catches edits and damage, by which a plan
+// could escape the checks that its rules went through; it is no signature.
+type saved struct {
+	Kind     string `json:"kind"`
+	Version  int    `json:"version"`
+	Checksum string `json:"checksum"`
+	Plan     *Plan  `json:"plan"`
+}
+
+// Save returns the plan as a file for ReadPlan.
+func (p *Plan) Save() ([]byte, error) {
+	sum, err := p.checksum()
+	if err != nil {
+		return nil, err
+	}
+	text, err := json.MarshalIndent(saved{savedKind, savedVersion, sum, p}, "", " ")
+	return append(text, '\n'), err
+}
+
+// checksum covers what an apply acts on, however the file is laid out.
+func (p *Plan) checksum() (string, error) {
+	hash := sha256.New()
+	fmt.Fprintf(hash, "%q %d\n", p.Owner, p.Undoes)
+	encoder := json.NewEncoder(hash)
+	for _, steps := range [][]Step{p.Steps, p.Upkeep} {
+		for _, step := range steps {
+			if err := encoder.Encode(step); err != nil {
+				return "", err
+			}
+		}
+		_, _ = io.WriteString(hash, "\n") // a hash never fails
+	}
+	return hex.EncodeToString(hash.Sum(nil)), nil
+}
+
+// IsSavedPlan reports whether text, in UTF-8, is a saved plan or the start of one.
+func IsSavedPlan(text []byte) bool {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	if start, err := decoder.Token(); err != nil || start != json.Delim('{') {
+		return false
+	}
+	for decoder.More() {
+		var value json.RawMessage
+		key, err := decoder.Token()
+		if err != nil || decoder.Decode(&value) != nil {
+			return false
+		}
+		if key == "kind" {
+			return string(value) == `"`+savedKind+`"`
+		}
+	}
+	return false
+}
+
+// ReadPlan reads what Save wrote.
+func ReadPlan(text []byte) (*Plan, error) {
+	var file saved
+	err := json.Unmarshal(text, &file)
+	switch {
+	case file.Version > savedVersion:
+		return nil, fmt.Errorf("the plan was saved by a newer tagplane (version %d; this one reads %d)", file.Version, savedVersion)
+	case err != nil:
+		return nil, fmt.Errorf("the saved plan is damaged (%w); plan again", err)
+	case file.Kind != savedKind || file.Version < 1 || file.Plan == nil:
+		return nil, errors.New("this is not a saved plan")
+	}
+	if sum, err := file.Plan.checksum(); err != nil || sum != file.Checksum {
+		return nil, errors.New("the plan was changed after it was saved; change the rules instead, and plan again")
+	}
+	return file.Plan, nil
+}

@@ -1,0 +1,167 @@
+// Package selector picks live resources by their tags.
+//
+// It reads the grammar of constraints, with the differences that picking needs:
+// standard tags may be asked for, nothing is soft, and an empty entry is an
+// error, because leaving it out would pick more than was meant.
+package selector
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/source"
+	"github.com/tagplane/tagplane/tag"
+	"github.com/tagplane/tagplane/tag/dialect"
+)
+
+// Selector is a list of terms that must all hold.
+type Selector []Term
+
+// Term asks for any one of some tags, or with Not for none of them.
+type Term struct {
+	Tags tag.Set
+	// AnyValue compares only the keys.
+	AnyValue bool
+	Not      bool
+}
+
+// Parse reads "[!]key[:value]".
+func Parse(text string) (Term, error) {
+	rest, not := strings.CutPrefix(strings.TrimSpace(text), "!")
+	if cut := len(rest) - len(":soft"); cut >= 0 {
+		switch strings.ToLower(rest[cut:]) {
+		case ":soft":
+			return Term{}, fmt.Errorf("%q is soft, but a resource is either selected or not; drop :soft", text)
+		case ":hard":
+			rest = rest[:cut]
+		}
+	}
+	key, value, _ := strings.Cut(rest, ":")
+	if key == "" {
+		return Term{}, fmt.Errorf("%q has no key; write key, key:value or !key:value", text)
+	}
+	return Term{Tags: tag.Set{{Key: key, Value: value}}, Not: not}, nil
+}
+
+// ParseKey reads "[!]key", which asks for the key with any value.
+func ParseKey(text string) (Term, error) {
+	key, not := strings.CutPrefix(strings.TrimSpace(text), "!")
+	if key == "" {
+		return Term{}, errors.New("a key is needed")
+	}
+	return Term{Tags: tag.Set{{Key: key}}, AnyValue: true, Not: not}, nil
+}
+
+// Read reads a list of strings, {tag: STRING}, {anyOf: [...]} and {exists: KEY}.
+func Read(n *source.Node, problems *diag.List) Selector {
+	var s Selector
+	for _, entry := range n.Entries() {
+		term, err := readTerm(entry, problems)
+		if err != nil {
+			problems.Errorf(entry.Pos, "%v", err)
+		}
+		s = append(s, term)
+	}
+	return s
+}
+
+func readTerm(n *source.Node, problems *diag.List) (term Term, err error) {
+	if n.Kind != source.Map {
+		return Parse(n.Scalar())
+	}
+	forms, not := len(n.Fields), n.Get("not")
+	if not != nil {
+		forms--
+	}
+	switch {
+	case forms == 1 && n.Get("tag") != nil && not == nil:
+		return Parse(n.Get("tag").Scalar())
+	case forms == 1 && n.Get("exists") != nil:
+		term, err = ParseKey(n.Get("exists").Scalar())
+	case forms == 1 && n.Get("anyOf") != nil:
+		term, err = readChoices(n.Get("anyOf"))
+	default:
+		return term, errors.New(`write "key:value" with no space after the colon, {anyOf: [...]} or {exists: KEY}; ` +
+			"the last two also take not: true")
+	}
+	negated, ok := not.Bool()
+	if not != nil && !ok {
+		problems.Errorf(not.Pos, "not must be true or false")
+	}
+	term.Not = term.Not != negated
+	return term, err
+}
+
+func readChoices(n *source.Node) (term Term, err error) {
+	for _, entry := range n.Entries() {
+		choice, err := tag.ParseChoice(entry.Scalar())
+		if err != nil {
+			return term, err
+		}
+		term.Tags = append(term.Tags, choice)
+	}
+	if len(term.Tags) == 0 {
+		err = errors.New("anyOf needs at least one tag")
+	}
+	return term, err
+}
+
+// Equal reports whether two selectors are written alike.
+func (s Selector) Equal(other Selector) bool {
+	return slices.EqualFunc(s, other, func(a, b Term) bool {
+		return a.AnyValue == b.AnyValue && a.Not == b.Not && slices.Equal(a.Tags, b.Tags)
+	})
+}
+
+// Matcher is a selector for one cloud.
+type Matcher struct {
+	terms Selector
+	fold  func(string) string
+}
+
+// For returns the matcher for a cloud. A tag is found as it is typed, and also as
+// tagplane would write it there: tagplane.project is tagplane_project on GCP.
+func (s Selector) For(d dialect.Dialect) Matcher {
+	m := Matcher{slices.Clone(s), d.Fold}
+	for i, term := range s {
+		var spellings tag.Set
+		for _, typed := range term.Tags {
+			written := d.Sanitize(typed)
+			spellings = append(spellings,
+				tag.Tag{Key: d.Fold(typed.Key), Value: typed.Value}, tag.Tag{Key: d.Fold(written.Key), Value: written.Value})
+		}
+		m.terms[i].Tags = tag.NewSet(spellings...)
+	}
+	return m
+}
+
+// Matches reports whether tags meet every term.
+func (m Matcher) Matches(tags tag.Set) bool {
+	for _, term := range m.terms {
+		found := slices.ContainsFunc(tags, func(t tag.Tag) bool {
+			if t.Key = m.fold(t.Key); term.AnyValue {
+				return term.Tags.HasKey(t.Key)
+			}
+			return term.Tags.Has(t)
+		})
+		if found == term.Not {
+			return false
+		}
+	}
+	return true
+}
+
+// Keys returns the keys that Matches looks at.
+func (m Matcher) Keys() []string {
+	var keys []string
+	for _, term := range m.terms {
+		for _, t := range term.Tags {
+			keys = append(keys, t.Key)
+		}
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
