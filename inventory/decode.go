@@ -10,6 +10,7 @@ import (
 	"github.com/tagplane/tagplane/internal/source"
 	"github.com/tagplane/tagplane/internal/source/tagnode"
 	"github.com/tagplane/tagplane/internal/suggest"
+	"github.com/tagplane/tagplane/internal/words"
 	"github.com/tagplane/tagplane/tag"
 )
 
@@ -135,7 +136,7 @@ func (d *decoder) decodeObject(n *source.Node, v reflect.Value, as label) {
 func (d *decoder) unknownField(given source.Field, s *shape, as label) {
 	subject := as.key
 	if subject == "" {
-		subject = article(d.kind.Noun())
+		subject = words.A(d.kind.Noun())
 	}
 	switch key := given.Key; {
 	case key == "constraints":
@@ -158,13 +159,6 @@ func whereTagsBelong(kind Kind) string {
 	default:
 		return "put them on an account, a zone, a compute, a network or a profile"
 	}
-}
-
-func article(noun string) string {
-	if strings.ContainsAny(noun[:min(len(noun), 1)], "aeiou") {
-		return "an " + noun
-	}
-	return "a " + noun
 }
 
 func (d *decoder) decodeList(n *source.Node, v reflect.Value, as label) {

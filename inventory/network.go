@@ -13,6 +13,9 @@ type Network struct {
 	Capabilities
 	Public  bool `json:"public,omitempty"`
 	Default bool `json:"default,omitempty"`
+	// Computes are the only ones that reach the network, as one availability
+	// zone does an AWS subnet. Empty means all of the region's.
+	Computes []string `json:"computes,omitempty" ref:"computes"`
 	// FreeIPs is nil when not given; see Free.
 	FreeIPs  *int64       `json:"freeIPs,omitempty"`
 	IPRanges []IPRange    `json:"ipRanges,omitempty"`

@@ -20,6 +20,7 @@ func (inv *Inventory) sort() {
 		inv.Zones[i].Computes = sortedSet(inv.Zones[i].Computes)
 	}
 	for i := range inv.Networks {
+		inv.Networks[i].Computes = sortedSet(inv.Networks[i].Computes)
 		inv.Networks[i].IPRanges = slices.SortedFunc(slices.Values(inv.Networks[i].IPRanges), compareRanges)
 	}
 	for i := range inv.NetworkProfiles {

@@ -8,6 +8,7 @@ import (
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/source"
 	"github.com/tagplane/tagplane/internal/suggest"
+	"github.com/tagplane/tagplane/internal/words"
 )
 
 // validate checks what can be judged only once every file has been merged.
@@ -92,7 +93,7 @@ func (r *reader) checkRequired() {
 				value := object.FieldByIndex(f.index)
 				if value.IsZero() {
 					id := identify(kind, object)
-					r.problems.Errorf(r.placeOf(id, f.key), "the %s %q needs %s%s", kind.Noun(), id.name, article(f.key), suggest.HintOrList("", shapeOf(value.Type()).choices))
+					r.problems.Errorf(r.placeOf(id, f.key), "the %s %q needs %s%s", kind.Noun(), id.name, words.A(f.key), suggest.HintOrList("", shapeOf(value.Type()).choices))
 				} else if _, known := slices.BinarySearch(regions, value.String()); f.key == "region" && !known {
 					region := value.String()
 					if _, done := hints[region]; !done {

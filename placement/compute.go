@@ -37,7 +37,7 @@ func (it *item) mappings(r *region) []*mapping {
 func (p *placer) chooseCompute(z *zone, it *item, c *choice, ceiling int) (ok bool) {
 	var best find
 	for _, m := range it.mappings(z.region) {
-		found, matched := p.search(z, it.terms, m.terms, c.load.size, ceiling)
+		found, matched := p.search(z, c.terms, m.terms, c.load.size, ceiling)
 		if matched && (!ok || found.compare(best) < 0) {
 			best, ok, ceiling = found, true, found.penalty
 			c.hasCompute, c.slot, c.penalty, c.image = true, found.slot, found.penalty, m

@@ -63,14 +63,15 @@ func connect(instances []*Resource) []group {
 			sets.join(i-1, i)
 		}
 	}
-	addresses := make([]int64, len(instances))
+	addresses, networks := make([]int64, len(instances)), make([][]int, len(instances))
 	for i, r := range instances {
 		for n, id := range slices.Concat(r.Networks, r.Links) {
 			to, found := slices.BinarySearchFunc(instances, id, func(r *Resource, id ID) int { return r.ID.Compare(id) })
 			if found && connects(kinds[i], kinds[to]) {
 				sets.join(i, to)
-				if kinds[i] == Machine && n < len(r.Networks) {
+				if kinds[i] == Machine && n < len(r.Networks) && (kinds[to] == Network || kinds[to] == NetworkHelper) {
 					addresses[to]++
+					networks[i] = append(networks[i], to)
 				}
 			}
 		}
@@ -87,7 +88,9 @@ func connect(instances []*Resource) []group {
 		if !continues(instances, i) || kinds[i] != Machine && kinds[i] != ComputeHelper && kinds[i] != Kubernetes {
 			g.items = append(g.items, item{Resource: r, kind: kinds[i], first: i, addresses: addresses[i]})
 		}
-		g.items[len(g.items)-1].addInstances(r, 1)
+		it := &g.items[len(g.items)-1]
+		it.addInstances(r, 1)
+		it.networks = append(it.networks, networks[i]...)
 	}
 	return groups
 }

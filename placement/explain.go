@@ -126,7 +126,7 @@ func compareZones(a, b *ZoneVerdict) (int, Verdict) {
 func (e *explainer) describe(g *group, t *trial, v *ZoneVerdict) {
 	z := t.grant.zone
 	if t.cause == NoCommonProfile {
-		e.blameNetwork(g, z.region, t)
+		e.blameNetwork(g, z, t)
 	}
 	it := &g.items[t.item]
 	v.Verdict, v.Cause, v.Resource = t.cause.verdict(), t.cause, it.Resource
@@ -139,9 +139,9 @@ func (e *explainer) describe(g *group, t *trial, v *ZoneVerdict) {
 		v.Class = map[Cause]Class{
 			NoMatchingNetwork: OnNetwork, NoSecurityGroup: OnSecurityGroup, NoLoadBalancer: OnLoadBalancer, NoStorageProfile: OnStorage,
 		}[t.cause]
-		v.count(it.asks[v.Class], it.offers(v.Class, z.region))
+		v.count(it.asks[v.Class], it.offers(v.Class, z.region, z.pool))
 	case NoAddresses:
-		v.Shortages = []Shortage{{Addresses, it.addresses, e.mostAddresses(it, z.region)}}
+		v.Shortages = []Shortage{{Addresses, it.addresses, e.mostAddresses(it, z)}}
 	case OverLimit:
 		short, _ := overLimit(t.grant.Limits, e.draft.quota(t.grant), t.asked)
 		v.Shortages = []Shortage{short}
@@ -200,10 +200,10 @@ func (e *explainer) failingComputes(z *zone, c *tag.Constraint) int {
 	return z.pool.computes - countBits(e.candidates(z, terms[:], nil, size{}))
 }
 
-func (e *explainer) mostAddresses(it *item, r *region) (most int64) {
-	for _, from := range r.profiles {
+func (e *explainer) mostAddresses(it *item, z *zone) (most int64) {
+	for _, from := range z.region.profiles {
 		for _, o := range from.networks {
-			if _, meets := it.asks[OnNetwork].penalty(o.tags); meets && it.admits(o.object) {
+			if _, ok := e.admits(it, o, z, 0, nil); ok {
 				most = max(most, e.draft.freeAddresses(o.object))
 			}
 		}
@@ -250,7 +250,7 @@ func (e *explainer) countTies(g *group, t *trial) []int {
 		rank := e.draft.block(c.slot / wordSize).ranks[c.slot%wordSize]
 		clear(tied)
 		for _, m := range it.mappings(z.region) {
-			for w, word := range e.candidates(z, it.terms, m.terms, c.load.size) {
+			for w, word := range e.candidates(z, c.terms, m.terms, c.load.size) {
 				tied[w] |= e.equals(w, word, c, rank)
 			}
 		}

@@ -83,6 +83,7 @@ const (
 	NoMatchingNetwork  Cause = "no-matching-network"
 	NoAddresses        Cause = "no-addresses"
 	NoCommonProfile    Cause = "no-common-profile"
+	OutOfReach         Cause = "out-of-reach"
 	NoSecurityGroup    Cause = "no-security-group"
 	NoLoadBalancer     Cause = "no-load-balancer"
 	NoStorageProfile   Cause = "no-storage-profile"

@@ -61,6 +61,8 @@ type item struct {
 	storageGB    int64
 	// addresses is the number that the item's network must have free.
 	addresses int64
+	// networks locates a unit's networks in the sorted request.
+	networks []int
 
 	// The rest is filled in by prepare.
 	clouds       []inventory.AccountType

@@ -65,6 +65,7 @@ func NewIndex(inv *inventory.Inventory) *Index {
 	}
 	ix.finishFleet(inv.Computes)
 	ix.indexTags()
+	ix.indexReach()
 	for i := range inv.Projects {
 		ix.projects[inv.Projects[i].Name] = ix.indexProject(&inv.Projects[i])
 	}

@@ -94,7 +94,7 @@ func (e *explainer) field(it *item, class Class) field {
 	seen := map[*region]bool{}
 	for to := range e.project.eachGrant {
 		if r := to.zone.region; to.zone.closed() == "" && !seen[r] {
-			seen[r], candidates = true, append(candidates, it.offers(class, r)...)
+			seen[r], candidates = true, append(candidates, it.offers(class, r, nil)...)
 		}
 	}
 	f := field{size: len(candidates), failing: func(c *tag.Constraint) int { return failing(c, candidates) }}
@@ -150,10 +150,10 @@ func (e *explainer) computeField(it *item) field {
 
 // offers returns the tags of each of a region's objects that the item's
 // constraints of a class choose among. Computes are not a region's to offer.
-func (it *item) offers(class Class, r *region) []tag.Set {
+func (it *item) offers(class Class, r *region, reaching *pool) []tag.Set {
 	switch class {
 	case OnNetwork:
-		return it.networkOffers(r)
+		return it.networkOffers(r, reaching)
 	case OnStorage:
 		return tagsOf(r.storage)
 	case OnSecurityGroup:

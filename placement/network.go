@@ -9,13 +9,13 @@ import (
 
 // chooseNetworks takes all of a group's networks from the one profile that
 // serves them with the least total penalty.
-func (p *placer) chooseNetworks(g *group, r *region, t *trial) bool {
+func (p *placer) chooseNetworks(g *group, t *trial) bool {
 	if !g.networked {
 		return true
 	}
 	var best *profile
 	least := 0
-	for _, candidate := range r.profiles {
+	for _, candidate := range t.grant.zone.region.profiles {
 		if penalty, ok := p.serve(g, candidate, t); ok && (best == nil || penalty < least) {
 			if best, least = candidate, penalty; penalty == 0 {
 				return true
@@ -31,6 +31,7 @@ func (p *placer) chooseNetworks(g *group, r *region, t *trial) bool {
 
 // serve fills in each item's network from one profile, and takes nothing.
 func (p *placer) serve(g *group, from *profile, t *trial) (total int, ok bool) {
+	t.profile = from
 	served := 0
 	defer func() {
 		for i := range served {
@@ -39,7 +40,7 @@ func (p *placer) serve(g *group, from *profile, t *trial) (total int, ok bool) {
 	}()
 	for i := range g.items {
 		if it, c := &g.items[i], &t.choices[i]; it.needsNetwork {
-			n, penalty, ok := p.chooseNetwork(it, from, it.addresses)
+			n, penalty, ok := p.chooseNetwork(it, from, t.grant.zone, it.addresses, c.attached)
 			if !ok {
 				return 0, false
 			}
@@ -52,15 +53,15 @@ func (p *placer) serve(g *group, from *profile, t *trial) (total int, ok bool) {
 }
 
 // chooseNetwork returns no network for one that is made on demand.
-func (p *placer) chooseNetwork(it *item, from *profile, addresses int64) (best *network, least int, ok bool) {
+func (p *placer) chooseNetwork(it *item, from *profile, z *zone, addresses int64, attached []int) (best *network, least int, ok bool) {
 	if it.onDemand() {
 		least, ok = it.asks[OnNetwork].penalty(from.tags)
 		return nil, least, ok && from.isolates()
 	}
 	for _, o := range from.networks {
 		n := o.object
-		penalty, meets := it.asks[OnNetwork].penalty(o.tags)
-		if !meets || !it.admits(n) || p.draft.freeAddresses(n) < addresses {
+		penalty, ok := p.admits(it, o, z, addresses, attached)
+		if !ok {
 			continue
 		}
 		if best == nil || cmp.Or(penalty-least, trueFirst(n.Default, best.Default),
@@ -71,24 +72,34 @@ func (p *placer) chooseNetwork(it *item, from *profile, addresses int64) (best *
 	return best, least, best != nil
 }
 
+// admits reports whether an existing network will do for an item whose
+// machines are in the attached slots so far.
+func (p *placer) admits(it *item, o offer[network], z *zone, addresses int64, attached []int) (penalty int, ok bool) {
+	n := o.object
+	if !it.takesType(n) || p.draft.freeAddresses(n) < addresses || !n.reachesZone(z.pool) || !n.reachesAll(attached) {
+		return 0, false
+	}
+	return it.asks[OnNetwork].penalty(o.tags)
+}
+
 func (it *item) onDemand() bool { return it.kind != Machine && it.NetworkType.OnDemand() }
 
-func (it *item) admits(n *network) bool {
+func (it *item) takesType(n *network) bool {
 	return n.Public || it.kind == Machine || it.NetworkType != NetworkPublic
 }
 
 func (p *profile) isolates() bool { return p.Isolation != "" && p.Isolation != inventory.IsolationNone }
 
 // networkOffers returns the tags of everything in a region that could be the
-// item's network, constraints and addresses aside.
-func (it *item) networkOffers(r *region) []tag.Set {
+// item's network, constraints and addresses aside. Reaching may be nil.
+func (it *item) networkOffers(r *region, reaching *pool) []tag.Set {
 	var offers []tag.Set
 	for _, from := range r.profiles {
 		if it.onDemand() && from.isolates() {
 			offers = append(offers, from.tags)
 		}
 		for _, o := range from.networks {
-			if !it.onDemand() && it.admits(o.object) {
+			if !it.onDemand() && it.takesType(o.object) && (reaching == nil || o.object.reachesZone(reaching)) {
 				offers = append(offers, o.tags)
 			}
 		}
@@ -98,10 +109,11 @@ func (it *item) networkOffers(r *region) []tag.Set {
 
 // blameNetwork finds an item that no profile serves even on its own. If there
 // is none, it is the group that fits in no one profile.
-func (p *placer) blameNetwork(g *group, r *region, t *trial) {
+func (p *placer) blameNetwork(g *group, z *zone, t *trial) {
+	r := z.region
 	servable := func(it *item, addresses int64) bool {
 		for _, from := range r.profiles {
-			if _, _, ok := p.chooseNetwork(it, from, addresses); ok {
+			if _, _, ok := p.chooseNetwork(it, from, z, addresses, nil); ok {
 				return true
 			}
 		}
@@ -113,7 +125,7 @@ func (p *placer) blameNetwork(g *group, r *region, t *trial) {
 		case !it.needsNetwork:
 		case len(r.profiles) == 0:
 			t.fail(NoNetworkProfile, i)
-		case len(it.networkOffers(r)) == 0:
+		case len(it.networkOffers(r, z.pool)) == 0:
 			t.fail(NoNetworkOfType, i)
 		case !servable(it, 0):
 			t.fail(NoMatchingNetwork, i)

@@ -38,12 +38,16 @@ type network struct {
 	*inventory.Network
 	id   int
 	free int64 // before any claim; unlimited if the inventory sets no limit
+	// reach holds the slots of the computes on the network, or is nil for all.
+	reach *posting
 }
 
 type profile struct {
 	*inventory.NetworkProfile
 	tags     tag.Set
 	networks []offer[network] // by name, with the profile's tags added
+
+	limitedReach bool
 }
 
 func (ix *Index) indexRegions() {
@@ -112,6 +116,7 @@ func (r *region) addProfile(source *inventory.NetworkProfile) {
 	for _, name := range slices.Sorted(slices.Values(source.Networks)) {
 		if n := r.networks[name]; n != nil {
 			addOffer(&p.networks, n, tag.Union(n.AllTags(), p.tags))
+			p.limitedReach = p.limitedReach || len(n.Computes) > 0
 		}
 	}
 	r.profiles = append(r.profiles, p)

@@ -12,6 +12,7 @@ type trial struct {
 	grant   *grant
 	choices []choice // one for each item
 	order   []int    // the units, in the order that they were placed
+	profile *profile
 	asked   inventory.Quota
 	penalty int
 	rank    ratio // the zone's standing under the project's policy
@@ -31,6 +32,8 @@ type choice struct {
 	flavor        *inventory.Flavor
 	image         *mapping
 	network       *network
+	attached      []int  // the slots that the network must reach
+	terms         []term // that the compute had to meet
 	profile       *profile
 	storage       *inventory.StorageProfile
 	securityGroup *inventory.SecurityGroup
@@ -52,7 +55,7 @@ func (p *placer) try(g *group, to *grant, t *trial, ceiling int) bool {
 		return t.fail(cause, 0)
 	}
 	return t.checkCloud(g, z.region) && t.mapFlavors(g, z.region) && t.checkImages(g, z.region) &&
-		p.chooseNetworks(g, z.region, t) && p.chooseExisting(g, z.region, t) && t.chooseStorage(g, z.region) &&
+		p.chooseNetworks(g, t) && p.chooseExisting(g, z.region, t) && t.chooseStorage(g, z.region) &&
 		p.checkLimits(g, t) && p.orderUnits(g, z, t) && p.placeUnits(g, z, t, ceiling)
 }
 
@@ -188,8 +191,8 @@ func (p *placer) placeUnits(g *group, z *zone, t *trial, ceiling int) bool {
 	taken := 0
 	defer func() { p.hold(t, t.order[:taken], -1) }()
 	for n, i := range t.order {
-		if !p.chooseCompute(z, &g.items[i], &t.choices[i], ceiling-t.penalty) {
-			return t.fail(NoRoom, i)
+		if cause := p.placeUnit(g, i, z, t, ceiling-t.penalty); cause != "" {
+			return t.fail(cause, i)
 		}
 		t.penalty += t.choices[i].penalty
 		if n+1 < len(t.order) {
@@ -197,7 +200,31 @@ func (p *placer) placeUnits(g *group, z *zone, t *trial, ceiling int) bool {
 			taken++
 		}
 	}
+	if t.limitedReach() {
+		if _, ok := p.serve(g, t.profile, t); !ok {
+			return t.fail(OutOfReach, t.order[len(t.order)-1])
+		}
+	}
 	return true
+}
+
+func (p *placer) placeUnit(g *group, unit int, z *zone, t *trial, ceiling int) Cause {
+	it, c := &g.items[unit], &t.choices[unit]
+	if c.terms = it.terms; t.limitedReach() {
+		c.terms = p.withinReach(g, unit, t)
+	}
+	if p.chooseCompute(z, it, c, ceiling) {
+		if t.limitedReach() {
+			t.attach(g, unit)
+		}
+		return ""
+	}
+	if p.explaining && len(c.terms) > len(it.terms) {
+		if c.terms = it.terms; p.chooseCompute(z, it, c, ceiling) {
+			return OutOfReach
+		}
+	}
+	return NoRoom
 }
 
 // hold takes the room of some of a trial's units or, with a sign of -1, gives it back.

@@ -1,0 +1,146 @@
+package report
+
+import (
+	"slices"
+
+	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/words"
+	"github.com/tagplane/tagplane/placement"
+	"github.com/tagplane/tagplane/tag"
+)
+
+// Subject is what a report needs to know of the request.
+type Subject struct {
+	Resources []placement.Resource
+	// Place returns where a resource is written. It may be nil.
+	Place func(resource string) diag.Pos
+	// Line returns the text of the line at a place, or "". It may be nil.
+	Line func(diag.Pos) string
+}
+
+// Placed describes a result without the reasons for it.
+func Placed(result *placement.Result) *Document {
+	doc := &Document{
+		Status: placement.Placed, Project: result.Project.Name, Resources: make([]Resource, len(result.Resources)),
+		Fixes: []Fix{}, Warnings: result.Warnings.Strings(),
+	}
+	if !result.Placed {
+		doc.Status = placement.Failed
+	}
+	for i := range result.Resources {
+		doc.Resources[i] = resource(&result.Resources[i])
+	}
+	return doc
+}
+
+// Explained describes a result with all of its reasons.
+func Explained(e *placement.Explanation, subject Subject) *Document {
+	doc := Placed(&e.Result)
+	links := linksOf(subject.Resources)
+	for n := range e.Groups {
+		g := group{Group: &e.Groups[n], explanation: e}
+		zones := g.zones()
+		for _, i := range g.Members {
+			r := &doc.Resources[i]
+			r.Group, r.Zones, r.Links, r.TiedComputes = n, zones, links[e.Resources[i].ID], e.Reasons[i].TiedComputes
+			for _, judged := range e.Reasons[i].Constraints {
+				r.Constraints = append(r.Constraints, g.constraint(judged))
+			}
+		}
+		if g.Status == placement.Failed {
+			doc.Failures = append(doc.Failures, g.failure(n, subject))
+			doc.addFixes(g, n)
+		}
+	}
+	return doc
+}
+
+func linksOf(resources []placement.Resource) map[placement.ID][]string {
+	links := map[placement.ID][]string{}
+	for i := range resources {
+		r := &resources[i]
+		for _, id := range slices.Compact(slices.SortedFunc(slices.Values(slices.Concat(r.Networks, r.Links)), placement.ID.Compare)) {
+			links[r.ID] = append(links[r.ID], id.String())
+		}
+	}
+	return links
+}
+
+func resource(p *placement.Placement) Resource {
+	r := Resource{Name: p.ID.String(), Type: p.Type, Status: p.Status, Size: p.Size}
+	if p.Account != nil {
+		r.Account = p.Account.Name
+	}
+	if p.Zone != nil {
+		r.Zone, r.Region = p.Zone.Name, p.Zone.Region.Name()
+	}
+	if p.Compute != nil {
+		r.Compute = p.Compute.Name
+	}
+	if p.Flavor != nil {
+		r.Flavor, r.InstanceType = p.Flavor.Name, p.Flavor.InstanceType
+	}
+	if p.Image != nil {
+		r.Image = p.Image.Image
+	}
+	if p.Network != nil {
+		r.Network = p.Network.Name
+	}
+	if p.NetworkProfile != nil {
+		r.NetworkProfile = p.NetworkProfile.Name
+	}
+	if p.StorageProfile != nil {
+		r.StorageProfile = p.StorageProfile.Name
+	}
+	if p.SecurityGroup != nil {
+		r.SecurityGroup = p.SecurityGroup.Name
+	}
+	if p.LoadBalancer != nil {
+		r.LoadBalancer = p.LoadBalancer.Name
+	}
+	if p.KubernetesZone != nil {
+		r.KubernetesZone = p.KubernetesZone.Name
+	}
+	return r
+}
+
+// group is a placement.Group with what is needed to word it.
+type group struct {
+	*placement.Group
+	explanation *placement.Explanation
+}
+
+// names returns the group's resources, each once however many instances it has.
+func (g group) names() []string {
+	var names []string
+	for _, i := range g.Members {
+		names = append(names, g.explanation.Resources[i].ID.Name)
+	}
+	return slices.Compact(names)
+}
+
+func (g group) alone() bool {
+	resources := g.explanation.Resources
+	return resources[g.Members[0]].ID.Name == resources[g.Members[len(g.Members)-1]].ID.Name
+}
+
+// addFixes leaves out a fix that an earlier instance of the same resource already gave.
+func (doc *Document) addFixes(g group, n int) {
+	for _, proved := range g.Fixes {
+		fix := Fix{Resource: proved.Drop[0].Resource, Zone: proved.Zone, Group: n}
+		var steps []string
+		for _, d := range proved.Drop {
+			text, owner := d.Constraint.String(), d.Resource
+			if d.Source == tag.FromProject {
+				owner = "the project's " + d.Class.String() + " constraints"
+			}
+			fix.Drop = append(fix.Drop, text)
+			fix.Changes = append(fix.Changes, Change{d.Resource, text, d.Class.String(), d.Source, d.Constraint.Pos})
+			steps = append(steps, quote(text)+" from "+owner)
+		}
+		fix.Message = "drop " + words.All(steps) + ", and it goes to " + proved.Zone
+		if !slices.ContainsFunc(doc.Fixes, func(f Fix) bool { return f.Resource == fix.Resource && f.Message == fix.Message }) {
+			doc.Fixes = append(doc.Fixes, fix)
+		}
+	}
+}

@@ -1,0 +1,117 @@
+// Package report turns placement's typed reasons into words, once, for every
+// front. Its Document is what simulate prints as JSON, what the server stores
+// with a deployment, and what the text and the pages are drawn from.
+package report
+
+import (
+	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/lease"
+	"github.com/tagplane/tagplane/inventory"
+	"github.com/tagplane/tagplane/placement"
+	"github.com/tagplane/tagplane/tag"
+)
+
+// Document says where a template goes, and why.
+type Document struct {
+	Status    placement.Status `json:"status"`
+	Template  string           `json:"template,omitempty"`
+	Project   string           `json:"project"`
+	Resources []Resource       `json:"resources"`
+	// Failures has one entry for each group that could not be placed.
+	Failures []Failure    `json:"failures,omitempty"`
+	Fixes    []Fix        `json:"fixes"`
+	Lease    *lease.Lease `json:"lease,omitempty"`
+	Warnings []string     `json:"warnings"`
+}
+
+// Resource is one instance. A field that does not apply is empty.
+type Resource struct {
+	Name   string           `json:"name"`
+	Type   placement.Type   `json:"type"`
+	Status placement.Status `json:"status"`
+	// Group is the same for instances that are connected. Groups are placed in this order.
+	Group int `json:"group"`
+	// Links names the instances that this one is connected to.
+	Links []string `json:"links,omitempty"`
+
+	Account        string         `json:"account,omitempty"`
+	Region         string         `json:"region,omitempty"`
+	Zone           string         `json:"zone,omitempty"`
+	Compute        string         `json:"compute,omitempty"`
+	Flavor         string         `json:"flavor,omitempty"`
+	InstanceType   string         `json:"instanceType,omitempty"`
+	Size           inventory.Size `json:"size,omitzero"`
+	Image          string         `json:"image,omitempty"`
+	Network        string         `json:"network,omitempty"`
+	NetworkProfile string         `json:"networkProfile,omitempty"`
+	StorageProfile string         `json:"storageProfile,omitempty"`
+	SecurityGroup  string         `json:"securityGroup,omitempty"`
+	LoadBalancer   string         `json:"loadBalancer,omitempty"`
+	KubernetesZone string         `json:"kubernetesZone,omitempty"`
+	// TiedComputes is the number of others that only their names ranked lower.
+	TiedComputes int `json:"tiedComputes,omitempty"`
+
+	Constraints []Constraint `json:"constraints,omitempty"`
+	Zones       []Zone       `json:"zones,omitempty"`
+}
+
+// Constraint is one constraint, and what came of it.
+type Constraint struct {
+	Tag    string             `json:"tag"`
+	Hard   bool               `json:"hard"`
+	Weight int                `json:"weight,omitempty"`
+	Source tag.Source         `json:"source"`
+	Status placement.Standing `json:"status"`
+	// Class is what it is matched against: compute, network, storage,
+	// securityGroup or loadBalancer.
+	Class  string `json:"class"`
+	Detail string `json:"detail,omitempty"`
+	Hint   string `json:"hint,omitempty"`
+	// Nearest is the tag that was probably meant.
+	Nearest string   `json:"nearest,omitempty"`
+	At      diag.Pos `json:"at,omitzero"`
+}
+
+// Zone is what became of one of the project's zones.
+type Zone struct {
+	Name     string            `json:"name"`
+	Verdict  placement.Verdict `json:"verdict"`
+	Priority int64             `json:"priority"`
+	Cause    placement.Cause   `json:"cause,omitempty"`
+	Detail   string            `json:"detail,omitempty"`
+}
+
+// Failure is the cause for which a group could not be placed.
+type Failure struct {
+	Group int `json:"group"`
+	// Resource is the one most at fault.
+	Resource string   `json:"resource"`
+	Message  string   `json:"message"`
+	At       diag.Pos `json:"at,omitzero"`
+	// Excerpt is the template's line at At, where that is safe to show.
+	Excerpt string `json:"excerpt,omitempty"`
+	// Advice says what to do where dropping constraints would not help.
+	Advice string `json:"advice,omitempty"`
+	// SearchStopped is set if the search for fixes ran out of attempts.
+	SearchStopped bool `json:"searchStopped,omitempty"`
+}
+
+// Fix is a proved way to get a failed group placed.
+type Fix struct {
+	// Resource has the first of the constraints to Drop; Changes has each one's.
+	Resource string   `json:"resource"`
+	Drop     []string `json:"drop"`
+	Zone     string   `json:"zone"`
+	Group    int      `json:"group"`
+	Changes  []Change `json:"changes"`
+	Message  string   `json:"message"`
+}
+
+// Change is one constraint that a Fix drops.
+type Change struct {
+	Resource string     `json:"resource"`
+	Tag      string     `json:"tag"`
+	Class    string     `json:"class"`
+	Source   tag.Source `json:"source"`
+	At       diag.Pos   `json:"at,omitzero"`
+}

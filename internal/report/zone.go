@@ -1,0 +1,185 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/tagplane/tagplane/internal/words"
+	"github.com/tagplane/tagplane/inventory"
+	"github.com/tagplane/tagplane/placement"
+	"github.com/tagplane/tagplane/tag"
+)
+
+func (g group) zones() []Zone {
+	zones := make([]Zone, len(g.Zones))
+	for i := range g.Zones {
+		v := &g.Zones[i]
+		zones[i] = Zone{Name: v.Name, Verdict: v.Verdict, Priority: v.Priority, Cause: v.Cause}
+		switch {
+		case v.Cause == "":
+			zones[i].Detail = g.ranking(v)
+		case g.alone() || v.Verdict == placement.ByAvailability || v.Verdict == placement.ByLimit:
+			zones[i].Detail = g.obstacle(v)
+		default:
+			zones[i].Detail = v.Resource.ID.Name + ": " + g.obstacle(v)
+		}
+	}
+	return zones
+}
+
+// ranking words the standing of a zone that passed the filters.
+func (g group) ranking(v *placement.ZoneVerdict) string {
+	winner := &g.Zones[0]
+	switch v.Verdict {
+	case placement.ByPriority:
+		return fmt.Sprintf("would do, but priority %d comes after %d", v.Priority, winner.Priority)
+	case placement.BySoft:
+		return fmt.Sprintf("would do, but unmet soft constraints weigh %d here, against %d", v.Penalty, winner.Penalty)
+	case placement.ByPolicy:
+		return fmt.Sprintf("would do, but has %s, against %s", g.load(v), g.load(winner))
+	case placement.ByName:
+		return "as good as " + winner.Name + "; only the name decided"
+	}
+	runnerUp := placement.ByAvailability
+	if len(g.Zones) > 1 {
+		runnerUp = g.Zones[1].Verdict
+	}
+	switch runnerUp {
+	case placement.ByPriority:
+		return fmt.Sprintf("the best priority (%d) of those that would do", v.Priority)
+	case placement.BySoft:
+		return "meets the soft constraints best"
+	case placement.ByPolicy:
+		return fmt.Sprintf("the least loaded, with %s (policy %s)", g.load(v), g.explanation.Project.Policy)
+	case placement.ByName:
+		return "first by name; Aria may take any of the tied zones"
+	}
+	return "the only zone that would do"
+}
+
+func (g group) load(v *placement.ZoneVerdict) string {
+	if g.explanation.Project.Policy == inventory.PolicySpread {
+		return words.Count(v.Used, "machine") + " on " + words.Count(v.Total, "host")
+	}
+	return fmt.Sprintf("%.4g%% of its memory in use", 100*float64(v.Used)/float64(v.Total))
+}
+
+// obstacle words the reason that a filter took a zone out.
+func (g group) obstacle(v *placement.ZoneVerdict) string {
+	r := v.Resource
+	switch v.Cause {
+	case placement.AccountUnavailable:
+		return "its account " + v.Account.Name + " is marked unavailable"
+	case placement.ZoneUnavailable:
+		return "it is marked unavailable"
+	case placement.NoComputes:
+		return "it holds no available compute"
+	case placement.WrongCloud:
+		if len(r.Type.Clouds()) == 0 {
+			return "no machine runs in an nsx account"
+		}
+		return fmt.Sprintf("%s needs %s, not %s", r.Type, clouds(r.Type), v.Account.Type)
+	case placement.NoFlavor:
+		return fmt.Sprintf("%s has no flavor %q%s", v.Region, r.Flavor, didYouMean(v.Nearest))
+	case placement.NoImage:
+		return fmt.Sprintf("%s has no image %q%s", v.Region, r.Image, didYouMean(v.Nearest))
+	case placement.NoNetworkProfile:
+		return fmt.Sprintf("%s has no network profile", v.Region)
+	case placement.NoNetworkOfType:
+		return fmt.Sprintf("no network profile in %s %s", v.Region, networkNeed(r))
+	case placement.NoAddresses:
+		return fmt.Sprintf("needs %s, and no matching network has more than %s", amount(placement.Addresses, v.Shortages[0].Asked), words.Number(v.Shortages[0].Left))
+	case placement.NoCommonProfile:
+		return fmt.Sprintf("no one network profile in %s serves all of the networks", v.Region)
+	case placement.OutOfReach:
+		return "its networks reach none of the computes that would do"
+	case placement.OverLimit:
+		short := v.Shortages[0]
+		return fmt.Sprintf("needs %s, and the project's limit leaves %s", amount(short.Measure, short.Asked), words.Number(short.Left))
+	case placement.NoRoom:
+		return shortOfRoom(v)
+	}
+	return g.ruledOut(v)
+}
+
+func clouds(t placement.Type) string {
+	var names []string
+	for _, cloud := range t.Clouds() {
+		names = append(names, string(cloud))
+	}
+	return words.Any(names)
+}
+
+func didYouMean(nearest string) string {
+	if nearest == "" {
+		return ""
+	}
+	return fmt.Sprintf("; did you mean %q?", nearest)
+}
+
+func networkNeed(r *placement.Resource) string {
+	switch {
+	case r.NetworkType.OnDemand():
+		return "has the isolation that " + words.A(string(r.NetworkType)) + " network needs"
+	case r.NetworkType == placement.NetworkPublic:
+		return "has a public network"
+	}
+	return "has a network"
+}
+
+func amount(measure placement.Measure, n int64) string {
+	switch measure {
+	case placement.MemoryMB:
+		return words.Number(n) + " MB of memory"
+	case placement.StorageGB:
+		return words.Number(n) + " GB of storage"
+	case placement.Machines:
+		return words.Count(n, "machine")
+	case placement.Addresses:
+		return words.Count(n, "address")
+	}
+	return words.Count(n, strings.ToUpper(string(measure)))
+}
+
+func shortOfRoom(v *placement.ZoneVerdict) string {
+	var asked, left []string
+	for _, short := range v.Shortages {
+		asked = append(asked, amount(short.Measure, short.Asked))
+		if short.Left < short.Asked {
+			left = append(left, amount(short.Measure, short.Left))
+		}
+	}
+	need := "needs " + words.All(asked)
+	switch {
+	case len(left) == 0:
+		return fmt.Sprintf("%s, and none of the %s has all of that free", need, words.Count(v.Matching, "matching compute"))
+	case v.Matching == 1:
+		return fmt.Sprintf("%s, and the one matching compute has %s free", need, words.All(left))
+	}
+	return fmt.Sprintf("%s, and the %s have at most %s free", need, words.Count(v.Matching, "matching compute"), words.All(left))
+}
+
+// ruledOut counts what each hard constraint left out.
+func (g group) ruledOut(v *placement.ZoneVerdict) string {
+	noun := g.noun(v.Class)
+	if v.Class == placement.OnNetwork && v.Resource.NetworkType.OnDemand() {
+		noun = "isolating profile"
+	}
+	if v.Candidates == 0 {
+		return fmt.Sprintf("%s has no %s", v.Region, noun)
+	}
+	parts := make([]string, len(v.RuledOut))
+	for i, out := range v.RuledOut {
+		parts[i] = quote(out.Constraint.String())
+		if out.Source != tag.FromTemplate {
+			parts[i] = "the " + string(out.Source) + "'s " + parts[i]
+		}
+		if !g.Kubernetes {
+			parts[i] += " rules out " + share(out.Count, v.Candidates, noun)
+		}
+	}
+	if g.Kubernetes {
+		return "does not meet " + words.All(parts)
+	}
+	return strings.Join(parts, "; ")
+}
