@@ -6,8 +6,10 @@ import (
 
 	"github.com/tagplane/tagplane/internal/cli"
 	"github.com/tagplane/tagplane/internal/cli/console"
+	"github.com/tagplane/tagplane/internal/hook/sandbox"
 )
 
 func main() {
+	sandbox.RunIfChild()
 	os.Exit(cli.Run(console.SignalContext(), console.System(), os.Args[1:]))
 }

@@ -1,0 +1,195 @@
+// Package hook runs the scripts that may change a machine's metadata tags.
+//
+// Scripts run in a child process, which is this executable started again: its
+// main must begin with sandbox.RunIfChild.
+package hook
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/hook/wire"
+	"github.com/tagplane/tagplane/inventory"
+	"github.com/tagplane/tagplane/tag"
+)
+
+// Timeout is how long a script may run.
+const Timeout = 2 * time.Second
+
+// Payload is all that a hook learns about a machine.
+type Payload struct {
+	// Tags are the metadata tags in written order. A key with several values shows its last.
+	Tags             []tag.Tag         `json:"tags"`
+	CustomProperties map[string]string `json:"customProperties"`
+	ResourceNames    []string          `json:"resourceNames"`
+	ProjectName      string            `json:"projectName"`
+	DeploymentName   string            `json:"deploymentName"`
+	ComponentID      string            `json:"componentId"`
+}
+
+// Edit sets or deletes one key.
+type Edit = wire.Edit
+
+// LogLine is one line that a script logged.
+type LogLine = wire.LogLine
+
+// Outcome is what one run of a hook did.
+type Outcome struct {
+	// Edits has each key that the hook really changed, once.
+	Edits []Edit
+	// Log is kept after a failure too.
+	Log []LogLine
+	// Skipped is set for a remote hook when the Runner has no Remote.
+	Skipped bool
+}
+
+// Remote posts a payload to an integration's URL.
+type Remote interface {
+	// Call returns the edits that the integration answers with. An error that
+	// is no fault of the hook wraps ErrUnavailable.
+	Call(ctx context.Context, hook Subscription, payload Payload) ([]Edit, error)
+}
+
+// ErrUnavailable marks an error that is not a hook's own answer: a process
+// would not start, or an integration could not be reached.
+var ErrUnavailable = errors.New("could not run")
+
+// Failure is a hook's own fault, which fails the request.
+type Failure struct {
+	Hook   string
+	Pos    diag.Pos
+	Reason string
+}
+
+func (f *Failure) Error() string { return f.Problem().Error() }
+
+// Problem returns the failure with its place.
+func (f *Failure) Problem() diag.Problem {
+	return diag.Errorf(f.Pos, "the hook %q failed: %s", f.Hook, f.Reason)
+}
+
+// Runner runs the hooks of one request, one at a time. It starts its child for
+// the first script, and must be closed. The zero Runner is ready for a simulation.
+type Runner struct {
+	// Remote is nil to skip the hooks of integrations that have a URL.
+	Remote Remote
+
+	timeout time.Duration // 0 for Timeout
+	child   *child
+}
+
+// Close ends the child, and returns once it is gone.
+func (r *Runner) Close() {
+	if r.child != nil {
+		r.child.stop()
+		r.child = nil
+	}
+}
+
+// Run runs one hook for one machine. The error is a *Failure, or wraps
+// ErrUnavailable, or is that of ctx.
+func (r *Runner) Run(ctx context.Context, hook Subscription, payload Payload) (outcome Outcome, err error) {
+	var edits []Edit
+	switch {
+	case hook.Remote == nil:
+		edits, outcome.Log, err = r.runScript(ctx, hook.Hook, payload)
+	case r.Remote == nil:
+		return Outcome{Skipped: true}, nil
+	default:
+		edits, err = r.Remote.Call(ctx, hook, payload)
+	}
+	if err == nil {
+		err = checkKeys(edits)
+	}
+	_, isFailure := errors.AsType[*Failure](err)
+	switch {
+	case ctx.Err() != nil:
+		err = ctx.Err()
+	case err == nil:
+		outcome.Edits = effective(edits, payload.ShownTags())
+	case errors.Is(err, ErrUnavailable):
+		err = fmt.Errorf("the hook %q %w", hook.Name, err)
+	case !isFailure:
+		err = &Failure{hook.Name, placeOf(hook.Hook, 0), err.Error()}
+	}
+	return outcome, err
+}
+
+func checkKeys(edits []Edit) error {
+	for _, edit := range edits {
+		switch {
+		case strings.TrimSpace(edit.Key) == "":
+			return errors.New("it left a tag with no key")
+		case tag.IsStandard(edit.Key):
+			return fmt.Errorf("it cannot touch the tag %q: keys that start with %q are tagplane's own", edit.Key, tag.StandardPrefix)
+		}
+	}
+	return nil
+}
+
+// effective keeps the last edit of each key, unless it leaves the key as it was shown.
+func effective(edits []Edit, shown []tag.Tag) []Edit {
+	before := map[string]string{}
+	for _, t := range shown {
+		before[t.Key] = t.Value
+	}
+	var kept []Edit
+	seen := map[string]bool{}
+	for _, edit := range slices.Backward(edits) {
+		value, had := before[edit.Key]
+		same := edit.Delete && !had || !edit.Delete && had && value == edit.Value
+		if !seen[edit.Key] && !same {
+			kept = append(kept, edit)
+		}
+		seen[edit.Key] = true
+	}
+	slices.Reverse(kept)
+	return kept
+}
+
+// ShownTags returns each key once, with its last value.
+func (p Payload) ShownTags() []tag.Tag {
+	var shown []tag.Tag
+	at := map[string]int{}
+	for _, t := range p.Tags {
+		if i, ok := at[t.Key]; ok {
+			shown[i] = t
+			continue
+		}
+		at[t.Key], shown = len(shown), append(shown, t)
+	}
+	return shown
+}
+
+func (p Payload) input() wire.Input {
+	input := wire.Input{
+		Tags: p.ShownTags(), ResourceNames: p.ResourceNames,
+		ProjectName: p.ProjectName, DeploymentName: p.DeploymentName, ComponentID: p.ComponentID,
+	}
+	for _, key := range slices.Sorted(maps.Keys(p.CustomProperties)) {
+		input.CustomProperties = append(input.CustomProperties, tag.Tag{Key: key, Value: p.CustomProperties[key]})
+	}
+	return input
+}
+
+// placeOf returns the place of a script's line, or of the script if line is 0.
+func placeOf(hook inventory.Hook, line int) diag.Pos {
+	start := hook.ScriptPos
+	switch {
+	case start.File == "" && line == 0:
+		return hook.Pos
+	case start.File == "":
+		return diag.Pos{File: hook.Name, Line: line}
+	case line > 0:
+		return diag.Pos{File: start.File, Line: max(start.Line, 1) + line - 1}
+	case start.Line <= 1:
+		return diag.Pos{File: start.File} // line 1 would pass for the line at fault
+	}
+	return start
+}

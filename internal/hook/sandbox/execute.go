@@ -1,0 +1,115 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/dop251/goja"
+	"github.com/dop251/goja/parser"
+
+	"github.com/tagplane/tagplane/internal/hook/foreach"
+	"github.com/tagplane/tagplane/internal/hook/wire"
+)
+
+const (
+	// scriptName tells the script's frames from those of eval and built-ins.
+	scriptName   = "hook"
+	maxCallDepth = 5000
+)
+
+// execute runs a script to its end.
+func (c *child) execute(vm *goja.Runtime, job wire.Job, log *logger) (done wire.Done) {
+	// Calls from Go into the script report an interrupt or an overflow by panicking.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err, ok := cause.(error)
+			if !ok {
+				err = fmt.Errorf("%v", cause)
+			}
+			done = failed(vm, err)
+		}
+	}()
+	program, err := c.compile(job.Script)
+	if err != nil {
+		return syntaxFailure(err)
+	}
+	vm.SetMaxCallStackSize(maxCallDepth)
+	vm.SetParserOptions(parser.WithDisableSourceMaps) // or eval would read the file that a comment names
+	h := newHost(vm, job.Input, log)
+	if _, err := vm.RunProgram(program); err != nil {
+		return failed(vm, err)
+	}
+	if thrown := vm.Try(func() { done.Edits = h.edits(h.callHandler()) }); thrown != nil {
+		return failed(vm, thrown)
+	}
+	return done
+}
+
+func (c *child) compile(script string) (*goja.Program, error) {
+	if program, ok := c.programs[script]; ok {
+		return program, nil
+	}
+	tree, err := goja.Parse(scriptName, foreach.Rewrite(script), parser.WithDisableSourceMaps)
+	if err != nil {
+		return nil, err
+	}
+	program, err := goja.CompileAST(tree, false)
+	if err == nil {
+		c.programs[script] = program
+	}
+	return program, err
+}
+
+func syntaxFailure(err error) wire.Done {
+	if syntax, ok := errors.AsType[*goja.CompilerSyntaxError](err); ok && syntax.File != nil {
+		return wire.Done{Failure: "SyntaxError: " + syntax.Message, Line: syntax.File.Position(syntax.Offset).Line}
+	}
+	return wire.Done{Failure: err.Error()}
+}
+
+func failed(vm *goja.Runtime, err error) wire.Done {
+	//nolint:errorlint // An exception unwraps by running script, and these are never wrapped.
+	switch err := err.(type) {
+	case *goja.InterruptedError:
+		return wire.Done{Failure: "it was interrupted", Line: scriptLine(err.Stack())}
+	case *goja.StackOverflowError:
+		return wire.Done{Failure: wire.TooDeep, Line: scriptLine(err.Stack())}
+	case *goja.Exception:
+		return wire.Done{Failure: describe(vm, err.Value()), Line: scriptLine(err.Stack())}
+	case rejection:
+		return wire.Done{Failure: describe(vm, err.reason), Line: rejectionLine(vm, err.reason)}
+	}
+	return wire.Done{Failure: clip(err.Error())}
+}
+
+// describe words what a script threw, which need not be an Error.
+func describe(vm *goja.Runtime, thrown goja.Value) (text string) {
+	text = "it threw a value that cannot be shown"
+	defer func() { _ = recover() }()
+	if shown := show(vm, thrown); strings.TrimSpace(shown) != "" {
+		text = clip(strings.Replace(shown, "SyntaxError: SyntaxError: ", "SyntaxError: ", 1)) // as goja's eval words it
+	}
+	return text
+}
+
+func scriptLine(stack []goja.StackFrame) int {
+	for _, frame := range stack {
+		if frame.SrcName() == scriptName {
+			return frame.Position().Line
+		}
+	}
+	return 0
+}
+
+// rejectionLine reads the line from an Error's own stack, since a promise keeps none.
+func rejectionLine(vm *goja.Runtime, reason goja.Value) (line int) {
+	defer func() { _ = recover() }()
+	stack := reason.ToObject(vm).Get("stack").String()
+	if match := regexp.MustCompile(`(?m)^\s+at (?:.*\()?` + scriptName + `:(\d+):`).FindStringSubmatch(stack); match != nil {
+		line, _ = strconv.Atoi(match[1])
+	}
+	return line
+}

@@ -1,0 +1,131 @@
+package sandbox
+
+import (
+	"errors"
+	"reflect"
+
+	"github.com/dop251/goja"
+
+	"github.com/tagplane/tagplane/internal/hook/foreach"
+	"github.com/tagplane/tagplane/internal/hook/wire"
+	"github.com/tagplane/tagplane/tag"
+)
+
+// host is the world that one run of a script sees.
+type host struct {
+	vm *goja.Runtime
+	// prototype is that of Properties.
+	prototype *goja.Object
+
+	given        []tag.Tag
+	inputs, tags *goja.Object
+	module       *goja.Object
+}
+
+func newHost(vm *goja.Runtime, input wire.Input, log *logger) *host {
+	h := &host{vm: vm, given: input.Tags, module: vm.NewObject()}
+	h.defineProperties()
+	h.defineInputs(input)
+
+	exports := vm.NewObject()
+	must(h.module.Set("exports", exports))
+	must(vm.Set("module", h.module))
+	must(vm.Set("exports", exports))
+	must(vm.Set("require", func(name string) {
+		panic(vm.NewTypeError("%s", "a hook cannot require "+name+": it has no modules, files or network"))
+	}))
+	must(vm.Set("System", log.object(vm)))
+	must(vm.Set("console", log.object(vm)))
+	must(vm.GlobalObject().DefineDataProperty(foreach.Helper, vm.ToValue(h.valuesOf), goja.FLAG_FALSE, goja.FLAG_FALSE, goja.FLAG_FALSE))
+	return h
+}
+
+// must passes an error on to the script as an exception.
+func must(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func (h *host) defineInputs(input wire.Input) {
+	names := make([]any, len(input.ResourceNames))
+	for i, name := range input.ResourceNames {
+		names[i] = name
+	}
+	h.tags = h.textProperties(input.Tags)
+	inputs := newProperties()
+	inputs.Set("tags", h.tags)
+	inputs.Set("customProperties", h.textProperties(input.CustomProperties))
+	inputs.Set("resourceNames", h.vm.NewArray(names...))
+	inputs.Set("projectName", h.vm.ToValue(input.ProjectName))
+	inputs.Set("deploymentName", h.vm.ToValue(input.DeploymentName))
+	inputs.Set("componentId", h.vm.ToValue(input.ComponentID))
+	h.inputs = h.wrap(inputs)
+	must(h.vm.Set("inputProperties", h.inputs))
+}
+
+// valuesOf iterates as "for each" does: over the keys that there were at the
+// start, reading each value when its turn comes, and not at all over null.
+func (h *host) valuesOf(collection goja.Value) *goja.Object {
+	var keys []string
+	var object *goja.Object
+	if !isNothing(collection) {
+		object = collection.ToObject(h.vm)
+		keys = object.Keys()
+	}
+	iterator := h.vm.NewObject()
+	must(iterator.SetSymbol(goja.SymIterator, func(goja.FunctionCall) goja.Value { return iterator }))
+	must(iterator.Set("next", func(goja.FunctionCall) goja.Value {
+		var value goja.Value
+		for value == nil && len(keys) > 0 {
+			value, keys = member(object, keys[0]), keys[1:]
+		}
+		step := h.vm.NewObject()
+		must(step.Set("done", value == nil))
+		must(step.Set("value", value))
+		return step
+	}))
+	return iterator
+}
+
+// rejection is the failure of an async handler.
+type rejection struct{ reason goja.Value }
+
+func (rejection) Error() string { return "the handler's promise was rejected" }
+
+// callHandler returns what an ABX script's handler returns, and nil for any other script.
+func (h *host) callHandler() goja.Value {
+	exported := field(h.module.Get("exports"), "handler")
+	if isNothing(exported) {
+		return nil
+	}
+	handler, ok := goja.AssertFunction(exported)
+	if !ok {
+		panic(errors.New("exports.handler is not a function"))
+	}
+	returned, err := handler(goja.Undefined(), h.vm.NewObject(), h.inputs)
+	must(err)
+	if object, ok := returned.(*goja.Object); !ok || object.ExportType() != reflect.TypeFor[*goja.Promise]() {
+		return returned
+	}
+	promise, _ := returned.Export().(*goja.Promise)
+	switch promise.State() {
+	case goja.PromiseStatePending:
+		panic(errors.New("the handler's promise never settles: a hook has no timers or network to wait for"))
+	case goja.PromiseStateRejected:
+		panic(rejection{promise.Result()})
+	}
+	return promise.Result()
+}
+
+func isNothing(value goja.Value) bool {
+	return value == nil || goja.IsUndefined(value) || goja.IsNull(value)
+}
+
+// field is nil unless value is an object that has key.
+func field(value goja.Value, key string) goja.Value {
+	if object, ok := value.(*goja.Object); ok {
+		return member(object, key)
+	}
+	return nil
+}

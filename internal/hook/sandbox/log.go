@@ -1,0 +1,78 @@
+package sandbox
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/dop251/goja"
+
+	"github.com/tagplane/tagplane/internal/hook/wire"
+)
+
+const (
+	maxLogLines  = 200
+	maxLineBytes = 4096
+)
+
+// logger sends each line at once, so that a crash loses none.
+type logger struct {
+	mu    sync.Mutex
+	send  func(wire.LogLine) // nil once closed
+	lines int
+}
+
+// close silences a script that is still running when its job is answered.
+func (l *logger) close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.send = nil
+}
+
+func (l *logger) write(level wire.Level, message string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	switch l.lines++; {
+	case l.send == nil:
+	case l.lines <= maxLogLines:
+		l.send(wire.LogLine{Level: level, Message: clip(message)})
+	case l.lines == maxLogLines+1:
+		l.send(wire.LogLine{Level: "warn", Message: fmt.Sprintf("(the lines after the first %d are left out)", maxLogLines)})
+	}
+}
+
+// object returns System, or console.
+func (l *logger) object(vm *goja.Runtime) *goja.Object {
+	object := vm.NewObject()
+	for name, level := range map[string]wire.Level{"log": "log", "info": "log", "warn": "warn", "error": "error", "debug": "debug"} {
+		must(object.Set(name, func(call goja.FunctionCall) goja.Value {
+			words := make([]string, len(call.Arguments))
+			for i, argument := range call.Arguments {
+				words[i] = show(vm, argument)
+			}
+			l.write(level, strings.Join(words, " "))
+			return goja.Undefined()
+		}))
+	}
+	return object
+}
+
+// show gives an object as JSON where it would be "[object Object]".
+func show(vm *goja.Runtime, value goja.Value) string {
+	text := value.String()
+	if object, ok := value.(*goja.Object); ok && strings.Contains(text, "[object Object]") {
+		_ = vm.Try(func() { // a cycle leaves the text as it is
+			if encoded, err := object.MarshalJSON(); err == nil {
+				text = string(encoded)
+			}
+		})
+	}
+	return text
+}
+
+func clip(text string) string {
+	if len(text) <= maxLineBytes {
+		return text
+	}
+	return strings.ToValidUTF8(text[:maxLineBytes], "") + "..."
+}

@@ -1,0 +1,70 @@
+package sandbox
+
+import (
+	"runtime"
+	"runtime/metrics"
+	"time"
+
+	"github.com/dop251/goja"
+
+	"github.com/tagplane/tagplane/internal/hook/wire"
+)
+
+// run gives a job a fresh runtime, and watches its time and memory.
+func (c *child) run(job wire.Job) wire.Done {
+	if heapBytes() > wire.MemoryLimit/8 {
+		runtime.GC() // what the last script left must not count against this one
+	}
+	vm := goja.New()
+	log := &logger{send: func(line wire.LogLine) { _ = c.out.Encode(wire.Message{Log: &line}) }}
+	defer log.close()
+	finished := make(chan wire.Done, 1)
+	go func() { finished <- c.execute(vm, job, log) }()
+
+	deadline, poll := time.NewTimer(job.Timeout), time.NewTicker(2*time.Millisecond)
+	defer deadline.Stop()
+	defer poll.Stop()
+	for {
+		select {
+		case done := <-finished:
+			if heapBytes() > wire.MemoryLimit {
+				return wire.Done{Failure: wire.TooBig, Spent: true}
+			}
+			return done
+		case <-deadline.C:
+			return stop(vm, finished, wire.TooSlow(job.Timeout))
+		case <-poll.C:
+			if heapBytes() > wire.MemoryLimit {
+				return stop(vm, finished, wire.TooBig)
+			}
+		}
+	}
+}
+
+// stop finds the line that a script is on. The process then ends, which is what
+// stops a script that is inside a built-in.
+func stop(vm *goja.Runtime, finished <-chan wire.Done, failure string) wire.Done {
+	vm.Interrupt(failure)
+	done := wire.Done{Failure: failure, Spent: true}
+	select {
+	case interrupted := <-finished:
+		done.Line = interrupted.Line
+	case <-time.After(100 * time.Millisecond):
+		done.Line = stuckLine(vm)
+	}
+	return done
+}
+
+// stuckLine reads the stack of a runtime that has ignored an interrupt. It is
+// then in a built-in, which leaves the stack alone; should that end just now,
+// the worst outcome is a missing line.
+func stuckLine(vm *goja.Runtime) (line int) {
+	defer func() { _ = recover() }()
+	return scriptLine(vm.CaptureCallStack(0, nil))
+}
+
+func heapBytes() uint64 {
+	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}
