@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tagplane/tagplane/internal/cli/console"
+	"github.com/tagplane/tagplane/internal/cli/hookcmd"
 	"github.com/tagplane/tagplane/internal/cli/importcmd"
 	"github.com/tagplane/tagplane/internal/cli/tagscmd"
 	"github.com/tagplane/tagplane/internal/version"
@@ -35,6 +36,7 @@ service failed.`,
 	}
 	tags := tagscmd.Group(c)
 	root.AddCommand(tags)
+	root.AddCommand(hookcmd.Group(c))
 	imports := importcmd.Command(c)
 	root.AddCommand(imports)
 	root.AddCommand(versionCommand(c))

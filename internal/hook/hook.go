@@ -22,6 +22,8 @@ import (
 // Timeout is how long a script may run.
 const Timeout = 2 * time.Second
 
+const maxEdits = 1000
+
 // Payload is all that a hook learns about a machine.
 type Payload struct {
 	// Tags are the metadata tags in written order. A key with several values shows its last.
@@ -105,14 +107,15 @@ func (r *Runner) Run(ctx context.Context, hook Subscription, payload Payload) (o
 		edits, err = r.Remote.Call(ctx, hook, payload)
 	}
 	if err == nil {
-		err = checkKeys(edits)
+		edits = effective(edits, payload.ShownTags())
+		err = checkEdits(edits)
 	}
 	_, isFailure := errors.AsType[*Failure](err)
 	switch {
 	case ctx.Err() != nil:
 		err = ctx.Err()
 	case err == nil:
-		outcome.Edits = effective(edits, payload.ShownTags())
+		outcome.Edits = edits
 	case errors.Is(err, ErrUnavailable):
 		err = fmt.Errorf("the hook %q %w", hook.Name, err)
 	case !isFailure:
@@ -121,13 +124,16 @@ func (r *Runner) Run(ctx context.Context, hook Subscription, payload Payload) (o
 	return outcome, err
 }
 
-func checkKeys(edits []Edit) error {
+func checkEdits(edits []Edit) error {
+	if len(edits) > maxEdits {
+		return fmt.Errorf("it changed %d tags, and the limit is %d", len(edits), maxEdits)
+	}
 	for _, edit := range edits {
 		switch {
 		case strings.TrimSpace(edit.Key) == "":
 			return errors.New("it left a tag with no key")
 		case tag.IsStandard(edit.Key):
-			return fmt.Errorf("it cannot touch the tag %q: keys that start with %q are tagplane's own", edit.Key, tag.StandardPrefix)
+			return fmt.Errorf("it cannot set the tag %q: keys that start with %q are tagplane's own", edit.Key, tag.StandardPrefix)
 		}
 	}
 	return nil

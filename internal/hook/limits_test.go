@@ -19,7 +19,7 @@ func start(t *testing.T) (*Runner, *child) {
 }
 
 func TestALimitEndsThatHookAlone(t *testing.T) {
-	const short, ample = 300 * time.Millisecond, time.Minute
+	const short, ample = 300 * time.Millisecond, 20 * time.Second
 	for _, c := range []struct {
 		name, script string
 		timeout      time.Duration
@@ -32,7 +32,7 @@ func TestALimitEndsThatHookAlone(t *testing.T) {
 		{"growing memory", "var all = [];\nfor (;;) all.push(new ArrayBuffer(8 << 20))", ample, "more than 256 MiB"},
 		{"just too much", "var b = new ArrayBuffer(300 << 20)", ample, "more than 256 MiB"},
 		{"one huge allocation", "var b = new ArrayBuffer(2000 << 20)", ample, "more than 256 MiB"},
-		{"recursion in a built-in", "var o = {toJSON: () => [o]}; JSON.stringify(o)", ample, "it recursed too deeply"},
+		{"recursion in a built-in", "var a = []; a[0] = a; a.flat(Infinity)", ample, "it recursed too deeply"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			runner, first := start(t)

@@ -72,7 +72,7 @@ func TestBadAnswers(t *testing.T) {
 		{200, "<html>", "is not JSON like", false},
 		{200, `{"tags": ["a"]}`, "is not JSON like", false},
 		{200, `{"tags": {"k": {}}}`, `gives the tag "k" a map`, false},
-		{200, `{"tags": {"tagplane.id": "x"}}`, `cannot touch the tag "tagplane.id"`, false},
+		{200, `{"tags": {"tagplane.id": "x"}}`, `cannot set the tag "tagplane.id"`, false},
 		{200, strings.Repeat(" ", 2<<20), "is over 1 MiB", false},
 	} {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
