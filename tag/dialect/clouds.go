@@ -56,7 +56,6 @@ type resourceType struct {
 }
 
 func azureTypes() []resourceType {
-	routing := grammar{max: 512, allows: azureKeyWithout("#:")}
 	dnsKey := azureKeyWithout("()")
 	return []resourceType{
 		{
@@ -72,8 +71,15 @@ func azureTypes() []resourceType {
 				allows: func(r rune) bool { return r <= unicode.MaxASCII && dnsKey(r) },
 			},
 		},
-		{name: "trafficManager", native: []string{"Microsoft.Network/trafficManagerProfiles"}, key: routing},
-		{name: "frontDoor", native: []string{"Microsoft.Network/frontDoors"}, key: routing},
+		{
+			name: "trafficManager", native: []string{"Microsoft.Network/trafficManagerProfiles"},
+			key: grammar{max: 512, allows: azureKeyWithout("#:"), finish: replaceLeadingDigit},
+		},
+		{
+			name: "frontDoor", native: []string{"Microsoft.Network/frontDoors"},
+			key: grammar{max: 512, allows: azureKeyWithout("#:")},
+		},
+		{name: "savedSearch", native: []string{"Microsoft.OperationalInsights/workspaces/savedSearches"}, maxTags: 15},
 	}
 }
 
