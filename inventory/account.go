@@ -77,6 +77,12 @@ type Connection struct {
 
 	// Azure.
 	Subscription string `json:"subscription,omitempty"`
+	Tenant       string `json:"tenant,omitempty"`
+	// ResourceGroup is where resources are made if their template names no group.
+	ResourceGroup  string `json:"resourceGroup,omitempty"`
+	StorageAccount string `json:"storageAccount,omitempty"`
+	BlobEndpoint   string `json:"blobEndpoint,omitempty"`
+	StorageKeyEnv  string `json:"storageKeyEnv,omitempty"`
 
 	// AWS.
 	Profile string `json:"profile,omitempty"`

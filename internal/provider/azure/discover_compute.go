@@ -1,0 +1,135 @@
+package azure
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/internal/provider/azure/armclient"
+	"github.com/tagplane/tagplane/inventory"
+	"github.com/tagplane/tagplane/tag"
+)
+
+// offer is a machine size or a disk type that a region has.
+type offer struct {
+	Type         string `json:"resourceType"`
+	Name         string `json:"name"`
+	Capabilities []struct {
+		Name  string `json:"name"`
+		Value string `json:"value"`
+	} `json:"capabilities"`
+}
+
+func (o offer) size() (size inventory.Size) {
+	for _, capability := range o.Capabilities {
+		amount, _ := strconv.ParseFloat(capability.Value, 64) // most capabilities are not numbers
+		switch capability.Name {
+		case "vCPUs":
+			size.CPU = int64(amount)
+		case "MemoryGB":
+			size.MemoryMB = int64(amount * 1024)
+		case "GPUs":
+			size.GPU = int64(amount)
+		}
+	}
+	return size
+}
+
+type usage struct {
+	Name struct {
+		Value string `json:"value"`
+	} `json:"name"`
+	Current int64 `json:"currentValue"`
+	Limit   int64 `json:"limit"`
+}
+
+func (d *discovery) subscriptionTags(ctx context.Context) (tag.Set, error) {
+	target := armclient.Target{Path: d.client.Subscription + "/providers/Microsoft.Resources/tags/default", Version: armclient.ResourcesVersion}
+	answer, err := armclient.Get[envelope[struct{ Tags map[string]string }]](ctx, d.client, target)
+	return provider.FromMap(answer.Properties.Tags), d.tolerate(err, "the subscription's tags", "")
+}
+
+// addComputes adds a region's computes, and its disk types as storage profiles.
+func (d *discovery) addComputes(ctx context.Context, region inventory.Region, l location) error {
+	service := d.client.Subscription + "/providers/Microsoft.Compute"
+	offers, err := armclient.All[offer](ctx, d.client,
+		armclient.Target{Path: service + "/skus", Version: "2021-07-01", Filter: "location eq " + armclient.Quote(l.Name)})
+	if err := d.tolerate(err, "the machine sizes and disk types of "+l.Name, inventory.StorageProfiles); err != nil {
+		return err
+	}
+	usages, err := armclient.All[usage](ctx, d.client, machines.at(service+"/locations/"+l.Name+"/usages"))
+	if err := d.tolerate(err, "the quotas of "+l.Name, ""); err != nil {
+		return err
+	}
+	computes := computesOf(region, l, within(l, d.machines), offers)
+	applyQuota(computes, usages)
+	d.inv.Computes = append(d.inv.Computes, computes...)
+	d.inv.StorageProfiles = append(d.inv.StorageProfiles, diskTypes(region, offers)...)
+	return nil
+}
+
+// computesOf returns the region itself, for machines in no zone, and its zones.
+func computesOf(region inventory.Region, l location, vms []envelope[machineProperties], offers []offer) []inventory.Compute {
+	byZone := map[string]*inventory.Compute{"": {Meta: inventory.Meta{Name: l.Name}, Region: region}}
+	for _, zone := range l.Zones {
+		meta := inventory.Meta{Name: l.Name + "-" + zone.Logical, ID: zone.Logical}
+		byZone[zone.Logical] = &inventory.Compute{Meta: meta, Region: region, Type: inventory.AvailabilityZone}
+	}
+	sizes := map[string]inventory.Size{}
+	for _, o := range offers {
+		if o.Type == "virtualMachines" {
+			sizes[strings.ToLower(o.Name)] = o.size()
+		}
+	}
+	for _, vm := range vms {
+		compute, size := byZone[strings.Join(vm.Zones, "")], sizes[strings.ToLower(vm.Properties.Hardware.Size)]
+		if compute == nil {
+			compute = byZone[""]
+		}
+		compute.Used.Machines++
+		compute.Used.CPU += size.CPU
+		compute.Used.MemoryMB += size.MemoryMB
+		compute.Used.GPU += size.GPU
+		if id := vm.tag(provider.IDKey); id != "" {
+			compute.Managed = append(compute.Managed, id)
+		}
+	}
+	var computes []inventory.Compute
+	for _, zone := range slices.Sorted(maps.Keys(byZone)) {
+		slices.Sort(byZone[zone].Managed)
+		computes = append(computes, *byZone[zone])
+	}
+	return computes
+}
+
+// applyQuota lets each compute grow by what is left of the region's quota of
+// processors. That is an upper bound, since they all draw on the same quota.
+func applyQuota(computes []inventory.Compute, usages []usage) {
+	i := slices.IndexFunc(usages, func(u usage) bool { return u.Name.Value == "cores" })
+	if i < 0 {
+		return
+	}
+	for j := range computes {
+		compute := &computes[j]
+		compute.Capacity.CPU = compute.Used.CPU + max(usages[i].Limit-usages[i].Current, 0)
+		if compute.Capacity.CPU == 0 { // which would mean no limit
+			compute.Available = new(false)
+		}
+	}
+}
+
+func diskTypes(region inventory.Region, offers []offer) (profiles []inventory.StorageProfile) {
+	names := map[string]bool{}
+	for _, o := range offers {
+		if o.Type == "disks" {
+			names[o.Name] = true
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(names)) {
+		profiles = append(profiles, inventory.StorageProfile{Meta: inventory.Meta{Name: name}, Region: region, StoragePolicy: name})
+	}
+	return profiles
+}

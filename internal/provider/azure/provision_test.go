@@ -1,0 +1,277 @@
+package azure_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"net/netip"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/internal/provider/azure"
+	"github.com/tagplane/tagplane/internal/provider/azure/azuretest"
+	"github.com/tagplane/tagplane/internal/provider/providertest"
+	"github.com/tagplane/tagplane/inventory"
+)
+
+const (
+	machineID = "aaaaaaaa-1111-4111-8111-111111111111"
+	volumeID  = "bbbbbbbb-2222-4222-8222-222222222222"
+	publicKey = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIA test"
+)
+
+// site is a subscription with a network and a security group, and what to make in it.
+type site struct {
+	*azure.Provider
+	fake    *azuretest.ARM
+	machine provider.MachineSpec
+	volume  provider.VolumeSpec
+}
+
+func newSite(t *testing.T) site {
+	fake, p := start(t)
+	fake.PageSize = 50
+	network := inventory.Network{Meta: inventory.Meta{Name: "app", ID: fake.AddNetwork("vnet", "app", "10.0.1.0/24")}}
+	group := inventory.SecurityGroup{Meta: inventory.Meta{Name: "web", ID: fake.Add(azuretest.Resource{Type: azuretest.SecurityGroup, Name: "web"})}}
+	zone := inventory.Compute{Meta: inventory.Meta{Name: "westeurope-2"}, Type: inventory.AvailabilityZone}
+	handle := func(id, name string) provider.Handle {
+		return provider.Handle{ID: id, Name: name, Region: "az/westeurope"}
+	}
+	standard := tags("tagplane.id:"+machineID, "tagplane.project:web")
+	volume := provider.VolumeSpec{Handle: handle(volumeID, "data"), Labels: provider.Labels{Tags: tags("kind:db")}, Compute: zone, CapacityGB: 64}
+	return site{p, fake, provider.MachineSpec{
+		Handle:   handle(machineID, "web_1"),
+		Labels:   provider.Labels{Tags: append(tags("env:prod"), standard...), Standard: standard},
+		Compute:  zone,
+		Flavor:   inventory.Flavor{InstanceType: "Standard_D2s_v5"},
+		Image:    inventory.Image{Image: "Canonical:ubuntu-24_04-lts:server:latest"},
+		BootDisk: provider.DiskSpec{CapacityGB: 40, Storage: inventory.StorageProfile{StoragePolicy: "Premium_LRS"}},
+		Disks:    []provider.DiskSpec{{CapacityGB: 8, Storage: inventory.StorageProfile{StoragePolicy: "Premium_ZRS"}}},
+		Volumes:  []provider.Handle{volume.Handle},
+		Interfaces: []provider.InterfaceSpec{
+			{Network: network, PublicAddress: true, SecurityGroups: []inventory.SecurityGroup{group}, Tags: tags("role:front")},
+			{Network: network, Address: netip.MustParseAddr("10.0.1.77")},
+		},
+		CloudConfig:  "#cloud-config\npackages: [nginx]\n",
+		RemoteAccess: provider.RemoteAccess{Authentication: provider.AuthPublicKey, Username: "ops", SSHKey: publicKey + "\n"},
+	}, volume}
+}
+
+func (s site) create(ctx context.Context) (provider.Machine, error) {
+	if _, err := s.CreateVolume(ctx, s.volume); err != nil {
+		return provider.Machine{}, err
+	}
+	return s.CreateMachine(ctx, s.machine)
+}
+
+func (s site) destroy(ctx context.Context) error {
+	if err := s.DeleteMachine(ctx, s.machine.Handle); err != nil {
+		return err
+	}
+	return s.DeleteVolume(ctx, s.volume.Handle)
+}
+
+// made describes all but the network and the security group.
+func (s site) made() (lines []string) {
+	for _, r := range s.fake.All(azuretest.VM, azuretest.Disk, azuretest.NIC, azuretest.PublicIP) {
+		keys := strings.Join(slices.Sorted(maps.Keys(r.Tags)), ",")
+		lines = append(lines, strings.Join(strings.Fields(fmt.Sprintln(r.Name, r.Properties.State, r.Properties.Power, r.Zones, r.SKU.Name, keys)), " "))
+	}
+	slices.Sort(lines)
+	return lines
+}
+
+func (s site) wantMade(t *testing.T, want ...string) {
+	t.Helper()
+	if diff := cmp.Diff(want, s.made()); diff != "" {
+		t.Fatalf("the subscription differs:\n%s", diff)
+	}
+}
+
+var complete = []string{
+	"data Succeeded [2] StandardSSD_LRS kind,tagplane.id",
+	"web_1 Succeeded running [2] env,tagplane.id,tagplane.project",
+	"web_1-boot-aaaaaaaa Succeeded [2] Premium_LRS tagplane.id,tagplane.project",
+	"web_1-disk0-aaaaaaaa Succeeded [] Premium_ZRS tagplane.id,tagplane.project",
+	"web_1-ip0-aaaaaaaa Succeeded [2] Standard tagplane.id,tagplane.project",
+	"web_1-nic0-aaaaaaaa Succeeded [] role,tagplane.id,tagplane.project",
+	"web_1-nic1-aaaaaaaa Succeeded [] tagplane.id,tagplane.project",
+}
+
+func TestAMachinesLife(t *testing.T) {
+	s, ctx := newSite(t), t.Context()
+	machine, err := s.create(ctx)
+	must(t, err)
+	s.wantMade(t, complete...)
+	front, back := machine.Interfaces[0], machine.Interfaces[1]
+	if !machine.PoweredOn || front.Address.String() != "10.0.1.4" || !front.PublicAddress.IsValid() ||
+		back.Address.String() != "10.0.1.77" || back.PublicAddress.IsValid() || !strings.HasPrefix(back.MAC, "00:0d:3a:") {
+		t.Errorf("the machine is %+v", machine)
+	}
+	vm, _ := s.fake.Resource(machine.CloudID)
+	nic, _ := s.fake.Resource(front.CloudID)
+	if p := vm.Properties; string(p.OS.CustomData) != s.machine.CloudConfig.Reveal() || p.OS.Password != "" ||
+		p.OS.Linux.SSH.Keys[0]["keyData"] != publicKey || p.Storage.OSDisk.SizeGB != 40 ||
+		!strings.HasSuffix(p.Storage.DataDisks[1].Managed.ID, "/data") || !strings.HasSuffix(nic.Properties.SecurityGroup.ID, "/web") {
+		t.Errorf("Azure holds %+v and %+v", p, nic.Properties)
+	}
+
+	for _, on := range []bool{false, false, true} {
+		must(t, s.SetPower(ctx, s.machine.Handle, on))
+		if found, ok, err := s.FindMachine(ctx, s.machine.Handle); !ok || err != nil || found.PoweredOn != on {
+			t.Errorf("after SetPower(%v): %+v, %v, %v", on, found, ok, err)
+		}
+	}
+
+	must(t, s.DeleteMachine(ctx, s.machine.Handle))
+	s.wantMade(t, complete[0])
+	must(t, s.destroy(ctx))
+	s.wantMade(t)
+	if _, ok, err := s.FindVolume(ctx, s.volume.Handle); ok || err != nil {
+		t.Errorf("FindVolume gave %v, %v", ok, err)
+	}
+	if err := s.SetPower(ctx, s.machine.Handle, false); !errors.Is(err, provider.ErrGone) {
+		t.Errorf("SetPower gave %v, want ErrGone", err)
+	}
+}
+
+func TestRetagRemovesOnlyOurValues(t *testing.T) {
+	s := newSite(t)
+	machine, err := s.create(t.Context())
+	must(t, err)
+	vm, nic := strings.ToLower(machine.CloudID), strings.ToLower(machine.Interfaces[0].CloudID)
+	s.fake.SetTag(vm, tags("Owner:them")[0])
+	s.fake.SetTag(vm, tags("TIER:gold")[0])
+	must(t, s.RetagMachine(t.Context(), s.machine.Handle, provider.Retagging{
+		TagEdit:    provider.TagEdit{Remove: tags("env:prod", "owner:us", "tier:gold"), Add: tags("env:test")},
+		Interfaces: []provider.TagEdit{{Remove: tags("role:front"), Add: tags("zone:dmz")}, {}},
+	}))
+	providertest.WantTags(t, s.fake, vm, "Owner:them", "env:test", "tagplane.id:"+machineID, "tagplane.project:web")
+	providertest.WantTags(t, s.fake, nic, "zone:dmz", "tagplane.id:"+machineID, "tagplane.project:web")
+
+	must(t, s.RetagVolume(t.Context(), s.volume.Handle, provider.Retagging{TagEdit: provider.TagEdit{Remove: tags("kind:db")}}))
+	volume, _, err := s.FindVolume(t.Context(), s.volume.Handle)
+	must(t, err)
+	providertest.WantTags(t, s.fake, strings.ToLower(volume.CloudID), "tagplane.id:"+volumeID)
+}
+
+// interrupt runs work, and loses the answer to its nth request, and all after
+// it, as a killed process would. It reports whether work got that far.
+func (s site) interrupt(t *testing.T, n int64, work func(context.Context) error) bool {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	var count atomic.Int64
+	s.fake.Intercept = func(w http.ResponseWriter, r *http.Request) bool {
+		if count.Add(1) != n {
+			return false
+		}
+		s.fake.ServeHTTP(httptest.NewRecorder(), r)
+		cancel()
+		azuretest.Refuse(w, http.StatusBadGateway, "Lost")
+		return true
+	}
+	err := work(ctx)
+	if err != nil && count.Load() < n {
+		t.Fatal(err)
+	}
+	return err != nil
+}
+
+// retry tries again as the control plane does.
+func retry(t *testing.T, work func(context.Context) error) {
+	t.Helper()
+	err := work(t.Context())
+	for i := 0; i < 3 && errors.Is(err, provider.ErrNotYet); i++ {
+		err = work(t.Context())
+	}
+	must(t, err)
+}
+
+func TestInterruptedAtEveryRequest(t *testing.T) {
+	create := func(s site) func(context.Context) error {
+		return func(ctx context.Context) error { _, err := s.create(ctx); return err }
+	}
+	for name, scenario := range map[string]func(*testing.T, site, int64) bool{
+		"creation is finished": func(t *testing.T, s site, n int64) bool {
+			stopped := s.interrupt(t, n, create(s))
+			retry(t, create(s))
+			s.wantMade(t, complete...)
+			retry(t, s.destroy)
+			return stopped
+		},
+		"creation is rolled back": func(t *testing.T, s site, n int64) bool {
+			stopped := s.interrupt(t, n, create(s))
+			retry(t, s.destroy)
+			return stopped
+		},
+		"deletion is finished": func(t *testing.T, s site, n int64) bool {
+			retry(t, create(s))
+			stopped := s.interrupt(t, n, s.destroy)
+			retry(t, s.destroy)
+			return stopped
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s, n := newSite(t), int64(1)
+			for ; scenario(t, s, n); n++ {
+				s.wantMade(t)
+			}
+			if n < 20 {
+				t.Errorf("there were only %d places to stop at", n)
+			}
+		})
+	}
+}
+
+func TestWhatIsNotOursIsNeverTouched(t *testing.T) {
+	s, ctx := newSite(t), t.Context()
+	s.fake.Add(azuretest.Resource{Type: azuretest.VM, Name: "WEB_1", Properties: azuretest.Properties{Power: "running"}})
+	s.fake.Add(azuretest.Resource{Type: azuretest.Disk, Name: "data", Tags: map[string]string{"tagplane.id": "another"}})
+	s.fake.Add(azuretest.Resource{Type: azuretest.Disk, Name: "web_1-restored", Tags: map[string]string{"tagplane.id": machineID}})
+	s.fake.Add(azuretest.Resource{Type: azuretest.VM, Name: "clone", Tags: map[string]string{"tagplane.id": machineID}})
+	before := s.made()
+	_, machineErr := s.CreateMachine(ctx, s.machine)
+	_, volumeErr := s.CreateVolume(ctx, s.volume)
+	if !errors.Is(machineErr, provider.ErrRefused) || !errors.Is(volumeErr, provider.ErrRefused) {
+		t.Errorf("taken names gave %v and %v, want ErrRefused", machineErr, volumeErr)
+	}
+	if err := s.SetPower(ctx, s.machine.Handle, false); !errors.Is(err, provider.ErrGone) {
+		t.Errorf("SetPower gave %v, want ErrGone", err)
+	}
+	must(t, s.destroy(ctx))
+	s.wantMade(t, before...)
+}
+
+func TestFoundAfterTheAccountsGroupChanged(t *testing.T) {
+	s := newSite(t)
+	_, err := s.create(t.Context())
+	must(t, err)
+	account := s.fake.Account("az")
+	account.ResourceGroup = "another"
+	s.Provider = open(t, account, azuretest.Env())
+	_, err = s.create(t.Context())
+	must(t, err)
+	s.wantMade(t, complete...)
+	must(t, s.destroy(t.Context()))
+	s.wantMade(t)
+}
+
+func TestAFailedAllocationIsTriedAgain(t *testing.T) {
+	s := newSite(t)
+	s.fake.FailAllocations = 1
+	if _, err := s.create(t.Context()); err == nil || errors.Is(err, provider.ErrRefused) || !strings.Contains(err.Error(), "AllocationFailed") {
+		t.Fatalf("got %v, want a failure that is worth another try", err)
+	}
+	_, err := s.create(t.Context())
+	must(t, err)
+	s.wantMade(t, complete...)
+}
