@@ -6,6 +6,8 @@ import (
 	"context"
 
 	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/internal/provider/azure"
+	"github.com/tagplane/tagplane/internal/provider/hetzner"
 	"github.com/tagplane/tagplane/inventory"
 )
 
@@ -13,8 +15,10 @@ import (
 func Open(ctx context.Context, account inventory.Account, env provider.Env) (provider.Provider, error) {
 	switch account.Type {
 	case inventory.Azure:
+		return azure.Open(ctx, account, env)
 
 	case inventory.Hetzner:
+		return hetzner.Open(ctx, account, env)
 
 	case inventory.AWS:
 
