@@ -35,6 +35,9 @@ func (s *Shoot) OwnsVM(vm Resource) Verdict {
 	return Verdict{Ours: true}
 }
 
+// VMKeys returns the keys that OwnsVM and PoolOfVM go by.
+func (s *Shoot) VMKeys() []string { return []string{s.clusterKey(), roleKey, poolKey} }
+
 // PoolOfVM returns the pool that a VM's own tag names, or else the pool that
 // owns its scale set, which is the zero Resource for a VM that is in none.
 func (s *Shoot) PoolOfVM(vm, scaleSet Resource) (Pool, bool) {
