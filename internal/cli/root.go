@@ -9,10 +9,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tagplane/tagplane/internal/cli/blobcmd"
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/cli/hookcmd"
 	"github.com/tagplane/tagplane/internal/cli/importcmd"
 	"github.com/tagplane/tagplane/internal/cli/tagscmd"
+	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/internal/provider/azure/storage"
 	"github.com/tagplane/tagplane/internal/version"
 )
 
@@ -39,6 +42,7 @@ service failed.`,
 	root.AddCommand(hookcmd.Group(c))
 	imports := importcmd.Command(c)
 	root.AddCommand(imports)
+	root.AddCommand(blobcmd.New(c, storage.Opener{Env: provider.Env{Getenv: c.Getenv}}))
 	root.AddCommand(versionCommand(c))
 	return root
 }

@@ -1,0 +1,86 @@
+package blobcmd
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/tagplane/tagplane/internal/blob"
+	"github.com/tagplane/tagplane/internal/cli/console"
+)
+
+func size(bytes int64) string { return humanize.IBytes(uint64(max(bytes, 0))) }
+
+func (d *deletion) selectionText(selection blob.Selection) string {
+	table := console.Table{Indent: "  "}
+	var bytes int64
+	for _, b := range selection.Blobs {
+		name := console.Safe(b.Name)
+		if b.Snapshots > 0 {
+			name += "  (and " + console.Count(b.Snapshots, "1 snapshot", "%d snapshots") + ")"
+		}
+		table.Row(fmt.Sprintf("%8s", size(b.Bytes)), name)
+		bytes += b.Bytes
+	}
+	text := fmt.Sprintf("No blob in %s matches %q.\n", d.container, d.prefix.Text)
+	if n := len(selection.Blobs); n > 0 {
+		text = fmt.Sprintf("To delete from %s: %s, %s\n%s", d.container, console.Count(n, "1 blob", "%d blobs"), size(bytes), &table)
+	}
+	if n := selection.NearMisses; n > 0 {
+		text += console.Count(n, "1 other blob", "%d other blobs") + " would match with --partial.\n"
+	}
+	return text
+}
+
+func (d *deletion) resultsText(results []blob.Result) string {
+	style := d.Styles()
+	table := console.Table{Indent: "  ", Width: d.Width()}
+	kept := 0
+	for _, result := range results {
+		switch why := whyKept(result.Outcome); {
+		case why != "":
+			kept++
+			table.Row(style.Caution("kept"), console.Safe(result.Name), why)
+		case result.Outcome == blob.Failed:
+			table.Row(style.Bad("failed"), console.Safe(result.Name), console.Safe(result.Error))
+		}
+	}
+	n := tally(results)
+	counts := []string{fmt.Sprintf("%d deleted", n[blob.Deleted])}
+	for _, part := range []struct {
+		n     int
+		words string
+	}{{n[blob.Marked], "marked for deletion"}, {kept, "kept"}, {n[blob.Failed], "failed"}, {n[blob.NotTried], "not tried"}} {
+		if part.n > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", part.n, part.words))
+		}
+	}
+	text := "\n" + table.String() + style.Bold(strings.Join(counts, ", ")+".") + "\n"
+	if n[blob.Marked] > 0 {
+		text += "Marked blobs go when their immutability ends, if the storage account has the\n" +
+			"rule that \"tagplane blob lifecycle\" adds.\n"
+	}
+	return text
+}
+
+func whyKept(outcome blob.Outcome) string {
+	switch outcome {
+	case blob.Changed:
+		return "it was written after it was shown"
+	case blob.LegalHold:
+		return "it is under a legal hold"
+	case blob.TagsFull:
+		return "it is immutable, and its 10 tags leave no room for the mark"
+	default:
+		return ""
+	}
+}
+
+func lingerText(result blob.Result) string {
+	why := "it has snapshots"
+	if result.Type != blob.Block {
+		why = "it is not a block blob"
+	}
+	return fmt.Sprintf("%q is marked, but the lifecycle rule will not delete it: %s; run this again when its immutability ends", result.Name, why)
+}
