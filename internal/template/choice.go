@@ -1,0 +1,177 @@
+package template
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/tagplane/tagplane/internal/expr"
+)
+
+// Choice is what there is to try for one input, or for one field of an object.
+type Choice struct {
+	// Path is the key to give it by in Values.
+	Path  string
+	Input *Input
+	// Values all pass the input's checks, and the default comes first. They are
+	// the options, true and false, or the ends of a range; for an array, the
+	// shortest and longest lists and each such choice of its items. There are
+	// none for free text without a default, or for a secret.
+	Values []expr.Value
+	// Complete is set if the input can have no other value.
+	Complete bool
+}
+
+// longestTried bounds the arrays that are made up.
+const longestTried = 32
+
+// Choices returns a Choice for each input, and for each field in place of an object.
+func (t *Template) Choices(groups *Groups) []Choice {
+	var choices []Choice
+	var add func(in *Input, path string, inherited expr.Value)
+	add = func(in *Input, path string, inherited expr.Value) {
+		if inherited.IsNull() {
+			inherited = in.Default
+		}
+		if len(in.Properties) > 0 && len(in.Options) == 0 {
+			for _, property := range in.Properties {
+				add(property, path+"."+property.Name, inherited.Get(property.Name))
+			}
+			return
+		}
+		values, complete := in.choices(inherited)
+		choices = append(choices, Choice{Path: path, Input: in, Values: values, Complete: complete})
+	}
+	for _, in := range t.Inputs(groups) {
+		add(in, in.Name, expr.Value{})
+	}
+	return choices
+}
+
+func (in *Input) choices(fallback expr.Value) (values []expr.Value, complete bool) {
+	if in.Encrypted {
+		return nil, false
+	}
+	seen := map[string]bool{}
+	offer := func(candidates ...expr.Value) {
+		for _, v := range candidates {
+			v, _ = in.convert(v, true)
+			key := v.Kind().String() + v.Reveal()
+			if !v.IsNull() && !v.Marks().Secret && !seen[key] && in.acceptsAll(v) {
+				seen[key], values = true, append(values, v.At(nil))
+			}
+		}
+	}
+	if !fallback.IsNull() {
+		offer(fallback)
+	}
+	switch {
+	case len(in.Options) > 0:
+		for _, option := range in.Options {
+			offer(option.Value)
+		}
+		return values, true
+	case in.Type == Boolean:
+		offer(expr.Bool(false), expr.Bool(true))
+		return values, true
+	case in.Type == Array:
+		offer(in.arrays()...)
+	case in.Type == Object:
+		offer(in.objects()...)
+	case in.Type != String:
+		least, most := in.ends()
+		offer(slices.Concat(least, most)...)
+		return values, in.Type == Integer && least != nil && most != nil && float64(len(values)) > math.Floor(*in.Maximum)-math.Ceil(*in.Minimum)
+	}
+	return values, false
+}
+
+// acceptsAll is Accepts for the fields and items too.
+func (in *Input) acceptsAll(v expr.Value) bool {
+	if v.IsNull() {
+		return true
+	}
+	for _, property := range in.Properties {
+		if !property.acceptsAll(v.Get(property.Name)) {
+			return false
+		}
+	}
+	rejected := func(item expr.Value) bool { return !in.Items.acceptsAll(item) }
+	return in.Accepts(v) && (in.Items == nil || !slices.ContainsFunc(v.Items(), rejected))
+}
+
+func (in *Input) ends() (least, most []expr.Value) {
+	end := func(bound *float64, inwards func(float64) float64) []expr.Value {
+		if bound == nil {
+			return nil
+		}
+		if in.Type == Integer {
+			return []expr.Value{expr.Number(inwards(*bound))}
+		}
+		return []expr.Value{expr.Number(*bound)}
+	}
+	return end(in.Minimum, math.Ceil), end(in.Maximum, math.Floor)
+}
+
+// arrays makes up lists only of items that have choices, so that nothing in them is invented.
+func (in *Input) arrays() []expr.Value {
+	lists := []expr.Value{expr.List()}
+	if in.Items == nil {
+		return lists
+	}
+	items, _ := in.Items.choices(in.Items.Default)
+	if len(items) == 0 {
+		return lists
+	}
+	shortest, longest := 1, min(len(items), longestTried)
+	if in.MinItems != nil {
+		shortest = int(min(max(*in.MinItems, 1), longestTried))
+	}
+	if in.MaxItems != nil {
+		longest = int(min(max(*in.MaxItems, 0), longestTried))
+	}
+	for _, item := range items {
+		lists = append(lists, expr.List(slices.Repeat([]expr.Value{item}, shortest)...))
+	}
+	// Mixed items may contradict each other, so the longest list repeats the first.
+	return append(lists, expr.List(slices.Repeat(items[:1], longest)...))
+}
+
+// objects varies one field at a time, and leaves out the fields without choices.
+func (in *Input) objects() []expr.Value {
+	var keys []string
+	var first []expr.Value
+	var others [][]expr.Value
+	for _, property := range in.Properties {
+		if values, _ := property.choices(property.Default); len(values) > 0 {
+			keys, first, others = append(keys, property.Name), append(first, values[0]), append(others, values[1:])
+		}
+	}
+	if len(keys) == 0 {
+		return nil
+	}
+	objects := []expr.Value{expr.Map(keys, first)}
+	for i, values := range others {
+		for _, v := range values {
+			fields := slices.Clone(first)
+			fields[i] = v
+			objects = append(objects, expr.Map(keys, fields))
+		}
+	}
+	return objects
+}
+
+// Has reports whether a value is given for path, by itself or inside its object.
+func (v Values) Has(path string) bool {
+	names := strings.Split(path, ".")
+	for length := len(names); length > 0; length-- {
+		value := unpack(v[strings.Join(names[:length], ".")])
+		for _, name := range names[length:] {
+			value = value.Get(name)
+		}
+		if !value.IsNull() {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,152 @@
+package template
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/expr"
+	"github.com/tagplane/tagplane/internal/source"
+	"github.com/tagplane/tagplane/placement"
+	"github.com/tagplane/tagplane/tag"
+)
+
+// Evaluation is a template with its inputs applied.
+type Evaluation struct {
+	// Instances are ordered by name, then index. After an error they are incomplete.
+	Instances []Instance
+	Warnings  diag.List
+	// PlacementInputs are the paths of the inputs that reached placement, sorted.
+	// No other input can change where these instances go.
+	PlacementInputs []string
+	// MissingInputs are the paths of the inputs that were needed and had no value.
+	MissingInputs []string
+
+	inputs, outputs expr.Value
+}
+
+// Instance is one instance of a resource. Instances may share slices, so none
+// must be changed.
+type Instance struct {
+	placement.Resource
+	Pos diag.Pos
+	// Tags are the metadata tags, in written order.
+	Tags []Tag
+	// Interfaces are a machine's networks, without the null entries.
+	Interfaces []Interface
+	// Disks are the volumes attached to a machine.
+	Disks []placement.ID
+	// DependsOn names the resources that must exist first, from dependsOn and
+	// from references, sorted. It leaves out those whose count is 0.
+	DependsOn     []string
+	PreventDelete bool
+
+	properties *expr.Value // a pointer, so that printing an Instance shows no secret
+}
+
+// Tag is a metadata tag.
+type Tag struct {
+	tag.Tag
+	// Unknown is set if the key or the value is a placeholder, and says why.
+	Unknown *expr.Why
+	Pos     diag.Pos
+}
+
+// Interface is one entry of a machine's networks.
+type Interface struct {
+	// Network has an empty name if the entry names no network of the template.
+	Network        placement.ID
+	SecurityGroups []placement.ID
+	Tags           []Tag
+	Pos            diag.Pos
+}
+
+// Evaluate applies options to the template. The error is a diag.List of all that
+// is wrong. The Evaluation is never nil: after an error it still has the
+// warnings, and says which inputs were missing or reached placement.
+func (t *Template) Evaluate(options Options) (*Evaluation, error) {
+	e := newEvaluator(t, &options)
+	e.checkGiven()
+	result := &Evaluation{}
+	if options.RequireInputs || !options.PlacementOnly {
+		result.inputs = e.allInputs()
+	}
+	for i := range e.resources {
+		result.Instances = e.appendInstances(result.Instances, &e.resources[i])
+	}
+	if !options.PlacementOnly {
+		outputs := make([]expr.Value, len(t.outputs.trees))
+		for i, output := range t.outputs.trees {
+			outputs[i] = e.eval(output, nil)
+		}
+		result.outputs = expr.Map(t.outputs.names, outputs)
+	}
+	result.PlacementInputs, result.MissingInputs = e.reached.Inputs(), slices.Sorted(maps.Keys(e.lacking))
+	if result.Warnings = slices.Clip(t.warnings); len(e.problems) > 0 {
+		result.Warnings = append(result.Warnings, e.problems.Only(diag.Warning)...).Sorted()
+	}
+	return result, e.problems.Err()
+}
+
+// Resources returns the instances as placement takes them.
+func (ev *Evaluation) Resources() []placement.Resource {
+	resources := make([]placement.Resource, len(ev.Instances))
+	for i := range ev.Instances {
+		resources[i] = ev.Instances[i].Resource
+	}
+	return resources
+}
+
+// Inputs returns a map of the inputs' values. It prints with secrets hidden.
+func (ev *Evaluation) Inputs() expr.Value { return ev.inputs }
+
+// Outputs returns a map of the outputs' values. It prints with secrets hidden.
+func (ev *Evaluation) Outputs() expr.Value { return ev.outputs }
+
+func (in *Instance) values() expr.Value {
+	if in.properties == nil {
+		return expr.Map(nil, nil)
+	}
+	return *in.properties
+}
+
+// Properties returns the properties for showing, with placeholders for what is
+// secret or unknown.
+func (in *Instance) Properties() *source.Node { return in.values().Node() }
+
+// CustomProperties returns the properties that a hook may see: known scalars
+// that are neither secret nor constraints.
+func (in *Instance) CustomProperties() map[string]string {
+	plain, properties := map[string]string{}, in.values()
+	for i, key := range properties.Keys() {
+		if v := properties.Item(i); v.IsScalar() && !v.Marks().Secret && key != "constraints" && key != "tags" {
+			plain[key] = v.Reveal()
+		}
+	}
+	return plain
+}
+
+// RevealProperties returns the named properties, or with no names all of them,
+// with their secrets in the clear. It is for provisioning, so it fails if one is
+// unknown. Links are left as placeholders: Interfaces and Disks have them.
+func (in *Instance) RevealProperties(names ...string) (*source.Node, error) {
+	var problems diag.List
+	var chosen expr.MapBuilder
+	properties := in.values()
+	for i, key := range properties.Keys() {
+		if len(names) > 0 && !slices.Contains(names, key) {
+			continue
+		}
+		chosen.Set(key, properties.Item(i))
+		linking := key == "networks" || key == "attachedDisks" || key == "instances" || key == "network"
+		for v := range leaves(properties.Item(i), func(v expr.Value) bool { return v.Why() != nil }) {
+			if !linking || v.Link() == nil {
+				problems.Add(errorf(unknownCode(v.Why()), v.Pos(), "%s of %s needs %s", key, in.ID, v.Why()))
+			}
+		}
+	}
+	if err := problems.Err(); err != nil {
+		return nil, err
+	}
+	return chosen.Map().RevealNode(), nil
+}

@@ -1,0 +1,222 @@
+package template
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/expr"
+	"github.com/tagplane/tagplane/internal/source/tagnode"
+	"github.com/tagplane/tagplane/internal/suggest"
+	"github.com/tagplane/tagplane/placement"
+	"github.com/tagplane/tagplane/tag"
+)
+
+// need notes that placement reads all of v, and reports whether it can.
+func (e *evaluator) need(v expr.Value, what, owner string) bool {
+	marks, why := v.Marks(), v.Why()
+	e.reached = e.reached.Union(marks)
+	switch {
+	case why != nil && why.Cause == expr.Failed:
+	case marks.Secret:
+		e.refuseSecret(v, what, owner)
+	case marks.Unparsed() != nil:
+		e.report(*marks.Unparsed())
+	case why != nil:
+		for leaf := range leaves(v, func(v expr.Value) bool { return v.Why() != nil }) {
+			if why = leaf.Why(); why.Cause == expr.NoInput {
+				e.lacking[why.Name] = true
+			}
+			e.report(errorf(unknownCode(why), leaf.Pos(), "%s of %s needs %s", what, owner, why))
+		}
+	default:
+		return true
+	}
+	return false
+}
+
+func (e *evaluator) refuseSecret(v expr.Value, what, owner string) {
+	for leaf := range leaves(v, func(v expr.Value) bool { return v.Marks().Secret }) {
+		e.report(errorf(SecretValue, leaf.Pos(), "%s of %s is made from a secret, which would be shown; use a value that is not secret", what, owner))
+	}
+}
+
+// needShape is need for a list or a map of which placement reads only some parts.
+func (in *instanceState) needShape(v expr.Value, what string) bool {
+	if v.Kind() == expr.KindList || v.Kind() == expr.KindMap {
+		v = expr.Value{}.With(v.OwnMarks()).At(new(v.Pos()))
+	}
+	return in.e.need(v, what, in.id.Name)
+}
+
+// read returns what placement and tagging take from an instance.
+func (in *instanceState) read() Instance {
+	r := in.of
+	out := Instance{Pos: r.Pos, Tags: in.tags(in.property("tags"))}
+	out.Type, out.PerInstance = r.Type, in.flag(r.perInstance, "allocatePerInstance")
+	if !in.e.options.PlacementOnly {
+		out.PreventDelete = in.flag(r.preventDelete, "preventDelete")
+	}
+	if r.kind == placement.Other {
+		out.Constraints = in.unusedConstraints()
+		return out
+	}
+	before := len(in.e.problems)
+	out.Constraints = in.constraints(in.property("constraints"))
+	switch r.kind {
+	case placement.Machine:
+		in.readMachine(&out)
+	case placement.Network, placement.NetworkHelper:
+		out.NetworkType = placement.NetworkType(in.word("networkType", "existing", "public", "private", "outbound", "routed"))
+	case placement.Volume:
+		out.StorageGB = in.gigabytes(in.property("capacityGb"), "capacityGb")
+	case placement.SecurityGroup:
+		out.Existing = in.word("securityGroupType", "new", "existing") == "existing"
+		if out.Existing && len(out.Constraints) == 0 && len(in.e.problems) == before && in.property("constraints").Why() == nil {
+			in.e.report(errorf(BadValue, r.Pos, "the existing security group %s needs constraints, which say which one it is", r.Name))
+		}
+	case placement.LoadBalancer:
+		out.Links = append(in.links(in.property("instances"), "instances", placement.Machine), in.links(in.property("network"), "network", placement.Network)...)
+	case placement.FlavorHelper:
+		out.Flavor = in.text("flavor")
+	case placement.ImageHelper:
+		out.Image = in.text("image")
+	}
+	return out
+}
+
+func (in *instanceState) readMachine(out *Instance) {
+	out.Flavor, out.Image = in.text("flavor"), in.text("image")
+	out.CPU, out.MemoryMB, out.GPU = in.size("cpuCount"), in.size("totalMemoryMB"), in.size("gpuCount")
+	in.eachNeeded(in.property("storage"), "storage", func(storage expr.Value) { in.readStorage(storage, out) })
+	in.eachNeeded(in.property("networks"), "networks", func(entry expr.Value) { in.readInterface(entry, out) })
+	in.eachNeeded(in.property("attachedDisks"), "attachedDisks", func(entry expr.Value) {
+		if entry.Kind() == expr.KindMap && entry.Link() == nil {
+			entry = entry.Get("source")
+		}
+		out.Disks = append(out.Disks, in.links(entry, "attachedDisks", placement.Volume)...)
+	})
+	out.Links = append(out.Links, out.Disks...)
+}
+
+func (in *instanceState) readStorage(storage expr.Value, out *Instance) {
+	if storage.Kind() != expr.KindMap {
+		in.e.report(errorf(BadValue, storage.Pos(), "the storage of %s must be a map, not %s", in.id.Name, storage.Describe()))
+		return
+	}
+	out.BootDisk = append(out.BootDisk, in.constraints(storage.Get("constraints"))...)
+	out.StorageGB += in.gigabytes(storage.Get("bootDiskCapacityInGB"), "bootDiskCapacityInGB")
+	in.eachNeeded(storage.Get("disks"), "storage.disks", func(disk expr.Value) {
+		out.StorageGB = min(out.StorageGB+in.gigabytes(disk.Get("capacityGb"), "capacityGb"), maxSize)
+		in.warnIfConstrained(disk, "put them in storage.constraints, or make the disk a Cloud.Volume")
+	})
+}
+
+func (in *instanceState) warnIfConstrained(entry expr.Value, advice string) {
+	for constraint := range entries(entry.Get("constraints")) {
+		in.e.report(warningf(Ignored, constraint.Pos(), "constraints take no part in placement here; %s", advice))
+		return
+	}
+}
+
+func (in *instanceState) constraints(v expr.Value) tag.Constraints {
+	if !in.e.need(v, "a constraint", in.id.Name) {
+		return nil
+	}
+	list, problems := in.readConstraints(v)
+	for _, problem := range problems {
+		in.e.report(problem.WithCode(BadConstraint))
+	}
+	return list
+}
+
+func (in *instanceState) readConstraints(v expr.Value) (list tag.Constraints, problems diag.List) {
+	for entry := range entries(v) {
+		const stepsPerConstraint = 16
+		if !in.e.within(in.e.engine.Spend(stepsPerConstraint), entry.Pos()) {
+			break
+		}
+		list = tagnode.AppendConstraints(list, entry.Node(), &problems)
+	}
+	return list, problems
+}
+
+// unusedConstraints reads the constraints of a type that is not placed, only so
+// that placement can warn of them. Such a type may mean something else by the word.
+func (in *instanceState) unusedConstraints() tag.Constraints {
+	v := in.property("constraints")
+	if v.Marks().Secret {
+		in.e.refuseSecret(v, "a constraint", in.id.Name)
+		return nil
+	}
+	list, problems := in.readConstraints(v)
+	if len(list) == 0 && len(problems) > 0 {
+		in.e.report(warningf(Ignored, v.Pos(), "%s is a %s, which is not placed, so its constraints are not checked", in.id.Name, in.of.Type))
+	}
+	return list
+}
+
+func (in *instanceState) flag(t *tree, name string) bool {
+	v := in.e.eval(t, in)
+	if !in.e.need(v, name, in.id.Name) || v.IsNull() {
+		return false
+	}
+	truth, ok := v.Node().Bool()
+	if !ok {
+		in.e.report(errorf(BadValue, v.Pos(), "%s of %s must be true or false, not %s", name, in.id.Name, v.Describe()))
+	}
+	return truth
+}
+
+func (in *instanceState) text(name string) string {
+	v := in.property(name)
+	if !in.e.need(v, "the "+name, in.id.Name) || v.IsNull() {
+		return ""
+	}
+	if !v.IsScalar() {
+		in.e.report(errorf(BadValue, v.Pos(), "the %s of %s must be text, not %s", name, in.id.Name, v.Kind()))
+		return ""
+	}
+	return strings.TrimSpace(v.Spelling())
+}
+
+// word reads a property that is one of a few words, in any letter case. The first is the default.
+func (in *instanceState) word(name string, words ...string) string {
+	text := in.text(name)
+	if word := strings.ToLower(text); slices.Contains(words, word) {
+		return word
+	}
+	if text != "" {
+		in.e.report(errorf(BadValue, in.property(name).Pos(), "%s cannot be %q%s", name, text, suggest.HintOrList(text, words)))
+	}
+	return words[0]
+}
+
+// maxSize keeps sums of sizes far from overflowing.
+const maxSize = 1 << 40
+
+func (in *instanceState) amount(v expr.Value, name string, whole bool) *int64 {
+	if !in.e.need(v, "the "+name, in.id.Name) || v.IsNull() || v.Kind() == expr.KindText && strings.TrimSpace(v.Reveal()) == "" {
+		return nil
+	}
+	f, ok := v.Float()
+	switch {
+	case !ok || f < 0 || f > maxSize:
+		in.e.report(errorf(BadValue, v.Pos(), "the %s of %s must be a number from 0 to 2^40, not %s", name, in.id.Name, v.Describe()))
+	case whole && f != math.Trunc(f):
+		in.e.report(errorf(BadValue, v.Pos(), "the %s of %s must be a whole number, not %s", name, in.id.Name, v.Describe()))
+	default:
+		return new(int64(math.Ceil(f)))
+	}
+	return nil
+}
+
+func (in *instanceState) size(name string) *int64 { return in.amount(in.property(name), name, true) }
+
+func (in *instanceState) gigabytes(v expr.Value, name string) int64 {
+	if size := in.amount(v, name, false); size != nil {
+		return *size
+	}
+	return 0
+}

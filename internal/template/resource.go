@@ -1,0 +1,257 @@
+package template
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/tagplane/tagplane/internal/expr"
+	"github.com/tagplane/tagplane/placement"
+)
+
+// resourceState is a resource during one evaluation.
+type resourceState struct {
+	*resource
+	whole     cell
+	instances []instanceState
+	shared    []cell // the properties that are the same for all instances
+	mentioned map[int]bool
+}
+
+// instanceState is an instance during one evaluation. It answers for the fields
+// of resource.NAME and self.
+type instanceState struct {
+	e    *evaluator
+	of   *resourceState
+	id   placement.ID
+	link expr.Link
+	own  []cell
+	self expr.Value
+}
+
+func (r *resourceState) mention(other int) {
+	if r.mentioned == nil {
+		r.mentioned = map[int]bool{}
+	}
+	r.mentioned[other] = true
+}
+
+// expand makes a resource's instances. Its value is the one instance, or with a
+// count the list of them.
+func (e *evaluator) expand(r *resourceState) (expr.Value, error) {
+	return e.force(&r.whole, label{owner: r.Name, name: "count"}, func() expr.Value {
+		written := r.properties.get("count")
+		count, marks, ok := e.count(r, written)
+		if !ok {
+			return failed().With(marks)
+		}
+		r.instances, r.shared = make([]instanceState, count), make([]cell, len(r.properties.trees))
+		for i := range r.instances {
+			id := placement.ID{Name: r.Name, Counted: written != nil, Index: i}
+			r.instances[i] = instanceState{e: e, of: r, id: id, link: expr.Link{Resource: r.Name, Index: i}}
+		}
+		if written == nil {
+			return r.instances[0].whole()
+		}
+		values := make([]expr.Value, count)
+		for i := range values {
+			values[i] = r.instances[i].whole()
+		}
+		return expr.List(values...).With(marks)
+	})
+}
+
+func (e *evaluator) count(r *resourceState, written *tree) (count int, marks expr.Marks, ok bool) {
+	n, pos := int64(1), r.Pos
+	if written != nil {
+		v := e.eval(written, nil)
+		if marks, pos = v.Marks(), *written.pos; !e.need(v, "the count", r.Name) {
+			return 0, marks, false
+		}
+		if n, ok = v.Int(); !ok || n < 0 {
+			if f, _ := v.Float(); f <= placement.MaxInstances {
+				e.report(errorf(BadValue, pos, "the count of %s must be a whole number, 0 or more, not %s", r.Name, v.Describe()))
+				return 0, marks, false
+			}
+			n = placement.MaxInstances + 1
+		}
+	}
+	if int64(e.instances)+n > placement.MaxInstances {
+		e.report(errorf(expr.OverLimit, pos, "with %s, the request is over the limit of 10,000 instances", r.Name))
+		return 0, marks, false
+	}
+	e.instances += int(n)
+	return int(n), marks, true
+}
+
+// whole returns the instance as a value.
+func (in *instanceState) whole() expr.Value {
+	if in.self.IsNull() {
+		v := expr.Unknown(expr.Why{Name: "resource." + in.id.Name})
+		if known, found := in.e.options.Provisioned[in.id]; found {
+			v = textMap(known.Values)
+		}
+		in.self = v.Linked(&in.link).Backed(in)
+	}
+	return in.self
+}
+
+func textMap(texts map[string]string) expr.Value {
+	keys := slices.Sorted(maps.Keys(texts))
+	values := make([]expr.Value, len(keys))
+	for i, key := range keys {
+		values[i] = expr.Text(texts[key])
+	}
+	return expr.Map(keys, values)
+}
+
+func (in *instanceState) cell(i int) *cell {
+	if !in.of.properties.trees[i].varies {
+		return &in.of.shared[i]
+	}
+	if in.own == nil {
+		in.own = make([]cell, len(in.of.shared))
+	}
+	return &in.own[i]
+}
+
+func (in *instanceState) propertyAt(i int) (expr.Value, error) {
+	t := in.of.properties.trees[i]
+	if t.constant {
+		return t.value, nil
+	}
+	what := label{owner: in.id.Name, name: in.of.properties.names[i]}
+	if in.cell(i).busy && t.program == nil {
+		return in.unfinished(t, what), nil
+	}
+	return in.e.force(in.cell(i), what, func() expr.Value { return in.e.eval(t, in) })
+}
+
+// unfinished returns a list or a map that is still being evaluated, so that one
+// part of a property can refer to another.
+func (in *instanceState) unfinished(t *tree, what label) expr.Value {
+	circular := expr.Unknown(expr.Why{Cause: expr.Circular, Name: what.owner + "." + what.name})
+	switch {
+	case t.constant:
+		return t.value
+	case t.program != nil, !in.e.within(in.e.engine.Spend(len(t.children)), *t.pos):
+		return circular
+	case !t.isMap:
+		items := make([]expr.Value, len(t.children))
+		for i, child := range t.children {
+			items[i] = in.unfinished(child, what)
+		}
+		return expr.List(items...)
+	}
+	return circular.Backed(fields(func(name string) (expr.Value, error) {
+		i := slices.Index(t.keys, name)
+		if i < 0 {
+			return in.provisioned(what.name+"."+name, nil), nil
+		}
+		part := label{owner: what.owner, name: what.name + "." + name, tree: t.children[i], instance: in}
+		if part.tree.program == nil {
+			return in.unfinished(part.tree, part), nil
+		}
+		if at := slices.IndexFunc(in.e.pending, func(l label) bool { return l.tree == part.tree && l.instance == in }); at >= 0 {
+			return expr.Value{}, in.e.cycle(in.e.pending[at])
+		}
+		return in.e.force(&cell{}, part, func() expr.Value { return in.e.eval(part.tree, in) })
+	}))
+}
+
+// property returns a written property for the instance's own use, or null.
+func (in *instanceState) property(name string) expr.Value {
+	i, found := in.of.properties.index[name]
+	if !found {
+		return expr.Value{}
+	}
+	v, err := in.propertyAt(i)
+	if err != nil {
+		return in.e.fail(errorf(Cycle, *in.of.properties.trees[i].pos, "%v", err))
+	}
+	return v
+}
+
+// Field returns a written property, or else what provisioning has told or will tell.
+func (in *instanceState) Field(name string) (expr.Value, error) {
+	known := in.e.options.Provisioned[in.id]
+	var v expr.Value
+	i, written := in.of.properties.index[name]
+	if written {
+		var err error
+		if v, err = in.propertyAt(i); err != nil {
+			return v, err
+		}
+	}
+	switch {
+	case name == "id", name == "name":
+		if !v.IsScalar() && v.Why() == nil {
+			v = in.provisioned(name, known.Values).With(v.Marks())
+		}
+		return v.Linked(&in.link), nil
+	case name == "networks" && in.of.kind == placement.Machine:
+		return in.interfaces(v, known.Networks)
+	case !written:
+		return in.provisioned(name, known.Values), nil
+	case name == "storage" && in.of.kind == placement.Machine:
+		return in.growing(v, name, nil), nil
+	}
+	return v, nil
+}
+
+func (in *instanceState) provisioned(name string, known map[string]string) expr.Value {
+	if text, found := known[name]; found {
+		return expr.Text(text)
+	}
+	return expr.Unknown(expr.Why{Name: "resource." + in.id.Name + "." + name})
+}
+
+// interfaces lays what is known about a machine's interfaces over the written ones.
+func (in *instanceState) interfaces(written expr.Value, known []map[string]string) (expr.Value, error) {
+	var list []expr.Value
+	for entry := range entries(written) {
+		if entry.Kind() == expr.KindUnknown && entry.Link() == nil {
+			return written, nil
+		}
+		list = append(list, entry)
+	}
+	if len(list) == 0 && len(known) == 0 {
+		return in.provisioned("networks", nil).With(written.Marks()), nil
+	}
+	list = append(list, make([]expr.Value, max(len(known)-len(list), 0))...)
+	for i, entry := range list {
+		if entry.Kind() != expr.KindMap {
+			entry = expr.Map([]string{"network"}, []expr.Value{entry})
+		}
+		var values map[string]string
+		if i < len(known) {
+			values = known[i]
+		}
+		list[i] = in.growing(entry, "networks", values)
+	}
+	return expr.List(list...).With(written.OwnMarks()), in.e.engine.Spend(len(list))
+}
+
+// growing returns a written value to which provisioning adds: a field that is
+// missing from it is unknown, not null.
+func (in *instanceState) growing(v expr.Value, path string, known map[string]string) expr.Value {
+	switch {
+	case v.Kind() == expr.KindList && in.e.within(in.e.engine.Spend(len(v.Items())), v.Pos()):
+		items := make([]expr.Value, len(v.Items()))
+		for i := range items {
+			items[i] = in.growing(v.Item(i), path, nil)
+		}
+		return expr.List(items...).With(v.OwnMarks())
+	case v.Kind() != expr.KindMap:
+		return v
+	}
+	return v.Backed(fields(func(name string) (expr.Value, error) {
+		field := v.Get(name)
+		if text, found := known[name]; found && field.Link() == nil {
+			return expr.Text(text), nil
+		}
+		if field.IsNull() {
+			return in.provisioned(path+"."+name, nil).With(field.Marks()), nil
+		}
+		return in.growing(field, path+"."+name, nil), nil
+	}))
+}

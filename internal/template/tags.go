@@ -1,0 +1,88 @@
+package template
+
+import (
+	"strings"
+
+	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/expr"
+	"github.com/tagplane/tagplane/internal/source/tagnode"
+	"github.com/tagplane/tagplane/placement"
+	"github.com/tagplane/tagplane/tag"
+)
+
+// tags reads metadata tags, in written order.
+func (in *instanceState) tags(v expr.Value) []Tag {
+	if why := v.Why(); why != nil && why.Cause == expr.Failed {
+		return nil
+	}
+	if v.Marks().Secret {
+		in.e.refuseSecret(v, "a tag", in.id.Name)
+		return nil
+	}
+	var tags []Tag
+	for entry := range entries(v) {
+		const stepsPerTag = 16
+		if !in.e.within(in.e.engine.Spend(stepsPerTag), entry.Pos()) {
+			break
+		}
+		tags = in.appendTags(tags, entry)
+	}
+	for _, t := range tags {
+		if tag.IsStandard(t.Key) {
+			in.e.report(errorf(BadTag, t.Pos, "the tag key %q is reserved: keys that start with %q are tagplane's own", t.Key, tag.StandardPrefix))
+		}
+	}
+	return tags
+}
+
+func (in *instanceState) appendTags(tags []Tag, entry expr.Value) []Tag {
+	if why := entry.Why(); entry.Kind() == expr.KindUnknown {
+		return append(tags, Tag{Tag: tag.Tag{Key: why.Placeholder(), Value: why.Placeholder()}, Unknown: why, Pos: entry.Pos()})
+	}
+	key, isPair := entry.Lookup("key")
+	value := entry.Get("value")
+	if !isPair || !key.IsScalar() && key.Kind() != expr.KindUnknown && !key.IsNull() || len(value.Items()) > 0 {
+		return in.appendOtherShapes(tags, entry)
+	}
+	switch {
+	case strings.TrimSpace(key.Reveal()) != "":
+		t := tag.Tag{Key: key.Spelling(), Value: value.Spelling()}
+		if !value.IsScalar() && value.Why() == nil {
+			t.Value = ""
+		}
+		tags = append(tags, Tag{Tag: t, Unknown: firstWhy(key, value), Pos: entry.Pos()})
+	case !isBlank(value):
+		// A condition often blanks only the key of a tag that is not wanted.
+		in.e.report(warningf(BadTag, entry.Pos(), "a tag of %s has a value but no key, and is left out", in.id.Name))
+	}
+	for _, field := range entry.Keys() {
+		if field != "key" && field != "value" && in.of.kind != placement.Other {
+			in.e.report(warningf(BadTag, entry.Get(field).Pos(), "a tag has a key and a value; %q is ignored", field))
+		}
+	}
+	return tags
+}
+
+// appendOtherShapes reads "key:value" and maps from keys to values.
+func (in *instanceState) appendOtherShapes(tags []Tag, entry expr.Value) []Tag {
+	var problems diag.List
+	tagnode.Tags(expr.List(entry).Node(), &problems, func(t tag.Tag, pos diag.Pos) {
+		tags = append(tags, Tag{Tag: t, Pos: pos, Unknown: firstWhy(entry.Get(t.Key), entry.Get("key"), entry.Get("value"))})
+	})
+	// Types that are not placed have their own ideas of what tags look like.
+	if in.of.kind != placement.Other {
+		for _, problem := range problems {
+			in.e.report(problem.WithCode(BadTag))
+		}
+	}
+	return tags
+}
+
+func firstWhy(values ...expr.Value) *expr.Why {
+	for _, v := range values {
+		if why := v.Why(); why != nil {
+			return why
+		}
+	}
+	return nil
+}

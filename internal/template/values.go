@@ -1,0 +1,118 @@
+package template
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/expr"
+	"github.com/tagplane/tagplane/internal/source"
+)
+
+// Values are the values given for inputs. A key is an input's name, or the path
+// of a field inside an object, such as "disk.size", which goes over the
+// object's own value. Text is read as the input's type, and null is not given.
+type Values map[string]expr.Value
+
+// ValuesFromNode reads a map from names to values.
+func ValuesFromNode(n *source.Node) (Values, error) {
+	values := Values{}
+	if n.IsNull() {
+		return values, nil
+	}
+	if n.Kind != source.Map {
+		return nil, errorf(BadInput, n.Pos, "inputs are a map from names to values, not %s", n.Kind)
+	}
+	for _, field := range n.Fields {
+		values[field.Key] = expr.FromNode(field.Value)
+	}
+	return values, nil
+}
+
+// ValuesFromJSON reads a JSON object from names to values. No data gives no values.
+func ValuesFromJSON(data []byte) (Values, error) {
+	if len(data) == 0 {
+		return Values{}, nil
+	}
+	v, err := expr.FromJSON(string(data))
+	if err != nil {
+		return nil, errorf(BadInput, diag.Pos{}, "the inputs cannot be read: %v", err)
+	}
+	if v.Kind() != expr.KindMap && !v.IsNull() {
+		return nil, errorf(BadInput, diag.Pos{}, "inputs are a map from names to values, not %s", v.Kind())
+	}
+	values := Values{}
+	for i, name := range v.Keys() {
+		values[name] = v.Item(i)
+	}
+	return values, nil
+}
+
+// Declares reports whether a value may be given for path.
+func (t *Template) Declares(path string, groups *Groups) bool {
+	_, declared := t.inputFor(path, groups)
+	return declared
+}
+
+// inputFor returns the input that a path starts in, if the whole path is valid.
+func (t *Template) inputFor(path string, groups *Groups) (int, bool) {
+	if i, found := t.inputAt[path]; found {
+		return i, true
+	}
+	names := strings.Split(path, ".")
+	i, found := t.inputAt[names[0]]
+	if !found {
+		return 0, false
+	}
+	in := groups.fill(t.inputs[i])
+	for _, name := range names[1:] {
+		if in.Type != Object || len(in.Options) > 0 {
+			return 0, false
+		}
+		if len(in.Properties) == 0 {
+			break
+		}
+		if in = in.Property(name); in == nil {
+			return 0, false
+		}
+	}
+	return i, true
+}
+
+// inputPaths returns the names of the inputs, and if deep is set the paths of their fields too.
+func (t *Template) inputPaths(groups *Groups, deep bool) []string {
+	var paths []string
+	var add func(prefix string, inputs []*Input)
+	add = func(prefix string, inputs []*Input) {
+		for _, in := range inputs {
+			if paths = append(paths, prefix+in.Name); deep {
+				add(prefix+in.Name+".", in.Properties)
+			}
+		}
+	}
+	add("", t.Inputs(groups))
+	return slices.Clip(paths)
+}
+
+func inputNames(inputs []*Input) []string {
+	names := make([]string, len(inputs))
+	for i, in := range inputs {
+		names[i] = in.Name
+	}
+	return names
+}
+
+// declareGiven declares an input without a type for each given value.
+func (t *Template) declareGiven(values Values) {
+	for _, path := range slices.Sorted(maps.Keys(values)) {
+		name, _, nested := strings.Cut(path, ".")
+		if !t.names.Inputs[name] {
+			t.names.Inputs[name], t.inputAt[name] = true, len(t.inputs)
+			t.inputs = append(t.inputs, &Input{Name: name, Encrypted: expr.IsPassword(name), nullable: true})
+		}
+		if nested {
+			t.inputs[t.inputAt[name]].Type = Object
+		}
+	}
+}
