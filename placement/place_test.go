@@ -1,0 +1,188 @@
+package placement_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tagplane/tagplane/inventory"
+	"github.com/tagplane/tagplane/placement"
+	"github.com/tagplane/tagplane/tag"
+)
+
+func parse(t *testing.T, text string) *inventory.Inventory {
+	t.Helper()
+	inv, err := inventory.Parse(inventory.File{Data: []byte("accounts: [{name: vc, type: vsphere, regions: [dc], tags: [private]}]" + text)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return inv
+}
+
+func resource(name string, of placement.Type, constraints ...string) placement.Resource {
+	r := placement.Resource{ID: placement.ID{Name: name}, Type: of}
+	for _, text := range constraints {
+		c, err := tag.ParseConstraint(text)
+		if err != nil {
+			panic(err)
+		}
+		r.Constraints = append(r.Constraints, c)
+	}
+	return r
+}
+
+func on(r placement.Resource, networks ...string) placement.Resource {
+	for _, name := range networks {
+		r.Networks = append(r.Networks, placement.ID{Name: name})
+	}
+	return r
+}
+
+func ask(t *testing.T, text string, resources ...placement.Resource) *placement.Explanation {
+	t.Helper()
+	return explain(t, placement.NewIndex(parse(t, text)).NewUsage(), placement.Request{Resources: resources})
+}
+
+const oneZone = `
+zones: [{name: z, region: vc/dc}]
+projects: [{name: p, zones: [z]}]`
+
+func TestMachinesRunWhereTheirNetworksReach(t *testing.T) {
+	const estate = oneZone + `
+computes: [{name: a, region: vc/dc, tags: [az-a]}, {name: b, region: vc/dc, tags: [az-b]}, {name: c, region: vc/dc, tags: [az-c]}]
+networks:
+  - {name: in-a, region: vc/dc, computes: [a]}
+  - {name: in-b, region: vc/dc, computes: [b], tags: [db], default: true}
+networkProfiles: [{name: vpc, region: vc/dc, networks: [in-a, in-b]}]`
+	network, machine := resource("net", "Cloud.Network"), func(name string, constraints ...string) placement.Resource {
+		return on(resource(name, "Cloud.Machine", constraints...), "net")
+	}
+	for want, resources := range map[string][]placement.Resource{
+		"in-a a":   {network, machine("vm")},
+		"in-b b":   {resource("net", "Cloud.Network", "db"), machine("vm")},
+		"in-b b b": {network, machine("vm1"), machine("vm2", "az-b")},
+	} {
+		var got []string
+		for _, r := range ask(t, estate, resources...).Resources {
+			got = append(got, nameOf(r.Network)+nameOf(r.Compute))
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+	for _, resources := range [][]placement.Resource{{network, machine("vm", "az-c")}, {network, machine("x", "az-a"), machine("y", "az-b")}} {
+		if e := ask(t, estate, resources...); e.Placed || e.Groups[0].Zones[0].Cause != placement.OutOfReach {
+			t.Errorf("got %+v, want out of reach", e.Groups[0].Zones)
+		}
+	}
+}
+
+func TestKubernetesZones(t *testing.T) {
+	e := ask(t, `
+kubernetesZones: [{name: bare}, {name: b, account: vc}, {name: c, account: vc, tags: [fast]}, {name: d, account: vc, tags: [fast]}, {name: late, tags: [private, fast]}]
+projects: [{name: p, kubernetesZones: [bare, b, c, d, {name: late, priority: 1}], constraints: {compute: [private]}}]`,
+		resource("ns", "Cloud.K8S.Namespace", "fast:soft"))
+	var got []string
+	for _, z := range e.Groups[0].Zones {
+		got = append(got, z.Name+":"+string(z.Verdict))
+	}
+	if want := []string{"c:chosen", "d:name", "b:soft", "late:priority", "bare:constraint"}; nameOf(e.Resources[0].KubernetesZone) != "c" || !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestAComputeHelperTakesNothing(t *testing.T) {
+	helper := resource("where", "Allocations.Compute")
+	helper.CPU = new(int64(9))
+	e := ask(t, `
+computes: [{name: c, region: vc/dc, capacity: {cpu: 1}}]
+zones: [{name: z, region: vc/dc}]
+projects: [{name: p, zones: [{name: z, limits: {machines: 1}, used: {machines: 1}}], constraints: {storage: [gold]}}]`, helper)
+	if nameOf(e.Resources[0].Compute) != "c" || len(e.Claims.Computes) != 0 {
+		t.Errorf("got %+v", e.Result)
+	}
+}
+
+func TestNoConstraintGoesUnmentioned(t *testing.T) {
+	const estate = oneZone + "\ncomputes: [{name: c, region: vc/dc}]\nnotImported: [loadBalancers, kubernetesZones]"
+	for want, r := range map[string]placement.Resource{
+		"take no part in placing a Custom.User":   resource("r", "Custom.User", "a"),
+		"unless securityGroupType is existing":    resource("r", "Cloud.SecurityGroup", "a"),
+		"lists loadBalancers under notImported":   resource("r", "Cloud.LoadBalancer", "a"),
+		"lists kubernetesZones under notImported": resource("r", "Cloud.SV.Namespace", "a"),
+		"nothing was checked":                     resource("r", "Cloud.Service.AWS.Network"),
+	} {
+		if e := ask(t, estate, r); !e.Placed || !strings.Contains(e.Warnings.Error(), want) {
+			t.Errorf("%s: placed is %v, and the warnings are %q", r.Type, e.Placed, e.Warnings)
+		}
+	}
+}
+
+func TestTiesCountOnlyTrueEquals(t *testing.T) {
+	vm := resource("vm", "Cloud.Machine", "ssd:soft")
+	vm.CPU = new(int64(9))
+	e := ask(t, `
+computes:
+  - {name: a, region: vc/dc, tags: [ssd]}
+  - {name: b, region: vc/dc, tags: [ssd]}
+  - {name: busier, region: vc/dc, tags: [ssd], used: {machines: 1}}
+  - {name: slow, region: vc/dc}
+  - {name: small, region: vc/dc, tags: [ssd], capacity: {cpu: 8}}
+zones: [{name: z, region: vc/dc, policy: spread}]
+projects: [{name: p, zones: [z]}]`, vm)
+	if got := e.Reasons[0].TiedComputes; got != 1 {
+		t.Errorf("got %d ties, want 1", got)
+	}
+}
+
+func TestFixesAmongManyConstraints(t *testing.T) {
+	const estate = oneZone + "\ncomputes: [{name: c, region: vc/dc, tags: [x]}]"
+	var constraints []string
+	for i := range 20 {
+		constraints = append(constraints, fmt.Sprint("!absent", i), fmt.Sprint("wanted", i))
+	}
+	g := ask(t, estate, resource("vm", "Cloud.Machine", constraints...)).Groups[0]
+	if len(g.Fixes) != 1 || len(g.Fixes[0].Drop) != 20 || g.SearchStopped {
+		t.Errorf("got %+v, want one fix of the 20 wanted tags", g.Fixes)
+	}
+
+	// Here no constraint is in every fix, and the smallest fix has 15.
+	var left, right []string
+	for i := range 15 {
+		left, right = append(left, fmt.Sprint("l", i)), append(right, fmt.Sprint("r", i))
+	}
+	split := fmt.Sprintf("\ncomputes: [{name: a, region: vc/dc, tags: [%s]}, {name: b, region: vc/dc, tags: [%s]}]", strings.Join(left, ","), strings.Join(right, ","))
+	if g := ask(t, oneZone+split, resource("vm", "Cloud.Machine", slices.Concat(left, right)...)).Groups[0]; !g.SearchStopped {
+		t.Errorf("the search did not say that it stopped: %+v", g.Fixes)
+	}
+}
+
+func TestBadRequests(t *testing.T) {
+	usage := placement.NewIndex(parse(t, oneZone)).NewUsage()
+	vm := resource("vm", "Cloud.Machine")
+	for want, req := range map[string]placement.Request{
+		`no project is named "q"`:        {Project: "q"},
+		"vm is in the request twice":     {Resources: []placement.Resource{vm, vm}},
+		"over the limit of 10,000":       {Resources: make([]placement.Resource, placement.MaxInstances+1)},
+		"needs a constraint to find":     {Resources: []placement.Resource{{Type: "Cloud.SecurityGroup", Existing: true}}},
+		"must be from 0 to 1,000,000,00": {Resources: []placement.Resource{{Type: "Cloud.Machine", CPU: new(int64(-1))}}},
+	} {
+		if _, err := usage.Place(req); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestTakeAllocatesNothing(t *testing.T) {
+	usage := placement.NewIndex(parse(t, oneZone+"\ncomputes: [{name: c, region: vc/dc, tags: [a]}]")).NewUsage()
+	vm := resource("vm", "Cloud.Machine", "a", "!b", "c:soft")
+	vm.CPU = new(int64(1))
+	if allocations := testing.AllocsPerRun(10, func() {
+		if _, placed, _ := usage.Take("p", &vm, 1); !placed {
+			t.Fatal("not placed")
+		}
+	}); allocations != 0 {
+		t.Errorf("got %v allocations", allocations)
+	}
+}
