@@ -1,0 +1,137 @@
+package source_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"reflect"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/source"
+)
+
+func parse(text string) (*source.Node, diag.List) {
+	file, err := source.Decode("f", []byte(text))
+	if err != nil {
+		return nil, diag.From(err)
+	}
+	return file.Document("a sample")
+}
+
+func TestEncodingsReadAlike(t *testing.T) {
+	const clean = "name: Köln\nlist:\n  - 1.10\n"
+	saved := map[string]string{"BOM": "\uFEFF" + clean, "CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "markers": "---\n" + clean + "---\n# end\n"}
+	for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
+		for _, mark := range []unicode.BOMPolicy{unicode.UseBOM, unicode.IgnoreBOM} {
+			saved[fmt.Sprint("UTF-16 ", order, mark)], _ = unicode.UTF16(order, mark).NewEncoder().String(clean)
+		}
+	}
+	for name, text := range saved {
+		streamed, _ := io.ReadAll(source.DecodeStream(strings.NewReader(text)))
+		for _, text := range []string{text, string(streamed)} {
+			if n, problems := parse(text); string(n.JSON()) != `{"name":"Köln","list":[1.10]}` {
+				t.Errorf("%s: got %s, %v", name, n.JSON(), problems)
+			}
+		}
+	}
+}
+
+func TestValues(t *testing.T) {
+	for text, want := range map[string]string{
+		"[no, 007, 2020-01-01, ~, True, '1']":                   `["no","007","2020-01-01",null,true,"1"]`,
+		"- tag: !env:prod\n- !pci\n- !!a":                       `[{"tag":"!env:prod"},"!pci","!!a"]`,
+		"a: &a {x: 1, y: 1}\nb: {<<: [*a, {x: 9, z: 9}], y: 2}": `{"a":{"x":1,"y":1},"b":{"x":1,"z":9,"y":2}}`,
+		"{\n\t\"a\": \"\\ud83d\\ude00\\/\"\n}":                  `{"a":"😀/"}`,
+		`{"a": [1,], }`:                                         `{"a":[1]}`,
+	} {
+		if n, problems := parse(text); string(n.JSON()) != want {
+			t.Errorf("%q: got %s, want %s (%v)", text, n.JSON(), want, problems)
+		}
+	}
+}
+
+func TestProblems(t *testing.T) {
+	bomb := "a0: &a0 [x, x, x, x, x, x, x, x, x, x]\n"
+	for i := range 30 {
+		bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 10))
+	}
+	nested := func(depth int, inner string) string {
+		return strings.Repeat("[", depth) + inner + strings.Repeat("]", depth)
+	}
+	for _, test := range []struct{ text, want string }{
+		{"# nothing\n", "f:1:1: the file is empty"},
+		{"a: 1\n---\nb: 2", "f:3:1: a second document"},
+		{"a: 1\nb: K\xf6ln", "f:2:5: this is not UTF-8"},
+		{"a: 1\nb: 2\na: 3", `f:3:1: the key "a" is already on line 1`},
+		{`{"é": 1, "é": 2}`, `f:1:10: the key "é" is already on line 1`},
+		{"- tag: env: prod", "f:1:11: YAML reads \": \" inside this value as the start of a map; quote it, or remove the space"},
+		{"- tag: !env: prod", "f:1:8: YAML reads !env: as a type and would drop it"},
+		{"- tag: !pci", "f:1:8: YAML reads an unquoted !pci"},
+		{"- tag: !köln", "put it in quotes"},
+		{"a:\n\tb: 1", "f:2:1: YAML does not allow a tab"},
+		{"a: 'x\nb: 1", "f:1:4: the quote that opens here is never closed"},
+		{"a: [${x}]", "must be in quotes"},
+		{"a: &a [*a]", "inside its own anchor"},
+		{bomb, "limit of 1,000,000 nodes"},
+		{nested(101, ""), "limit of 100 levels"},
+		{nested(101, "x"), "limit of 100 levels"},
+		{nested(100_000, ""), "limit of 100 levels"},
+		{"- &a " + nested(60, "x") + "\n- " + nested(60, "*a"), "limit of 100 levels"},
+	} {
+		if _, problems := parse(test.text); !strings.Contains(problems.Error(), test.want) {
+			t.Errorf("%.40q: got %q, want %q", test.text, problems, test.want)
+		}
+	}
+	if _, problems := parse(nested(100, "x")); len(problems) > 0 {
+		t.Errorf("at the limit: %v", problems)
+	}
+}
+
+func TestAnEndlessInputIsRefused(t *testing.T) {
+	_, err := source.Read("-", endless{}, source.Limit{Kind: "a sample", MiB: 1})
+	if want := "<stdin>: the file is over the limit of 1 MiB for a sample"; fmt.Sprint(err) != want {
+		t.Errorf("got %v", err)
+	}
+}
+
+type endless struct{}
+
+func (endless) Read(p []byte) (int, error) { return len(p), nil }
+
+// FuzzDocuments holds our JSON reader to encoding/json, and asks of YAML only
+// that every problem has a place.
+func FuzzDocuments(f *testing.F) {
+	for _, seed := range []string{`{"a":[1,-2.5e3,true,null,{"b":"\u00e9\"\\"}],"":{}}`, "a: &x [1]\nb: *x\n<<: {c: !d }", "? [a]\n: b", "a: \x00"} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		file, err := source.Decode("f", data)
+		if err != nil {
+			return
+		}
+		documents, problems := file.Documents()
+		for _, p := range problems {
+			if p.Line == 0 {
+				t.Errorf("no place: %v", p)
+			}
+		}
+		if !file.IsJSON() || len(problems) > 0 {
+			return
+		}
+		decode := func(data []byte) (value any) {
+			decoder := json.NewDecoder(bytes.NewReader(data))
+			if decoder.UseNumber(); decoder.Decode(&value) != nil {
+				t.Fatalf("%s is not JSON", data)
+			}
+			return value
+		}
+		if got := documents[0].JSON(); !reflect.DeepEqual(decode(file.Text), decode(got)) {
+			t.Errorf("%s was read as %s", file.Text, got)
+		}
+	})
+}
