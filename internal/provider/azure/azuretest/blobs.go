@@ -124,7 +124,7 @@ func (s *Blobs) route(w http.ResponseWriter, r *http.Request) *fault {
 	case operation == "GET list" && name == "":
 		s.list(w, r)
 		return nil
-	case !exists:
+	case !exists && r.Header.Get("If-Match") == "":
 		return faultf(http.StatusNotFound, "BlobNotFound", "There is no such blob.")
 	}
 	if failure := b.check(r); failure != nil {
@@ -133,6 +133,8 @@ func (s *Blobs) route(w http.ResponseWriter, r *http.Request) *fault {
 	switch operation {
 	case "DELETE ":
 		return s.delete(w, r, name, b)
+	case "HEAD ":
+		return nil
 	case "GET tags":
 		writeXML(w, http.StatusOK, "Tags", newTagSet(b.Tags))
 		return nil

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -59,7 +60,7 @@ func (c blobs) Delete(ctx context.Context, b blob.Blob) error {
 		DeleteSnapshots:  new(azblob.DeleteSnapshotsOptionTypeInclude),
 		AccessConditions: &azblob.AccessConditions{ModifiedAccessConditions: &azblob.ModifiedAccessConditions{IfMatch: etag(b)}},
 	})
-	return explain(err)
+	return c.explainFor(ctx, b, err)
 }
 
 func (c blobs) Tags(ctx context.Context, b blob.Blob) (map[string]string, error) {
@@ -67,7 +68,7 @@ func (c blobs) Tags(ctx context.Context, b blob.Blob) (map[string]string, error)
 		BlobAccessConditions: &azblob.AccessConditions{ModifiedAccessConditions: &azblob.ModifiedAccessConditions{IfMatch: etag(b)}},
 	})
 	if err != nil {
-		return nil, explain(err)
+		return nil, c.explainFor(ctx, b, err)
 	}
 	tags := map[string]string{}
 	for _, t := range answer.BlobTagSet {
@@ -81,7 +82,7 @@ func (c blobs) ReplaceTags(ctx context.Context, b blob.Blob, old, tags map[strin
 		AccessConditions:             &azblob.AccessConditions{ModifiedAccessConditions: &azblob.ModifiedAccessConditions{IfTags: hasTags(old)}},
 		BlobModifiedAccessConditions: &azblob.BlobModifiedAccessConditions{IfMatch: etag(b)},
 	})
-	return explain(err)
+	return c.explainFor(ctx, b, err)
 }
 
 // hasTags returns the condition that a blob has all of tags, or nil for none.
@@ -104,6 +105,18 @@ func value[T any](pointer *T) (value T) {
 		value = *pointer
 	}
 	return value
+}
+
+// explainFor asks after the blob when a condition fails, since that is also the
+// answer for a blob that is gone.
+func (c blobs) explainFor(ctx context.Context, b blob.Blob, err error) error {
+	if err = explain(err); !errors.Is(err, blob.ErrChanged) {
+		return err
+	}
+	if _, lookErr := c.client.NewBlobClient(b.Name).GetProperties(ctx, nil); lookErr != nil {
+		return explain(lookErr)
+	}
+	return err
 }
 
 func explain(err error) error {
