@@ -13,6 +13,7 @@ import (
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/cli/hookcmd"
 	"github.com/tagplane/tagplane/internal/cli/importcmd"
+	"github.com/tagplane/tagplane/internal/cli/placecmd"
 	"github.com/tagplane/tagplane/internal/cli/tagscmd"
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/provider/azure/storage"
@@ -37,6 +38,7 @@ service failed.`,
   tagplane simulate web.yaml -i inventory.yaml`,
 		Version: version.String(),
 	}
+	root.AddCommand(placecmd.Simulate(c), placecmd.Replay(c))
 	tags := tagscmd.Group(c)
 	root.AddCommand(tags)
 	root.AddCommand(hookcmd.Group(c))

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/words"
 	"github.com/tagplane/tagplane/placement"
 	"github.com/tagplane/tagplane/tag"
@@ -23,8 +24,8 @@ func (g group) failure(n int, subject Subject) Failure {
 		// The zone that came furthest through the filters is the nearest miss.
 		closest := &g.Zones[0]
 		f.Resource, f.Message = closest.Resource.ID.Name, g.cause(closest)
-		if j := g.hopeless(closest); j != nil {
-			f.Message, f.At = g.noneMeets(*j), j.Constraint.Pos
+		if hard := g.unmeetable(closest); hard != nil {
+			f.Message, f.At = g.blame(hard)
 		}
 		if len(g.Fixes) == 0 {
 			f.Advice = advice(closest)
@@ -53,20 +54,35 @@ func byConstraints(v *placement.ZoneVerdict) bool {
 	return len(v.RuledOut) > 0 || v.Cause == placement.NoSecurityGroup || v.Cause == placement.NoLoadBalancer || v.Cause == placement.NoStorageProfile
 }
 
-// hopeless returns a hard constraint of the resource at fault that rules out
-// every candidate on its own, or nil.
-func (g group) hopeless(v *placement.ZoneVerdict) *placement.Judged {
+// unmeetable returns the hard constraints of the resource at fault in a zone
+// that rule something out, if nothing in any zone meets them all.
+func (g group) unmeetable(v *placement.ZoneVerdict) (hard []placement.Judged) {
 	at := slices.IndexFunc(g.Members, func(i int) bool { return g.explanation.Resources[i].ID == v.Resource.ID })
 	if !byConstraints(v) || at < 0 {
 		return nil
 	}
-	judged := g.explanation.Reasons[g.Members[at]].Constraints
-	for i, j := range judged {
-		if j.Class == v.Class && j.Standing == placement.Unmet && !j.Constraint.Soft && j.RulesOut == j.Candidates {
-			return &judged[i]
+	unmet := false
+	for _, j := range g.explanation.Reasons[g.Members[at]].Constraints {
+		if j.Class == v.Class && !j.Constraint.Soft && (j.RulesOut > 0 || j.Standing == placement.Unmet) {
+			hard, unmet = append(hard, j), unmet || j.Standing == placement.Unmet
 		}
 	}
-	return nil
+	if !unmet {
+		return nil
+	}
+	return hard
+}
+
+// blame names the one constraint that nothing meets, or else all that conflict.
+func (g group) blame(hard []placement.Judged) (message string, at diag.Pos) {
+	var texts []string
+	for _, j := range hard {
+		if j.RulesOut == j.Candidates {
+			return g.noneMeets(j), j.Constraint.Pos
+		}
+		texts = append(texts, quote(j.Constraint.String()))
+	}
+	return fmt.Sprintf("no one %s meets %s together, though each is met somewhere", g.noun(hard[0].Class), words.All(texts)), hard[0].Constraint.Pos
 }
 
 func (g group) noneMeets(j placement.Judged) string {
@@ -115,8 +131,6 @@ func (g group) cause(closest *placement.ZoneVerdict) string {
 		return fmt.Sprintf("%s has the flavor %q%s", zones, r.Flavor, didYouMean(nearestIn(peers)))
 	case sameCause && closest.Cause == placement.NoImage:
 		return fmt.Sprintf("%s has the image %q%s", zones, r.Image, didYouMean(nearestIn(peers)))
-	case sameCause && len(conflicting(peers)) > 1:
-		return fmt.Sprintf("no one %s meets %s together", g.noun(closest.Class), words.All(conflicting(peers)))
 	case len(g.Zones) == 1:
 		return fmt.Sprintf("in the only zone, %s: %s", closest.Name, g.obstacle(closest))
 	}
@@ -130,19 +144,6 @@ func nearestIn(zones []placement.ZoneVerdict) string {
 		}
 	}
 	return ""
-}
-
-// conflicting lists the constraints that rule something out in any of the zones.
-func conflicting(zones []placement.ZoneVerdict) []string {
-	var texts []string
-	for _, v := range zones {
-		for _, out := range v.RuledOut {
-			if text := quote(out.Constraint.String()); !slices.Contains(texts, text) {
-				texts = append(texts, text)
-			}
-		}
-	}
-	return texts
 }
 
 // advice says what would get a group past the filter that stopped it in a zone.

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tagplane/tagplane/internal/words"
@@ -168,18 +169,25 @@ func (g group) ruledOut(v *placement.ZoneVerdict) string {
 	if v.Candidates == 0 {
 		return fmt.Sprintf("%s has no %s", v.Region, noun)
 	}
-	parts := make([]string, len(v.RuledOut))
-	for i, out := range v.RuledOut {
-		parts[i] = quote(out.Constraint.String())
+	var total, parts []string
+	for _, out := range v.RuledOut {
+		name := quote(out.Constraint.String())
 		if out.Source != tag.FromTemplate {
-			parts[i] = "the " + string(out.Source) + "'s " + parts[i]
+			name = "the " + string(out.Source) + "'s " + name
 		}
-		if !g.Kubernetes {
-			parts[i] += " rules out " + share(out.Count, v.Candidates, noun)
+		if out.Count == v.Candidates {
+			total = append(total, name)
+		} else {
+			parts = append(parts, name+" rules out "+share(out.Count, v.Candidates, noun))
 		}
 	}
-	if g.Kubernetes {
-		return "does not meet " + words.All(parts)
+	switch all := share(v.Candidates, v.Candidates, noun); {
+	case g.Kubernetes:
+		return "does not meet " + words.All(total)
+	case len(total) == 1:
+		parts = slices.Insert(parts, 0, total[0]+" rules out "+all)
+	case len(total) > 1:
+		parts = slices.Insert(parts, 0, words.All(total)+" each rule out "+all)
 	}
 	return strings.Join(parts, "; ")
 }

@@ -58,6 +58,7 @@ type Template struct {
 	Version     string
 	Description string
 
+	source    source.File
 	names     expr.Names
 	inputs    []*Input
 	inputAt   map[string]int
@@ -131,7 +132,7 @@ func Parse(file source.File) (*Template, error) {
 	}
 	base := filepath.Base(file.Name)
 	p := parser{compiler: newCompiler(file), problems: problems}
-	p.template = &Template{File: file.Name, Name: strings.TrimSuffix(base, filepath.Ext(base))}
+	p.template = &Template{File: file.Name, source: file, Name: strings.TrimSuffix(base, filepath.Ext(base))}
 	p.parse(root)
 	if err := p.problems.Err(); err != nil {
 		return nil, err
@@ -160,4 +161,13 @@ func warningf(code diag.Code, pos diag.Pos, format string, args ...any) diag.Pro
 func asWarning(problem diag.Problem) diag.Problem {
 	problem.Severity = diag.Warning
 	return problem
+}
+
+// Line returns the text of the line at pos, or "" if pos is in another file.
+// The line may hold a password.
+func (t *Template) Line(pos diag.Pos) string {
+	if pos.File != t.File {
+		return ""
+	}
+	return t.source.Line(pos.Line)
 }

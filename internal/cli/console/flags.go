@@ -69,6 +69,21 @@ func (c *Console) InventoryFlag(cmd *cobra.Command) *InventoryFlag {
 	return flag
 }
 
+// ProjectFlag adds --project to cmd, and completes it from the inventory.
+func (f *InventoryFlag) ProjectFlag(cmd *cobra.Command, usage string) *string {
+	name := cmd.Flags().String("project", "", usage)
+	_ = cmd.RegisterFlagCompletionFunc("project", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+		var names []string
+		if inv, err := inventory.Load(f.Paths()...); err == nil {
+			for _, project := range inv.Projects {
+				names = append(names, project.Name)
+			}
+		}
+		return names, cobra.ShellCompDirectiveNoFileComp
+	})
+	return name
+}
+
 // Paths returns the files and folders that were named.
 func (f *InventoryFlag) Paths() []string {
 	if len(f.paths) > 0 {

@@ -33,7 +33,7 @@ The exit code is 0 whatever the answers are, unless a line is bad.`,
 		Args: cobra.ExactArgs(1),
 	}
 	inventoryFlag := c.InventoryFlag(cmd)
-	project := cmd.Flags().String("project", "", "project `NAME` for requests that name none")
+	project := inventoryFlag.ProjectFlag(cmd, "project `NAME` for requests that name none")
 	console.FormatFlag(cmd, console.JSON) // JSON Lines
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		name, requests, err := openStream(c, args[0])

@@ -4,6 +4,7 @@ package reporttext
 import (
 	"fmt"
 	"io"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -73,11 +74,11 @@ func (p *printer) summary() {
 	for _, r := range p.doc.Resources {
 		counts[r.Status]++
 	}
-	subject := console.Safe(p.doc.Template + " in the project " + p.doc.Project)
+	subject := console.Safe(filepath.Base(p.doc.Template) + " in the project " + p.doc.Project)
 	if p.doc.Status == placement.Placed {
 		p.paragraph("", fmt.Sprintf("%s %s, %s", p.Styles.Good("placed:"), subject, words.Count(counts[placement.Placed], "resource")))
 	} else if failed := counts[placement.Failed]; failed > 0 {
-		p.paragraph("", fmt.Sprintf("%s %s, %s of %s without a place", p.Styles.Bad("failed:"), subject,
+		p.paragraph("", fmt.Sprintf("%s %s, %s of %s not placed", p.Styles.Bad("failed:"), subject,
 			words.Number(failed), words.Count(failed+counts[placement.Placed], "resource")))
 	} else {
 		p.paragraph("", p.Styles.Bad("failed:")+" "+subject)
@@ -213,5 +214,5 @@ func (p *printer) lease() {
 		terms = []string{"no bounds"}
 	}
 	p.gap()
-	p.paragraph("", p.Styles.Bold("lease")+"  "+strings.Join(terms, ", ")+" (from "+console.Safe(words.All(l.Policies))+")")
+	p.paragraph("", p.Styles.Bold("lease")+"  "+strings.Join(terms, ", ")+" ("+console.Safe(strings.Join(l.Policies, ", "))+")")
 }
