@@ -18,10 +18,12 @@ type Document struct {
 	Project   string           `json:"project"`
 	Resources []Resource       `json:"resources"`
 	// Failures has one entry for each group that could not be placed.
-	Failures []Failure    `json:"failures,omitempty"`
-	Fixes    []Fix        `json:"fixes"`
-	Lease    *lease.Lease `json:"lease,omitempty"`
-	Warnings []string     `json:"warnings"`
+	Failures []Failure `json:"failures,omitempty"`
+	// TagErrors are the failed hook or the refused tags that fail a request which has a place.
+	TagErrors diag.List    `json:"tagErrors,omitempty"`
+	Fixes     []Fix        `json:"fixes"`
+	Lease     *lease.Lease `json:"lease,omitempty"`
+	Warnings  []string     `json:"warnings"`
 }
 
 // Resource is one instance. A field that does not apply is empty.
@@ -53,6 +55,7 @@ type Resource struct {
 
 	Constraints []Constraint `json:"constraints,omitempty"`
 	Zones       []Zone       `json:"zones,omitempty"`
+	Tags
 }
 
 // Constraint is one constraint, and what came of it.

@@ -31,7 +31,7 @@ type Cloud struct {
 	// Standard is the standard tags as this cloud spells them. They are among
 	// Tags, except on vSphere, where they are custom attributes.
 	Standard tag.Set
-	// Entries say what became of each tag that was not a custom attribute.
+	// Entries say what became of each metadata tag, in its order.
 	Entries []dialect.Entry
 }
 
@@ -99,7 +99,7 @@ func (t Target) render(kind inventory.AccountType, metadata []Tag, standard tag.
 		}
 		written = append(written, entry.Written)
 	}
-	cloud := Cloud{d.Name(), tag.NewSet(written...), tag.NewSet(writtenStandard...), result.Entries}
+	cloud := Cloud{d.Name(), tag.NewSet(written...), tag.NewSet(writtenStandard...), result.Entries[len(standard):]}
 	return []Cloud{cloud}, problemsOf(result.Warnings, diag.Warning, metadata, len(standard))
 }
 

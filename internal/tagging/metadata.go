@@ -100,18 +100,3 @@ func Plain(tags []Tag) []tag.Tag {
 	}
 	return plain
 }
-
-// ReservedKey is the code of the problems that CheckKeys finds.
-const ReservedKey diag.Code = "reserved-key"
-
-// CheckKeys returns an error for each tag that would pass for a standard one.
-func CheckKeys(tags []Tag) diag.List {
-	var problems diag.List
-	for _, t := range tags {
-		if tag.IsStandard(t.Key) {
-			problems.Add(diag.Errorf(t.Pos, "the %s cannot set the tag %q: keys that start with %q are tagplane's own",
-				t.Source, t.Key, tag.StandardPrefix).WithCode(ReservedKey))
-		}
-	}
-	return problems
-}
