@@ -44,7 +44,8 @@ type accountFlags struct {
 func addAccountFlags(c *console.Console, cmd *cobra.Command) *accountFlags {
 	flags := &accountFlags{inventory: c.InventoryFlag(cmd)}
 	cmd.Flags().StringVar(&flags.name, "account", "", "`NAME` of an Azure account in the inventory (required)")
-	cmd.Flags().StringVar(&flags.storageAccount, "storage-account", "", "`NAME` of the storage account (default: the account's storageAccount)")
+	cmd.Flags().StringVar(&flags.storageAccount, "storage-account", "",
+		"`NAME` of the storage account (default: the account's storageAccount)")
 	return flags
 }
 
@@ -74,7 +75,7 @@ func (f *accountFlags) account() (inventory.Account, error) {
 // would be deleted in one storage account while the user named another.
 func (f *accountFlags) override(account inventory.Account) (inventory.Account, error) {
 	if f.storageAccount != "" && f.storageAccount != account.StorageAccount && account.BlobEndpoint != "" {
-		return account, fmt.Errorf("--storage-account cannot be used with account %q, whose blobEndpoint already chooses one", account.Name)
+		return account, fmt.Errorf("--storage-account: the blobEndpoint of account %q already chooses one", account.Name)
 	}
 	account.StorageAccount = cmp.Or(f.storageAccount, account.StorageAccount)
 	return account, nil

@@ -82,5 +82,6 @@ func lingerText(result blob.Result) string {
 	if result.Type != blob.Block {
 		why = "it is not a block blob"
 	}
-	return fmt.Sprintf("%q is marked, but the lifecycle rule will not delete it: %s; run this again when its immutability ends", result.Name, why)
+	return fmt.Sprintf("%q is marked, but the lifecycle rule will not delete it: %s; run this again when its immutability ends",
+		result.Name, why)
 }

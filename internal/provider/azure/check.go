@@ -23,7 +23,7 @@ func (p *Provider) CheckMachine(spec provider.MachineSpec) error {
 	_, imageErr := imageOf(spec.Image)
 	problems := []error{p.checkHandle(spec.Handle), imageErr}
 	if sizeOf(spec.Flavor) == "" {
-		problems = append(problems, errors.New("a machine on Azure needs a flavor mapping with an instanceType, such as Standard_D2s_v5"))
+		problems = append(problems, errors.New("a machine on Azure needs a flavor with an instanceType"))
 	}
 	if len(spec.Interfaces) == 0 {
 		problems = append(problems, errors.New("a machine on Azure needs a network, since Azure has no default one"))
@@ -51,9 +51,11 @@ func (p *Provider) checkHandle(h provider.Handle) error {
 	group := p.groupName(h)
 	switch {
 	case group == "":
-		return fmt.Errorf("a resource group is needed: set resourceGroupName in the template, or resourceGroup on account %q", p.account.Name)
+		return fmt.Errorf("a resource group is needed: set resourceGroupName in the template, or resourceGroup on account %q",
+			p.account.Name)
 	case len(h.Name) > longestName || strings.Trim(h.Name, alphanumeric+"_-.") != "" || strings.Trim(h.Name, "_-.") != h.Name:
-		return fmt.Errorf("%q is not a name on Azure: up to %d ASCII letters, digits and _-., with a letter or digit at each end", h.Name, longestName)
+		return fmt.Errorf("%q is not a name on Azure: up to %d ASCII letters, digits and _-., with a letter or digit at each end",
+			h.Name, longestName)
 	}
 	return armclient.CheckGroupName(group)
 }
@@ -74,7 +76,8 @@ func checkInterface(nic provider.InterfaceSpec) error {
 	case !isIDOf(nic.Network.ID, networks.native+"/subnets"):
 		return fmt.Errorf("network %q needs the resource id of a subnet as its id, which an import gives it", nic.Network.Name)
 	case len(nic.SecurityGroups) > 1:
-		return fmt.Errorf("an interface on Azure takes one security group, and the one on %q has %d", nic.Network.Name, len(nic.SecurityGroups))
+		return fmt.Errorf("an interface on Azure takes one security group, and the one on %q has %d",
+			nic.Network.Name, len(nic.SecurityGroups))
 	case len(nic.SecurityGroups) == 1 && !isIDOf(nic.SecurityGroups[0].ID, securityGroups.native):
 		return fmt.Errorf("security group %q needs its resource id as its id, which an import gives it", nic.SecurityGroups[0].Name)
 	case nic.Address.Is6():

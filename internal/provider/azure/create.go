@@ -90,7 +90,9 @@ func (c creation) document(ctx context.Context) (vm envelope[machineProperties],
 // detached when the machine goes; DeleteMachine then picks out its own.
 func (c creation) dataDisks(ctx context.Context) (attached []attachedDisk, err error) {
 	attach := func(id string) {
-		attached = append(attached, attachedDisk{LUN: new(len(attached)), CreateOption: "Attach", DeleteOption: "Detach", Managed: managedDisk{ID: id}})
+		attached = append(attached, attachedDisk{
+			LUN: new(len(attached)), CreateOption: "Attach", DeleteOption: "Detach", Managed: managedDisk{ID: id},
+		})
 	}
 	for i, spec := range c.spec.Disks {
 		id := disks.id(c.group, partName(c.spec.Handle, fmt.Sprint("disk", i)))
@@ -122,8 +124,8 @@ func (c creation) ensureInterface(ctx context.Context, index int, spec provider.
 	}
 	if spec.PublicAddress {
 		config.Properties.PublicIP.ID = publicIPs.id(c.group, partName(h, fmt.Sprint("ip", index)))
-		address := envelope[publicIPProperties]{SKU: sku{"Standard"}, Zones: zonesOf(c.spec.Compute), Tags: tagsFor(h, c.spec.Standard)}
-		address.Properties.Allocation = "Static"
+		address := envelope[publicIPProperties]{SKU: sku{"Standard"}, Zones: zonesOf(c.spec.Compute)}
+		address.Tags, address.Properties.Allocation = tagsFor(h, c.spec.Standard), "Static"
 		if err := ensure(ctx, c.Provider, publicIPs, h, config.Properties.PublicIP.ID, address); err != nil {
 			return "", err
 		}

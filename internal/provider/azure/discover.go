@@ -102,10 +102,11 @@ func (d *discovery) choose(all []location) ([]location, error) {
 		if len(d.account.Regions) > 0 {
 			return !slices.Contains(d.account.Regions, l.Name)
 		}
-		return len(within(l, d.machines))+len(within(l, d.networks))+len(within(l, d.securityGroups))+len(within(l, d.loadBalancers)) == 0
+		return within(l, d.machines) == nil && within(l, d.networks) == nil &&
+			within(l, d.securityGroups) == nil && within(l, d.loadBalancers) == nil
 	})
 	if len(chosen) == 0 {
-		d.inv.Warnings.Warningf(diag.Pos{}, "account %q has no machine or network in any region; name the regions to import", d.account.Name)
+		d.inv.Warnings.Warningf(diag.Pos{}, "the subscription has no machine or network; name the regions to import")
 	}
 	slices.SortFunc(chosen, func(a, b location) int { return cmp.Compare(a.Name, b.Name) })
 	return chosen, nil
@@ -126,10 +127,12 @@ func (d *discovery) addRegion(ctx context.Context, l location) error {
 		d.inv.Networks = append(d.inv.Networks, subnets(region, e)...)
 	}
 	for _, e := range distinct(within(l, d.securityGroups)) {
-		d.inv.SecurityGroups = append(d.inv.SecurityGroups, inventory.SecurityGroup{Meta: e.meta(), Region: region, Capabilities: e.external()})
+		d.inv.SecurityGroups = append(d.inv.SecurityGroups,
+			inventory.SecurityGroup{Meta: e.meta(), Region: region, Capabilities: e.external()})
 	}
 	for _, e := range distinct(within(l, d.loadBalancers)) {
-		d.inv.LoadBalancers = append(d.inv.LoadBalancers, inventory.LoadBalancer{Meta: e.meta(), Region: region, Capabilities: e.external()})
+		d.inv.LoadBalancers = append(d.inv.LoadBalancers,
+			inventory.LoadBalancer{Meta: e.meta(), Region: region, Capabilities: e.external()})
 	}
 	return d.addComputes(ctx, region, l)
 }

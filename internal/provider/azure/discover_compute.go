@@ -47,7 +47,8 @@ type usage struct {
 }
 
 func (d *discovery) subscriptionTags(ctx context.Context) (tag.Set, error) {
-	target := armclient.Target{Path: d.client.Subscription + "/providers/Microsoft.Resources/tags/default", Version: armclient.ResourcesVersion}
+	path := d.client.Subscription + "/providers/Microsoft.Resources/tags/default"
+	target := armclient.Target{Path: path, Version: armclient.ResourcesVersion}
 	answer, err := armclient.Get[envelope[struct{ Tags map[string]string }]](ctx, d.client, target)
 	return provider.FromMap(answer.Properties.Tags), d.tolerate(err, "the subscription's tags", "")
 }

@@ -62,7 +62,7 @@ func (p *Provider) List(ctx context.Context, q provider.Query) iter.Seq2[[]provi
 // list asks each known kind's own API, which is never behind and tells a
 // resource from an earlier one of the same name. Only other types come from the
 // general list, which is a cache.
-func (p *Provider) list(ctx context.Context, q provider.Query, emit func([]provider.Resource) error) error {
+func (p *Provider) list(ctx context.Context, q provider.Query, emit sink) error {
 	scope, err := p.scopeOf(ctx, q.Scope)
 	if err != nil {
 		return err
@@ -84,7 +84,7 @@ func (p *Provider) list(ctx context.Context, q provider.Query, emit func([]provi
 	return nil
 }
 
-func (p *Provider) listOthers(ctx context.Context, scope string, emit func([]provider.Resource) error) error {
+func (p *Provider) listOthers(ctx context.Context, scope string, emit sink) error {
 	target := armclient.Target{Path: scope + "/resources", Version: armclient.ResourcesVersion}
 	return emitPages(armclient.Pages[envelope[struct{}]](ctx, p.client, target), emit,
 		func(e envelope[struct{}]) (provider.Resource, bool) {
@@ -95,7 +95,10 @@ func (p *Provider) listOthers(ctx context.Context, scope string, emit func([]pro
 		})
 }
 
-func emitPages[T any](pages iter.Seq2[[]T, error], emit func([]provider.Resource) error, convert func(T) (provider.Resource, bool)) error {
+// sink takes a page of resources.
+type sink func([]provider.Resource) error
+
+func emitPages[T any](pages iter.Seq2[[]T, error], emit sink, convert func(T) (provider.Resource, bool)) error {
 	for page, err := range pages {
 		if err != nil {
 			return err

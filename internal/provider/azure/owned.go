@@ -29,7 +29,8 @@ func partSuffix(h provider.Handle) string { return "-" + h.ID[:min(len(h.ID), 8)
 // our disks has its tags, and is not ours.
 func (e envelope[Properties]) isPartOf(h provider.Handle) bool {
 	name := strings.ToLower(e.Name)
-	return e.carries(h) && strings.HasPrefix(name, strings.ToLower(h.Name)+"-") && strings.HasSuffix(name, strings.ToLower(partSuffix(h)))
+	return e.carries(h) && strings.HasPrefix(name, strings.ToLower(h.Name)+"-") &&
+		strings.HasSuffix(name, strings.ToLower(partSuffix(h)))
 }
 
 // tagsFor returns the tags with h's id among them. A later set's key replaces an earlier one's.
@@ -127,9 +128,9 @@ func refusal(err error) error {
 	switch {
 	case !ok:
 		return err
-	case armclient.HasCode(err, "ReferencedResourceNotProvisioned", "AnotherOperationInProgress", "RetryableError", "Conflict", "PreconditionFailed"):
+	case errors.Is(err, provider.ErrConflict), armclient.HasCode(err, "ReferencedResourceNotProvisioned"):
 		return provider.Mark(provider.ErrNotYet, answer)
-	case answer.Status == http.StatusUnauthorized, answer.Status == http.StatusRequestTimeout, answer.Status == http.StatusTooManyRequests:
+	case errors.Is(err, provider.ErrUnauthenticated), errors.Is(err, provider.ErrThrottled), answer.Status == http.StatusRequestTimeout:
 		return err
 	case answer.Status/100 == 4:
 		return provider.Mark(provider.ErrRefused, answer)
@@ -162,9 +163,11 @@ func (p *Provider) retag(ctx context.Context, id string, edit provider.TagEdit) 
 	among := func(tags tag.Set, t tag.Tag) bool {
 		return slices.ContainsFunc(tags, func(u tag.Tag) bool { return strings.EqualFold(u.Key, t.Key) && u.Value == t.Value })
 	}
+	stays := func(t tag.Tag) bool { return !among(edit.Remove, t) || among(edit.Add, t) }
+	there := func(t tag.Tag) bool { return among(current.Tags, t) }
 	return p.Write(ctx, current, provider.Change{
-		Remove: slices.DeleteFunc(slices.Clone(current.Tags), func(t tag.Tag) bool { return !among(edit.Remove, t) || among(edit.Add, t) }),
-		Add:    slices.DeleteFunc(slices.Clone(edit.Add), func(t tag.Tag) bool { return among(current.Tags, t) }),
+		Remove: slices.DeleteFunc(slices.Clone(current.Tags), stays),
+		Add:    slices.DeleteFunc(slices.Clone(edit.Add), there),
 	})
 }
 

@@ -111,12 +111,13 @@ func (p *Provider) patchTags(ctx context.Context, id string, operation armresour
 	}
 	patch := armresources.TagsPatchResource{Operation: &operation, Properties: &armresources.Tags{Tags: values}}
 	poller, err := p.client.Tags.BeginUpdateAtScope(ctx, armclient.Escape(id), patch, nil)
-	if err != nil {
-		err = armclient.Explain(err)
-		if answer, ok := errors.AsType[*armclient.Error](err); ok && answer.Status == http.StatusBadRequest || armclient.HasCode(err, "ScopeLocked") {
-			return provider.Mark(provider.ErrRefused, err)
-		}
-		return err
+	if err == nil {
+		return armclient.Wait(ctx, p.client, poller)
 	}
-	return armclient.Wait(ctx, p.client, poller)
+	err = armclient.Explain(err)
+	answer, ok := errors.AsType[*armclient.Error](err)
+	if ok && (answer.Status == http.StatusBadRequest || answer.Code == "ScopeLocked") {
+		return provider.Mark(provider.ErrRefused, err)
+	}
+	return err
 }

@@ -88,7 +88,8 @@ func (p project) addRegion(inv *inventory.Inventory, region inventory.Region, lo
 	for _, t := range p.serverTypes {
 		offered := func(l schema.ServerTypeLocation) bool { return l.Name == location.Name && l.Deprecation == nil }
 		if slices.ContainsFunc(t.Locations, offered) {
-			inv.Flavors = append(inv.Flavors, inventory.Flavor{Meta: meta(t.Name, t.ID), Region: region, InstanceType: t.Name, Size: sizeOf(t)})
+			inv.Flavors = append(inv.Flavors,
+				inventory.Flavor{Meta: meta(t.Name, t.ID), Region: region, InstanceType: t.Name, Size: sizeOf(t)})
 		}
 	}
 	for _, n := range p.networks {
@@ -98,11 +99,13 @@ func (p project) addRegion(inv *inventory.Inventory, region inventory.Region, lo
 		}
 	}
 	for _, f := range p.firewalls {
-		inv.SecurityGroups = append(inv.SecurityGroups, inventory.SecurityGroup{Meta: meta(f.Name, f.ID), Region: region, Capabilities: external(f.Labels)})
+		inv.SecurityGroups = append(inv.SecurityGroups,
+			inventory.SecurityGroup{Meta: meta(f.Name, f.ID), Region: region, Capabilities: external(f.Labels)})
 	}
 	for _, b := range p.loadBalancers {
 		if b.Location.Name == location.Name {
-			inv.LoadBalancers = append(inv.LoadBalancers, inventory.LoadBalancer{Meta: meta(b.Name, b.ID), Region: region, Capabilities: external(b.Labels)})
+			inv.LoadBalancers = append(inv.LoadBalancers,
+				inventory.LoadBalancer{Meta: meta(b.Name, b.ID), Region: region, Capabilities: external(b.Labels)})
 		}
 	}
 }

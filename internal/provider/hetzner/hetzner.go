@@ -137,7 +137,8 @@ func pages[T any](ctx context.Context, c client, collection, query string) iter.
 	return func(yield func([]T, error) bool) {
 		for page := 1; ; {
 			var items []T
-			fields, resp, err := c.call(ctx, http.MethodGet, fmt.Sprintf("%s?page=%d&per_page=%d%s", collection, page, pageSize, query), nil)
+			path := fmt.Sprintf("%s?page=%d&per_page=%d%s", collection, page, pageSize, query)
+			fields, resp, err := c.call(ctx, http.MethodGet, path, nil)
 			if err == nil {
 				items, err = decode[[]T](fields, collection)
 			}

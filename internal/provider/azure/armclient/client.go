@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
@@ -23,9 +22,6 @@ import (
 
 // ResourcesVersion is the API version for lists of resources of any type.
 const ResourcesVersion = "2025-04-01"
-
-// longestOperation bounds the wait for one long-running operation.
-const longestOperation = 30 * time.Minute
 
 // Client is one subscription's Resource Manager.
 type Client struct {
@@ -181,74 +177,4 @@ func All[T any](ctx context.Context, c *Client, target Target) ([]T, error) {
 		all = append(all, page...)
 	}
 	return all, nil
-}
-
-// Put creates or replaces a resource, and waits until Azure has finished.
-func Put[T any](ctx context.Context, c *Client, target Target, document T) error {
-	req, err := c.request(ctx, http.MethodPut, target)
-	if err != nil {
-		return err
-	}
-	if err := runtime.MarshalAsJSON(req, document); err != nil {
-		return err
-	}
-	return c.operate(ctx, req)
-}
-
-// Do sends a DELETE or a POST with no body, and waits until Azure has finished.
-func (c *Client) Do(ctx context.Context, method string, target Target) error {
-	req, err := c.request(ctx, method, target)
-	if err != nil {
-		return err
-	}
-	return c.operate(ctx, req)
-}
-
-func (c *Client) operate(ctx context.Context, req *policy.Request) error {
-	resp, err := c.send(req)
-	if err != nil {
-		return err
-	}
-	defer resp.Body.Close()
-	poller, err := runtime.NewPoller[struct{}](resp, c.arm.Pipeline(), nil)
-	if err != nil {
-		return Explain(err)
-	}
-	return Wait(ctx, c, poller)
-}
-
-// Wait follows a long-running operation to its end.
-func Wait[T any](ctx context.Context, c *Client, poller *runtime.Poller[T]) error {
-	err := c.Until(ctx, func() (done bool, after time.Duration, err error) {
-		if poller.Done() {
-			return true, 0, nil
-		}
-		resp, err := poller.Poll(ctx)
-		if err != nil {
-			return false, 0, err
-		}
-		defer resp.Body.Close()
-		return poller.Done(), provider.RetryAfter(resp.Header, time.Now()), nil
-	})
-	if err == nil {
-		_, err = poller.Result(ctx)
-	}
-	return Explain(err)
-}
-
-// Until calls check, with growing pauses or those that it asks for, until it is done.
-func (c *Client) Until(ctx context.Context, check func() (done bool, after time.Duration, err error)) error {
-	var waited time.Duration
-	for attempt := 2; waited < longestOperation; attempt++ {
-		done, after, err := check()
-		if done || err != nil {
-			return err
-		}
-		pause := min(max(after, provider.Backoff(attempt)), time.Minute)
-		if err := c.env.Pause(ctx, pause); err != nil {
-			return err
-		}
-		waited += pause
-	}
-	return fmt.Errorf("the operation is still running after %s", longestOperation)
 }

@@ -60,7 +60,8 @@ func (c Cloud) Credential(account inventory.Account, env provider.Env) (azcore.T
 	case account.UsernameEnv != "" || account.PasswordEnv != "":
 		return servicePrincipal(account, env, options)
 	}
-	chain, err := azidentity.NewDefaultAzureCredential(&azidentity.DefaultAzureCredentialOptions{ClientOptions: options, TenantID: account.Tenant})
+	chain, err := azidentity.NewDefaultAzureCredential(
+		&azidentity.DefaultAzureCredentialOptions{ClientOptions: options, TenantID: account.Tenant})
 	return signIn{chain}, provider.Mark(provider.ErrSetup, err)
 }
 
@@ -76,7 +77,8 @@ func servicePrincipal(account inventory.Account, env provider.Env, options azcor
 	if account.Tenant == "" {
 		return nil, provider.Setupf("tenant is needed beside usernameEnv and passwordEnv")
 	}
-	principal, err := azidentity.NewClientSecretCredential(account.Tenant, clientID, secret, &azidentity.ClientSecretCredentialOptions{ClientOptions: options})
+	principal, err := azidentity.NewClientSecretCredential(account.Tenant, clientID, secret,
+		&azidentity.ClientSecretCredentialOptions{ClientOptions: options})
 	return signIn{principal}, provider.Mark(provider.ErrSetup, err)
 }
 
@@ -103,7 +105,7 @@ func Options(client *http.Client, endpoint *url.URL) (azcore.ClientOptions, erro
 	address, _ := netip.ParseAddr(endpoint.Hostname())
 	loopback := address.IsLoopback() || endpoint.Hostname() == "localhost"
 	if endpoint.Scheme != "https" && !loopback {
-		return azcore.ClientOptions{}, provider.Setupf("%s must be reached over https, since requests carry credentials", endpoint.Host)
+		return azcore.ClientOptions{}, provider.Setupf("%s must be reached over https", endpoint.Host)
 	}
 	return azcore.ClientOptions{
 		Transport:                       client,

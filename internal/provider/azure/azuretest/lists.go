@@ -37,7 +37,8 @@ func (a *ARM) servePage(c call, q provider.Query, show func(Resource) (Resource,
 
 // listType is a service's own list. Compute's spells the group in capitals.
 func (a *ARM) listType(c call, nativeType string) *fault {
-	a.servePage(c, provider.Query{Types: []provider.Type{provider.Type(nativeType)}, Scope: c.group}, func(r Resource) (Resource, bool) {
+	q := provider.Query{Types: []provider.Type{provider.Type(nativeType)}, Scope: c.group}
+	a.servePage(c, q, func(r Resource) (Resource, bool) {
 		if strings.HasPrefix(r.Type, "Microsoft.Compute/") {
 			r.ID = strings.Replace(r.ID, "/"+r.Group+"/", "/"+strings.ToUpper(r.Group)+"/", 1)
 		}
@@ -93,7 +94,8 @@ func (a *ARM) describeSubscription(c call) bool {
 		tags, _ := json.Marshal(a.SubscriptionTags) // a map of strings always can be
 		body = fmt.Sprintf(`{"properties": {"tags": %s}}`, tags)
 	case c.rest == "providers/microsoft.storage":
-		body = `{"resourceTypes": [{"resourceType": "storageAccounts", "apiVersions": ["2025-06-01-preview", "2024-01-01", "2019-06-01"]}]}`
+		body = `{"resourceTypes": [{"resourceType": "storageAccounts",
+			"apiVersions": ["2025-06-01-preview", "2024-01-01", "2019-06-01"]}]}`
 	case c.rest == "providers/microsoft.compute/skus":
 		body = `{"value": [` + strings.Join(offers(), ",") + `]}`
 	case strings.HasPrefix(c.rest, "providers/microsoft.compute/locations/") && strings.HasSuffix(c.rest, "/usages"):

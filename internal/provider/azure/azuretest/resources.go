@@ -18,7 +18,9 @@ func (a *ARM) serveResource(c call) *fault {
 		return notFound(id)
 	case c.Method == http.MethodGet:
 		if c.URL.Query().Get("$expand") == "instanceView" && r.Properties.Power != "" {
-			r.Properties.InstanceView.Statuses = []map[string]string{{"code": "ProvisioningState/succeeded"}, {"code": "PowerState/" + r.Properties.Power}}
+			r.Properties.InstanceView.Statuses = []map[string]string{
+				{"code": "ProvisioningState/succeeded"}, {"code": "PowerState/" + r.Properties.Power},
+			}
 		}
 		writeJSON(c.w, http.StatusOK, r.withoutSecrets())
 		return nil

@@ -93,7 +93,8 @@ func validateMachine(r Resource) *fault {
 		"networkInterfaces": primaries == 1,
 		"adminUsername":     !slices.Contains([]string{"", "root", "admin"}, p.OS.Username),
 		"adminPassword":     p.OS.Linux.NoPasswords && len(keys) > 0 || isComplex(p.OS.Password),
-		"publicKeys":        len(keys) == 0 || keys[0]["path"] == "/home/"+p.OS.Username+"/.ssh/authorized_keys" && strings.HasPrefix(keys[0]["keyData"], "ssh-"),
+		"publicKeys": len(keys) == 0 || keys[0]["path"] == "/home/"+p.OS.Username+"/.ssh/authorized_keys" &&
+			strings.HasPrefix(keys[0]["keyData"], "ssh-"),
 		"computerName": p.OS.ComputerName != "" && !strings.Contains(p.OS.ComputerName, "_") &&
 			(len(p.OS.ComputerName) <= 15 || !strings.Contains(p.Storage.Image["offer"], "Windows")),
 	} {

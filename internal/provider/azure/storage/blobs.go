@@ -58,14 +58,14 @@ func (c blobs) List(ctx context.Context, prefix string, visit func(blob.Blob)) e
 func (c blobs) Delete(ctx context.Context, b blob.Blob) error {
 	_, err := c.client.NewBlobClient(b.Name).Delete(ctx, &azblob.DeleteOptions{
 		DeleteSnapshots:  new(azblob.DeleteSnapshotsOptionTypeInclude),
-		AccessConditions: &azblob.AccessConditions{ModifiedAccessConditions: &azblob.ModifiedAccessConditions{IfMatch: etag(b)}},
+		AccessConditions: onlyIf(azblob.ModifiedAccessConditions{IfMatch: etag(b)}),
 	})
 	return c.explainFor(ctx, b, err)
 }
 
 func (c blobs) Tags(ctx context.Context, b blob.Blob) (map[string]string, error) {
 	answer, err := c.client.NewBlobClient(b.Name).GetTags(ctx, &azblob.GetTagsOptions{
-		BlobAccessConditions: &azblob.AccessConditions{ModifiedAccessConditions: &azblob.ModifiedAccessConditions{IfMatch: etag(b)}},
+		BlobAccessConditions: onlyIf(azblob.ModifiedAccessConditions{IfMatch: etag(b)}),
 	})
 	if err != nil {
 		return nil, c.explainFor(ctx, b, err)
@@ -79,10 +79,14 @@ func (c blobs) Tags(ctx context.Context, b blob.Blob) (map[string]string, error)
 
 func (c blobs) ReplaceTags(ctx context.Context, b blob.Blob, old, tags map[string]string) error {
 	_, err := c.client.NewBlobClient(b.Name).SetTags(ctx, tags, &azblob.SetTagsOptions{
-		AccessConditions:             &azblob.AccessConditions{ModifiedAccessConditions: &azblob.ModifiedAccessConditions{IfTags: hasTags(old)}},
+		AccessConditions:             onlyIf(azblob.ModifiedAccessConditions{IfTags: hasTags(old)}),
 		BlobModifiedAccessConditions: &azblob.BlobModifiedAccessConditions{IfMatch: etag(b)},
 	})
 	return c.explainFor(ctx, b, err)
+}
+
+func onlyIf(conditions azblob.ModifiedAccessConditions) *azblob.AccessConditions {
+	return &azblob.AccessConditions{ModifiedAccessConditions: &conditions}
 }
 
 // hasTags returns the condition that a blob has all of tags, or nil for none.

@@ -51,7 +51,9 @@ func Start(tb testing.TB) *API {
 
 // Account returns an account that reaches the fake, given Env.
 func (a *API) Account(name string) inventory.Account {
-	return inventory.Account{Meta: inventory.Meta{Name: name}, Type: inventory.Hetzner, Connection: inventory.Connection{Endpoint: a.URL}}
+	account := providertest.Account(name, inventory.Hetzner)
+	account.Endpoint = a.URL
+	return account
 }
 
 // Add puts an item in a collection, and returns its id, as in servers/1. fields
@@ -172,7 +174,8 @@ func (a *API) put(w http.ResponseWriter, r *http.Request, id, field string) {
 	for key, value := range update.Labels {
 		if !labelSyntax().MatchString(key+"="+value) || strings.HasPrefix(key, "hetzner.cloud/") {
 			details := object{"fields": []object{{"name": "labels", "messages": []string{"the label " + key + " is malformed"}}}}
-			write(w, http.StatusUnprocessableEntity, object{"error": object{"code": "invalid_input", "message": "invalid input", "details": details}})
+			failure := object{"code": "invalid_input", "message": "invalid input", "details": details}
+			write(w, http.StatusUnprocessableEntity, object{"error": failure})
 			return
 		}
 	}
