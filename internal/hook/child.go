@@ -44,7 +44,7 @@ func (r *Runner) runScript(ctx context.Context, hook inventory.Hook, payload Pay
 		r.Close()
 	}
 	if done.Failure != "" {
-		return nil, log, &Failure{hook.Name, placeOf(hook, done.Line), done.Failure}
+		return nil, log, &Failure{Hook: hook.Name, Pos: placeOf(hook, done.Line), Reason: done.Failure}
 	}
 	return done.Edits, log, nil
 }

@@ -67,12 +67,17 @@ type Failure struct {
 	Hook   string
 	Pos    diag.Pos
 	Reason string
+	// Machine, if the caller sets it, names the instance that the hook ran for.
+	Machine string
 }
 
 func (f *Failure) Error() string { return f.Problem().Error() }
 
 // Problem returns the failure with its place.
 func (f *Failure) Problem() diag.Problem {
+	if f.Machine != "" {
+		return diag.Errorf(f.Pos, "the hook %q failed for %s: %s", f.Hook, f.Machine, f.Reason)
+	}
 	return diag.Errorf(f.Pos, "the hook %q failed: %s", f.Hook, f.Reason)
 }
 
@@ -119,7 +124,7 @@ func (r *Runner) Run(ctx context.Context, hook Subscription, payload Payload) (o
 	case errors.Is(err, ErrUnavailable):
 		err = fmt.Errorf("the hook %q %w", hook.Name, err)
 	case !isFailure:
-		err = &Failure{hook.Name, placeOf(hook.Hook, 0), err.Error()}
+		err = &Failure{Hook: hook.Name, Pos: placeOf(hook.Hook, 0), Reason: err.Error()}
 	}
 	return outcome, err
 }

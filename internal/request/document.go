@@ -19,6 +19,7 @@ func (o *Outcome) Document() *report.Document {
 	}
 	doc.Template, doc.Lease = o.Template.File, o.Lease
 	doc.Warnings = slices.Concat(o.Site.Inventory.Warnings, o.Warnings()).Strings()
+	o.addTagsTo(doc)
 	return doc
 }
 

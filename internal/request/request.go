@@ -8,6 +8,7 @@ import (
 
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/lease"
+	"github.com/tagplane/tagplane/internal/tagging"
 	"github.com/tagplane/tagplane/internal/template"
 	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/placement"
@@ -74,6 +75,13 @@ type Outcome struct {
 	Result *placement.Result
 	// Explanation is nil after Place.
 	Explanation *placement.Explanation
+
+	// Tags is nil before Tag, and then in the same order. An entry is nil for a
+	// resource that gets no tags.
+	Tags []*tagging.Resource
+	// TagProblems has an error if a hook failed or a cloud refuses a set, which
+	// fails the request.
+	TagProblems diag.List
 }
 
 // Place decides on a Usage of the site's index, and takes nothing from it.
@@ -100,5 +108,5 @@ func (e *Evaluated) placementRequest() placement.Request {
 
 // Warnings returns those of every stage so far.
 func (o *Outcome) Warnings() diag.List {
-	return slices.Concat(o.Evaluation.Warnings, o.Result.Warnings).Sorted()
+	return slices.Concat(o.Evaluation.Warnings, o.Result.Warnings, o.TagProblems.Only(diag.Warning)).Sorted()
 }

@@ -7,10 +7,19 @@ import (
 )
 
 // Simulate runs every stage that precedes provisioning, and changes nothing.
-func (s *Site) Simulate(_ context.Context, usage *placement.Usage, req Request) (*Outcome, error) {
+func (s *Site) Simulate(ctx context.Context, usage *placement.Usage, req Request) (*Outcome, error) {
 	evaluated, err := s.Evaluate(req)
 	if err != nil {
 		return nil, err
 	}
-	return evaluated.Explain(usage)
+	outcome, err := evaluated.Explain(usage)
+	if err != nil || !outcome.Result.Placed {
+		return outcome, err
+	}
+	hooked, err := evaluated.RunHooks(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	outcome.Tag(hooked, nil)
+	return outcome, nil
 }

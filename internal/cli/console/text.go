@@ -7,6 +7,8 @@ import (
 	"unicode"
 
 	"charm.land/lipgloss/v2"
+
+	"github.com/tagplane/tagplane/tag"
 )
 
 // Styles colour text, or leave it as it is where colour is not wanted.
@@ -55,6 +57,14 @@ func Safe(text string) string {
 		}
 	}
 	return safe.String()
+}
+
+// Pair returns a tag as a cloud's console shows it, "key=value" or a key alone, made Safe.
+func Pair(t tag.Tag) string {
+	if t.Value == "" {
+		return Safe(t.Key)
+	}
+	return Safe(t.Key + "=" + t.Value)
 }
 
 func isControl(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }

@@ -127,7 +127,7 @@ func (r result) print(c *console.Console, format console.Format) error {
 func (r result) difference(style console.Styles) string {
 	var out strings.Builder
 	for _, t := range tag.Union(r.before, r.Tags) {
-		text := console.Safe(t.Key + "=" + t.Value)
+		text := console.Pair(t)
 		switch {
 		case !slices.Contains(r.Tags, t):
 			text = style.Bad("- " + text)

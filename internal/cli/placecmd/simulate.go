@@ -10,6 +10,7 @@ import (
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/cli/inputflags"
 	"github.com/tagplane/tagplane/internal/cli/reporttext"
+	"github.com/tagplane/tagplane/internal/hook"
 	"github.com/tagplane/tagplane/internal/report"
 	"github.com/tagplane/tagplane/internal/request"
 	"github.com/tagplane/tagplane/internal/template"
@@ -47,6 +48,8 @@ with fixes that it has proved.`,
 		outcome, err := site.Simulate(cmd.Context(), site.Index.NewUsage(), request.Request{Template: t, Project: *project, Options: options})
 		if errors.Is(err, placement.ErrNoProject) && *project == "" && len(inv.Projects) > 1 {
 			return fmt.Errorf("--project is needed: %w", err)
+		} else if errors.Is(err, hook.ErrUnavailable) {
+			return console.Unavailable(err)
 		} else if err != nil {
 			return err
 		}
@@ -79,6 +82,9 @@ func (o *Output) Print(doc *report.Document) (err error) {
 		err = c.JSON(doc)
 	} else {
 		err = reporttext.Write(c.Stdout, doc, reporttext.Options{Styles: c.Styles(), Width: c.Width(), AllZones: *o.allZones})
+	}
+	if err == nil && len(doc.TagErrors) > 0 {
+		return console.No(doc.TagErrors)
 	}
 	if err == nil && doc.Status != placement.Placed {
 		return console.ErrNo

@@ -38,6 +38,7 @@ func Write(w io.Writer, doc *report.Document, options Options) error {
 		}
 	}
 	p.skipped()
+	p.tags()
 	p.lease()
 	if doc.Status != placement.Placed {
 		p.gap()
@@ -81,7 +82,7 @@ func (p *printer) summary() {
 		p.paragraph("", fmt.Sprintf("%s %s, %s of %s not placed", p.Styles.Bad("failed:"), subject,
 			words.Number(failed), words.Count(failed+counts[placement.Placed], "resource")))
 	} else {
-		p.paragraph("", p.Styles.Bad("failed:")+" "+subject)
+		p.paragraph("", p.Styles.Bad("failed:")+" "+subject+" has a place, but could not be tagged")
 	}
 }
 

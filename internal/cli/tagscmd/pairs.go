@@ -148,14 +148,14 @@ func (c comparison) text(style console.Styles) string {
 			case cloud.Errors != nil:
 				table.Row(cloud.Name, style.Bad("the set is refused"))
 			case cloud.entries[i].Dropped:
-				table.Row(cloud.Name, style.Bad("dropped for ")+pair(cloud.entries[i].Written))
+				table.Row(cloud.Name, style.Bad("dropped for ")+console.Pair(cloud.entries[i].Written))
 			case cloud.entries[i].Written != given:
-				table.Row(cloud.Name, style.Caution(pair(cloud.entries[i].Written))+style.Dim("  (changed)"))
+				table.Row(cloud.Name, style.Caution(console.Pair(cloud.entries[i].Written))+style.Dim("  (changed)"))
 			default:
-				table.Row(cloud.Name, pair(given))
+				table.Row(cloud.Name, console.Pair(given))
 			}
 		}
-		blocks[i] = style.Bold(pair(given)) + "\n" + table.String()
+		blocks[i] = style.Bold(console.Pair(given)) + "\n" + table.String()
 	}
 	return strings.Join(blocks, "\n")
 }

@@ -14,10 +14,9 @@ import (
 	"github.com/tagplane/tagplane/tag/dialect"
 )
 
-const (
-	terraform   console.Format = "terraform"
-	allDialects                = "all"
-)
+const terraform console.Format = "terraform"
+
+const allDialects = "all"
 
 // Group returns the tags command, with render in it.
 func Group(c *console.Console) *cobra.Command {

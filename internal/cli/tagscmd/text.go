@@ -9,13 +9,6 @@ import (
 	"github.com/tagplane/tagplane/tag/dialect"
 )
 
-func pair(t tag.Tag) string {
-	if t.Value == "" {
-		return console.Safe(t.Key)
-	}
-	return console.Safe(t.Key + "=" + t.Value)
-}
-
 // entryLines lists the written tags in order, and under each the given ones
 // that became it or lost to it.
 func entryLines(entries []dialect.Entry, indent string, style console.Styles) string {
@@ -24,13 +17,13 @@ func entryLines(entries []dialect.Entry, indent string, style console.Styles) st
 	var out strings.Builder
 	for i, entry := range entries {
 		if i == 0 || entry.Written != entries[i-1].Written {
-			out.WriteString(indent + pair(entry.Written) + "\n")
+			out.WriteString(indent + console.Pair(entry.Written) + "\n")
 		}
 		switch {
 		case entry.Dropped:
-			out.WriteString(indent + "  " + style.Caution("wins over "+pair(entry.Given)) + "\n")
+			out.WriteString(indent + "  " + style.Caution("wins over "+console.Pair(entry.Given)) + "\n")
 		case entry.Given != entry.Written:
-			out.WriteString(indent + "  " + style.Dim("from "+pair(entry.Given)) + "\n")
+			out.WriteString(indent + "  " + style.Dim("from "+console.Pair(entry.Given)) + "\n")
 		}
 	}
 	return out.String()
@@ -39,7 +32,7 @@ func entryLines(entries []dialect.Entry, indent string, style console.Styles) st
 func setLines(tags tag.Set, indent string) string {
 	var out strings.Builder
 	for _, t := range tags {
-		out.WriteString(indent + pair(t) + "\n")
+		out.WriteString(indent + console.Pair(t) + "\n")
 	}
 	return out.String()
 }

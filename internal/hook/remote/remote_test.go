@@ -46,7 +46,7 @@ func TestSignedPost(t *testing.T) {
 			r.Header.Get("Tagplane-Signature") != "sha256="+hex.EncodeToString(mac.Sum(nil)) {
 			t.Errorf("got %s with %v", data, r.Header)
 		}
-		io.WriteString(w, `{"tags": {"z": 1.10, "old": null, "a": "b"}}`)
+		_, _ = io.WriteString(w, `{"tags": {"z": 1.10, "old": null, "a": "b"}}`)
 	}))
 	defer server.Close()
 	caFile := filepath.Join(t.TempDir(), "ca.pem")
@@ -78,7 +78,7 @@ func TestBadAnswers(t *testing.T) {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Location", "/elsewhere")
 			w.WriteHeader(c.status)
-			io.WriteString(w, c.body)
+			_, _ = io.WriteString(w, c.body)
 		}))
 		_, err := call(t, inventory.Integration{URL: server.URL, SecretEnv: "KEY"})
 		server.Close()

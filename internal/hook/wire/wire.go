@@ -9,7 +9,7 @@ import (
 	"github.com/tagplane/tagplane/tag"
 )
 
-// ChildFlag, as the only argument, makes the executable a child. It looks like
+// ChildFlag makes the executable a child, as its only argument. It looks like
 // a flag so that a program that does not know it stops at once.
 const ChildFlag = "--tagplane-hook-child"
 
