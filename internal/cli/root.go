@@ -14,6 +14,7 @@ import (
 	"github.com/tagplane/tagplane/internal/cli/hookcmd"
 	"github.com/tagplane/tagplane/internal/cli/importcmd"
 	"github.com/tagplane/tagplane/internal/cli/placecmd"
+	"github.com/tagplane/tagplane/internal/cli/nodescmd"
 	"github.com/tagplane/tagplane/internal/cli/tagscmd"
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/provider/azure/storage"
@@ -45,6 +46,7 @@ service failed.`,
 	imports := importcmd.Command(c)
 	root.AddCommand(imports)
 	root.AddCommand(blobcmd.New(c, storage.Opener{Env: provider.Env{Getenv: c.Getenv}}))
+	root.AddCommand(nodescmd.Command(c))
 	root.AddCommand(versionCommand(c))
 	return root
 }

@@ -1,0 +1,131 @@
+# Confines an agent's token to the Node that its Pod runs on, and there to the
+# agent's own labels, annotations and conditions.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: tagplane-agent-nodes
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      # Labels and annotations can be written through nodes/status too.
+      - apiGroups: [""]
+        apiVersions: [v1]
+        operations: [CREATE, UPDATE]
+        resources: [nodes, nodes/status]
+  matchConditions:
+    - name: is-the-agent
+      expression: request.userInfo.username == 'system:serviceaccount:kube-system:tagplane-agent'
+  variables:
+    - name: ownLabels
+      expression: >-
+        ['node.kubernetes.io/worker',
+         'instance.hetzner.cloud/is-root-server',
+         'autopilot.syself.com/machine-type',
+         'autopilot.syself.com/gpu',
+         'autopilot.syself.com/virtualization',
+         'autopilot.syself.com/tpm']
+    - name: topologyLabels
+      expression: >-
+        ['topology.kubernetes.io/zone',
+         'topology.kubernetes.io/region']
+    - name: ownAnnotations
+      expression: >-
+        ['autopilot.syself.com/storage',
+         'autopilot.syself.com/disks',
+         'autopilot.syself.com/certs',
+         'autopilot.syself.com/tamper',
+         'autopilot.syself.com/services']
+    - name: ownConditions
+      expression: >-
+        ['StorageLow', 'DiskFailing', 'CertificateExpiring', 'TamperDetected', 'ServiceDown']
+    - {name: new, expression: dyn(object)}
+    - {name: old, expression: dyn(oldObject)}
+    - {name: newLabels, expression: "variables.new.metadata.?labels.orValue({})"}
+    - {name: oldLabels, expression: "variables.old.metadata.?labels.orValue({})"}
+    - {name: newAnnotations, expression: "variables.new.metadata.?annotations.orValue({})"}
+    - {name: oldAnnotations, expression: "variables.old.metadata.?annotations.orValue({})"}
+    - name: changedLabels
+      expression: >-
+        variables.newLabels.filter(k, variables.newLabels[?k] != variables.oldLabels[?k]) +
+        variables.oldLabels.filter(k, !(k in variables.newLabels))
+    - name: changedAnnotations
+      expression: >-
+        variables.newAnnotations.filter(k, variables.newAnnotations[?k] != variables.oldAnnotations[?k]) +
+        variables.oldAnnotations.filter(k, !(k in variables.newAnnotations))
+    - name: newForeignConditions
+      expression: variables.new.status.?conditions.orValue([]).filter(c, !(c.type in variables.ownConditions))
+    - name: oldForeignConditions
+      expression: variables.old.status.?conditions.orValue([]).filter(c, !(c.type in variables.ownConditions))
+  validations:
+    - message: tagplane-agent may change only the Node that it runs on
+      reason: Forbidden
+      expression: >-
+        request.userInfo.?extra[?'authentication.kubernetes.io/node-name'].orValue([]) == [object.metadata.name]
+    - message: tagplane-agent may change only its own labels
+      reason: Forbidden
+      expression: variables.changedLabels.all(k, k in variables.ownLabels || k in variables.topologyLabels)
+    - message: tagplane-agent may not change a zone or region that someone else set
+      reason: Forbidden
+      expression: >-
+        variables.changedLabels.all(k, !(k in variables.topologyLabels) || !(k in variables.oldLabels) ||
+          variables.old.metadata.?managedFields.orValue([])
+            .filter(m, m.?fieldsV1[?'f:metadata'][?'f:labels'][?('f:' + k)].hasValue())
+            .map(m, m.manager) == ['tagplane-agent-labels'])
+    - message: tagplane-agent may change only its own annotations
+      reason: Forbidden
+      expression: variables.changedAnnotations.all(k, k in variables.ownAnnotations)
+    - message: tagplane-agent may change only its own conditions
+      reason: Forbidden
+      expression: >-
+        size(variables.newForeignConditions) == size(variables.oldForeignConditions) &&
+        variables.oldForeignConditions.all(c, c in variables.newForeignConditions)
+    - message: tagplane-agent may change nothing in a Node's status but conditions
+      reason: Forbidden
+      expression: >-
+        [variables.new.status, variables.old.status].all(status, status.all(field,
+          field == 'conditions' || variables.new.status[?field] == variables.old.status[?field]))
+    - message: tagplane-agent may not change a Node's spec, owners or finalizers
+      reason: Forbidden
+      expression: >-
+        variables.new.?spec == variables.old.?spec &&
+        variables.new.metadata.?ownerReferences == variables.old.metadata.?ownerReferences &&
+        variables.new.metadata.?finalizers == variables.old.metadata.?finalizers
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: tagplane-agent-nodes
+spec:
+  policyName: tagplane-agent-nodes
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: tagplane-agent-events
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        operations: [CREATE]
+        resources: [events]
+  matchConditions:
+    - name: is-the-agent
+      expression: request.userInfo.username == 'system:serviceaccount:kube-system:tagplane-agent'
+  validations:
+    - message: tagplane-agent may record Events only for the Node that it runs on
+      reason: Forbidden
+      expression: >-
+        object.involvedObject.kind == 'Node' &&
+        request.userInfo.?extra[?'authentication.kubernetes.io/node-name'].orValue([]) == [object.involvedObject.name]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: tagplane-agent-events
+spec:
+  policyName: tagplane-agent-events
+  validationActions: [Deny]

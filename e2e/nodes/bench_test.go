@@ -1,0 +1,53 @@
+//go:build e2e
+
+package nodes
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/tagplane/tagplane/internal/node/host/hosttest"
+	"github.com/tagplane/tagplane/internal/testkit/service"
+)
+
+// BenchmarkRunningAgent reports the peak resident memory of an agent that runs
+// all five checks and is scraped. An operation is one write; give
+// -benchtime 60x or more, so that the heap reaches its steady size.
+func BenchmarkRunningAgent(b *testing.B) {
+	w := newWorld(b, false)
+	m := w.addMachine(b, "measured", nil, hosttest.CPU("vmx"), gpu(), hosttest.Files{"/usr/bin/kubelet": strings.Repeat("x", 64<<20)})
+	for i := range 200 {
+		m.Write(hosttest.PCI(fmt.Sprintf("0000:%02x:01.0", i), "8086", "2030", "060400"))
+	}
+	m.baseline(b)
+	address := fmt.Sprint("127.0.0.1:", service.FreePort(b))
+	cmd := m.command("run", "--kubeconfig", m.kubeconfig, "--interval", "1s", "--metrics-listen", address)
+	service.Start(b, cmd)
+	for b.Loop() {
+		before := m.writes.Load()
+		service.Await(b, "a cycle", func() error {
+			if m.writes.Load() == before {
+				return errors.New("no write yet")
+			}
+			return nil
+		})
+		scrape(address)
+	}
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
+	if err != nil {
+		b.Fatal(err)
+	}
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	peakKiB, err := strconv.ParseFloat(strings.Fields(rest)[0], 64)
+	if err != nil {
+		b.Fatal(err)
+	}
+	cycles, _ := strconv.ParseFloat(metric(scrape(address), "tagplane_agent_cycles_total"), 64)
+	b.ReportMetric(peakKiB*1024/1e6, "peak-resident-MB")
+	b.ReportMetric(float64(m.writes.Load())/cycles, "writes/cycle")
+	b.ReportMetric(0, "ns/op")
+}

@@ -1,0 +1,86 @@
+package audit
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/duration"
+
+	"github.com/tagplane/tagplane/internal/node/catalog"
+	"github.com/tagplane/tagplane/internal/node/health"
+	"github.com/tagplane/tagplane/internal/node/kubeapi"
+)
+
+func (a *auditor) checkHardware() {
+	keys, labels := a.Keys, a.object.Labels
+	value, labelled := labels[keys.MachineType.Name]
+	isRootServer := labels[keys.RootServer.Name] == catalog.True
+	switch machine := catalog.MachineType(value); {
+	case !labelled:
+		a.errorf(MissingMachineType, keys.MachineType.Name, "%s is missing; does the agent run on this node?", keys.MachineType.Name)
+	case machine == catalog.UnknownType:
+		a.warnf(UnknownMachineType, keys.MachineType.Name, "the agent cannot tell the machine type; give it --machine-type")
+	case machine == catalog.BareMetal && keys.RoleOf(labels) == catalog.Worker && !isRootServer:
+		a.warnf(MissingRootServer, keys.RootServer.Name,
+			"this bare-metal worker lacks %s=true, so Pods with cloud volumes can land on it", keys.RootServer.Name)
+	case machine.IsVM():
+		if labels[keys.Virtualization.Name] == catalog.KVM {
+			a.errorf(KVMOnVM, keys.Virtualization.Name, "%s=kvm is for bare metal, and the machine type is %s", keys.Virtualization.Name, machine)
+		}
+		if isRootServer {
+			a.errorf(RootServerOnVM, keys.RootServer.Name, "%s is for bare metal, and the machine type is %s", keys.RootServer.Name, machine)
+		}
+	}
+}
+
+func (a *auditor) checkRole() {
+	worker := a.Keys.Worker.Name
+	if _, isWorker := a.object.Labels[worker]; isWorker && a.Keys.RoleOf(a.object.Labels) == catalog.ControlPlane {
+		a.errorf(TwoRoles, worker, "this control plane has %s, so Pods that ask for a worker can land on it", worker)
+	}
+}
+
+func (a *auditor) checkJoin() {
+	pending, done := a.Keys.KubeletLocalPending.Name, a.Keys.KubeletLocalDone.Name
+	if text, ok := a.object.Annotations[done]; ok {
+		if _, err := time.Parse(time.RFC3339, text); err != nil {
+			a.errorf(BadValue, done, "%s is %q, which is not an RFC 3339 time", done, text)
+		}
+	}
+	if _, ok := a.object.Labels[pending]; !ok {
+		return
+	}
+	switch since := a.pendingSince(); {
+	case since.IsZero():
+		a.warnf(PendingTooLong, pending, "%s is pending, and the Node does not say since when", pending)
+	case a.Now.Sub(since) > a.MaxPending:
+		a.errorf(PendingTooLong, pending, "%s has been pending for %s; run tagplane-agent join again", pending, a.age(since))
+	}
+}
+
+// pendingSince falls back on the Node's age, since kubectl hides managed fields by default.
+func (a *auditor) pendingSince() time.Time {
+	for _, owner := range kubeapi.LabelOwners(a.object.ObjectMeta)[a.Keys.KubeletLocalPending.Name] {
+		if !owner.Since.IsZero() {
+			return owner.Since
+		}
+	}
+	return a.object.CreationTimestamp.Time
+}
+
+func (a *auditor) checkHealth() {
+	for _, domain := range catalog.Domains() {
+		key := a.Keys.Health[domain].Name
+		annotation, ok := a.object.Annotations[key]
+		if !ok {
+			continue // the check may be switched off
+		}
+		switch doc, err := health.Decode(annotation); {
+		case err != nil:
+			a.warnf(UnreadableHealth, key, "%s cannot be read: %v", key, err)
+		case doc.Stale(a.Now):
+			a.errorf(StaleHealth, key, "%s is %s old, more than three intervals", key, a.age(doc.CheckedAt))
+		}
+	}
+}
+
+func (a *auditor) age(since time.Time) string { return duration.HumanDuration(a.Now.Sub(since)) }

@@ -1,0 +1,63 @@
+package health
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/tagplane/tagplane/internal/node/catalog"
+)
+
+// Check inspects one domain of a host. It fills in the verdict, the summary and
+// its lists.
+type Check interface {
+	Check(ctx context.Context, now time.Time) Document
+}
+
+// Report has a document for each domain that is checked.
+type Report map[catalog.Domain]Document
+
+// Monitor runs the checks of one host, again and again.
+type Monitor struct {
+	Checks  map[catalog.Domain]Check
+	Timeout time.Duration
+	// Interval, if set, tells readers when a document is stale.
+	Interval time.Duration
+
+	guard Guard[Document]
+}
+
+// Run runs all checks side by side. One that hangs or crashes is Unknown.
+func (m *Monitor) Run(ctx context.Context, now time.Time) Report {
+	ctx, cancel := context.WithTimeoutCause(ctx, m.Timeout, fmt.Errorf("%w after %s", errTimedOut, m.Timeout))
+	defer cancel()
+	var (
+		report = Report{}
+		mu     sync.Mutex
+		group  sync.WaitGroup
+	)
+	for domain, check := range m.Checks {
+		group.Go(func() {
+			doc, err := m.guard.Do(ctx, string(domain), func() (Document, error) { return check.Check(ctx, now), nil })
+			if err != nil {
+				doc = Document{Verdict: Unchecked(fmt.Errorf("the check %w", err))}
+			}
+			doc.Version, doc.CheckedAt = Version, now.UTC().Truncate(time.Second)
+			doc.IntervalSeconds = m.Interval.Seconds()
+			mu.Lock()
+			defer mu.Unlock()
+			report[domain] = doc
+		})
+	}
+	group.Wait()
+	return report
+}
+
+// Count words a number of things whose plural ends in s, for a summary.
+func Count(n int, thing string) string {
+	if n == 1 {
+		return "1 " + thing
+	}
+	return fmt.Sprintf("%d %ss", n, thing)
+}

@@ -1,0 +1,127 @@
+// Package services checks that a host's systemd units run.
+package services
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tagplane/tagplane/internal/node/health"
+	"github.com/tagplane/tagplane/internal/node/host"
+)
+
+// Settings adjust the check.
+type Settings struct {
+	Units []string
+	// A unit restarts often if systemd has restarted it WarningRestarts times,
+	// the last of them within RestartWindow.
+	WarningRestarts int
+	RestartWindow   time.Duration
+}
+
+// Defaults returns the settings that hold without a configuration file.
+func Defaults() Settings {
+	return Settings{Units: []string{"kubelet", "containerd"}, WarningRestarts: 3, RestartWindow: 15 * time.Minute}
+}
+
+// Check is the service check of one host.
+type Check struct {
+	host      *host.Host
+	settings  Settings
+	systemctl health.Guard[properties]
+}
+
+// New returns the check.
+func New(h *host.Host, settings Settings) *Check { return &Check{host: h, settings: settings} }
+
+// Check asks systemd about each unit.
+func (c *Check) Check(ctx context.Context, _ time.Time) health.Document {
+	ctx, cancel := health.ForParts(ctx)
+	defer cancel()
+	doc := health.Document{Verdict: health.Fine(), Units: make([]health.Unit, len(c.settings.Units))}
+	var group sync.WaitGroup
+	for i, name := range c.settings.Units {
+		group.Go(func() {
+			unit, err := c.systemctl.Do(ctx, name, func() (properties, error) { return c.show(ctx, name) })
+			if err != nil {
+				doc.Units[i] = health.Unit{Name: name, Verdict: health.Unchecked(err)}
+			} else {
+				doc.Units[i] = c.judge(name, unit)
+			}
+		})
+	}
+	group.Wait()
+	for _, unit := range doc.Units {
+		doc.Include(unit.Name, unit.Verdict)
+	}
+	doc.Summary = health.Count(len(doc.Units), "unit")
+	return doc
+}
+
+// properties are those of one unit, by name.
+type properties map[string]string
+
+func (c *Check) show(ctx context.Context, name string) (properties, error) {
+	output, err := c.host.Run(ctx, "systemctl", "show",
+		"--property=LoadState,ActiveState,SubState,Result,NRestarts,ActiveEnterTimestampMonotonic", name)
+	if err != nil {
+		return nil, err
+	}
+	return parseProperties(string(output.Stdout)), output.Err()
+}
+
+func parseProperties(text string) properties {
+	unit := properties{}
+	for line := range strings.Lines(text) {
+		if name, value, ok := strings.Cut(strings.TrimSpace(line), "="); ok {
+			unit[name] = value
+		}
+	}
+	return unit
+}
+
+func (c *Check) judge(name string, p properties) health.Unit {
+	state, detail := p["ActiveState"], p["SubState"]
+	unit := health.Unit{Name: name, State: state, Verdict: health.Fine()}
+	unit.Restarts, _ = strconv.Atoi(p["NRestarts"]) // only services have it
+	restarts := health.Count(unit.Restarts, "restart")
+	switch state {
+	case "active", "reloading", "refreshing":
+		if unit.Restarts >= c.settings.WarningRestarts && c.startedLately(p) {
+			unit.Note(health.Warning, "restarting often (%s)", restarts)
+		}
+	case "activating", "deactivating", "maintenance":
+		unit.Note(health.Warning, "%s (%s, after %s)", state, detail, restarts)
+	case "failed", "inactive":
+		unit.Note(health.Failing, "%s", whyDown(p))
+	default:
+		unit.Note(health.Unknown, "systemctl gave no state that is known here (%q)", state)
+	}
+	return unit
+}
+
+func whyDown(p properties) string {
+	state := p["ActiveState"]
+	switch load, result := p["LoadState"], p["Result"]; {
+	case load == "not-found":
+		return "no such unit"
+	case load != "loaded" && load != "":
+		return fmt.Sprintf("%s (%s)", state, load)
+	case result != "success" && result != "":
+		return fmt.Sprintf("%s (%s)", state, result)
+	}
+	return state
+}
+
+// startedLately lets a unit that has since run steadily recover, though
+// systemd's count of its restarts stays. In doubt the answer is yes.
+func (c *Check) startedLately(p properties) bool {
+	text, _ := c.host.Value("/proc/uptime")
+	seconds, _, _ := strings.Cut(text, " ")
+	uptime, uptimeErr := strconv.ParseFloat(seconds, 64)
+	started, startedErr := strconv.ParseFloat(p["ActiveEnterTimestampMonotonic"], 64)
+	return uptimeErr != nil || startedErr != nil || uptime-started/1e6 < c.settings.RestartWindow.Seconds()
+}

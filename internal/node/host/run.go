@@ -1,0 +1,107 @@
+package host
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// systemPath is searched whatever $PATH is: a service's often lacks sbin.
+const systemPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+// ErrNoProgram is in the error of Run when there is no such program to run.
+var ErrNoProgram = errors.New("is not installed")
+
+// Output is what a program printed, and how it ended.
+type Output struct {
+	Program        string
+	Stdout, Stderr []byte
+	ExitCode       int
+}
+
+// Err returns an error with the program's last words, unless it succeeded.
+func (o Output) Err() error {
+	if o.ExitCode == 0 {
+		return nil
+	}
+	words := strings.Join(strings.Fields(string(o.Stderr)), " ")
+	if words == "" {
+		return fmt.Errorf("%s exited with %d", o.Program, o.ExitCode)
+	}
+	return fmt.Errorf("%s exited with %d: %s", o.Program, o.ExitCode, strings.ToValidUTF8(words[max(len(words)-300, 0):], ""))
+}
+
+// Run runs one of the host's programs in the C locale. An exit code is not an
+// error: see Output.Err.
+func (h *Host) Run(ctx context.Context, program string, args ...string) (Output, error) {
+	cmd, err := h.command(ctx, program, args)
+	if err != nil {
+		return Output{}, err
+	}
+	var stdout, stderr boundedBuffer
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.Env = append(cmd.Environ(), "LC_ALL=C")
+	cmd.WaitDelay = time.Second // for a child that keeps the pipes open
+	err = cmd.Run()
+	output := Output{Program: program, Stdout: stdout.kept.Bytes(), Stderr: stderr.kept.Bytes()}
+	if ctx.Err() != nil {
+		return output, fmt.Errorf("%s did not finish: %w", program, context.Cause(ctx))
+	}
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() {
+		output.ExitCode, err = exit.ExitCode(), nil
+	}
+	return output, Named(program, err)
+}
+
+func (h *Host) command(ctx context.Context, program string, args []string) (*exec.Cmd, error) {
+	switch {
+	case len(h.tools) > 0:
+		return localCommand(ctx, h.tools, program, args)
+	case h.IsLocal():
+		return localCommand(ctx, filepath.SplitList(os.Getenv("PATH")+":"+systemPath), program, args)
+	case !isProcfs(filepath.Join(h.root, "proc")):
+		// This machine's programs would describe this machine, and the tree's cannot be trusted.
+		return nil, fmt.Errorf("%s %w in a saved tree; --tools DIR says where to find it", program, ErrNoProgram)
+	}
+	for folder := range strings.SplitSeq(systemPath, ":") {
+		if name := path.Join(folder, program); h.Exists(name) {
+			cmd := exec.CommandContext(ctx, name, args...)
+			// In a chroot systemctl would ignore its command, and systemd's
+			// private socket does not work from another PID namespace.
+			cmd.Env = []string{"PATH=" + systemPath, "SYSTEMD_IGNORE_CHROOT=1", "SYSTEMCTL_FORCE_BUS=1"}
+			cmd.Dir, cmd.SysProcAttr = "/", chroot(h.root)
+			return cmd, nil
+		}
+	}
+	return nil, fmt.Errorf("%s %w on the host", program, ErrNoProgram)
+}
+
+func localCommand(ctx context.Context, folders []string, program string, args []string) (*exec.Cmd, error) {
+	for _, folder := range folders {
+		name, err := filepath.Abs(filepath.Join(folder, program))
+		if folder == "" || err != nil {
+			continue
+		}
+		if _, err := exec.LookPath(name); err == nil {
+			return exec.CommandContext(ctx, name, args...), nil
+		}
+	}
+	return nil, fmt.Errorf("%s %w", program, ErrNoProgram)
+}
+
+// boundedBuffer stops a runaway program from using up the agent's memory.
+type boundedBuffer struct{ kept bytes.Buffer }
+
+func (b *boundedBuffer) Write(data []byte) (int, error) {
+	if b.kept.Len()+len(data) > maxFileBytes {
+		return 0, fmt.Errorf("printed more than %d MiB", maxFileBytes>>20)
+	}
+	return b.kept.Write(data)
+}

@@ -1,0 +1,100 @@
+// Package publish writes a node's labels and health to its Node, beside what
+// others keep there.
+package publish
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/tagplane/tagplane/internal/node/catalog"
+	"github.com/tagplane/tagplane/internal/node/hardware"
+	"github.com/tagplane/tagplane/internal/node/health"
+	"github.com/tagplane/tagplane/internal/node/kubeapi"
+)
+
+// An apply deletes whatever its manager set before and now leaves out, so each
+// concern has a manager of its own. The admission policy knows these names.
+const (
+	labelsManager = "tagplane-agent-labels"
+	healthManager = "tagplane-agent-health"
+	eventsManager = "tagplane-agent"
+)
+
+// MaxWrites is the most that one call of Publish writes.
+const MaxWrites = 3
+
+// Publisher writes to one Node.
+type Publisher struct {
+	client *kubeapi.Client
+	keys   *catalog.Catalog
+	// untold are the changes that no Event has reported yet.
+	untold []Change
+}
+
+// New returns a publisher.
+func New(client *kubeapi.Client, keys *catalog.Catalog) *Publisher {
+	return &Publisher{client: client, keys: keys}
+}
+
+// Outcome is what Publish did.
+type Outcome struct {
+	Writes   int
+	Changes  []Change
+	Warnings []string
+}
+
+// Publish brings a Node, as it was just read, up to date. A refusal of the
+// labels does not hold back the health, nor the other way round.
+func (p *Publisher) Publish(
+	ctx context.Context, node kubeapi.Node, labels hardware.Labels, report health.Report, now time.Time,
+) (Outcome, error) {
+	var outcome Outcome
+	err := errors.Join(p.writeLabels(ctx, node, labels, &outcome), p.writeHealth(ctx, node, report, &outcome))
+	if eventsErr := p.writeEvents(ctx, node, now, &outcome); eventsErr != nil {
+		outcome.Warnings = append(outcome.Warnings, fmt.Sprintf("recording an Event: %v", eventsErr))
+	}
+	return outcome, err
+}
+
+func (p *Publisher) writeLabels(ctx context.Context, node kubeapi.Node, labels hardware.Labels, outcome *Outcome) error {
+	plan := planLabels(p.keys, node, labels)
+	outcome.Warnings = append(outcome.Warnings, plan.warnings...)
+	path, latest := kubeapi.NodePath(node.Name), node
+	// Each write names the version that the plan was made for, so that it cannot
+	// take a label that someone else has set since.
+	var err error
+	if len(plan.remove) > 0 {
+		outcome.Writes++
+		patch := kubeapi.Patch{Metadata: kubeapi.MetadataPatch{ResourceVersion: node.ResourceVersion, Labels: plan.remove}}
+		if latest, err = kubeapi.Merge[kubeapi.Node](ctx, p.client, path, labelsManager, patch); err != nil {
+			return fmt.Errorf("removing labels: %w", err)
+		}
+	}
+	if plan.needsApply {
+		outcome.Writes++
+		intent := node.Intent()
+		intent.ResourceVersion, intent.Labels = latest.ResourceVersion, plan.apply
+		if latest, err = kubeapi.Apply(ctx, p.client, path, labelsManager, intent); err != nil {
+			return fmt.Errorf("writing labels: %w", err)
+		}
+	}
+	outcome.Changes = append(outcome.Changes, labelChanges(p.keys, node, latest)...)
+	return nil
+}
+
+// writeHealth sends the annotations with the conditions, through /status, so
+// that no reader sees the two disagree.
+func (p *Publisher) writeHealth(ctx context.Context, node kubeapi.Node, report health.Report, outcome *Outcome) error {
+	intent, err := healthIntent(p.keys, node, report)
+	if err != nil || hasHealth(p.keys, node, intent) {
+		return err
+	}
+	outcome.Writes++
+	if _, err := kubeapi.Apply(ctx, p.client, kubeapi.NodePath(node.Name)+"/status", healthManager, intent); err != nil {
+		return fmt.Errorf("writing health: %w", err)
+	}
+	outcome.Changes = append(outcome.Changes, healthChanges(p.keys, node, report)...)
+	return nil
+}
