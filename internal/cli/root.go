@@ -16,6 +16,7 @@ import (
 	"github.com/tagplane/tagplane/internal/cli/placecmd"
 	"github.com/tagplane/tagplane/internal/cli/nodescmd"
 	"github.com/tagplane/tagplane/internal/cli/tagscmd"
+	"github.com/tagplane/tagplane/internal/cli/templatecmd"
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/provider/azure/storage"
 	"github.com/tagplane/tagplane/internal/version"
@@ -47,6 +48,7 @@ service failed.`,
 	root.AddCommand(imports)
 	root.AddCommand(blobcmd.New(c, storage.Opener{Env: provider.Env{Getenv: c.Getenv}}))
 	root.AddCommand(nodescmd.Command(c))
+	root.AddCommand(templatecmd.Commands(c)...)
 	root.AddCommand(versionCommand(c))
 	return root
 }

@@ -66,7 +66,7 @@ func (ev *Evaluator) Exhausted() bool { return ev.spent > maxWork }
 // CheckSize refuses a value that is too large or too deep to work with.
 func CheckSize(v Value) error {
 	switch {
-	case v.weight() > maxWeight:
+	case v.Size() > maxWeight:
 		return tooLarge()
 	case v.body != nil && v.body.depth > maxDepth:
 		return overLimit("the value is nested over the limit of %d levels", maxDepth)
@@ -92,7 +92,7 @@ func (ev *Evaluator) Eval(program *Program, scope Scope) (Value, error) {
 		}
 		text.WriteString(program.texts[i])
 		text.WriteString(v.Reveal())
-		if err = ev.Spend((len(program.texts[i]) + v.weight()) / bytesPerStep); text.Len() > maxWeight {
+		if err = ev.Spend((len(program.texts[i]) + v.Size()) / bytesPerStep); text.Len() > maxWeight {
 			err = tooLarge()
 		}
 		if err != nil {

@@ -147,7 +147,7 @@ func (r *run) call(n *node, args []Value) (Value, error) {
 			mix.addShape(arg)
 		} else {
 			mix.add(arg)
-			work += arg.weight() / bytesPerStep
+			work += arg.Size() / bytesPerStep
 		}
 	}
 	if mix.why != nil {

@@ -109,6 +109,8 @@ type Why struct {
 	Cause Cause
 	// Name is the input's path, the group, the secret or the attribute.
 	Name string
+	// Path is set for NoGroup: the parts of Name, which may themselves hold dots.
+	Path []string
 }
 
 // String words the reason so that it can follow "it needs".

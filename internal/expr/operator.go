@@ -75,7 +75,7 @@ func (r *run) binary(operator string, a, b Value) (Value, error) {
 		return mix.unknown(), nil
 	}
 	if equality {
-		return Bool(a.Equal(b) == (operator == "==")).With(mix.marks), r.Spend(min(a.weight(), b.weight()) / bytesPerStep)
+		return Bool(a.Equal(b) == (operator == "==")).With(mix.marks), r.Spend(min(a.Size(), b.Size()) / bytesPerStep)
 	}
 	v, err := calculate(operator, a, b)
 	if err != nil {

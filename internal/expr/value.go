@@ -115,7 +115,7 @@ func newBody(keys []string, items []Value) *body {
 		item := &items[i]
 		b.marks = b.marks.Union(item.Marks())
 		b.why = pressing(b.why, item.Why())
-		b.weight = min(b.weight+item.weight(), maxWeight+1)
+		b.weight = min(b.weight+item.Size(), maxWeight+1)
 		if item.body != nil {
 			b.depth = max(b.depth, item.body.depth+1)
 		}
@@ -132,8 +132,8 @@ func newBody(keys []string, items []Value) *body {
 	return b
 }
 
-// weight is roughly the number of bytes that v takes when it is written out.
-func (v Value) weight() int {
+// Size is roughly the number of bytes that v takes when it is written out.
+func (v Value) Size() int {
 	if v.kind == KindList || v.kind == KindMap {
 		return v.body.weight
 	}

@@ -3,7 +3,6 @@ package template
 import (
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/tagplane/tagplane/internal/expr"
 )
@@ -159,19 +158,4 @@ func (in *Input) objects() []expr.Value {
 		}
 	}
 	return objects
-}
-
-// Has reports whether a value is given for path, by itself or inside its object.
-func (v Values) Has(path string) bool {
-	names := strings.Split(path, ".")
-	for length := len(names); length > 0; length-- {
-		value := unpack(v[strings.Join(names[:length], ".")])
-		for _, name := range names[length:] {
-			value = value.Get(name)
-		}
-		if !value.IsNull() {
-			return true
-		}
-	}
-	return false
 }

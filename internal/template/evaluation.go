@@ -21,6 +21,10 @@ type Evaluation struct {
 	PlacementInputs []string
 	// MissingInputs are the paths of the inputs that were needed and had no value.
 	MissingInputs []string
+	// MissingGroupValues are the same for propgroup.*: a group's name, then keys.
+	MissingGroupValues [][]string
+	// ReadProject is set if the result may differ for another Env.Project.
+	ReadProject bool
 
 	inputs, outputs expr.Value
 }
@@ -81,7 +85,15 @@ func (t *Template) Evaluate(options Options) (*Evaluation, error) {
 		}
 		result.outputs = expr.Map(t.outputs.names, outputs)
 	}
-	result.PlacementInputs, result.MissingInputs = e.reached.Inputs(), slices.Sorted(maps.Keys(e.lacking))
+	result.PlacementInputs, result.ReadProject = e.reached.Inputs(), e.readProject
+	for _, key := range slices.Sorted(maps.Keys(e.lacking)) {
+		switch why := e.lacking[key]; why.Cause {
+		case expr.NoInput:
+			result.MissingInputs = append(result.MissingInputs, why.Name)
+		case expr.NoGroup:
+			result.MissingGroupValues = append(result.MissingGroupValues, why.Path)
+		}
+	}
 	if result.Warnings = slices.Clip(t.warnings); len(e.problems) > 0 {
 		result.Warnings = append(result.Warnings, e.problems.Only(diag.Warning)...).Sorted()
 	}
@@ -102,6 +114,14 @@ func (ev *Evaluation) Inputs() expr.Value { return ev.inputs }
 
 // Outputs returns a map of the outputs' values. It prints with secrets hidden.
 func (ev *Evaluation) Outputs() expr.Value { return ev.outputs }
+
+// Size is roughly the number of bytes that all the properties take when written out.
+func (ev *Evaluation) Size() (bytes int64) {
+	for i := range ev.Instances {
+		bytes += int64(ev.Instances[i].values().Size())
+	}
+	return bytes
+}
 
 func (in *Instance) values() expr.Value {
 	if in.properties == nil {

@@ -36,8 +36,10 @@ type evaluator struct {
 	problems diag.List
 	reported map[diag.Problem]bool
 	stopped  bool
-	reached  expr.Marks
-	lacking  map[string]bool
+
+	readProject bool
+	reached     expr.Marks
+	lacking     map[string]*expr.Why
 }
 
 // cell holds a value that is worked out at most once.
@@ -56,7 +58,7 @@ type label struct {
 }
 
 func newEvaluator(t *Template, options *Options) *evaluator {
-	e := &evaluator{template: t, options: options, lacking: map[string]bool{}}
+	e := &evaluator{template: t, options: options}
 	e.inputs, e.variables = make([]cell, len(t.inputs)), make([]cell, len(t.variables.trees))
 	e.resources = make([]resourceState, len(t.resources))
 	for i, r := range t.resources {
@@ -82,6 +84,14 @@ func (e *evaluator) report(problems ...diag.Problem) {
 
 func (e *evaluator) failing() bool {
 	return slices.ContainsFunc(e.problems, func(p diag.Problem) bool { return p.Severity == diag.Error })
+}
+
+// lack notes an unknown that was needed.
+func (e *evaluator) lack(why *expr.Why) {
+	if e.lacking == nil {
+		e.lacking = map[string]*expr.Why{}
+	}
+	e.lacking[why.Placeholder()] = why
 }
 
 func failed() expr.Value { return expr.Unknown(expr.Why{Cause: expr.Failed}) }

@@ -80,7 +80,7 @@ func (x *explorer) walk(chosen Values) bool {
 
 func (x *explorer) next(reached []string, chosen Values) (Choice, bool) {
 	for _, path := range reached {
-		if _, done := chosen[path]; done || len(x.given) > 0 && x.given.Has(path) {
+		if _, done := chosen[path]; done || len(x.given) > 0 && !x.given.Get(path).IsNull() {
 			continue
 		}
 		choice := x.choices[path]

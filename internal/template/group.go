@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/expr"
@@ -77,4 +78,42 @@ func (gs *Groups) fill(in *Input) *Input {
 		filled.Properties[i] = gs.fill(property)
 	}
 	return &filled
+}
+
+func (e *evaluator) group(name string) (expr.Value, error) {
+	g := e.options.Groups.get(name)
+	if g == nil || g.values == nil {
+		return lackingGroupValue([]string{name}), nil
+	}
+	if e.groups[name] == nil {
+		if e.groups == nil {
+			e.groups = map[string]*cell{}
+		}
+		e.groups[name] = &cell{}
+	}
+	return e.force(e.groups[name], label{owner: expr.RootGroup, name: name}, func() expr.Value {
+		return groupValue([]string{name}, e.eval(g.values, nil))
+	})
+}
+
+// groupValue makes the keys that a group's map lacks unknown. As nulls they
+// would make constraints vanish.
+func groupValue(path []string, v expr.Value) expr.Value {
+	if v.Kind() != expr.KindMap && v.Kind() != expr.KindUnknown {
+		return v
+	}
+	return v.Backed(fields(func(name string) (expr.Value, error) {
+		inner := append(slices.Clip(path), name)
+		if field, found := v.Lookup(name); found {
+			if field.Kind() == expr.KindUnknown {
+				return field, nil
+			}
+			return groupValue(inner, field), nil
+		}
+		return lackingGroupValue(inner), nil
+	}))
+}
+
+func lackingGroupValue(path []string) expr.Value {
+	return groupValue(path, expr.Unknown(expr.Why{Cause: expr.NoGroup, Name: strings.Join(path, "."), Path: path}))
 }

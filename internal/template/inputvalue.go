@@ -77,7 +77,7 @@ func (in *Input) hasInnerDefault() bool {
 func (e *evaluator) missing(path string, pos diag.Pos) expr.Value {
 	why := expr.Why{Cause: expr.NoInput, Name: path}
 	if e.options.RequireInputs {
-		e.lacking[path] = true
+		e.lack(&why)
 		return e.fail(errorf(MissingInput, pos, "a deployment needs %s", why))
 	}
 	return expr.Unknown(why)

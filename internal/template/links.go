@@ -30,7 +30,7 @@ func (in *instanceState) links(v expr.Value, what string, kind placement.Kind) [
 			in.e.report(warningf(Ignored, entry.Pos(), format, entry.Describe(), what, in.id.Name))
 			return
 		}
-		if target := &in.e.resources[in.e.template.indexOf[link.Resource]]; target.kind == kind {
+		if target := &in.e.resources[in.e.template.indexOf[link.Resource]]; target.kind == kind || kind == placement.Network && target.kind == placement.NetworkHelper {
 			ids = append(ids, target.instances[link.Index].id)
 		}
 	})

@@ -25,9 +25,8 @@ func (e *evaluator) need(v expr.Value, what, owner string) bool {
 		e.report(*marks.Unparsed())
 	case why != nil:
 		for leaf := range leaves(v, func(v expr.Value) bool { return v.Why() != nil }) {
-			if why = leaf.Why(); why.Cause == expr.NoInput {
-				e.lacking[why.Name] = true
-			}
+			why = leaf.Why()
+			e.lack(why)
 			e.report(errorf(unknownCode(why), leaf.Pos(), "%s of %s needs %s", what, owner, why))
 		}
 	default:
@@ -108,7 +107,7 @@ func (in *instanceState) readStorage(storage expr.Value, out *Instance) {
 	out.BootDisk = append(out.BootDisk, in.constraints(storage.Get("constraints"))...)
 	out.StorageGB += in.gigabytes(storage.Get("bootDiskCapacityInGB"), "bootDiskCapacityInGB")
 	in.eachNeeded(storage.Get("disks"), "storage.disks", func(disk expr.Value) {
-		out.StorageGB = min(out.StorageGB+in.gigabytes(disk.Get("capacityGb"), "capacityGb"), maxSize)
+		out.StorageGB = min(out.StorageGB+in.gigabytes(disk.Get("capacityGb"), "capacityGb"), placement.MaxSize)
 		in.warnIfConstrained(disk, "put them in storage.constraints, or make the disk a Cloud.Volume")
 	})
 }
@@ -193,17 +192,14 @@ func (in *instanceState) word(name string, words ...string) string {
 	return words[0]
 }
 
-// maxSize keeps sums of sizes far from overflowing.
-const maxSize = 1 << 40
-
 func (in *instanceState) amount(v expr.Value, name string, whole bool) *int64 {
 	if !in.e.need(v, "the "+name, in.id.Name) || v.IsNull() || v.Kind() == expr.KindText && strings.TrimSpace(v.Reveal()) == "" {
 		return nil
 	}
 	f, ok := v.Float()
 	switch {
-	case !ok || f < 0 || f > maxSize:
-		in.e.report(errorf(BadValue, v.Pos(), "the %s of %s must be a number from 0 to 2^40, not %s", name, in.id.Name, v.Describe()))
+	case !ok || f < 0 || f > placement.MaxSize:
+		in.e.report(errorf(BadValue, v.Pos(), "the %s of %s must be a number from 0 to 1,000,000,000, not %s", name, in.id.Name, v.Describe()))
 	case whole && f != math.Trunc(f):
 		in.e.report(errorf(BadValue, v.Pos(), "the %s of %s must be a whole number, not %s", name, in.id.Name, v.Describe()))
 	default:

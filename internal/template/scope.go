@@ -2,6 +2,7 @@ package template
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/tagplane/tagplane/diag"
@@ -25,10 +26,8 @@ var countKeys = []string{"index"}
 func (s scope) Root(name string) (expr.Value, error) {
 	switch name {
 	case expr.RootEnv:
-		if s.e.env.IsNull() {
-			s.e.env = s.e.options.env(s.e.template)
-		}
-		return s.e.env, nil
+		s.e.readProject = true
+		return s.e.environment(), nil
 	case expr.RootSelf, expr.RootCount:
 		if s.self == nil {
 			return expr.Value{}, fmt.Errorf("%s can be used only in a resource's properties, and not in its count", name)
@@ -60,6 +59,9 @@ func (s scope) Member(root, name string) (expr.Value, error) {
 		return e.group(name)
 	case expr.RootSecret:
 		return e.secret(name), nil
+	case expr.RootEnv:
+		e.readProject = e.readProject || strings.HasPrefix(name, "project")
+		return e.environment().Get(name), nil
 	}
 	whole, err := s.Root(root)
 	if err != nil || root != expr.RootSelf {
@@ -80,6 +82,13 @@ func (s scope) UUID(pos diag.Pos) string {
 	}
 	s.e.uuids[site]++
 	return site.uuid(s.e.options.Seed, s.e.uuids[site])
+}
+
+func (e *evaluator) environment() expr.Value {
+	if e.env.IsNull() {
+		e.env = e.options.env(e.template)
+	}
+	return e.env
 }
 
 func (e *evaluator) allInputs() expr.Value {
@@ -128,28 +137,6 @@ func (s scope) resource(name string) (expr.Value, error) {
 		s.self.of.mention(i)
 	}
 	return s.e.expand(&s.e.resources[i])
-}
-
-func (e *evaluator) group(name string) (expr.Value, error) {
-	g := e.options.Groups.get(name)
-	if g == nil || g.values == nil {
-		return expr.Unknown(expr.Why{Cause: expr.NoGroup, Name: name}), nil
-	}
-	if e.groups[name] == nil {
-		if e.groups == nil {
-			e.groups = map[string]*cell{}
-		}
-		e.groups[name] = &cell{}
-	}
-	return e.force(e.groups[name], label{owner: expr.RootGroup, name: name}, func() expr.Value {
-		values := e.eval(g.values, nil)
-		return values.Backed(fields(func(field string) (expr.Value, error) {
-			if v, found := values.Lookup(field); found {
-				return v, nil
-			}
-			return expr.Unknown(expr.Why{Cause: expr.NoGroup, Name: name + "." + field}), nil
-		}))
-	})
 }
 
 func (e *evaluator) secret(name string) expr.Value {

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/expr"
@@ -115,4 +116,49 @@ func (t *Template) declareGiven(values Values) {
 			t.inputs[t.inputAt[name]].Type = Object
 		}
 	}
+}
+
+// Get returns the value given for path, by itself or inside its object, or null.
+func (v Values) Get(path string) expr.Value {
+	names := strings.Split(path, ".")
+	for length := len(names); length > 0; length-- {
+		value := v[strings.Join(names[:length], ".")]
+		for _, name := range names[length:] {
+			value = unpack(value).Get(name)
+		}
+		if !value.IsNull() {
+			return value
+		}
+	}
+	return expr.Value{}
+}
+
+// Flags returns the values as --input flags for a shell, with secrets hidden.
+func (v Values) Flags() string {
+	var flags []string
+	for _, path := range slices.Sorted(maps.Keys(v)) {
+		pair := path + "=" + v[path].String()
+		if strings.ContainsFunc(pair, needsQuotes) {
+			pair = "'" + strings.ReplaceAll(pair, "'", `'\''`) + "'"
+		}
+		flags = append(flags, "--input "+pair)
+	}
+	return strings.Join(flags, " ")
+}
+
+func needsQuotes(r rune) bool {
+	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("=:._-/@+,", r)
+}
+
+// Fields returns the names of the fields that are given for an object, sorted.
+func (v Values) Fields(path string) []string {
+	names := slices.Clone(unpack(v.Get(path)).Keys())
+	for given := range v {
+		if rest, found := strings.CutPrefix(given, path+"."); found {
+			name, _, _ := strings.Cut(rest, ".")
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }

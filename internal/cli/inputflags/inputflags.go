@@ -43,25 +43,27 @@ func AddInputs(c *console.Console, cmd *cobra.Command) *Flags {
 
 // Options returns the inputs, the names, the time and a random seed. The caller
 // adds what the inventory knows: Groups, Env.Org and Env.Project.
-func (f *Flags) Options() (template.Options, error) {
-	values, err := f.Values()
-	env := template.Env{Deployment: f.Deployment, Requester: f.Requester}
-	return template.Options{Inputs: values, Env: env, Now: f.console.Now(), Seed: rand.Text()}, err
-}
+func (f *Flags) Options() (template.Options, error) { return f.options(expr.Text) }
 
-// Values reads the files and then the pairs. A later value replaces an earlier one.
-func (f *Flags) Values() (template.Values, error) { return f.read(expr.Text) }
-
-// UntypedValues is Values where no template says what type an input has: a pair's
-// value is read as JSON if it is JSON.
-func (f *Flags) UntypedValues() (template.Values, error) {
-	return f.read(func(text string) expr.Value {
+// UntypedOptions is Options where no template says what type an input has: a
+// pair's value is read as JSON if it is JSON.
+func (f *Flags) UntypedOptions() (template.Options, error) {
+	return f.options(func(text string) expr.Value {
 		if v, err := expr.FromJSON(text); err == nil {
 			return v
 		}
 		return expr.Text(text)
 	})
 }
+
+func (f *Flags) options(value func(string) expr.Value) (template.Options, error) {
+	values, err := f.read(value)
+	env := template.Env{Deployment: f.Deployment, Requester: f.Requester}
+	return template.Options{Inputs: values, Env: env, Now: f.console.Now(), Seed: rand.Text()}, err
+}
+
+// Values reads the files and then the pairs. A later value replaces an earlier one.
+func (f *Flags) Values() (template.Values, error) { return f.read(expr.Text) }
 
 func (f *Flags) read(value func(string) expr.Value) (template.Values, error) {
 	values := template.Values{}
