@@ -1,0 +1,67 @@
+package aws
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/internal/provider/cloudinit"
+	"github.com/tagplane/tagplane/tag"
+)
+
+const (
+	maxUserData = 16 << 10
+	// maxDisks is the number of device names from /dev/sdf to /dev/sdz.
+	maxDisks = 21
+)
+
+// CheckMachine implements provider.Provisioner.
+func (*Cloud) CheckMachine(spec provider.MachineSpec) error {
+	problems := []error{cloudinit.Check(spec), checkCount(spec.Tags), checkUserData(spec.CloudConfig)}
+	refuse := func(format string, args ...any) { problems = append(problems, fmt.Errorf(format, args...)) }
+	if spec.Flavor.InstanceType == "" {
+		refuse("on AWS a machine needs a flavor whose mapping has an instanceType")
+	}
+	if spec.Image.Image == "" {
+		refuse("a machine needs an image or an imageRef")
+	}
+	if n := len(spec.Disks) + len(spec.Volumes); n > maxDisks {
+		refuse("it has %d further disks, and %d can be attached", n, maxDisks)
+	}
+	problems = append(problems, checkStorage(spec.BootDisk.Storage))
+	for _, disk := range spec.Disks {
+		problems = append(problems, checkDisk(disk.CapacityGB, disk.Storage))
+	}
+	for _, nic := range spec.Interfaces {
+		if nic.PublicAddress && len(spec.Interfaces) > 1 {
+			refuse("AWS assigns a public address only to a machine with one interface")
+		}
+		if err := checkCount(tag.Union(spec.Standard, nic.Tags)); err != nil {
+			refuse("the interface on %s: %w", nic.Network.Name, err)
+		}
+		subnet, machine := nic.Network.AllTags().Values(zoneKey), spec.Compute.AllTags().Values(zoneKey)
+		if len(subnet) > 0 && len(machine) > 0 && !slices.Equal(subnet, machine) {
+			problems = append(problems, wrongZone(nic.Network.Name, subnet[0], machine[0]))
+		}
+	}
+	return provider.Mark(provider.ErrRefused, errors.Join(problems...))
+}
+
+// CheckVolume implements provider.Provisioner.
+func (*Cloud) CheckVolume(spec provider.VolumeSpec) error {
+	return provider.Mark(provider.ErrRefused, cmp.Or(checkCount(spec.Tags), checkDisk(spec.CapacityGB, spec.Storage)))
+}
+
+func checkUserData(data provider.Secret) error {
+	if len(data) > maxUserData {
+		return provider.Refusef("the user data has %d bytes, and AWS allows %d", len(data), maxUserData)
+	}
+	return nil
+}
+
+func wrongZone(subnet, subnetZone, machineZone string) error {
+	return provider.Refusef("the subnet %s lies in %s, but the machine was placed in %s; constrain both to %s:%s",
+		subnet, subnetZone, machineZone, zoneKey, subnetZone)
+}

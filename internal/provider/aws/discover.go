@@ -1,0 +1,149 @@
+package aws
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/netip"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/inventory"
+	"github.com/tagplane/tagplane/tag"
+)
+
+// The keys by which an import shows where an object lies, so that constraints
+// can keep a machine, its subnet and its security groups together.
+const (
+	zoneKey = "aws.zone"
+	vpcKey  = "aws.vpc"
+)
+
+// Discover implements provider.Discoverer.
+func (c *Cloud) Discover(ctx context.Context) (*inventory.Inventory, error) {
+	account := c.account
+	var err error
+	if account.Regions, err = c.regions(ctx); err != nil {
+		return nil, err
+	}
+	inv := &inventory.Inventory{Accounts: []inventory.Account{account}}
+	for _, name := range account.Regions {
+		s := survey{c.client(name), inventory.NewRegion(account.Name, name), inv}
+		if err := s.run(ctx); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return inv, nil
+}
+
+// survey adds one region to an inventory.
+type survey struct {
+	api    *client
+	region inventory.Region
+	inv    *inventory.Inventory
+}
+
+func (s survey) run(ctx context.Context) error {
+	if err := s.computes(ctx); err != nil {
+		return err
+	}
+	if err := s.networks(ctx); err != nil {
+		return err
+	}
+	s.storage()
+	if err := provider.SkipDenied(s.inv, inventory.SecurityGroups, s.securityGroups(ctx)); err != nil {
+		return err
+	}
+	return provider.SkipDenied(s.inv, inventory.LoadBalancers, s.loadBalancers(ctx))
+}
+
+func (s survey) networks(ctx context.Context) error {
+	subnets, err := all(s.api.subnets(ctx))
+	if err != nil {
+		return err
+	}
+	networks := make([]inventory.Network, len(subnets))
+	for i, subnet := range subnets {
+		networks[i] = s.network(subnet)
+	}
+	provider.Distinguish(networks, func(n *inventory.Network) *inventory.Meta { return &n.Meta })
+	s.inv.Networks = append(s.inv.Networks, networks...)
+
+	members := map[string][]string{}
+	for i, subnet := range subnets {
+		members[text(subnet.VpcId)] = append(members[text(subnet.VpcId)], networks[i].Name)
+	}
+	return s.networkProfiles(ctx, members)
+}
+
+func (s survey) network(subnet types.Subnet) inventory.Network {
+	cidr, _ := netip.ParsePrefix(text(subnet.CidrBlock)) // an IPv6-only subnet has none
+	place := tag.Set{{Key: zoneKey, Value: text(subnet.AvailabilityZone)}, {Key: vpcKey, Value: text(subnet.VpcId)}}
+	network := inventory.Network{
+		Meta: metaOf(subnet.SubnetId, subnet.Tags), Region: s.region, CIDR: cidr,
+		Capabilities: provider.Discovered(tag.Union(fromEC2(subnet.Tags), place)),
+		Public:       aws.ToBool(subnet.MapPublicIpOnLaunch), Default: aws.ToBool(subnet.DefaultForAz),
+	}
+	if cidr.IsValid() {
+		network.FreeIPs = new(int64(aws.ToInt32(subnet.AvailableIpAddressCount)))
+	}
+	return network
+}
+
+// networkProfiles makes one of each VPC, since an instance cannot span two.
+func (s survey) networkProfiles(ctx context.Context, members map[string][]string) error {
+	vpcs, err := all(s.api.vpcs(ctx))
+	var profiles []inventory.NetworkProfile
+	for _, vpc := range vpcs {
+		if networks := members[text(vpc.VpcId)]; len(networks) > 0 {
+			profiles = append(profiles, inventory.NetworkProfile{
+				Meta: metaOf(vpc.VpcId, vpc.Tags), Region: s.region,
+				Capabilities: provider.Discovered(fromEC2(vpc.Tags)), Networks: slices.Sorted(slices.Values(networks)),
+			})
+		}
+	}
+	provider.Distinguish(profiles, func(p *inventory.NetworkProfile) *inventory.Meta { return &p.Meta })
+	s.inv.NetworkProfiles = append(s.inv.NetworkProfiles, profiles...)
+	return err
+}
+
+func metaOf(id *string, tags []types.Tag) inventory.Meta {
+	return inventory.Meta{Name: cmp.Or(nameTag(tags), text(id)), ID: text(id)}
+}
+
+func (s survey) securityGroups(ctx context.Context) error {
+	found, err := all(s.api.securityGroups(ctx))
+	groups := make([]inventory.SecurityGroup, len(found))
+	for i, g := range found {
+		groups[i] = inventory.SecurityGroup{
+			Meta:         inventory.Meta{Name: text(g.GroupName), ID: text(g.GroupId), Description: text(g.Description)},
+			Region:       s.region,
+			Capabilities: provider.Discovered(append(fromEC2(g.Tags), tag.Tag{Key: vpcKey, Value: text(g.VpcId)})),
+		}
+	}
+	provider.Distinguish(groups, func(g *inventory.SecurityGroup) *inventory.Meta { return &g.Meta })
+	s.inv.SecurityGroups = append(s.inv.SecurityGroups, groups...)
+	return err
+}
+
+func (s survey) loadBalancers(ctx context.Context) error {
+	found, err := all(listBalancers(ctx, s.api, ""))
+	for _, r := range found {
+		s.inv.LoadBalancers = append(s.inv.LoadBalancers, inventory.LoadBalancer{
+			Meta: inventory.Meta{Name: r.Name, ID: r.ID}, Region: s.region, Capabilities: provider.Discovered(r.Tags),
+		})
+	}
+	return err
+}
+
+// storage adds EBS's volume types, which no call lists and which have no tags.
+func (s survey) storage() {
+	for _, name := range []string{"gp2", "gp3", "io1", "io2", "sc1", "st1"} {
+		s.inv.StorageProfiles = append(s.inv.StorageProfiles, inventory.StorageProfile{
+			Meta: inventory.Meta{Name: name}, Region: s.region, StoragePolicy: name,
+		})
+	}
+}

@@ -1,0 +1,117 @@
+package aws
+
+import (
+	"cmp"
+	"context"
+	"iter"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/tag"
+)
+
+type listing = iter.Seq2[[]provider.Resource, error]
+
+// kind is a type of resource that can be listed and tagged.
+type kind struct {
+	common, native provider.Type
+	// prefix starts the local id of every resource of the kind.
+	prefix string
+	// list yields the resource with a local id, or all of them for "".
+	list  func(ctx context.Context, c *client, id string) listing
+	write func(ctx context.Context, c *client, id string, edit provider.TagEdit) error
+}
+
+// kinds are each read by their own Describe call. The Resource Groups Tagging
+// API would take one, but it never lists what has never had a tag.
+func kinds() []kind {
+	return []kind{
+		ec2Kind(provider.VM, "instance", "i-", "instance-id", (*client).existingInstances,
+			func(i types.Instance) found { return found{i.InstanceId, i.VpcId, i.Tags, nil} }),
+		ec2Kind(provider.Disk, "volume", "vol-", "volume-id", (*client).volumes,
+			func(v types.Volume) found { return found{v.VolumeId, v.AvailabilityZone, v.Tags, nil} }),
+		ec2Kind(provider.NIC, "network-interface", "eni-", "network-interface-id", (*client).interfaces,
+			func(n types.NetworkInterface) found { return found{n.NetworkInterfaceId, n.VpcId, n.TagSet, nil} }),
+		ec2Kind(provider.PublicIP, "elastic-ip", "eipalloc-", "allocation-id", (*client).addresses,
+			func(a types.Address) found { return found{a.AllocationId, nil, a.Tags, a.PublicIp} }),
+		ec2Kind(provider.Network, "subnet", "subnet-", "subnet-id", (*client).subnets,
+			func(s types.Subnet) found { return found{s.SubnetId, s.VpcId, s.Tags, nil} }),
+		ec2Kind("vpc", "vpc", "vpc-", "vpc-id", (*client).vpcs,
+			func(v types.Vpc) found { return found{v.VpcId, v.VpcId, v.Tags, nil} }),
+		ec2Kind(provider.SecurityGroup, "security-group", "sg-", "group-id", (*client).securityGroups,
+			func(g types.SecurityGroup) found { return found{g.GroupId, g.VpcId, g.Tags, g.GroupName} }),
+		{provider.LoadBalancer, "loadbalancer", "loadbalancer/", listBalancers, tagBalancer},
+		{provider.ScaleSet, "auto-scaling-group", "autoScalingGroup:", listGroups, tagGroup},
+	}
+}
+
+// found is what EC2's resources have in common.
+type found struct {
+	id, scope *string
+	tags      []types.Tag
+	// name is nil where only the Name tag gives one.
+	name *string
+}
+
+func ec2Kind[T any](
+	common, native provider.Type, prefix, idFilter string,
+	describe func(*client, context.Context, ...types.Filter) iter.Seq2[[]T, error], summarize func(T) found,
+) kind {
+	list := func(ctx context.Context, c *client, id string) listing {
+		var filters []types.Filter
+		if id != "" {
+			filters = append(filters, filter(idFilter, id))
+		}
+		return convert(describe(c, ctx, filters...), func(item T) provider.Resource {
+			f := summarize(item)
+			return provider.Resource{
+				ID: c.region + "/" + text(f.id), Name: cmp.Or(text(f.name), nameTag(f.tags), text(f.id)),
+				Scope: text(f.scope), Tags: fromEC2(f.tags),
+			}
+		})
+	}
+	return kind{common, native, prefix, list, tagEC2}
+}
+
+func convert[T any](items iter.Seq2[[]T, error], resource func(T) provider.Resource) listing {
+	return func(yield func([]provider.Resource, error) bool) {
+		for page, err := range items {
+			resources := make([]provider.Resource, len(page))
+			for i, item := range page {
+				resources[i] = resource(item)
+			}
+			if !yield(resources, err) {
+				return
+			}
+		}
+	}
+}
+
+func fromEC2(tags []types.Tag) tag.Set {
+	set := make(tag.Set, len(tags))
+	for i, t := range tags {
+		set[i] = tag.Tag{Key: text(t.Key), Value: text(t.Value)}
+	}
+	return tag.NewSet(set...)
+}
+
+// toEC2 always sends the value: without one, deleting ignores what it is.
+func toEC2(tags tag.Set) []types.Tag {
+	converted := make([]types.Tag, len(tags))
+	for i, t := range tags {
+		converted[i] = types.Tag{Key: &t.Key, Value: &t.Value}
+	}
+	return converted
+}
+
+func valueOf(tags []types.Tag, key string) string {
+	for _, t := range tags {
+		if text(t.Key) == key {
+			return text(t.Value)
+		}
+	}
+	return ""
+}
+
+func nameTag(tags []types.Tag) string { return valueOf(tags, "Name") }

@@ -1,0 +1,79 @@
+package aws
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	scaling "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+
+	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/tag"
+)
+
+// groups yields the Auto Scaling group with the name that an ARN ends in, or all of them for "".
+func (c *client) groups(ctx context.Context, arn string) iter.Seq2[[]scaling.AutoScalingGroup, error] {
+	in := &autoscaling.DescribeAutoScalingGroupsInput{MaxRecords: new(int32(100))}
+	if _, name, ok := strings.Cut(arn, ":autoScalingGroupName/"); ok {
+		in.AutoScalingGroupNames = []string{name}
+	}
+	return pages(ctx, c.describeGroups, in, &in.NextToken,
+		func(out *autoscaling.DescribeAutoScalingGroupsOutput) ([]scaling.AutoScalingGroup, *string) {
+			return out.AutoScalingGroups, out.NextToken
+		})
+}
+
+func listGroups(ctx context.Context, c *client, arn string) listing {
+	return convert(c.groups(ctx, arn), func(group scaling.AutoScalingGroup) provider.Resource {
+		var tags tag.Set
+		for _, t := range group.Tags {
+			tags = append(tags, tag.Tag{Key: text(t.Key), Value: text(t.Value)})
+		}
+		return provider.Resource{
+			ID: text(group.AutoScalingGroupARN), Name: text(group.AutoScalingGroupName), Tags: tag.NewSet(tags...),
+		}
+	})
+}
+
+// tagGroup keeps whether a key is copied to new instances; a new key is not.
+func tagGroup(ctx context.Context, c *client, arn string, edit provider.TagEdit) error {
+	groups, err := all(c.groups(ctx, arn))
+	if err != nil {
+		return err
+	}
+	if len(groups) != 1 || text(groups[0].AutoScalingGroupARN) != arn {
+		return fmt.Errorf("%s: %w", arn, provider.ErrGone)
+	}
+	if len(edit.Remove) > 0 {
+		_, err = c.deleteGroupTags(ctx, &autoscaling.DeleteTagsInput{Tags: groupTags(groups[0], edit.Remove)})
+	}
+	if err == nil && len(edit.Add) > 0 {
+		_, err = c.setGroupTags(ctx, &autoscaling.CreateOrUpdateTagsInput{Tags: groupTags(groups[0], edit.Add)})
+	}
+	if !hasCode(err, "ValidationError") {
+		return err
+	}
+	// Auto Scaling has no code of its own for a group that does not exist.
+	if left, listErr := all(c.groups(ctx, arn)); listErr == nil && len(left) == 0 {
+		return fmt.Errorf("%s: %w", arn, provider.ErrGone)
+	}
+	return err
+}
+
+func groupTags(group scaling.AutoScalingGroup, tags tag.Set) []scaling.Tag {
+	converted := make([]scaling.Tag, len(tags))
+	for i, t := range tags {
+		propagates := slices.ContainsFunc(group.Tags, func(old scaling.TagDescription) bool {
+			return text(old.Key) == t.Key && aws.ToBool(old.PropagateAtLaunch)
+		})
+		converted[i] = scaling.Tag{
+			ResourceId: group.AutoScalingGroupName, ResourceType: new("auto-scaling-group"),
+			Key: &t.Key, Value: &t.Value, PropagateAtLaunch: &propagates,
+		}
+	}
+	return converted
+}

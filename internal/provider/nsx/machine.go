@@ -1,0 +1,169 @@
+package nsx
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tagplane/tagplane/internal/provider"
+)
+
+const machineType = "VirtualMachine"
+
+type machine struct {
+	ExternalID string      `json:"external_id"`
+	Name       string      `json:"display_name"`
+	Type       string      `json:"type"`
+	Tags       []scopedTag `json:"tags"`
+}
+
+func (vm machine) resource() provider.Resource {
+	return provider.Resource{
+		ID: vm.ExternalID, Name: vm.Name, Type: provider.VM, NativeType: machineType, Tags: plain(vm.Tags),
+	}
+}
+
+// internal reports whether the machine is an edge, a manager or another system machine.
+func (vm machine) internal() bool { return vm.Type != "" && vm.Type != "REGULAR" }
+
+func (m *Manager) readMachine(ctx context.Context, id string) (machine, error) {
+	found, err := fabric[machine](ctx, m, "virtual-machines", machineType, "external_id", id)
+	if err != nil {
+		return machine{}, err
+	}
+	for _, vm := range found {
+		if vm.ExternalID == id {
+			return vm, nil
+		}
+	}
+	return machine{}, fmt.Errorf("machine %s: %w", id, provider.ErrGone)
+}
+
+// retagMachine changes one tag at a time. The call that takes all of a machine's
+// tags at once has no precondition, and would wipe one that was added meanwhile.
+func (m *Manager) retagMachine(ctx context.Context, id string, change provider.Change) error {
+	vm, err := m.readMachine(ctx, id)
+	if err != nil {
+		return err
+	}
+	remove, add, err := difference(vm.Tags, change)
+	if err != nil {
+		return err
+	}
+	// Old values go first, so that the machine is never in the groups of both.
+	target := []operationTarget{{machineType, []string{id}}}
+	for _, t := range remove {
+		if err := m.operate(ctx, operation{Tag: t, RemoveFrom: target}); err != nil {
+			return m.orGone(ctx, id, err)
+		}
+	}
+	for i, t := range add {
+		if err := m.operate(ctx, operation{Tag: t, ApplyTo: target}); err != nil {
+			return m.orGone(ctx, id, errors.Join(err, m.restore(ctx, target, remove, add[i:])))
+		}
+	}
+	return m.awaitTags(ctx, id, remove, add)
+}
+
+// restore puts back the removed tags whose replacements were not written.
+func (m *Manager) restore(ctx context.Context, target []operationTarget, removed, unwritten []scopedTag) error {
+	for _, old := range removed {
+		if !slices.ContainsFunc(unwritten, func(t scopedTag) bool { return t.plain().Key == old.plain().Key }) {
+			continue
+		}
+		if err := m.operate(ctx, operation{Tag: old, ApplyTo: target}); err != nil {
+			return fmt.Errorf("putting back the old value: %w", err)
+		}
+	}
+	return nil
+}
+
+// awaitTags gives the inventory a moment to show a change. Whether it was lost
+// is for the caller's own read to say.
+func (m *Manager) awaitTags(ctx context.Context, id string, removed, added []scopedTag) error {
+	if len(removed)+len(added) == 0 {
+		return nil
+	}
+	err := m.env.Await(ctx, "the tags to show", 10*time.Second, func() (bool, error) {
+		vm, err := m.readMachine(ctx, id)
+		held := func(t scopedTag) bool { return slices.Contains(vm.Tags, t) }
+		missing := func(t scopedTag) bool { return !held(t) }
+		return !slices.ContainsFunc(removed, held) && !slices.ContainsFunc(added, missing), err
+	})
+	if errors.Is(err, provider.ErrNotYet) {
+		return nil
+	}
+	return err
+}
+
+// orGone explains a failed operation if the machine has vanished.
+func (m *Manager) orGone(ctx context.Context, id string, failed error) error {
+	if _, err := m.readMachine(ctx, id); errors.Is(err, provider.ErrGone) {
+		return err
+	}
+	return failed
+}
+
+type operation struct {
+	Tag        scopedTag         `json:"tag"`
+	ApplyTo    []operationTarget `json:"apply_to,omitempty"`
+	RemoveFrom []operationTarget `json:"remove_from,omitempty"`
+}
+
+type operationTarget struct {
+	Type string   `json:"resource_type"`
+	IDs  []string `json:"resource_ids"`
+}
+
+type operationStatus struct {
+	Status     string         `json:"status"`
+	ApplyTo    []targetStatus `json:"apply_to"`
+	RemoveFrom []targetStatus `json:"remove_from"`
+}
+
+type targetStatus struct {
+	Resources []struct {
+		Status  string `json:"tag_status"`
+		Details string `json:"details"`
+	} `json:"resource_tag_status"`
+}
+
+// outcome also looks at each machine, whose failure may sit inside a success.
+func (s operationStatus) outcome() (done bool, err error) {
+	for _, target := range slices.Concat(s.ApplyTo, s.RemoveFrom) {
+		for _, r := range target.Resources {
+			if strings.EqualFold(r.Status, "Error") {
+				return true, fmt.Errorf("NSX reports: %s", r.Details)
+			}
+		}
+	}
+	if strings.EqualFold(s.Status, "Error") {
+		return true, errors.New("NSX reports an error, with no details")
+	}
+	return strings.EqualFold(s.Status, "Success"), nil
+}
+
+func (m *Manager) operate(ctx context.Context, op operation) error {
+	path := policyAPI + "/infra/tags/tag-operations/tagplane-" + strings.ToLower(rand.Text())
+	_, err := call[struct{}](ctx, m, http.MethodPut, path, op)
+	if err == nil {
+		err = m.env.Await(ctx, "NSX to finish", 2*time.Minute, func() (bool, error) {
+			status, err := call[operationStatus](ctx, m, http.MethodGet, path+"/status", nil)
+			if errors.Is(err, provider.ErrGone) {
+				return false, nil // another node of the cluster has not heard of it yet
+			} else if err != nil {
+				return false, err
+			}
+			return status.outcome()
+		})
+	}
+	if err != nil {
+		return fmt.Errorf("tag %q: %w", op.Tag.plain(), err)
+	}
+	return nil
+}

@@ -1,0 +1,177 @@
+// Package nsx is the provider for an NSX manager, through its REST API.
+package nsx
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"iter"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/internal/provider/rest"
+	"github.com/tagplane/tagplane/inventory"
+)
+
+const policyAPI = "/policy/api/v1"
+
+// Manager is an open NSX account.
+type Manager struct {
+	account inventory.Account
+	env     provider.Env
+	api     *rest.Client
+}
+
+var (
+	_ provider.Provider    = (*Manager)(nil)
+	_ provider.Replicator  = (*Manager)(nil)
+	_ provider.GroupKeeper = (*Manager)(nil)
+)
+
+// Open checks the account's settings. It makes no request.
+func Open(_ context.Context, account inventory.Account, env provider.Env) (*Manager, error) {
+	address, err := provider.Endpoint(account, "")
+	if err != nil {
+		return nil, err
+	}
+	authorize, err := authorizer(account, env)
+	if err != nil {
+		return nil, err
+	}
+	// NSX allows each client 100 requests a second; half is left for whoever shares our address.
+	client, err := env.HTTPClient(account, provider.Limits{Rate: 50, Burst: 20})
+	if err != nil {
+		return nil, err
+	}
+	base := strings.TrimSuffix(address.String(), policyAPI)
+	return &Manager{account, env, &rest.Client{HTTP: client, Base: base, Authorize: authorize, Explain: explain}}, nil
+}
+
+// Close releases idle connections.
+func (m *Manager) Close() error {
+	m.api.HTTP.CloseIdleConnections()
+	return nil
+}
+
+func authorizer(account inventory.Account, env provider.Env) (func(*http.Request) error, error) {
+	if account.TokenEnv != "" {
+		token, err := env.Secret("tokenEnv", account.TokenEnv)
+		return func(req *http.Request) error {
+			req.Header.Set("Authorization", "Bearer "+token)
+			return nil
+		}, err
+	}
+	username, usernameErr := env.Secret("usernameEnv", account.UsernameEnv)
+	password, passwordErr := env.Secret("passwordEnv", account.PasswordEnv)
+	return func(req *http.Request) error {
+		req.SetBasicAuth(username, password)
+		return nil
+	}, errors.Join(usernameErr, passwordErr)
+}
+
+type failure struct {
+	Code    int       `json:"error_code"`
+	Message string    `json:"error_message"`
+	Related []failure `json:"related_errors"`
+}
+
+func explain(body []byte) string {
+	var f failure
+	if json.Unmarshal(body, &f) != nil {
+		return ""
+	}
+	for _, related := range f.Related {
+		f.Message += "; " + related.Message
+	}
+	return f.Message
+}
+
+// call sends one request. Only the body tells wrong credentials from a missing
+// permission, and a deleted object from a wrong address.
+func call[T any](ctx context.Context, m *Manager, method, path string, in any) (T, error) {
+	var out T
+	err := m.api.Do(ctx, method, path, in, &out)
+	if answer, ok := errors.AsType[*rest.Error](err); ok {
+		var f failure
+		_ = json.Unmarshal(answer.Body, &f) // a proxy's page leaves the code 0
+		switch {
+		case f.Code == http.StatusForbidden:
+			err = provider.Mark(provider.ErrUnauthenticated, answer)
+		case answer.Status == http.StatusNotFound && (f.Code == 0 || strings.Contains(path, "?")):
+			err = answer
+		}
+	}
+	return out, err
+}
+
+type page[T any] struct {
+	Results []T    `json:"results"`
+	Cursor  string `json:"cursor"`
+	Count   int    `json:"result_count"`
+}
+
+// pages yields a listing. NSX's listings end in different ways: search keeps its
+// cursor after the last page, and some versions list machines with no cursor at
+// all but take an offset for one.
+func pages[T any](ctx context.Context, m *Manager, path string, query url.Values) iter.Seq2[[]T, error] {
+	return func(yield func([]T, error) bool) {
+		seen, total := 0, 0
+		for {
+			p, err := call[page[T]](ctx, m, http.MethodGet, path+"?"+query.Encode(), nil)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if len(p.Results) == 0 || !yield(p.Results, nil) {
+				return
+			}
+			seen, total = seen+len(p.Results), max(total, p.Count)
+			if total > 0 && seen >= total {
+				return
+			}
+			if p.Cursor == "" {
+				p.Cursor = strconv.Itoa(seen)
+			}
+			if p.Cursor == query.Get("cursor") {
+				yield(nil, errors.New("GET "+path+": the listing does not advance"))
+				return
+			}
+			query.Set("cursor", p.Cursor)
+		}
+	}
+}
+
+func all[T any](listing iter.Seq2[[]T, error]) ([]T, error) {
+	var results []T
+	for page, err := range listing {
+		if err != nil {
+			return nil, err
+		}
+		results = append(results, page...)
+	}
+	return results, nil
+}
+
+// search lists from the manager's index, which trails changes by a few seconds.
+func search[T any](ctx context.Context, m *Manager, resourceType string, terms ...string) iter.Seq2[[]T, error] {
+	query := strings.Join(append([]string{"resource_type:" + resourceType}, terms...), " AND ")
+	return pages[T](ctx, m, policyAPI+"/search/query", url.Values{"query": {query}})
+}
+
+// term is a search for one value of one field, whatever characters it has.
+func term(field, value string) string {
+	return field + `:"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(value) + `"`
+}
+
+// fabric looks up machines or interfaces by one field. The fabric API has no
+// lag, but VMware Cloud on AWS hides it; there the index has to do.
+func fabric[T any](ctx context.Context, m *Manager, collection, resourceType, field, value string) ([]T, error) {
+	p, err := call[page[T]](ctx, m, http.MethodGet, "/api/v1/fabric/"+collection+"?"+url.Values{field: {value}}.Encode(), nil)
+	if answer, ok := errors.AsType[*rest.Error](err); ok && answer.Status == http.StatusNotFound || errors.Is(err, provider.ErrDenied) {
+		return all(search[T](ctx, m, resourceType, term(field, value)))
+	}
+	return p.Results, err
+}

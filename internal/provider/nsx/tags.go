@@ -1,0 +1,135 @@
+package nsx
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/tag"
+)
+
+const maxTags = 30
+
+// scopedTag is a tag as NSX holds it. Either half may be empty.
+type scopedTag struct {
+	Scope string `json:"scope"`
+	Tag   string `json:"tag"`
+}
+
+func scoped(t tag.Tag) scopedTag {
+	if t.Value == "" {
+		return scopedTag{Tag: t.Key}
+	}
+	return scopedTag{t.Key, t.Value}
+}
+
+func (s scopedTag) plain() tag.Tag {
+	if s.Scope == "" {
+		return tag.Tag{Key: s.Tag}
+	}
+	return tag.Tag{Key: s.Scope, Value: s.Tag}
+}
+
+func plain(held []scopedTag) tag.Set {
+	var tags tag.Set
+	for _, s := range held {
+		if s != (scopedTag{}) {
+			tags = append(tags, s.plain())
+		}
+	}
+	return tag.NewSet(tags...)
+}
+
+// difference returns which of the held tags must go and which new ones must come.
+func difference(held []scopedTag, change provider.Change) (remove, add []scopedTag, err error) {
+	for _, s := range held {
+		if change.Remove.Has(s.plain()) && !change.Add.Has(s.plain()) {
+			remove = append(remove, s)
+		}
+	}
+	for _, t := range slices.DeleteFunc(tag.NewSet(change.Add...), plain(held).Has) {
+		add = append(add, scoped(t))
+	}
+	if n := len(held) - len(remove) + len(add); n > maxTags && len(add) > 0 {
+		return nil, nil, provider.Refusef("it would have %d tags, and NSX allows %d", n, maxTags)
+	}
+	return remove, add, nil
+}
+
+// kinds are the policy objects that can be listed and tagged.
+var kinds = []struct {
+	native provider.Type
+	common provider.Type
+}{
+	{"Segment", provider.Network},
+	{"SegmentPort", provider.NIC},
+	{"Group", provider.SecurityGroup},
+	{"LBService", provider.LoadBalancer},
+}
+
+// List yields machines, whose ID is their external id, and policy objects, whose
+// ID is their path. What NSX made for itself is left out.
+func (m *Manager) List(ctx context.Context, q provider.Query) iter.Seq2[[]provider.Resource, error] {
+	return func(yield func([]provider.Resource, error) bool) {
+		if q.Wants(provider.VM, machineType) {
+			machines := pages[machine](ctx, m, policyAPI+"/infra/realized-state/virtual-machines", url.Values{})
+			if !yieldAll(machines, yield) {
+				return
+			}
+		}
+		for _, kind := range kinds {
+			if q.Wants(kind.common, kind.native) && !yieldAll(search[object](ctx, m, string(kind.native)), yield) {
+				return
+			}
+		}
+	}
+}
+
+type listed interface {
+	resource() provider.Resource
+	internal() bool
+}
+
+func yieldAll[T listed](listing iter.Seq2[[]T, error], yield func([]provider.Resource, error) bool) bool {
+	for page, err := range listing {
+		var resources []provider.Resource
+		for _, item := range page {
+			if !item.internal() {
+				resources = append(resources, item.resource())
+			}
+		}
+		if !yield(resources, err) || err != nil {
+			return false
+		}
+	}
+	return true
+}
+
+func isPath(id string) bool { return strings.HasPrefix(id, "/") }
+
+// Read implements provider.Tagger.
+func (m *Manager) Read(ctx context.Context, id string) (provider.Resource, error) {
+	if isPath(id) {
+		o, _, err := m.readObject(ctx, id)
+		return o.resource(), err
+	}
+	vm, err := m.readMachine(ctx, id)
+	return vm.resource(), err
+}
+
+// Write implements provider.Tagger.
+func (m *Manager) Write(ctx context.Context, current provider.Resource, change provider.Change) error {
+	if !isPath(current.ID) {
+		return m.retagMachine(ctx, current.ID, change)
+	}
+	return m.editObject(ctx, current.ID, func(o object, doc document) (bool, error) {
+		if o.resource().Version != current.Version {
+			return false, fmt.Errorf("%s: %w", current.ID, provider.ErrConflict)
+		}
+		return retagDocument(o, doc, change)
+	})
+}

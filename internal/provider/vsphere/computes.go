@@ -1,0 +1,114 @@
+package vsphere
+
+import (
+	"slices"
+
+	"github.com/vmware/govmomi/vim25/mo"
+	"github.com/vmware/govmomi/vim25/types"
+
+	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/inventory"
+)
+
+func hostProperties() []string {
+	return []string{"parent", "summary.hardware", "runtime.connectionState", "runtime.inMaintenanceMode"}
+}
+
+// inService reports whether a host can take machines.
+func inService(host *mo.HostSystem) bool {
+	return host.Runtime.ConnectionState == types.HostSystemConnectionStateConnected &&
+		!host.Runtime.InMaintenanceMode && host.Summary.Hardware != nil
+}
+
+// addComputes adds clusters, lone hosts, and the resource pools that have tags.
+// A pool shares its cluster's room, so one that nobody has marked as a target
+// would only count that room twice.
+func (s *survey) addComputes() {
+	byRef := map[ref]*inventory.Compute{}
+	for _, r := range s.sorted(kindCluster) {
+		byRef[r] = s.compute(r, inventory.Cluster)
+	}
+	for i := range s.hosts {
+		s.addHost(byRef, &s.hosts[i])
+	}
+	for i := range s.pools {
+		s.addPool(byRef, &s.pools[i])
+	}
+	for i := range s.machines {
+		s.addMachine(byRef, &s.machines[i])
+	}
+
+	var computes []inventory.Compute
+	for _, r := range s.sorted(kindCluster, kindCompute, kindPool) {
+		if compute := byRef[r]; compute != nil {
+			if compute.Hosts == 0 {
+				compute.Available = new(false)
+			}
+			slices.Sort(compute.Managed)
+			compute.Managed = slices.Compact(compute.Managed)
+			computes = append(computes, *compute)
+		}
+	}
+	provider.Distinguish(computes, func(c *inventory.Compute) *inventory.Meta { return &c.Meta })
+	s.inv.Computes = append(s.inv.Computes, computes...)
+}
+
+func (s *survey) compute(r ref, kind inventory.ComputeType) *inventory.Compute {
+	return &inventory.Compute{Meta: s.meta(r), Region: s.region, Type: kind, Capabilities: s.capabilities(r)}
+}
+
+func (s *survey) addHost(byRef map[ref]*inventory.Compute, host *mo.HostSystem) {
+	if host.Parent == nil {
+		return
+	}
+	if host.Parent.Type == kindCompute {
+		byRef[*host.Parent] = s.compute(host.Self, inventory.Host)
+	}
+	if compute := byRef[*host.Parent]; compute != nil && inService(host) {
+		compute.Hosts++
+		compute.Capacity.CPU += int64(host.Summary.Hardware.NumCpuThreads)
+		compute.Capacity.MemoryMB += host.Summary.Hardware.MemorySize >> 20
+	}
+}
+
+func (s *survey) addPool(byRef map[ref]*inventory.Compute, pool *mo.ResourcePool) {
+	owner := byRef[pool.Owner]
+	reserved := s.isVMC() && s.objects[pool.Self].name == vmcManagementPool
+	if owner == nil || pool.Self.Type != kindPool || len(s.tags[pool.Self]) == 0 || s.objects.isRootPool(pool.Self) || reserved {
+		return
+	}
+	compute := s.compute(pool.Self, inventory.ResourcePool)
+	compute.Name = s.objects.poolPath(pool.Self)
+	compute.Hosts, compute.Capacity = owner.Hosts, owner.Capacity
+	if limit := pool.Config.MemoryAllocation.Limit; limit != nil && *limit > 0 {
+		compute.Capacity.MemoryMB = min(compute.Capacity.MemoryMB, *limit)
+	}
+	byRef[pool.Self] = compute
+}
+
+// poolPath names a pool after its cluster and the pools above it, as in gold/web.
+func (t tree) poolPath(pool ref) string {
+	parent := t[pool].parent
+	switch {
+	case pool.Type != kindPool || parent == nil:
+		return t[pool].name
+	case t.isRootPool(pool):
+		return t[*parent].name
+	}
+	return t.poolPath(*parent) + "/" + t[pool].name
+}
+
+// addMachine counts a machine, on or off, in every compute above it.
+func (s *survey) addMachine(byRef map[ref]*inventory.Compute, vm *mo.VirtualMachine) {
+	if vm.Summary.Config.Template {
+		return
+	}
+	for at := vm.ResourcePool; at != nil; at = s.objects[*at].parent {
+		if compute := byRef[*at]; compute != nil {
+			compute.Used.Machines++
+			compute.Used.CPU += int64(vm.Summary.Config.NumCpu)
+			compute.Used.MemoryMB += int64(vm.Summary.Config.MemorySizeMB)
+			compute.Managed = append(compute.Managed, s.standard.tags(vm.CustomValue).Values(provider.IDKey)...)
+		}
+	}
+}

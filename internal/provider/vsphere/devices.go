@@ -1,0 +1,229 @@
+package vsphere
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/vmware/govmomi/object"
+	"github.com/vmware/govmomi/vim25/mo"
+	"github.com/vmware/govmomi/vim25/types"
+
+	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/tag"
+)
+
+// disksKey is the advanced setting that lists the device keys of the disks which
+// were made with the machine, and so may be deleted with it.
+const disksKey = tag.StandardPrefix + "disks"
+
+const maxDiskGB = 62 << 10
+
+func checkCapacity(capacityGB int64) error {
+	if capacityGB < 1 || capacityGB > maxDiskGB {
+		return fmt.Errorf("capacityGb must be from 1 to %d, not %d", maxDiskGB, capacityGB)
+	}
+	return nil
+}
+
+// devicesOf returns a machine's devices of one type, in the order of their keys.
+func devicesOf[T any](m *machine) (found []T) {
+	byKey := func(a, b types.BaseVirtualDevice) int {
+		return cmp.Compare(a.GetVirtualDevice().Key, b.GetVirtualDevice().Key)
+	}
+	for _, device := range slices.SortedFunc(slices.Values(m.devices()), byKey) {
+		if typed, ok := device.(T); ok {
+			found = append(found, typed)
+		}
+	}
+	return found
+}
+
+func (m *machine) cards() []types.BaseVirtualEthernetCard {
+	return devicesOf[types.BaseVirtualEthernetCard](m)
+}
+
+func (m *machine) virtualDisks() []*types.VirtualDisk { return devicesOf[*types.VirtualDisk](m) }
+
+func (m *machine) checkBootDisk(capacityGB int64) error {
+	switch disks := m.virtualDisks(); {
+	case capacityGB == 0:
+	case len(disks) == 0:
+		return provider.Refusef("the template %s has no boot disk to resize", m.state.Name)
+	case capacityGB<<20 < disks[0].CapacityInKB:
+		return provider.Refusef("the boot disk cannot shrink from the template's %d GB to %d", disks[0].CapacityInKB>>20, capacityGB)
+	}
+	return nil
+}
+
+// planDisks starts with the volumes, which cannot move to suit the others.
+func (p *plan) planDisks(ctx context.Context) (err error) {
+	for _, h := range p.spec.Volumes {
+		file, err := p.volumeFile(ctx, h)
+		if err != nil {
+			return err
+		}
+		if p.reach(file.datastore) == 0 {
+			return provider.Refusef("%s cannot reach the volume %s, at %s", p.name, h.Name, file.path)
+		}
+		p.hosts = slices.DeleteFunc(p.hosts, func(host mo.HostSystem) bool { return !slices.Contains(host.Datastore, file.datastore) })
+		p.volumes = append(p.volumes, file)
+	}
+	if p.boot, err = p.storage(ctx, p.spec.BootDisk.Storage); err != nil {
+		return err
+	}
+	for _, disk := range p.spec.Disks {
+		place := p.boot
+		if disk.Storage.Datastore != "" || disk.Storage.StoragePolicy != "" {
+			if place, err = p.storage(ctx, disk.Storage); err != nil {
+				return err
+			}
+		}
+		p.disks = append(p.disks, place)
+	}
+	return nil
+}
+
+// refit collects changes to a machine's devices.
+type refit struct {
+	devices object.VirtualDeviceList
+	changes []types.BaseVirtualDeviceConfigSpec
+}
+
+func (r *refit) change(operation types.VirtualDeviceConfigSpecOperation, device types.BaseVirtualDevice) *types.VirtualDeviceConfigSpec {
+	change := &types.VirtualDeviceConfigSpec{Operation: operation, Device: device}
+	r.changes = append(r.changes, change)
+	return change
+}
+
+func (r *refit) add(device types.BaseVirtualDevice) *types.VirtualDeviceConfigSpec {
+	device.GetVirtualDevice().Key = r.devices.NewKey()
+	r.devices = append(r.devices, device)
+	return r.change(types.VirtualDeviceConfigSpecOperationAdd, device)
+}
+
+// equip gives a fresh clone its cards and disks, all in one task.
+func (m *machine) equip(ctx context.Context, p *plan) error {
+	r := &refit{devices: slices.Clone(m.devices())}
+	if err := r.connect(ctx, m, p.networks); err != nil {
+		return err
+	}
+	if capacity, disks := p.spec.BootDisk.CapacityGB<<20, m.virtualDisks(); len(disks) > 0 &&
+		(capacity > disks[0].CapacityInKB || p.boot.policy != nil) {
+		disks[0].CapacityInKB = max(capacity, disks[0].CapacityInKB)
+		disks[0].CapacityInBytes = disks[0].CapacityInKB << 10
+		r.change(types.VirtualDeviceConfigSpecOperationEdit, disks[0]).Profile = p.boot.policy
+	}
+	for i, place := range p.disks {
+		// A path with no file lets vCenter name it, in the machine's folder on that datastore.
+		change := r.addDisk(place.datastore, "["+place.name+"]", p.spec.Disks[i].CapacityGB<<20)
+		change.FileOperation, change.Profile = types.VirtualDeviceConfigSpecFileOperationCreate, place.policy
+	}
+	for _, file := range p.volumes {
+		r.addDisk(file.datastore, file.path, file.capacityMB<<10)
+	}
+	return m.reconfigure(ctx, types.VirtualMachineConfigSpec{
+		DeviceChange: r.changes, ExtraConfig: settings(map[string]string{stageKey: stageEquipped}),
+	})
+}
+
+// connect keeps the template's cards where it can: the guest has drivers for them.
+func (r *refit) connect(ctx context.Context, m *machine, networks []ref) error {
+	cards := m.cards()
+	for i, network := range networks {
+		backing, err := object.NewReference(m.vim, network).(object.NetworkReference).EthernetCardBackingInfo(ctx)
+		if err != nil {
+			return err
+		}
+		connectable := &types.VirtualDeviceConnectInfo{StartConnected: true, AllowGuestControl: true}
+		if i >= len(cards) {
+			card := &types.VirtualVmxnet3{}
+			card.Backing, card.Connectable, card.AddressType = backing, connectable, "generated"
+			r.add(card)
+			continue
+		}
+		card := cards[i].GetVirtualEthernetCard()
+		card.Backing, card.Connectable, card.ExternalId = backing, connectable, ""
+		r.change(types.VirtualDeviceConfigSpecOperationEdit, cards[i].(types.BaseVirtualDevice))
+	}
+	for i := len(networks); i > 0 && i < len(cards); i++ {
+		r.change(types.VirtualDeviceConfigSpecOperationRemove, cards[i].(types.BaseVirtualDevice))
+	}
+	return nil
+}
+
+func (r *refit) addDisk(datastore ref, path string, capacityKB int64) *types.VirtualDeviceConfigSpec {
+	controller, unit := r.freeSlot()
+	return r.add(&types.VirtualDisk{
+		CapacityInKB: capacityKB,
+		VirtualDevice: types.VirtualDevice{
+			ControllerKey: controller, UnitNumber: &unit,
+			Backing: &types.VirtualDiskFlatVer2BackingInfo{
+				VirtualDeviceFileBackingInfo: types.VirtualDeviceFileBackingInfo{FileName: path, Datastore: &datastore},
+				DiskMode:                     string(types.VirtualDiskModePersistent), ThinProvisioned: new(true),
+			},
+		},
+	})
+}
+
+// freeSlot finds room on a SCSI controller, and adds one if there is none.
+func (r *refit) freeSlot() (controller, unit int32) {
+	const units, controllersOwnUnit = 16, 7
+	existing := r.devices.SelectByType((*types.VirtualSCSIController)(nil))
+	for _, candidate := range existing {
+		controller = candidate.GetVirtualDevice().Key
+		for unit = range units {
+			taken := slices.ContainsFunc(r.devices, func(other types.BaseVirtualDevice) bool {
+				d := other.GetVirtualDevice()
+				return d.ControllerKey == controller && d.UnitNumber != nil && *d.UnitNumber == unit
+			})
+			if !taken && unit != controllersOwnUnit {
+				return controller, unit
+			}
+		}
+	}
+	added, _ := r.devices.CreateSCSIController("pvscsi") // fails only for an unknown name
+	r.add(added)
+	return added.GetVirtualDevice().Key, 0
+}
+
+func fileOf(disk *types.VirtualDisk) string {
+	if backing, ok := disk.Backing.(types.BaseVirtualDeviceFileBackingInfo); ok {
+		return backing.GetVirtualDeviceFileBackingInfo().FileName
+	}
+	return ""
+}
+
+// ownDisks returns the value of disksKey.
+func (m *machine) ownDisks(volumes []volumeFile) string {
+	keys := []string{"keys"} // an empty value would delete the setting
+	for _, disk := range m.virtualDisks() {
+		if !slices.ContainsFunc(volumes, func(file volumeFile) bool { return file.path == fileOf(disk) }) {
+			keys = append(keys, strconv.Itoa(int(disk.Key)))
+		}
+	}
+	return strings.Join(keys, " ")
+}
+
+// detachOtherDisks saves volumes, and disks that someone has added, from being
+// destroyed with the machine.
+func (m *machine) detachOtherDisks(ctx context.Context) error {
+	own, listed := strings.Fields(m.setting(disksKey)), m.setting(stageKey) == stageReady
+	var r refit
+	for _, disk := range m.virtualDisks() {
+		firstClass := disk.VDiskId != nil && disk.VDiskId.Id != ""
+		if firstClass || listed && !slices.Contains(own, strconv.Itoa(int(disk.Key))) {
+			r.change(types.VirtualDeviceConfigSpecOperationRemove, disk)
+		}
+	}
+	if len(r.changes) == 0 {
+		return nil
+	}
+	if err := m.reconfigure(ctx, types.VirtualMachineConfigSpec{DeviceChange: r.changes}); err != nil {
+		return fmt.Errorf("detaching the disks that are not its own: %w", err)
+	}
+	return nil
+}

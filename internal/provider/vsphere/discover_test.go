@@ -1,0 +1,88 @@
+package vsphere_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/vmware/govmomi/object"
+	"github.com/vmware/govmomi/vim25/types"
+
+	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/internal/provider/vsphere/vspheretest"
+	"github.com/tagplane/tagplane/inventory"
+)
+
+func addPool(t *testing.T, fake *vspheretest.VCenter, name string, limitMB int64) types.ManagedObjectReference {
+	spec := types.DefaultResourceConfigSpec()
+	spec.MemoryAllocation.Limit = &limitMB
+	pool, err := object.NewResourcePool(fake.Client, fake.Ref("host/DC0_C0/Resources")).Create(t.Context(), name, spec)
+	must(t, err)
+	return pool.Reference()
+}
+
+func TestDiscover(t *testing.T) {
+	fake, vc := start(t)
+	fake.Attach(fake.Ref("host/DC0_C0").String(), tags("env:prod", "pci")...)
+	fake.Attach(fake.Ref("host/DC0_H0/DC0_H0").String(), tags("env:lab")...)
+	fake.Attach(fake.Ref("network/DC0_DVPG0").String(), tags("net:app")...)
+	fake.Attach(fake.Ref("datastore/LocalDS_1").String(), tags("tier:gold")...)
+	fake.Attach(addPool(t, fake, "shop", 3000).String(), tags("team:shop")...)
+	addPool(t, fake, "untagged", -1)
+	for _, host := range []string{"DC0_C1/DC0_C1_H0", "DC0_C1/DC0_C1_H1"} {
+		task, err := object.NewHostSystem(fake.Client, fake.Ref("host/"+host)).EnterMaintenanceMode(t.Context(), 0, false, nil)
+		must(t, err)
+		must(t, task.Wait(t.Context()))
+	}
+	fake.Create("theirs", nil)
+	spec := machineSpec("web")
+	spec.Compute.Name = "DC0_C0/shop"
+	_, err := vc.CreateMachine(t.Context(), spec)
+	must(t, err)
+
+	inv, err := vc.Discover(t.Context())
+	must(t, err)
+	var got []string
+	for _, c := range inv.Computes {
+		got = append(got, fmt.Sprintln(c.Name, c.Type, c.ExternalTags, c.Hosts, c.Capacity, c.Used, c.Managed, c.IsAvailable()))
+	}
+	for _, n := range inv.Networks {
+		got = append(got, fmt.Sprintln(n.Region, n.Name, n.ExternalTags))
+	}
+	for _, p := range inv.StorageProfiles {
+		got = append(got, fmt.Sprintln(p.Name, p.Datastore, p.ExternalTags))
+	}
+	got = append(got, fmt.Sprintln(inv.NetworkProfiles[0].Networks, len(inv.Images), inv.Images[0].Image))
+	want := []string{
+		"DC0_C0 cluster [env:prod pci] 2 {4 8190 0} {2 {3 3072 0}} [" + spec.ID + "] true\n",
+		"DC0_C1 cluster [] 0 {0 0 0} {0 {0 0 0}} [] false\n",
+		"DC0_H0 host [env:lab] 1 {2 4095 0} {0 {0 0 0}} [] true\n",
+		"DC0_C0/shop resourcePool [team:shop] 2 {4 3000 0} {1 {2 2048 0}} [" + spec.ID + "] true\n",
+		"vc/DC0 DC0_DVPG0 [net:app]\n", "vc/DC0 VM Network []\n",
+		"LocalDS_0 LocalDS_0 []\n", "LocalDS_1 LocalDS_1 [tier:gold]\n",
+		"[DC0_DVPG0 VM Network] 1 ubuntu\n",
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestAnUnknownRegionIsBadInput(t *testing.T) {
+	fake := vspheretest.Start(t)
+	fake.Account.Regions = []string{"DC9"}
+	_, err := open(t, fake.Account, fake.Env).Discover(t.Context())
+	wantError(t, err, provider.ErrSetup, "DC0")
+}
+
+func TestVMCUsesTheCustomersPoolAndFolder(t *testing.T) {
+	fake := vspheretest.Start(t)
+	pool := addPool(t, fake, "Compute-ResourcePool", -1)
+	fake.Account.Type = inventory.VMC
+	spec := machineSpec("web")
+	spec.Compute.Name = "DC0_C0"
+	_, err := open(t, fake.Account, fake.Env).CreateMachine(t.Context(), spec)
+	must(t, err)
+	if vm := inspect(t, fake, "vm/Workloads/web"); *vm.ResourcePool != pool {
+		t.Errorf("it is in %v, not in %v", vm.ResourcePool, pool)
+	}
+}

@@ -1,0 +1,264 @@
+package vsphere_test
+
+import (
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/vmware/govmomi/object"
+	"github.com/vmware/govmomi/vapi/library"
+	"github.com/vmware/govmomi/vapi/vcenter"
+	"github.com/vmware/govmomi/vim25/mo"
+	"github.com/vmware/govmomi/vim25/types"
+
+	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/internal/provider/providertest"
+	"github.com/tagplane/tagplane/internal/provider/vsphere/vspheretest"
+	"github.com/tagplane/tagplane/inventory"
+)
+
+func handle(name string) provider.Handle {
+	return provider.Handle{ID: uuid.NewSHA1(uuid.Nil, []byte(name)).String(), Name: name, Region: "vc/DC0"}
+}
+
+func named(name string) inventory.Meta { return inventory.Meta{Name: name} }
+
+func machineSpec(name string) provider.MachineSpec {
+	h := handle(name)
+	return provider.MachineSpec{
+		Handle:  h,
+		Labels:  provider.Labels{Tags: tags("db:sql", "pci:pci"), Standard: tags("tagplane.project:shop", "tagplane.id:"+h.ID)},
+		Compute: inventory.Compute{Meta: named("DC0_C1")},
+		Flavor:  inventory.Flavor{Size: inventory.Size{CPU: 2, MemoryMB: 2048}},
+		Image:   inventory.Image{Image: vspheretest.Template},
+	}
+}
+
+func volumeSpec(name string) provider.VolumeSpec {
+	return provider.VolumeSpec{
+		Handle: handle(name), Labels: provider.Labels{Tags: tags("backup:daily")}, CapacityGB: 1,
+		Compute: inventory.Compute{Meta: named("DC0_C1")}, Storage: inventory.StorageProfile{Datastore: "LocalDS_1"},
+	}
+}
+
+// fullSpec has a volume named "data".
+func fullSpec(name string) provider.MachineSpec {
+	spec := machineSpec(name)
+	spec.Folder = "teams/shop"
+	spec.BootDisk.CapacityGB = 20
+	spec.Disks = []provider.DiskSpec{{CapacityGB: 2}}
+	spec.Volumes = []provider.Handle{handle("data")}
+	spec.Interfaces = []provider.InterfaceSpec{
+		{Address: netip.MustParseAddr("10.0.0.7"), Network: inventory.Network{
+			Meta: named("DC0_DVPG0"), CIDR: netip.MustParsePrefix("10.0.0.0/24"),
+			Gateway: netip.MustParseAddr("10.0.0.1"), DNS: []netip.Addr{netip.MustParseAddr("10.0.0.2")},
+		}},
+		{Network: inventory.Network{Meta: named("VM Network")}},
+	}
+	return spec
+}
+
+func inspect(t *testing.T, fake *vspheretest.VCenter, path string) (vm mo.VirtualMachine) {
+	t.Helper()
+	ref := fake.Ref(path)
+	must(t, object.NewVirtualMachine(fake.Client, ref).Properties(t.Context(), ref, nil, &vm))
+	return vm
+}
+
+// hardware describes a machine in one line.
+func hardware(vm mo.VirtualMachine) string {
+	parts := []string{fmt.Sprint(vm.Runtime.PowerState, " ", vm.Config.Hardware.NumCPU, vm.Config.Hardware.MemoryMB)}
+	for _, device := range vm.Config.Hardware.Device {
+		switch d := device.(type) {
+		case *types.VirtualDisk:
+			parts = append(parts, fmt.Sprintf("disk %02d", d.CapacityInKB>>20))
+		case types.BaseVirtualEthernetCard:
+			_, distributed := d.GetVirtualEthernetCard().Backing.(*types.VirtualEthernetCardDistributedVirtualPortBackingInfo)
+			parts = append(parts, fmt.Sprintf("%s %v", object.VirtualDeviceList{}.TypeName(device), distributed))
+		}
+	}
+	slices.Sort(parts)
+	return strings.Join(parts, ", ")
+}
+
+const fullHardware = "VirtualE1000 true, VirtualVmxnet3 false, disk 01, disk 02, disk 20, poweredOn 2 2048"
+
+func TestAMachinesLife(t *testing.T) {
+	fake, vc := start(t)
+	ctx, spec := t.Context(), fullSpec("web")
+	_, err := vc.CreateVolume(ctx, volumeSpec("data"))
+	must(t, err)
+	made, err := vc.CreateMachine(ctx, spec)
+	must(t, err)
+
+	vm := inspect(t, fake, "vm/teams/shop/web")
+	if got := hardware(vm); got != fullHardware || *vm.ResourcePool != fake.Ref("host/DC0_C1/Resources") {
+		t.Errorf("it has %s, in %v", got, vm.ResourcePool)
+	}
+	if len(made.Interfaces) != 2 || made.Interfaces[0].Address != spec.Interfaces[0].Address || made.InstanceUUID != spec.ID {
+		t.Errorf("made %+v", made)
+	}
+	providertest.WantTags(t, fake, vm.Self.String(), "db:sql", "pci")
+
+	spec.CloudID = made.CloudID
+	must(t, vc.RetagMachine(ctx, spec.Handle, provider.Retagging{TagEdit: provider.TagEdit{
+		Remove: tags("db:sql", "pci:other"), Add: tags("db:nosql"),
+	}}))
+	providertest.WantTags(t, fake, vm.Self.String(), "db:nosql", "pci")
+
+	for range 2 {
+		must(t, vc.SetPower(ctx, spec.Handle, false))
+	}
+	if found, ok, err := vc.FindMachine(ctx, spec.Handle); !ok || found.PoweredOn {
+		t.Errorf("found %+v, %v, %v", found, ok, err)
+	}
+
+	for range 2 {
+		must(t, vc.DeleteMachine(ctx, spec.Handle))
+	}
+	wantError(t, vc.SetPower(ctx, spec.Handle, true), provider.ErrGone, "web")
+	if _, ok, err := vc.FindVolume(ctx, handle("data")); !ok {
+		t.Errorf("the volume did not survive: %v", err)
+	}
+	for range 2 {
+		must(t, vc.DeleteVolume(ctx, handle("data")))
+	}
+	wantError(t, vc.RetagVolume(ctx, handle("data"), provider.Retagging{}), provider.ErrGone, "data")
+}
+
+// Each request that changes something is lost once, before or after it takes effect.
+func TestCreationConvergesAfterEveryFault(t *testing.T) {
+	for _, fate := range []vspheretest.Fate{vspheretest.LoseRequest, vspheretest.LoseAnswer} {
+		fake, vc := start(t)
+		changes, faults := 0, 0
+		fake.Intercept(func(operation string) vspheretest.Fate {
+			if !strings.HasSuffix(operation, "_Task") && !slices.Contains([]string{"SetField", "CreateFolder", "attach"}, operation) {
+				return vspheretest.Serve
+			}
+			if changes++; fate == vspheretest.LoseRequest && changes%2 == 0 {
+				return vspheretest.Serve
+			}
+			faults++
+			return fate
+		})
+		persist := func(step func() error) {
+			t.Helper()
+			must(t, fake.Env.Await(t.Context(), "the step to succeed", 5*time.Minute, func() (bool, error) {
+				err := step()
+				if errors.Is(err, provider.ErrRefused) {
+					return false, err
+				}
+				return err == nil, nil
+			}))
+		}
+		persist(func() error { _, err := vc.CreateVolume(t.Context(), volumeSpec("data")); return err })
+		persist(func() error { _, err := vc.CreateMachine(t.Context(), fullSpec("web")); return err })
+		if got := hardware(inspect(t, fake, "vm/teams/shop/web")); got != fullHardware || faults < 10 {
+			t.Errorf("after %d faults it has %s", faults, got)
+		}
+		wantCount(t, vc, 2)
+
+		persist(func() error { return vc.DeleteMachine(t.Context(), fullSpec("web").Handle) })
+		persist(func() error { return vc.DeleteVolume(t.Context(), handle("data")) })
+		wantCount(t, vc, 0)
+	}
+}
+
+func wantCount(t *testing.T, vc provider.Tagger, want int) {
+	t.Helper()
+	var found []provider.Resource
+	for page, err := range vc.List(t.Context(), provider.Query{Types: []provider.Type{provider.VM, provider.Disk}}) {
+		must(t, err)
+		found = append(found, page...)
+	}
+	if len(found) != want {
+		t.Errorf("want %d machines and disks, found %v", want, found)
+	}
+}
+
+func TestAMachineOfTheSameNameIsLeftAlone(t *testing.T) {
+	fake, vc := start(t)
+	theirs := fake.Create("web", tags("owner:them"))
+	spec := machineSpec("web")
+	_, err := vc.CreateMachine(t.Context(), spec)
+	wantError(t, err, provider.ErrRefused, `named "web"`)
+	must(t, vc.DeleteMachine(t.Context(), spec.Handle))
+	spec.CloudID = strings.TrimPrefix(theirs, "VirtualMachine:")
+	must(t, vc.DeleteMachine(t.Context(), spec.Handle))
+	wantCount(t, vc, 1)
+	providertest.WantTags(t, fake, theirs, "owner:them")
+}
+
+func TestRefusalsComeBeforeTheClone(t *testing.T) {
+	fake, vc := start(t)
+	fake.Create("running", nil)
+	for words, spoil := range map[string]func(*provider.MachineSpec){
+		`did you mean "ubuntu"`: func(s *provider.MachineSpec) { s.Image.Image = "ubunut" },
+		`no template "running"`: func(s *provider.MachineSpec) { s.Image.Image = "running" },
+		"no content library":    func(s *provider.MachineSpec) { s.Image.Image = "base / ubuntu" },
+		`no compute "gold"`:     func(s *provider.MachineSpec) { s.Compute.Name = "gold" },
+		`named "dmz"`:           func(s *provider.MachineSpec) { s.Interfaces[1].Network.Name = "dmz" },
+		`named "ds9"`:           func(s *provider.MachineSpec) { s.BootDisk.Storage.Datastore = "ds9" },
+		`storage policy "x"`:    func(s *provider.MachineSpec) { s.Disks[0].Storage.StoragePolicy = "x" },
+		"cannot shrink":         func(s *provider.MachineSpec) { s.BootDisk.CapacityGB = 5 },
+		`specification "x"`:     func(s *provider.MachineSpec) { s.CustomizationSpec = "x" },
+		"needs a cidr":          func(s *provider.MachineSpec) { s.Interfaces[0].Network.CIDR = netip.Prefix{} },
+		"has no nsx":            func(s *provider.MachineSpec) { s.Interfaces[0].SecurityGroups = make([]inventory.SecurityGroup, 1) },
+	} {
+		spec := fullSpec("web")
+		spec.Volumes = nil
+		spoil(&spec)
+		_, err := vc.CreateMachine(t.Context(), spec)
+		wantError(t, err, provider.ErrRefused, words)
+	}
+	wantCount(t, vc, 1)
+}
+
+func TestCloudInitGetsTheAddressAndNoPassword(t *testing.T) {
+	fake, vc := start(t)
+	spec := fullSpec("Web_1")
+	spec.Volumes, spec.CloudConfig = nil, "packages: [nginx]\n"
+	spec.RemoteAccess = provider.RemoteAccess{Authentication: provider.AuthPassword, Username: "ops", Password: "hunter2"}
+	made, err := vc.CreateMachine(t.Context(), spec)
+	must(t, err)
+	settings := object.OptionValueList(inspect(t, fake, "vm/teams/shop/Web_1").Config.ExtraConfig).StringMap()
+	metadata, _ := base64.StdEncoding.DecodeString(settings["guestinfo.metadata"])
+	userData, _ := base64.StdEncoding.DecodeString(settings["guestinfo.userdata"])
+	want := `"nic0":{"match":{"macaddress":"` + made.Interfaces[0].MAC + `"},"dhcp4":false,"addresses":["10.0.0.7/24"],` +
+		`"routes":[{"to":"0.0.0.0/0","via":"10.0.0.1"}],"nameservers":{"addresses":["10.0.0.2"]}}`
+	if !strings.Contains(string(metadata), want) || !strings.Contains(string(metadata), `"local-hostname":"web-1"`) {
+		t.Errorf("metadata = %s", metadata)
+	}
+	if !strings.HasPrefix(string(userData), "Content-Type: multipart") || strings.Contains(string(userData), "hunter2") {
+		t.Errorf("user data = %s", userData)
+	}
+}
+
+func TestANamedSpecificationPolicyAndLibraryImage(t *testing.T) {
+	fake, vc := start(t)
+	ctx, datastore := t.Context(), fake.Ref("datastore/LocalDS_0")
+	libraryID, err := library.NewManager(fake.Tagging.Client).CreateLibrary(ctx, library.Library{
+		Name: "base", Type: "LOCAL", Storage: []library.StorageBacking{{DatastoreID: datastore.Value, Type: "DATASTORE"}},
+	})
+	must(t, err)
+	_, err = vcenter.NewManager(fake.Tagging.Client).CreateTemplate(ctx, vcenter.Template{
+		Name: "noble", Library: libraryID, SourceVM: fake.Ref("vm/ubuntu").Value,
+		Placement: &vcenter.Placement{Folder: fake.Ref("vm").Value, ResourcePool: fake.Ref("host/DC0_C0/Resources").Value},
+	})
+	must(t, err)
+
+	spec := fullSpec("web")
+	spec.Volumes, spec.Image.Image, spec.CustomizationSpec = nil, "base / noble", "vcsim-linux"
+	spec.BootDisk.Storage.StoragePolicy = "vSAN Default Storage Policy"
+	_, err = vc.CreateMachine(ctx, spec)
+	must(t, err)
+	if guest := inspect(t, fake, "vm/teams/shop/web").Guest; guest.HostName != "web" || guest.IpAddress != "10.0.0.7" {
+		t.Errorf("the guest is %s at %s", guest.HostName, guest.IpAddress)
+	}
+}
