@@ -13,6 +13,7 @@ import (
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/cli/hookcmd"
 	"github.com/tagplane/tagplane/internal/cli/importcmd"
+	"github.com/tagplane/tagplane/internal/cli/lintcmd"
 	"github.com/tagplane/tagplane/internal/cli/placecmd"
 	"github.com/tagplane/tagplane/internal/cli/nodescmd"
 	"github.com/tagplane/tagplane/internal/cli/tagscmd"
@@ -46,6 +47,8 @@ service failed.`,
 	root.AddCommand(hookcmd.Group(c))
 	imports := importcmd.Command(c)
 	root.AddCommand(imports)
+	root.AddCommand(lintcmd.Lint(c), lintcmd.Impact(c), lintcmd.Schema(c))
+	tags.AddCommand(lintcmd.Usage(c))
 	root.AddCommand(blobcmd.New(c, storage.Opener{Env: provider.Env{Getenv: c.Getenv}}))
 	root.AddCommand(nodescmd.Command(c))
 	root.AddCommand(templatecmd.Commands(c)...)

@@ -1,6 +1,6 @@
 // Package directive reads the comments in which a file speaks to tagplane:
 //
-//	# tagplane: disable=RULE,RULE        on this line, or alone above the next
+//	# tagplane: disable=RULE,RULE        on a line or alone above it, and in its block
 //	# tagplane: disable-file=RULE,RULE   in the whole file
 //	# tagplane: projects=NAME,NAME       the only projects that use this template
 //
@@ -36,8 +36,8 @@ type Directive struct {
 	Names []string
 	Pos   diag.Pos
 	// Line is the line that it speaks of: its own, or if it stands alone, the
-	// next that is neither blank nor a comment.
-	Line int
+	// next that is neither blank nor a comment. LastLine ends what is nested in it.
+	Line, LastLine int
 }
 
 var (
@@ -51,7 +51,8 @@ func Read(file source.File) (directives []Directive, problems diag.List) {
 		return nil, nil
 	}
 	waiting := 0 // directives from this index on have no line yet
-	for i, line := range strings.Split(string(file.Text), "\n") {
+	lines := strings.Split(string(file.Text), "\n")
+	for i, line := range lines {
 		if match := comment().FindStringSubmatchIndex(line); match != nil {
 			pos := diag.Pos{File: file.Name, Line: i + 1, Column: utf8.RuneCountInString(line[:match[2]]) + 1}
 			d := Directive{Verb: Verb(line[match[4]:match[5]]), Names: names(line[match[6]:]), Pos: pos}
@@ -64,13 +65,41 @@ func Read(file source.File) (directives []Directive, problems diag.List) {
 				directives = append(directives, d)
 			}
 		}
-		if text := strings.TrimSpace(line); text != "" && text[0] != '#' {
+		if hasContent(line) {
 			for ; waiting < len(directives); waiting++ {
-				directives[waiting].Line = i + 1
+				directives[waiting].Line, directives[waiting].LastLine = i+1, blockEnd(lines, i)+1
 			}
 		}
 	}
 	return directives, problems
+}
+
+func hasContent(line string) bool {
+	text := strings.TrimSpace(line)
+	return text != "" && text[0] != '#'
+}
+
+// blockEnd returns the index of the last line that is nested in lines[first].
+func blockEnd(lines []string, first int) int {
+	// A list may be written flush with its key, so its dash counts as half a step in.
+	depth := func(line string) int {
+		text := strings.TrimLeft(line, " ")
+		if strings.HasPrefix(text, "-") {
+			return 2*(len(line)-len(text)) + 1
+		}
+		return 2 * (len(line) - len(text))
+	}
+	last := first
+	for i := first + 1; i < len(lines); i++ {
+		if !hasContent(lines[i]) {
+			continue
+		}
+		if depth(lines[i]) <= depth(lines[first]) {
+			break
+		}
+		last = i
+	}
+	return last
 }
 
 func names(list string) []string {

@@ -15,6 +15,10 @@ const sample = "a: 1 # tagplane: disable=x, y -- why, and why not\r\n" + `
 
 # another comment
 b: "#tagplane: disable=text"
+- c:
+
+    d
+e:
 #tagplane:projects data science,"a, b"
 # tagplane: disabel=x
 # tagplane: disable-file
@@ -24,14 +28,14 @@ func TestRead(t *testing.T) {
 	directives, problems := Read(source.File{Name: "f", Text: []byte(sample)})
 	got := problems.Strings()
 	for _, d := range directives {
-		got = append(got, fmt.Sprintf("%s %s %q line %d", d.Pos, d.Verb, d.Names, d.Line))
+		got = append(got, fmt.Sprintf("%s %s %q lines %d-%d", d.Pos, d.Verb, d.Names, d.Line, d.LastLine))
 	}
 	want := []string{
-		`f:8:1: this comment has no effect: tagplane does not know "disabel"; did you mean "disable"?`,
-		`f:9:1: this comment has no effect; write disable-file=NAME`,
-		`f:1:6 disable ["x" "y"] line 1`,
-		`f:3:1 disable ["z"] line 6`,
-		`f:7:1 projects ["data science" "a, b"] line 0`,
+		`f:12:1: this comment has no effect: tagplane does not know "disabel"; did you mean "disable"?`,
+		`f:13:1: this comment has no effect; write disable-file=NAME`,
+		`f:1:6 disable ["x" "y"] lines 1-1`,
+		`f:3:1 disable ["z"] lines 6-9`,
+		`f:11:1 projects ["data science" "a, b"] lines 0-0`,
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

@@ -1,0 +1,144 @@
+package lintcmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tagplane/tagplane/internal/cli/console"
+	"github.com/tagplane/tagplane/internal/lint"
+	"github.com/tagplane/tagplane/internal/lint/lintout"
+	"github.com/tagplane/tagplane/internal/source"
+	"github.com/tagplane/tagplane/internal/suggest"
+	"github.com/tagplane/tagplane/inventory"
+)
+
+type lintCommand struct {
+	console   *console.Console
+	inventory *console.InventoryFlag
+	sweep     *sweepFlags
+	format    *console.Format
+	baseline  baselineFlags
+	disable   []string
+	listRules bool
+}
+
+// Lint returns `lint`.
+func Lint(c *console.Console) *cobra.Command {
+	l := &lintCommand{console: c}
+	cmd := &cobra.Command{
+		Use:   "lint [TEMPLATE or DIR]...",
+		Short: "Find what can never be placed, and what is wrong with the tags",
+		Long: `Check templates, an inventory, or both. With both, every combination of the
+choices that reach placement is placed in every project.
+
+The exit code is 1 if a finding is an error, or with --strict, a warning.
+To switch a rule off for a line and its block, or for a file, write a comment:
+
+  # tagplane: disable=RULE
+  # tagplane: disable-file=RULE`,
+		Example: `  tagplane lint templates/
+  tagplane lint templates/ -i inventory/ -o sarif > lint.sarif
+  tagplane lint templates/ -i inventory/ --baseline known.json --update-baseline`,
+		RunE: func(cmd *cobra.Command, paths []string) error { return l.run(cmd.Context(), paths) },
+	}
+	l.inventory, l.sweep = c.InventoryFlag(cmd), addSweepFlags(c, cmd)
+	l.format = console.FormatFlag(cmd, console.Text, console.JSON, sarifFormat, githubFormat)
+	flags := cmd.Flags()
+	flags.StringVar(&l.baseline.path, "baseline", "", "leave out the findings that `FILE` records")
+	flags.BoolVar(&l.baseline.update, "update-baseline", false, "record today's findings in the baseline")
+	flags.StringSliceVar(&l.disable, "disable", nil, "switch `RULE` off everywhere; repeatable")
+	flags.BoolVar(&l.listRules, "rules", false, "list the rules")
+	// This fails only for a flag that is missing or already registered.
+	_ = cmd.RegisterFlagCompletionFunc("disable", cobra.FixedCompletions(lint.RuleNames(), cobra.ShellCompDirectiveNoFileComp))
+	return cmd
+}
+
+func (l *lintCommand) run(ctx context.Context, paths []string) error {
+	switch {
+	case l.listRules:
+		return l.printRules()
+	case len(paths) == 0 && !l.inventory.Given():
+		return errors.New("name templates or folders to check, an inventory with -i, or both")
+	}
+	inv, options, err := l.prepare()
+	if err != nil {
+		return err
+	}
+	j, err := l.sweep.start("linting", paths, inv)
+	if err != nil {
+		return err
+	}
+	options.Options = j.options
+	report, err := lint.Run(ctx, inv, j.Files, options)
+	if j.finish(); err != nil {
+		return err
+	}
+	if err := l.baseline.apply(l.console, report, j.Problems); err != nil {
+		return err
+	}
+	if err := l.print(report); err != nil {
+		return err
+	}
+	if inv == nil {
+		l.console.Notef("nothing was placed; give an inventory with -i to try every choice")
+	}
+	return j.verdict(report.Summary.Errors > 0 || l.console.Strict() && report.Summary.Warnings > 0)
+}
+
+// prepare refuses bad flags before any long work.
+func (l *lintCommand) prepare() (inv *inventory.Inventory, options lint.Options, err error) {
+	for _, name := range l.disable {
+		if !slices.Contains(lint.RuleNames(), name) {
+			return nil, options, fmt.Errorf("there is no rule %q%s (see --rules)", name, suggest.Hint(name, lint.RuleNames()))
+		}
+		options.Disable = append(options.Disable, lint.RuleID(name))
+	}
+	if err := l.baseline.read(); err != nil || !l.inventory.Given() {
+		return nil, options, err
+	}
+	// Not through the flag's Load: its warnings are findings here, and comments count.
+	files, err := inventory.ReadFiles(l.console.Stdin, l.inventory.Paths()...)
+	if err != nil {
+		return nil, options, err
+	}
+	for _, file := range files {
+		if text, err := source.Decode(file.Name, file.Data); err == nil && !text.IsJSONObject() {
+			options.InventoryFiles = append(options.InventoryFiles, text)
+		}
+	}
+	if inv, err = inventory.Parse(files...); err != nil {
+		return nil, options, err
+	}
+	// No hook is run, but an inventory whose script is missing would not load elsewhere.
+	return inv, options, inv.LoadScripts(os.ReadFile)
+}
+
+func (l *lintCommand) print(report *lint.Report) error {
+	switch *l.format {
+	case console.JSON:
+		return l.console.JSON(report)
+	case sarifFormat:
+		return l.console.JSON(lintout.SARIF(report))
+	case githubFormat:
+		return printText(l.console, lintout.GitHub(report)+summary(report)+"\n")
+	}
+	return printText(l.console, LintText(l.console, report))
+}
+
+func (l *lintCommand) printRules() error {
+	if *l.format == console.JSON {
+		return l.console.JSON(struct {
+			Rules []lint.Rule `json:"rules"`
+		}{lint.Rules()})
+	}
+	table := console.Table{Width: l.console.Width()}
+	for _, rule := range lint.Rules() {
+		table.Row(string(rule.ID), string(rule.Severity), rule.Summary)
+	}
+	return printText(l.console, table.String())
+}

@@ -1,0 +1,102 @@
+package lintcmd
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/cli/console"
+	"github.com/tagplane/tagplane/internal/impact"
+	"github.com/tagplane/tagplane/internal/lint"
+	"github.com/tagplane/tagplane/internal/sweep"
+	"github.com/tagplane/tagplane/internal/words"
+)
+
+// LintText returns a report for people.
+func LintText(c *console.Console, report *lint.Report) string {
+	var out strings.Builder
+	style := c.Styles()
+	for _, f := range report.Findings {
+		label := style.Caution("warning:")
+		if f.Severity == diag.Error {
+			label = style.Bad("error:")
+		}
+		fmt.Fprintf(&out, "%s %s %s\n", style.Bold(console.Safe(f.Pos.String())+":"), label, f.Rule)
+		out.WriteString(paragraph(c, f.Message))
+		if f.Excerpt != "" {
+			out.WriteString(console.Excerpt(diag.Problem{Excerpt: f.Excerpt, Caret: f.Caret}, style))
+		}
+		for _, note := range f.Notes {
+			out.WriteString(paragraph(c, note))
+		}
+		if f.Rule == lint.Unplaceable {
+			out.WriteString("  " + style.Dim("try: "+simulation(f.File, f.Project, f.Inputs)) + "\n")
+		}
+		out.WriteByte('\n')
+	}
+	return out.String() + strings.Join(console.Wrap(summary(report), c.Width()), "\n") + "\n"
+}
+
+func paragraph(c *console.Console, text string) string {
+	return "  " + strings.Join(console.Wrap(console.Safe(text), c.Width()-2), "\n  ") + "\n"
+}
+
+// simulation returns the command that reproduces a finding, less its -i.
+func simulation(file, project string, inputs sweep.Inputs) string {
+	command := "tagplane simulate " + shellWord(file) + " --project " + shellWord(project)
+	for _, setting := range inputs.Settings() {
+		command += " --input " + shellWord(setting)
+	}
+	return console.Safe(command)
+}
+
+func shellWord(text string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./:=+,@"
+	if text != "" && strings.Trim(text, plain) == "" {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
+func summary(report *lint.Report) string {
+	s := report.Summary
+	text := words.Count(s.Errors, "error") + " and " + words.Count(s.Warnings, "warning")
+	if len(report.Findings) == 0 {
+		text = "No findings"
+	}
+	if s.Templates > 0 {
+		text += " in " + words.Count(s.Templates, "template")
+	}
+	if s.Placements > 0 {
+		text += ", after " + words.Count(s.Placements, "placement") + " in " + words.Count(s.Projects, "project")
+	}
+	if s.Baselined > 0 {
+		text += "; " + words.Number(s.Baselined) + " in the baseline"
+	}
+	if s.Suppressed > 0 {
+		text += "; " + words.Number(s.Suppressed) + " switched off"
+	}
+	return text + "."
+}
+
+// ImpactText returns a report for people, without what was not checked.
+func ImpactText(c *console.Console, report *impact.Report) string {
+	var out strings.Builder
+	style := c.Styles()
+	paint := map[impact.Kind]func(string) string{impact.Broken: style.Bad, impact.Moved: style.Caution, impact.Fixed: style.Good}
+	for _, story := range report.Stories() {
+		place := diag.Pos{File: story.Template, Line: story.Line}
+		fmt.Fprintf(&out, "%s %s %s\n", style.Bold(console.Safe(place.String())+":"), paint[story.Kind](string(story.Kind)+":"), console.Safe(story.Resources()))
+		where := "in the " + console.Count(len(story.Projects), "project", "projects") + " " + words.Some(story.Projects, 5)
+		out.WriteString(paragraph(c, where+story.When.String()+": "+story.Outcome()))
+		for i, cause := range story.CauseSummaries() {
+			if i == 0 {
+				out.WriteString(paragraph(c, "caused by "+cause))
+			} else {
+				out.WriteString(paragraph(c, "together with "+cause))
+			}
+		}
+		out.WriteByte('\n')
+	}
+	return out.String() + strings.Join(console.Wrap(report.Headline(), c.Width()), "\n") + "\n"
+}

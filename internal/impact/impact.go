@@ -1,0 +1,101 @@
+// Package impact says what an inventory change does to templates: what breaks,
+// moves or is fixed, and which part of the change did it. It is pure.
+package impact
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/sweep"
+	"github.com/tagplane/tagplane/inventory"
+	"github.com/tagplane/tagplane/placement"
+)
+
+// Kind is what happens to a resource.
+type Kind string
+
+// The kinds, worst first.
+const (
+	Broken Kind = "broken"
+	Moved  Kind = "moved"
+	Fixed  Kind = "fixed"
+)
+
+// Change is one thing that happens to one resource in one project.
+type Change struct {
+	Template string `json:"template"`
+	Line     int    `json:"line,omitempty"`
+	Project  string `json:"project"`
+	// Inputs reproduce the change, and When says which of them bring it about.
+	Inputs   sweep.Inputs    `json:"inputs"`
+	When     sweep.Condition `json:"when,omitempty"`
+	Resource string          `json:"resource"`
+	Kind     Kind            `json:"kind"`
+	Before   Place           `json:"before"`
+	After    Place           `json:"after"`
+	// Reason is why the resource cannot be placed, on the side where it cannot.
+	Reason string `json:"reason,omitempty"`
+	// ConnectedTo names the resource that Reason is about, if that is another.
+	ConnectedTo string `json:"connectedTo,omitempty"`
+	// Causes are the fewest edits that together make the change.
+	Causes []*Edit `json:"causes"`
+
+	file    *sweep.File
+	example *sweep.Case
+	// instance is the one that Before and After are of.
+	instance placement.ID
+}
+
+// Report is the result of a comparison.
+type Report struct {
+	// Changes are by kind, then template, project and resource.
+	Changes []Change `json:"changes"`
+	// Edits are all the differences between the inventories.
+	Edits []*Edit `json:"edits"`
+	// NotChecked says what was left out, broken templates included.
+	NotChecked diag.List `json:"notChecked"`
+	Summary    Summary   `json:"summary"`
+}
+
+// Summary counts what was done and found.
+type Summary struct {
+	Templates int `json:"templates"`
+	// Placements is the number of combinations, summed over the projects.
+	Placements int `json:"placements"`
+	Broken     int `json:"broken"`
+	Moved      int `json:"moved"`
+	Fixed      int `json:"fixed"`
+}
+
+// Run places every choice of the templates on both inventories, in each project
+// of the earlier one. It fails only if ctx ends, or the options name a project
+// that does not exist.
+func Run(ctx context.Context, before, after *inventory.Inventory, files []*sweep.File, options sweep.Options) (*Report, error) {
+	if err := options.CheckProjects(before, after); err != nil {
+		return nil, err
+	}
+	c := &comparison{before: newSide(before), after: newSide(after), options: options}
+	results, err := sweep.Each(ctx, files, options.Progress, c.compareFile)
+	if err != nil {
+		return nil, err
+	}
+	d := diff(before, after)
+	report := &Report{Changes: []Change{}, Edits: append([]*Edit{}, d.edits...), NotChecked: diag.List{}}
+	report.Summary.Templates = len(files)
+	for _, result := range results {
+		report.Changes = append(report.Changes, result.changes...)
+		report.NotChecked.Add(result.notChecked.Sorted()...)
+		report.Summary.Placements += result.placements
+	}
+	order := []Kind{Broken, Moved, Fixed}
+	slices.SortStableFunc(report.Changes, func(a, b Change) int { return slices.Index(order, a.Kind) - slices.Index(order, b.Kind) })
+	counts := map[Kind]*int{Broken: &report.Summary.Broken, Moved: &report.Summary.Moved, Fixed: &report.Summary.Fixed}
+	for _, change := range report.Changes {
+		*counts[change.Kind]++
+	}
+	if err := c.blame(ctx, d, report.Changes); err != nil {
+		return nil, err
+	}
+	return report, nil
+}

@@ -1,0 +1,103 @@
+package impact
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tagplane/tagplane/internal/sweep"
+	"github.com/tagplane/tagplane/internal/words"
+)
+
+// Outcome says in words what happens to the resource.
+func (c *Change) Outcome() string {
+	switch c.Kind {
+	case Broken:
+		return c.Reason
+	case Fixed:
+		return "now goes to " + strings.TrimSuffix(cmp.Or(c.After.Zone, c.After.KubernetesZone)+"/"+c.After.Compute, "/")
+	}
+	var moves []string
+	after := c.After.parts()
+	for i, part := range c.Before.parts() {
+		// A new zone says enough about the account and the region.
+		if part != after[i] && (len(moves) == 0 || part[0] != "account" && part[0] != "region") {
+			moves = append(moves, fmt.Sprintf("%s %s → %s", part[0], cmp.Or(part[1], "none"), cmp.Or(after[i][1], "none")))
+		}
+	}
+	return strings.Join(moves, ", ")
+}
+
+// Story is changes that read the same.
+type Story struct {
+	*Change
+	Projects []string
+	// Along are the resources that break only because they are connected to this one.
+	Along []string
+}
+
+// Stories joins the changes that differ only in their projects, and those of
+// resources that break together.
+func (r *Report) Stories() []Story {
+	type key struct {
+		kind                                      Kind
+		template, resource, when, outcome, causes string
+	}
+	var stories []Story
+	at := map[key]int{}
+	for i := range r.Changes {
+		c, atFault := &r.Changes[i], r.Changes[i].Resource
+		if c.Kind == Broken {
+			atFault = cmp.Or(c.ConnectedTo, atFault)
+		}
+		outcome := strings.ReplaceAll(c.Outcome(), "the project "+c.Project, "the project")
+		k := key{c.Kind, c.Template, atFault, fmt.Sprint([]sweep.Inputs(c.When)), outcome, strings.Join(c.CauseSummaries(), "\n")}
+		if _, known := at[k]; !known {
+			at[k], stories = len(stories), append(stories, Story{Change: c})
+		}
+		stories[at[k]].add(c, atFault)
+	}
+	return stories
+}
+
+func (s *Story) add(c *Change, atFault string) {
+	if !slices.Contains(s.Projects, c.Project) {
+		s.Projects = append(s.Projects, c.Project)
+	}
+	switch {
+	case c.Resource == atFault && s.Resource != atFault:
+		s.Change = c
+	case c.Resource != atFault && !slices.Contains(s.Along, c.Resource):
+		s.Along = append(s.Along, c.Resource)
+	}
+}
+
+// Resources names the story's resources: "app, and with it db and net".
+func (s Story) Resources() string {
+	along := slices.DeleteFunc(slices.Clone(s.Along), func(name string) bool { return name == s.Resource })
+	if len(along) == 0 {
+		return s.Resource
+	}
+	return s.Resource + ", and with it " + words.Some(along, 3)
+}
+
+// CauseSummaries returns each cause in words.
+func (c *Change) CauseSummaries() []string {
+	summaries := make([]string, len(c.Causes))
+	for i, edit := range c.Causes {
+		summaries[i] = edit.Summary
+	}
+	return summaries
+}
+
+// Headline sums up the report in one sentence.
+func (r *Report) Headline() string {
+	s := r.Summary
+	verdict := fmt.Sprintf("%d broken, %d moved, %d fixed", s.Broken, s.Moved, s.Fixed)
+	if len(r.Changes) == 0 {
+		verdict = "Nothing breaks or moves"
+	}
+	return fmt.Sprintf("%s: %s to the inventory, tried on %s of %s.", verdict,
+		words.Count(len(r.Edits), "edit"), words.Count(s.Placements, "placement"), words.Count(s.Templates, "template"))
+}

@@ -1,0 +1,99 @@
+package lint
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/directive"
+	"github.com/tagplane/tagplane/internal/sweep"
+	"github.com/tagplane/tagplane/internal/tagusage"
+	"github.com/tagplane/tagplane/inventory"
+)
+
+// fileResult is what is kept of a file once it has been checked.
+type fileResult struct {
+	findings []Finding
+	cells    []Cell
+	uses     []tagusage.Use
+}
+
+// fileCheck is the state of checking one template.
+type fileCheck struct {
+	*run
+	file    *sweep.File
+	planner *sweep.Planner
+	found   causes
+	softs   softWishes
+	// tagsChecked holds the sets of metadata tags that have been checked.
+	tagsChecked map[tagsKey]bool
+}
+
+func (r *run) checkFile(ctx context.Context, f *sweep.File) (result fileResult, err error) {
+	c := &fileCheck{run: r, file: f, tagsChecked: map[tagsKey]bool{}}
+	if f.Template == nil {
+		c.addProblems(f.Problems)
+		return fileResult{findings: c.found.findings()}, nil
+	}
+	c.addProblems(f.Template.Check(r.site.Groups))
+	c.planner = r.site.Planner(f, r.options.Options)
+	projects, placing := r.options.ProjectsOf(f, r.inv)
+	variants := c.planner.Variants(projects[0])
+	var plans []*sweep.Plan
+	for _, project := range projects {
+		if err := ctx.Err(); err != nil {
+			return result, err
+		}
+		plan := c.planner.Plan(project)
+		if !slices.Contains(plans, plan) {
+			plans = append(plans, plan)
+			c.checkPlan(plan, placing)
+		}
+		if placing {
+			result.cells = append(result.cells, c.checkProject(plan, variants, project))
+		} else {
+			c.checkTagsAnywhere(slices.Concat(plan.Cases, variants))
+		}
+	}
+	c.checkVariants(variants)
+	c.checkProjectNames()
+	result.findings = append(c.found.findings(), c.softs.findings()...)
+	result.uses = tagusage.TemplateUses(f, plans, variants)
+	return result, nil
+}
+
+// checkPlan runs the rules that need no project.
+func (c *fileCheck) checkPlan(plan *sweep.Plan, placing bool) {
+	c.checkEvaluations(plan)
+	c.checkContradictions(plan)
+	for _, gap := range plan.Gaps {
+		if placing {
+			c.found.once(newFinding(NotChecked, gap.Pos, "%s", gap.Message).about(gap.Subject))
+		}
+	}
+}
+
+// checkProjectNames says why a template is placed in fewer projects than it seems.
+func (c *fileCheck) checkProjectNames() {
+	if c.inv == nil {
+		return
+	}
+	if len(c.inv.Projects) == 0 {
+		c.found.once(newFinding(NotChecked, diag.Pos{File: c.file.Name, Line: 1}, "nothing was placed: the inventory has no project"))
+	}
+	for _, d := range c.file.Directives {
+		for _, name := range d.Names {
+			err := sweep.Options{Projects: []string{name}}.CheckProjects(c.inv)
+			if d.Verb == directive.Projects && err != nil {
+				c.found.once(newFinding(NotChecked, d.Pos, "the template was not placed in %q: %v", name, err).about("project " + name))
+			}
+		}
+	}
+}
+
+func nameOf(project *inventory.Project) string {
+	if project == nil {
+		return ""
+	}
+	return project.Name
+}

@@ -1,0 +1,92 @@
+package lint
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/sweep"
+	"github.com/tagplane/tagplane/internal/words"
+)
+
+// Finding is one cause of trouble, however many projects and inputs show it.
+type Finding struct {
+	Rule     RuleID        `json:"rule"`
+	Severity diag.Severity `json:"severity"`
+	diag.Pos
+	Message string `json:"message"`
+	// Project and Inputs reproduce the finding, where it takes any.
+	Project string       `json:"project,omitempty"`
+	Inputs  sweep.Inputs `json:"inputs,omitzero"`
+	// Projects are all that it concerns, and When the inputs that bring it about.
+	Projects []string        `json:"projects,omitempty"`
+	When     sweep.Condition `json:"when,omitempty"`
+	Resource string          `json:"resource,omitempty"`
+	// Notes are further lines for people.
+	Notes   []string `json:"notes,omitempty"`
+	Excerpt string   `json:"excerpt,omitempty"`
+	Caret   int      `json:"caret,omitempty"`
+
+	// subjects say what the finding is about, in words that outlast edits
+	// elsewhere. One that gains a project, a choice or an object gains a subject.
+	subjects []string
+}
+
+func newFinding(rule RuleID, pos diag.Pos, format string, args ...any) Finding {
+	message := fmt.Sprintf(format, args...)
+	return Finding{Rule: rule, Severity: rule.severity(), Pos: pos, Message: message, subjects: []string{message}}
+}
+
+// about sets the subjects, for a finding whose message may change.
+func (f Finding) about(subjects ...string) Finding {
+	f.subjects = subjects
+	return f
+}
+
+// Identity is the same for a finding after its lines have moved.
+func (f Finding) Identity() string {
+	return string(f.Rule) + "\n" + strings.Join(f.subjects[:min(len(f.subjects), 1)], "")
+}
+
+func sortFindings(findings []Finding) {
+	slices.SortStableFunc(findings, func(a, b Finding) int {
+		return cmp.Or(a.Compare(b.Pos), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Message, b.Message))
+	})
+}
+
+func listed(names []string) string { return words.Some(names, 3) }
+
+func quoted(names []string) []string {
+	texts := make([]string, len(names))
+	for i, name := range names {
+		texts[i] = strconv.Quote(name)
+	}
+	return texts
+}
+
+// named returns "the project a", or "the projects a and b".
+func named(noun string, names []string) string {
+	if len(names) > 1 {
+		noun += "s"
+	}
+	return "the " + noun + " " + listed(names)
+}
+
+// prefixed returns each of names after a prefix.
+func prefixed(prefix string, names []string) []string {
+	texts := make([]string, len(names))
+	for i, name := range names {
+		texts[i] = prefix + name
+	}
+	return texts
+}
+
+func appendNew[T comparable](list []T, item T) []T {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}

@@ -1,0 +1,142 @@
+package lint
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/sweep"
+	"github.com/tagplane/tagplane/inventory"
+	"github.com/tagplane/tagplane/placement"
+)
+
+// trial is one template's cases, placed in one project.
+type trial struct {
+	plan    *sweep.Plan
+	project *inventory.Project
+	cell    Cell
+	// judged are the cases that were placed whole, and failing those in which a
+	// resource was not.
+	judged  sweep.Set
+	failing map[string]*sweep.Set
+}
+
+// checkProject places every case, and explains only one of each pattern that fails.
+func (c *fileCheck) checkProject(plan *sweep.Plan, variants []sweep.Case, project *inventory.Project) Cell {
+	t := &trial{plan: plan, project: project, failing: map[string]*sweep.Set{}}
+	t.cell = Cell{Project: project.Name, Status: Placed, Tried: len(plan.Cases)}
+	if len(plan.Gaps) > 0 {
+		t.cell.Status = Partly
+	}
+	for i := range plan.Cases {
+		c.placeCase(t, i)
+	}
+	explained := map[int][]sweep.Failure{}
+	for _, resource := range slices.Sorted(maps.Keys(t.failing)) {
+		explain := func(i int) sweep.Failure {
+			if explained[i] == nil {
+				explained[i] = c.file.Explain(c.options.Usage, project.Name, &plan.Cases[i])
+			}
+			return sweep.FailureOf(explained[i], resource)
+		}
+		for _, diagnosis := range plan.Diagnose(t.failing[resource], &t.judged, explain) {
+			c.reportFailure(t, diagnosis.Pattern, diagnosis.Failure)
+		}
+	}
+	c.checkVariantTags(variants, project)
+	return t.cell
+}
+
+func (c *fileCheck) placeCase(t *trial, i int) {
+	one := &t.plan.Cases[i]
+	if len(one.Errors) > 0 {
+		t.cell.Failed++
+		t.cell.fail(one.Inputs, one.Errors[0].Message)
+	}
+	if one.Resources == nil {
+		return
+	}
+	request := placement.Request{Project: t.project.Name, Resources: one.Resources}
+	result, err := c.options.Usage.Place(request)
+	if err != nil {
+		t.cell.Failed++
+		t.cell.fail(one.Inputs, err.Error())
+		c.addProblems(diag.From(err))
+		return
+	}
+	t.judged.Add(i)
+	if !result.Placed {
+		t.cell.Failed++
+	}
+	for n := range result.Resources {
+		if r := &result.Resources[n]; r.Status == placement.Failed {
+			sweep.Mark(t.failing, r.ID.Name, i)
+		}
+	}
+	for _, warning := range result.Warnings {
+		c.placementWarning(t, one, warning)
+	}
+	c.checkOverrides(one, t.project)
+	c.checkTags(one, result)
+	if result.Placed {
+		c.softs.try(c.options.Usage, request, one, t.project)
+	}
+}
+
+func (c *fileCheck) placementWarning(t *trial, one *sweep.Case, warning diag.Problem) {
+	if warning.Code == placement.OverriddenConstraint {
+		return // checkOverrides has the soft ones too
+	}
+	if warning.Code == placement.NotChecked {
+		// That one choice leaves nothing to place is no gap, if another does.
+		if !slices.ContainsFunc(one.Resources, func(r placement.Resource) bool { return r.Type.Kind() != placement.Other }) && c.placesAnything() {
+			return
+		}
+		t.cell.doubt()
+	}
+	c.found.once(c.findingOf(warning))
+}
+
+func (c *fileCheck) placesAnything() bool {
+	for _, r := range c.file.Template.Resources() {
+		if r.Type.Kind() != placement.Other {
+			return true
+		}
+	}
+	return false
+}
+
+func (cell *Cell) doubt() {
+	if cell.Status == Placed {
+		cell.Status = Partly
+	}
+}
+
+func (cell *Cell) fail(inputs sweep.Inputs, message string) {
+	if cell.Status != Failed {
+		cell.Status, cell.Inputs, cell.Message = Failed, inputs, message
+	}
+}
+
+func (c *fileCheck) reportFailure(t *trial, pattern sweep.Pattern, failure sweep.Failure) {
+	one := &t.plan.Cases[pattern.Case]
+	if c.planner.MadeUp(failure.Cause) {
+		const format = "%s was not checked: where it goes depends on who requests it, or on the deployment's name"
+		c.found.once(newFinding(NotChecked, failure.At, format, failure.Resource))
+		t.cell.doubt()
+		return
+	}
+	t.cell.fail(one.Inputs, failure.Resource+" cannot be placed: "+failure.Message)
+	if contradicts(one, failure.Resource, t.project) {
+		return // that is the cause, and it has its own finding
+	}
+	f := newFinding(Unplaceable, failure.At, "").about(failure.Resource + ": " + failure.Cause)
+	f.Resource, f.Notes = failure.Resource, prefixed("fix: ", failure.Fixes)
+	if failure.Advice != "" {
+		f.Notes = append(f.Notes, "fix: "+failure.Advice)
+	}
+	c.found.sight(f, sighting{t.project.Name, pattern.When, one.Inputs}, func(where string, when sweep.Condition) string {
+		return fmt.Sprintf("%s cannot be placed in %s%s: %s", failure.Resource, where, when, failure.Message)
+	})
+}
