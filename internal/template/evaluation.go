@@ -134,6 +134,15 @@ func (in *Instance) values() expr.Value {
 // secret or unknown.
 func (in *Instance) Properties() *source.Node { return in.values().Node() }
 
+// InterfaceProperties is Properties for each of Interfaces.
+func (in *Instance) InterfaceProperties() []*source.Node {
+	var nodes []*source.Node
+	for entry := range entries(in.values().Get("networks")) {
+		nodes = append(nodes, entry.Node())
+	}
+	return nodes
+}
+
 // CustomProperties returns the properties that a hook may see: known scalars
 // that are neither secret nor constraints.
 func (in *Instance) CustomProperties() map[string]string {

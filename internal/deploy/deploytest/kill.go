@@ -1,0 +1,134 @@
+package deploytest
+
+import (
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/tagplane/tagplane/internal/deploy"
+	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/internal/store"
+)
+
+// advanceUntilKilled works on a deployment with a replica that dies at its nth
+// step, and reports whether it did. A step is a reading of the clock, which
+// nearly every transaction makes, or either side of a cloud call. From then on
+// nothing that it does reaches the database or the cloud.
+func (r *Rig) advanceUntilKilled(t *testing.T, id string, n int64) (killed bool) {
+	var victim *Rig
+	var steps atomic.Int64
+	step := func() error {
+		if steps.Add(1) < n {
+			return nil
+		}
+		return errors.Join(errors.New("killed"), victim.Store.Close())
+	}
+	victim = r.Replica(func(c *deploy.Config) {
+		c.Open = r.Cloud.Through(step)
+		c.Now = func() time.Time {
+			_ = step()
+			return r.Clock.Now()
+		}
+	})
+	defer victim.Store.Close()
+	if err := victim.Engine.Advance(t.Context(), id); steps.Load() < n {
+		r.Must(err)
+		return false
+	}
+	// The job that it was running dies with it.
+	_, err := r.Store.DB().Pool().ExecContext(t.Context(), `UPDATE river_job SET state = 'running' WHERE state = 'available'`)
+	r.Must(err)
+	return true
+}
+
+// restartUntil starts another replica, a while later, and stops it at a status.
+func (r *Rig) restartUntil(id string, want store.Status) *deploy.Detail {
+	r.tb.Helper()
+	r.Clock.Advance(deploy.HoldTime)
+	survivor := r.Replica()
+	defer survivor.Store.Close()
+	defer survivor.Start()()
+	return survivor.Await(id, want)
+}
+
+func killedAtEveryStep(t *testing.T, rigs []*Rig) {
+	r := rigs[0]
+	r.Apply(Estate)
+	for name, scenario := range map[string]func(*testing.T, string, int64) bool{
+		"deploying":               r.killWhileDeploying,
+		"deploying, then deleted": r.killAndDelete,
+		"deleting":                r.killWhileDeleting,
+		"rolling back":            r.killWhileRollingBack,
+	} {
+		n := int64(1)
+		for ; scenario(t, r.Deploy(Request(fmt.Sprint("shop-", n), Shop)), n); n++ {
+			r.checkNothingIsLeft(t)
+		}
+		t.Logf("%s: killed at each of %d steps", name, n-1)
+		if n < 15 {
+			t.Errorf("%s has only %d steps", name, n-1)
+		}
+	}
+}
+
+func (r *Rig) killWhileDeploying(t *testing.T, id string, n int64) bool {
+	before := r.Cloud.Made()
+	killed := r.advanceUntilKilled(t, id, n)
+	detail := r.restartUntil(id, store.Ready)
+	if made, used := r.Cloud.Made()-before, r.Used(); made != 4 || used.Machines != 3 {
+		t.Fatalf("killed at step %d, it made %d things and reserved %+v", n, made, used)
+	}
+	if address := detail.Resources[2].Interfaces[0].Address.String(); address != "10.0.0.10" {
+		t.Fatalf("at step %d the first free address is %s", n, address)
+	}
+	for _, thing := range r.Cloud.Things() {
+		if thing.Spec != nil && (!thing.NSX.HasKey("cost-center") || thing.Tags.HasKey("role") != thing.Grouped) {
+			t.Fatalf("killed at step %d, it left %s unfinished", n, thing.Name)
+		}
+	}
+	r.Delete(id)
+	r.Step(id, store.Deleted)
+	return killed
+}
+
+// drain is Await for an engine that is not running.
+func (r *Rig) drain(id string, want store.Status) {
+	r.tb.Helper()
+	for range 2 {
+		r.Clock.Advance(10 * time.Minute)
+		r.Must(r.Engine.Advance(r.tb.Context(), id))
+	}
+	r.Step(id, want)
+}
+
+func (r *Rig) killAndDelete(t *testing.T, id string, n int64) bool {
+	killed := r.advanceUntilKilled(t, id, n)
+	r.Delete(id)
+	r.drain(id, store.Deleted)
+	return killed
+}
+
+func (r *Rig) killWhileDeleting(t *testing.T, id string, n int64) bool {
+	r.Step(id, store.Ready)
+	r.Delete(id)
+	killed := r.advanceUntilKilled(t, id, n)
+	r.restartUntil(id, store.Deleted)
+	return killed
+}
+
+func (r *Rig) killWhileRollingBack(t *testing.T, id string, n int64) bool {
+	r.Cloud.Fail(func(call, _ string) error {
+		if call == "ReplicateTags" {
+			return provider.Refusef("no")
+		}
+		return nil
+	})
+	defer r.Cloud.Fail(nil)
+	killed := r.advanceUntilKilled(t, id, n)
+	r.drain(id, store.Failed)
+	r.checkNothingIsLeft(t)
+	r.Delete(id)
+	return killed
+}

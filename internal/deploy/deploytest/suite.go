@@ -1,0 +1,96 @@
+package deploytest
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/tagplane/tagplane/internal/deploy"
+	"github.com/tagplane/tagplane/internal/store"
+	"github.com/tagplane/tagplane/internal/store/storetest"
+	"github.com/tagplane/tagplane/internal/testkit/service"
+)
+
+// Run runs the tests that depend on the database, each on an empty one. The
+// races are run across that many replicas.
+func Run(t *testing.T, empty func(testing.TB) storetest.Database, replicas int) {
+	for name, test := range map[string]func(*testing.T, []*Rig){
+		"1000 race for 100 places":       raceForPlaces,
+		"a race for limits or addresses": raceForLimitsAndAddresses,
+		"a race with one key":            raceWithOneKey,
+		"a burst is spread":              burstIsSpread,
+		"a lease expires":                leaseExpires,
+		"periodic jobs take turns":       periodicJobsTakeTurns,
+		"killed at every step":           killedAtEveryStep,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			rigs := []*Rig{New(t, empty(t))}
+			for len(rigs) < replicas {
+				rigs = append(rigs, rigs[0].Replica())
+			}
+			test(t, rigs)
+		})
+	}
+}
+
+func leaseExpires(t *testing.T, rigs []*Rig) {
+	r := rigs[0]
+	r.Apply(Estate, Leases)
+	for _, rig := range rigs {
+		rig.Start()
+	}
+	id := r.Deploy(Request("shop", Shop))
+	if ready := r.Await(id, store.Ready); !ready.ExpiresAt.Equal(r.Clock.Now().Add(30 * Day)) {
+		t.Errorf("it expires at %v", ready.ExpiresAt)
+	}
+	r.Clock.Advance(30 * Day)
+	r.Await(id, store.Expired)
+	for _, thing := range r.Cloud.Things() {
+		if thing.On {
+			t.Errorf("%s is still on", thing.Name)
+		}
+	}
+	if made, used := len(r.Cloud.Things()), r.Used(); made != 4 || used.Machines != 3 {
+		t.Errorf("in the grace period there are %d things, and %+v is used", made, used)
+	}
+	r.Clock.Advance(7 * Day)
+	r.Await(id, store.Deleted)
+	r.checkNothingIsLeft(t)
+}
+
+func (r *Rig) checkNothingIsLeft(t *testing.T) {
+	t.Helper()
+	if things, used := r.Cloud.Things(), r.Used(); len(things) > 0 || used.Machines != 0 {
+		t.Fatalf("%d things are left, and %+v is still reserved", len(things), used)
+	}
+}
+
+func periodicJobsTakeTurns(t *testing.T, rigs []*Rig) {
+	var hourly, often atomic.Int64
+	counting := func(runs *atomic.Int64) func(context.Context) error {
+		return func(context.Context) error {
+			runs.Add(1)
+			return nil
+		}
+	}
+	scheduled := func(c *deploy.Config) {
+		c.Periodic = []deploy.Periodic{
+			{Name: "hourly", Every: time.Hour, Run: counting(&hourly)},
+			{Name: "often", Every: 20 * time.Minute, Run: counting(&often)},
+		}
+	}
+	rigs[0].Replica(scheduled).Start()
+	rigs[0].Replica(scheduled).Start()
+	for step, want := range []int64{1, 1, 1, 2} {
+		service.Await(t, "the jobs", func() error {
+			if often.Load() != int64(step+1) || hourly.Load() != want {
+				return fmt.Errorf("after %d minutes they ran %d and %d times", 20*step, often.Load(), hourly.Load())
+			}
+			return nil
+		})
+		rigs[0].Clock.Advance(20 * time.Minute)
+	}
+}

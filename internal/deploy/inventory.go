@@ -1,0 +1,157 @@
+package deploy
+
+import (
+	"context"
+	"errors"
+
+	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/deploy/book"
+	"github.com/tagplane/tagplane/internal/deploy/bundle"
+	"github.com/tagplane/tagplane/internal/store"
+	"github.com/tagplane/tagplane/inventory"
+)
+
+const keptRevisions = 100
+
+// Current returns the inventory with its use. Before the first Apply it is a Conflict.
+func (e *Engine) Current(ctx context.Context) (*book.World, error) {
+	w, err := e.book.Current(ctx)
+	if errors.Is(err, book.ErrNoInventory) {
+		return nil, Conflict.wrap(err)
+	}
+	return w, err
+}
+
+// Revision returns the files of a revision, or of the current one for 0.
+func (e *Engine) Revision(ctx context.Context, number int64) (r store.Revision, files bundle.Bundle, err error) {
+	if number == 0 {
+		head, err := e.store.Head(ctx)
+		if err != nil {
+			return r, files, err
+		}
+		if number = head.Revision; number == 0 {
+			return r, files, NotFound.wrap(book.ErrNoInventory)
+		}
+	}
+	r, files, err = book.Files(ctx, e.store.Queries, number)
+	if errors.Is(err, store.ErrNotFound) {
+		err = NotFound.errorf("the inventory has no revision %d; the last %d are kept", number, keptRevisions)
+	}
+	return r, files, err
+}
+
+// Preview is what applying an inventory would do.
+type Preview struct {
+	// Before is nil for the first inventory. Both hold every reservation.
+	Before, After *book.World
+	// Base is the current revision's number, for Application.Base.
+	Base      int64
+	Unchanged bool
+	// InUse is why Apply would refuse, if it is not empty.
+	InUse []book.InUse
+}
+
+// Preview checks an inventory against the deployments, and stores nothing.
+func (e *Engine) Preview(ctx context.Context, files bundle.Bundle) (*Preview, error) {
+	inv, err := files.Inventory()
+	if err != nil {
+		return nil, Invalid.wrap(err)
+	}
+	var p Preview
+	switch p.Before, err = e.book.Current(ctx); {
+	case err == nil:
+		p.Base, p.Unchanged = p.Before.Revision.Number, p.Before.Revision.Digest == files.Digest()
+	case !errors.Is(err, book.ErrNoInventory):
+		return nil, err
+	}
+	err = e.store.Read(ctx, func(q store.Queries) (err error) {
+		if p.InUse, err = book.Missing(ctx, q, inv); err == nil {
+			p.After, err = book.Build(ctx, q, inv)
+		}
+		return err
+	})
+	return &p, err
+}
+
+// Application asks for a new inventory.
+type Application struct {
+	Files bundle.Bundle
+	Actor string
+	// Base, if not nil, must still be the current revision's number.
+	Base *int64
+}
+
+// Applied is the answer to an Application.
+type Applied struct {
+	Revision store.Revision
+	// Unchanged means that the current revision has the same files.
+	Unchanged bool
+	Warnings  diag.List
+}
+
+// Apply makes an inventory the current one, on every replica. Removing what a
+// deployment uses is a Conflict; lowering a capacity below its use is not.
+func (e *Engine) Apply(ctx context.Context, a Application) (*Applied, error) {
+	inv, err := a.Files.Inventory()
+	if err != nil {
+		return nil, Invalid.wrap(err)
+	}
+	packed, err := a.Files.Pack()
+	if err != nil {
+		return nil, err
+	}
+	next := store.Revision{CreatedAt: e.now(), Actor: a.Actor, Digest: a.Files.Digest()}
+	applied := &Applied{Warnings: inv.Warnings}
+	err = e.store.Write(ctx, func(tx *store.Tx) error {
+		head, err := tx.LockHead(ctx)
+		if err != nil {
+			return err
+		}
+		current, _, err := tx.Revision(ctx, head.Revision)
+		switch {
+		case err != nil && !errors.Is(err, store.ErrNotFound):
+			return err
+		case current.Digest == next.Digest:
+			applied.Revision, applied.Unchanged = current, true
+			return nil
+		case a.Base != nil && *a.Base != head.Revision:
+			return Conflict.errorf("the inventory is at revision %d, not %d; look at the difference again",
+				head.Revision, *a.Base)
+		}
+		if err := refuseRemovals(ctx, tx, inv); err != nil {
+			return err
+		}
+		next.Number = head.Revision + 1
+		applied.Revision = next
+		return e.addRevision(ctx, tx, head, next, packed)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return applied, nil
+}
+
+func refuseRemovals(ctx context.Context, tx *store.Tx, inv *inventory.Inventory) error {
+	missing, err := book.Missing(ctx, tx.Queries, inv)
+	if err != nil {
+		return err
+	}
+	var problems diag.List
+	for _, use := range missing {
+		problems.Errorf(diag.Pos{}, "%s; keep it, or delete the deployments first", use)
+	}
+	return Conflict.wrap(problems.Err())
+}
+
+func (e *Engine) addRevision(ctx context.Context, tx *store.Tx, head store.Head, r store.Revision, packed []byte) error {
+	if err := tx.AddRevision(ctx, r, packed); err != nil {
+		return err
+	}
+	if err := tx.SetHead(ctx, store.Head{Seq: head.Seq + 1, Revision: r.Number}); err != nil {
+		return err
+	}
+	if err := tx.PruneRevisions(ctx, r.Number-keptRevisions+1); err != nil {
+		return err
+	}
+	return e.audit(ctx, tx, Event{Action: InventoryApplied, Actor: r.Actor, Revision: r.Number})
+}

@@ -1,0 +1,60 @@
+package deploy
+
+import (
+	"slices"
+
+	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/inventory"
+)
+
+// A resource names the objects that it stands on, and Apply keeps those in the
+// inventory. Should one be missing all the same, its cloud gets the bare name.
+
+func (r *resource) compute(inv *inventory.Inventory) inventory.Compute {
+	if compute := inv.Compute(r.Handle.Region, r.Compute); compute != nil {
+		return *compute
+	}
+	return inventory.Compute{Meta: inventory.Meta{Name: r.Compute}, Region: r.Handle.Region}
+}
+
+func (r *resource) network(inv *inventory.Inventory, nic Interface) *inventory.Network {
+	if network := inv.Network(r.Handle.Region, nic.Network); network != nil {
+		return network
+	}
+	return &inventory.Network{Meta: inventory.Meta{Name: nic.Network}, Region: r.Handle.Region}
+}
+
+func (r *resource) storage(inv *inventory.Inventory) inventory.StorageProfile {
+	for _, profile := range inv.StorageProfiles {
+		if profile.Name == r.Storage && profile.Region == r.Handle.Region {
+			return profile
+		}
+	}
+	return inventory.StorageProfile{Meta: inventory.Meta{Name: r.Storage}}
+}
+
+func (r *resource) securityGroup(inv *inventory.Inventory, name string) inventory.SecurityGroup {
+	for _, group := range inv.SecurityGroups {
+		if group.Name == name && group.Region == r.Handle.Region {
+			return group
+		}
+	}
+	return inventory.SecurityGroup{Meta: inventory.Meta{Name: name}, Region: r.Handle.Region}
+}
+
+func (r *resource) hasSecurityGroups() bool {
+	return slices.ContainsFunc(r.Interfaces, func(nic Interface) bool { return len(nic.SecurityGroups) > 0 })
+}
+
+func (r *resource) interfaceSpecs(inv *inventory.Inventory) []provider.InterfaceSpec {
+	specs := make([]provider.InterfaceSpec, len(r.Interfaces))
+	for i, nic := range r.Interfaces {
+		specs[i] = provider.InterfaceSpec{
+			Network: *r.network(inv, nic), Address: nic.Address, PublicAddress: nic.Public, Tags: nic.Tags,
+		}
+		for _, name := range nic.SecurityGroups {
+			specs[i].SecurityGroups = append(specs[i].SecurityGroups, r.securityGroup(inv, name))
+		}
+	}
+	return specs
+}

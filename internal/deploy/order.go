@@ -1,0 +1,207 @@
+package deploy
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/internal/source"
+	"github.com/tagplane/tagplane/internal/template"
+	"github.com/tagplane/tagplane/inventory"
+	"github.com/tagplane/tagplane/placement"
+)
+
+// errUnknown marks a property that needs what provisioning has not told yet.
+var errUnknown = errors.New("a value is not known yet")
+
+// order is what to ask a cloud for: a machine or a volume.
+type order struct {
+	machine *provider.MachineSpec
+	volume  *provider.VolumeSpec
+}
+
+func (o order) handle() provider.Handle {
+	if o.machine != nil {
+		return o.machine.Handle
+	}
+	return o.volume.Handle
+}
+
+func (o order) check(cloud provider.Provisioner) error {
+	if o.machine != nil {
+		return cloud.CheckMachine(*o.machine)
+	}
+	return cloud.CheckVolume(*o.volume)
+}
+
+func (o order) place(ctx context.Context, cloud provider.Provisioner) (cloudID string, _ *provider.Machine, _ error) {
+	if o.machine != nil {
+		machine, err := cloud.CreateMachine(ctx, *o.machine)
+		return machine.CloudID, &machine, err
+	}
+	volume, err := cloud.CreateVolume(ctx, *o.volume)
+	return volume.CloudID, nil, err
+}
+
+// orders returns, by name, the order for each resource of a wave that has yet to be made.
+func (r *recipe) orders(inv *inventory.Inventory, all, wave []*resource) (map[string]order, error) {
+	evaluation, err := r.evaluate(inv, all)
+	if err != nil {
+		return nil, err
+	}
+	// A resource may read its own name, so one that was named late needs another pass.
+	if slices.ContainsFunc(wave, func(r *resource) bool { return r.Handle.Name == "" }) {
+		if err := nameAll(evaluation, r.options.Env.Deployment, wave); err != nil {
+			return nil, err
+		}
+		if evaluation, err = r.evaluate(inv, all); err != nil {
+			return nil, err
+		}
+	}
+	byID := map[placement.ID]*resource{}
+	for _, resource := range all {
+		byID[resource.Instance.id()] = resource
+	}
+	orders := map[string]order{}
+	for _, resource := range wave {
+		if resource.exists() {
+			continue
+		}
+		in := instanceOf(evaluation, resource.Instance.id())
+		if in == nil {
+			return nil, fmt.Errorf("the template no longer gives the instance %s", resource.Name)
+		}
+		if orders[resource.Name], err = r.order(inv, resource, in, byID); err != nil {
+			return nil, err
+		}
+	}
+	return orders, nil
+}
+
+func instanceOf(evaluation *template.Evaluation, id placement.ID) *template.Instance {
+	at, ok := slices.BinarySearchFunc(evaluation.Instances, id, func(in template.Instance, id placement.ID) int {
+		return in.ID.Compare(id)
+	})
+	if !ok {
+		return nil
+	}
+	return &evaluation.Instances[at]
+}
+
+// reveal returns properties with their secrets in the clear.
+func reveal(in *template.Instance, names ...string) (*source.Node, error) {
+	properties, err := in.RevealProperties(names...)
+	if slices.ContainsFunc(diag.From(err), func(p diag.Problem) bool { return p.Code == template.UnknownValue }) {
+		err = provider.Mark(errUnknown, err)
+	}
+	return properties, err
+}
+
+// plain returns properties that are stored and shown, and so may not be secret.
+func plain(in *template.Instance, names ...string) (map[string]string, error) {
+	properties, err := reveal(in, names...)
+	if err != nil {
+		return nil, err
+	}
+	values := in.CustomProperties()
+	for _, field := range properties.Fields {
+		if _, ok := values[field.Key]; !ok && !field.Value.IsNull() {
+			return nil, diag.Errorf(cmp.Or(field.Value.Pos, in.Pos), "the %s of %s must be text that holds no secret", field.Key, in.ID)
+		}
+	}
+	return values, nil
+}
+
+func (r *recipe) order(
+	inv *inventory.Inventory, of *resource, in *template.Instance, byID map[placement.ID]*resource,
+) (order, error) {
+	values, err := plain(in, "folderName", "resourceGroupName", "customizationSpec", "imageRef")
+	if err != nil {
+		return order{}, err
+	}
+	handle := of.Handle
+	if of.Stage == Planned {
+		handle.Folder, handle.ResourceGroup = values["folderName"], values["resourceGroupName"]
+	}
+	if !of.isMachine() {
+		encrypted, _ := in.Properties().Get("encrypted").Bool()
+		return order{volume: &provider.VolumeSpec{
+			Handle: handle, Labels: of.labels(), Compute: of.compute(inv),
+			CapacityGB: in.StorageGB, Storage: of.storage(inv), Encrypted: encrypted,
+		}}, nil
+	}
+	spec := &provider.MachineSpec{
+		Handle: handle, Labels: of.labels(), Compute: of.compute(inv), Flavor: of.Flavor,
+		Image: inventory.Image{
+			Meta:   inventory.Meta{Name: in.Image, ID: of.ImageID},
+			Region: handle.Region, Image: cmp.Or(of.Image, values["imageRef"]),
+		},
+		Interfaces: of.interfaceSpecs(inv), CustomizationSpec: values["customizationSpec"],
+	}
+	if spec.Image.Image == "" {
+		return order{}, diag.Errorf(in.Pos, "%s needs an image or an imageRef to be made from", in.ID)
+	}
+	spec.BootDisk, spec.Disks = ownDisks(in.Properties().Get("storage"), of.storage(inv))
+	for _, id := range in.Disks {
+		spec.Volumes = append(spec.Volumes, byID[id].Handle)
+	}
+	return order{machine: spec}, r.addAccess(spec, in)
+}
+
+func ownDisks(storage *source.Node, profile inventory.StorageProfile) (boot provider.DiskSpec, others []provider.DiskSpec) {
+	boot.Storage = profile
+	boot.CapacityGB, _ = storage.Get("bootDiskCapacityInGB").Int()
+	for _, disk := range storage.Get("disks").Entries() {
+		if capacity, _ := disk.Get("capacityGb").Int(); capacity > 0 {
+			others = append(others, provider.DiskSpec{Name: disk.Get("name").Scalar(), CapacityGB: capacity, Storage: profile})
+		}
+	}
+	return boot, others
+}
+
+// addAccess adds the properties that may hold secrets.
+func (r *recipe) addAccess(spec *provider.MachineSpec, in *template.Instance) error {
+	properties, err := reveal(in, "cloudConfig", "remoteAccess")
+	if err != nil {
+		return err
+	}
+	config, access := properties.Get("cloudConfig"), properties.Get("remoteAccess")
+	spec.CloudConfig = provider.Secret(config.Scalar())
+	if !config.IsNull() && !config.IsScalar() {
+		spec.CloudConfig = provider.Secret("#cloud-config\n" + string(config.JSON()) + "\n")
+	}
+	spec.RemoteAccess = provider.RemoteAccess{
+		Authentication: provider.Authentication(access.Get("authentication").Scalar()),
+		Username:       access.Get("username").Scalar(), Password: provider.Secret(access.Get("password").Scalar()),
+		SSHKey: access.Get("sshKey").Scalar(), KeyPair: access.Get("keyPair").Scalar(),
+	}
+	r.hide(spec.CloudConfig.Reveal())
+	r.hide(spec.RemoteAccess.Password.Reveal())
+	return checkAccess(&spec.RemoteAccess, in)
+}
+
+func checkAccess(access *provider.RemoteAccess, in *template.Instance) error {
+	shown := in.Properties().Get("remoteAccess").Get("authentication")
+	var lacks string
+	switch kind := access.Authentication; {
+	case kind == "" || kind == "none":
+		*access = provider.RemoteAccess{}
+	case kind == provider.AuthPublicKey && access.SSHKey == "":
+		lacks = "an sshKey"
+	case kind == provider.AuthPassword && (access.Username == "" || access.Password == ""):
+		lacks = "a username and a password"
+	case kind == provider.AuthKeyPairName && access.KeyPair == "":
+		lacks = "a keyPair"
+	case kind != provider.AuthPublicKey && kind != provider.AuthPassword && kind != provider.AuthKeyPairName:
+		return diag.Errorf(cmp.Or(shown.Pos, in.Pos), "%s cannot have the authentication %q; use %s, %s or %s",
+			in.ID, shown.Scalar(), provider.AuthPublicKey, provider.AuthPassword, provider.AuthKeyPairName)
+	}
+	if lacks != "" {
+		return diag.Errorf(cmp.Or(shown.Pos, in.Pos), "the remoteAccess of %s needs %s", in.ID, lacks)
+	}
+	return nil
+}

@@ -1,0 +1,90 @@
+package deploy
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/tagplane/tagplane/internal/deploy/book"
+	"github.com/tagplane/tagplane/internal/hook"
+	"github.com/tagplane/tagplane/internal/report"
+	"github.com/tagplane/tagplane/internal/request"
+	"github.com/tagplane/tagplane/internal/template"
+	"github.com/tagplane/tagplane/placement"
+)
+
+// Request asks for a template to be simulated or deployed.
+type Request struct {
+	// File is what messages call the template. It is never opened.
+	File     string
+	Template []byte
+	// Inputs is a JSON object, as template.ValuesFromJSON reads it, or empty.
+	Inputs json.RawMessage
+	// Project may be empty if the inventory has only one.
+	Project string
+	// Name is the deployment's, which is unique in its project.
+	Name      string
+	Requester string
+
+	// ReserveOnly holds the room and the addresses, and makes nothing.
+	ReserveOnly bool
+	// IdempotencyKey makes the same request by the same requester return the
+	// deployment that it made before.
+	IdempotencyKey string
+}
+
+// String keeps the inputs, which may be secret, out of logs.
+func (r Request) String() string { return fmt.Sprintf("%s/%s from %s", r.Project, r.Name, r.File) }
+
+// newRecipe parses a request for the deployment with an id, or for a simulation.
+func (e *Engine) newRecipe(req Request, id string) (*recipe, error) {
+	r := &recipe{
+		File: cmp.Or(req.File, "template.yaml"), Text: req.Template, Inputs: req.Inputs,
+		Now: e.now(), Seed: e.config.NewID(),
+	}
+	return r, Invalid.wrap(r.parse(template.Env{Deployment: req.Name, DeploymentID: id, Requester: req.Requester}))
+}
+
+// Simulate says where a template would go now, and takes nothing. That it
+// cannot be placed is no error: the document's status says so.
+func (e *Engine) Simulate(ctx context.Context, req Request) (*report.Document, error) {
+	recipe, err := e.newRecipe(req, "")
+	if err != nil {
+		return nil, err
+	}
+	w, err := e.Current(ctx)
+	if err != nil {
+		return nil, err
+	}
+	outcome, err := decide(w, request.Request{Template: recipe.template, Project: req.Project, Options: recipe.options})
+	if err != nil {
+		return nil, err
+	}
+	if outcome.Result.Placed {
+		hooked, err := runEarlyHooks(ctx, outcome, nil)
+		if err != nil {
+			return nil, err
+		}
+		outcome.Tag(hooked, nil)
+	}
+	return outcome.Document(), nil
+}
+
+// decide evaluates a request and places it on a snapshot.
+func decide(w *book.World, req request.Request) (outcome *request.Outcome, _ error) {
+	evaluated, err := w.Site.Evaluate(req)
+	if err == nil {
+		w.View(func(usage *placement.Usage) { outcome, err = evaluated.Explain(usage) })
+	}
+	return outcome, Invalid.wrap(err)
+}
+
+func runEarlyHooks(ctx context.Context, outcome *request.Outcome, remote hook.Remote) (*request.Hooked, error) {
+	hooked, err := outcome.RunHooks(ctx, remote)
+	if errors.Is(err, hook.ErrUnavailable) {
+		return nil, Unavailable.wrap(err)
+	}
+	return hooked, err
+}

@@ -1,0 +1,162 @@
+package deploy
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"github.com/tagplane/tagplane/internal/deploy/book"
+	"github.com/tagplane/tagplane/internal/report"
+	"github.com/tagplane/tagplane/internal/request"
+	"github.com/tagplane/tagplane/internal/store"
+	"github.com/tagplane/tagplane/placement"
+)
+
+// errTagsRefused means that a hook failed or a cloud refuses the tags, as the document tells.
+var errTagsRefused = errors.New("the tags were refused")
+
+// reservation is a decision on its way into the store.
+type reservation struct {
+	*attempt
+	world  *book.World
+	clouds *clouds
+
+	// These follow from one outcome, and are replaced together.
+	plan     *plan
+	document *report.Document
+	decision store.Decision
+
+	record *record
+}
+
+func (a *attempt) reserve(ctx context.Context, w *book.World, outcome *request.Outcome) (*Result, error) {
+	r := &reservation{attempt: a, world: w, clouds: a.newClouds(w.Inventory())}
+	defer r.clouds.close()
+	err := r.prepare(ctx, outcome)
+	if err == nil {
+		err = a.book.Commit(ctx, book.Entry{Deployment: a.id, Take: r.take, Write: r.write})
+	}
+	switch {
+	case errors.Is(err, errTagsRefused):
+		return &Result{Document: r.document}, nil
+	case err != nil:
+		return nil, err
+	}
+	return &Result{Document: r.document, Deployment: r.record.summary()}, nil
+}
+
+// prepare does all that needs no lock.
+func (r *reservation) prepare(ctx context.Context, outcome *request.Outcome) (err error) {
+	outcome.Tag(r.hooked, r.idOf)
+	if r.document = outcome.Document(); r.document.Status != placement.Placed {
+		return errTagsRefused
+	}
+	if r.plan, err = newPlan(outcome, r.idOf); err != nil {
+		return err
+	}
+	r.recipe.Found = foundIn(outcome.Result)
+	if r.req.ReserveOnly {
+		r.document.Warnings = append(r.document.Warnings, r.plan.uncreatable.Sorted().Strings()...)
+	} else if r.decision.Sealed, err = r.readyToProvision(ctx); err != nil {
+		return err
+	}
+	r.decision.Document, err = json.Marshal(r.document)
+	return err
+}
+
+func (r *reservation) readyToProvision(ctx context.Context) (sealed []byte, _ error) {
+	if len(r.plan.uncreatable) == 0 {
+		if err := r.plan.rehearse(ctx, r.recipe, r.clouds); err != nil {
+			return nil, err
+		}
+	}
+	if err := refuseCreation(r.plan.uncreatable); err != nil {
+		return nil, err
+	}
+	return r.seal(r.id, r.recipe)
+}
+
+// take places the request again, now that nothing else can commit. That it
+// still fits is not enough: a burst of requests that saw one snapshot would all
+// go to one compute, whatever the policy. Nearly always the answer is the same.
+func (r *reservation) take(ctx context.Context, q store.Queries, t *book.Taker) (err error) {
+	if t.World != r.world {
+		return errStale
+	}
+	decided := r.plan.outcome
+	if err := r.checkUnique(ctx, q, decided.Project.Name); err != nil {
+		return err
+	}
+	var now *request.Outcome
+	t.View(func(usage *placement.Usage) {
+		if now, err = decided.Place(usage); err == nil && now.Result.Placed &&
+			!slices.Equal(now.Result.Resources, decided.Result.Resources) {
+			now, err = decided.Explain(usage)
+		}
+	})
+	switch {
+	case err != nil:
+		return err
+	case !now.Result.Placed:
+		return errStale
+	case now.Explanation != nil:
+		if err := r.prepare(ctx, now); err != nil {
+			return err
+		}
+	}
+	if err := t.Room(now.Result); err != nil {
+		return err
+	}
+	return r.plan.takeAddresses(t)
+}
+
+func (r *reservation) write(ctx context.Context, tx *store.Tx, seq int64) error {
+	r.record = r.newRecord(seq)
+	row, err := r.record.encode(r.record.CreatedAt)
+	if err != nil {
+		return err
+	}
+	if err := tx.AddDeployment(ctx, row, r.decision); err != nil {
+		return err
+	}
+	resources := make([]store.Resource, len(r.plan.resources))
+	for i, resource := range r.plan.resources {
+		if r.req.ReserveOnly {
+			resource.Payload = nil
+		}
+		if resources[i], err = resource.encode(); err != nil {
+			return err
+		}
+	}
+	if err := tx.AddResources(ctx, r.id, resources); err != nil {
+		return err
+	}
+	if !r.req.ReserveOnly {
+		if err := r.enqueue(ctx, tx, r.id); err != nil {
+			return err
+		}
+	}
+	return r.audit(ctx, tx, r.record.event(Created, r.req.Requester, "from "+r.record.Template))
+}
+
+func (r *reservation) newRecord(seq int64) *record {
+	outcome, now := r.plan.outcome, r.now()
+	record := &record{Deployment: store.Deployment{
+		ID: r.id, Seq: seq, Project: outcome.Project.Name, Name: r.req.Name, Requester: r.req.Requester,
+		Template: outcome.Template.Name, Revision: r.world.Revision.Number, ReserveOnly: r.req.ReserveOnly,
+		CreatedAt: now, IdempotencyKey: r.req.IdempotencyKey, Fingerprint: r.fingerprint, Status: store.Provisioning,
+	}}
+	record.Term = longestTerm(outcome.Lease, now, now)
+	if !r.req.ReserveOnly {
+		return record
+	}
+	record.Status = store.Reserved
+	if len(outcome.Evaluation.Outputs().Keys()) > 0 {
+		var err error
+		if record.Outputs, err = r.recipe.outputs(r.world.Inventory(), r.plan.resources); err != nil {
+			record.note("the outputs could not be evaluated: " + r.recipe.mask(err.Error()))
+		}
+	}
+	return record
+}

@@ -1,0 +1,147 @@
+package deploy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tagplane/tagplane/internal/hook"
+	"github.com/tagplane/tagplane/internal/store"
+	"github.com/tagplane/tagplane/inventory"
+)
+
+const (
+	// parallelCalls is how many of a deployment's resources are worked on at once.
+	parallelCalls   = 8
+	longestProblem  = 4000
+	longestNoteText = 500
+)
+
+// errSuperseded stops a task that a request has made pointless.
+var errSuperseded = errors.New("a later request took precedence")
+
+// task is one attempt at the work that a deployment's status calls for.
+type task struct {
+	hold
+	// deployment is as it was when the task began.
+	deployment *record
+	resources  []*resource
+	inv        *inventory.Inventory
+	clouds     *clouds
+	// recipe is nil unless the task needs the template.
+	recipe  *recipe
+	outputs []byte
+
+	hooksMu sync.Mutex
+	hooks   hook.Runner
+
+	mu         sync.Mutex
+	notes      []string
+	progressed bool
+}
+
+func (h hold) newTask(ctx context.Context, r *record) (*task, error) {
+	w, err := h.book.Current(ctx)
+	if err != nil {
+		return nil, err
+	}
+	resources, err := decodeResources(h.store.Resources(ctx, h.id))
+	if err != nil {
+		return nil, err
+	}
+	return &task{
+		hold: h, deployment: r, resources: resources, inv: w.Inventory(),
+		clouds: h.newClouds(w.Inventory()), hooks: hook.Runner{Remote: h.config.Remote},
+	}, nil
+}
+
+func (t *task) close() {
+	t.hooks.Close()
+	t.clouds.close()
+}
+
+// each calls step for several resources at once, and returns all their failures.
+func each(ctx context.Context, resources []*resource, step func(context.Context, *resource) error) error {
+	var group errgroup.Group
+	group.SetLimit(parallelCalls)
+	failed := make(failures, len(resources))
+	for i, r := range resources {
+		group.Go(func() error {
+			err := ctx.Err()
+			if err == nil {
+				err = step(ctx, r)
+			}
+			if err != nil {
+				failed[i] = fmt.Errorf("%s: %w", r.Name, err)
+			}
+			return nil
+		})
+	}
+	_ = group.Wait()
+	if failed = slices.DeleteFunc(failed, func(err error) bool { return err == nil }); len(failed) == 0 {
+		return nil
+	}
+	return failed
+}
+
+// intend stores a change that must be known before a cloud is asked for it. It
+// refuses if the task is superseded.
+func (t *task) intend(ctx context.Context, r *resource, change func(*resource)) error {
+	return t.update(ctx, r, change, true)
+}
+
+// witness stores what has happened in a cloud, superseded or not.
+func (t *task) witness(ctx context.Context, r *resource, change func(*resource)) error {
+	return t.update(ctx, r, change, false)
+}
+
+// update changes the stored resource, which a request may have retagged since
+// the task read it, and then makes r the same.
+func (t *task) update(ctx context.Context, r *resource, change func(*resource), unlessSuperseded bool) error {
+	var stored []*resource
+	err := t.store.Write(ctx, func(tx *store.Tx) error {
+		current, err := t.lock(ctx, tx)
+		if err != nil {
+			return err
+		}
+		if unlessSuperseded && current.Generation != t.deployment.Generation {
+			return errSuperseded
+		}
+		if stored, err = decodeResources(tx.ResourcesByID(ctx, []string{r.Handle.ID})); err != nil {
+			return err
+		}
+		change(stored[0])
+		return stored[0].save(ctx, tx)
+	})
+	if err != nil {
+		return err
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.progressed = t.progressed || stored[0].Stage != r.Stage && stored[0].Stage != Creating
+	*r = *stored[0]
+	return nil
+}
+
+func (t *task) notef(format string, args ...any) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.notes = append(t.notes, shorten(t.recipe.mask(fmt.Sprintf(format, args...)), longestNoteText))
+}
+
+// explain words a failure for storing. A cloud may quote what it was sent.
+func (t *task) explain(failure error) string {
+	return shorten(t.recipe.mask(failure.Error()), longestProblem)
+}
+
+func shorten(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit], "") + "…"
+}
