@@ -16,10 +16,13 @@ import (
 	"github.com/tagplane/tagplane/internal/cli/lintcmd"
 	"github.com/tagplane/tagplane/internal/cli/placecmd"
 	"github.com/tagplane/tagplane/internal/cli/nodescmd"
+	"github.com/tagplane/tagplane/internal/cli/placecmd"
+	"github.com/tagplane/tagplane/internal/cli/reconcilecmd"
 	"github.com/tagplane/tagplane/internal/cli/tagscmd"
 	"github.com/tagplane/tagplane/internal/cli/templatecmd"
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/provider/azure/storage"
+	"github.com/tagplane/tagplane/internal/provider/clouds"
 	"github.com/tagplane/tagplane/internal/version"
 )
 
@@ -43,9 +46,11 @@ service failed.`,
 	}
 	root.AddCommand(placecmd.Simulate(c), placecmd.Replay(c))
 	tags := tagscmd.Group(c)
+	tags.AddCommand(reconcilecmd.Tags(c, clouds.Open, nil)...)
 	root.AddCommand(tags)
 	root.AddCommand(hookcmd.Group(c))
 	imports := importcmd.Command(c)
+	imports.AddCommand(reconcilecmd.Imports(c, clouds.Open)...)
 	root.AddCommand(imports)
 	root.AddCommand(lintcmd.Lint(c), lintcmd.Impact(c), lintcmd.Schema(c))
 	tags.AddCommand(lintcmd.Usage(c))

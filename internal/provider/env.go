@@ -23,6 +23,8 @@ type Env struct {
 	Timeout time.Duration
 	// Rate, if not 0, replaces the cloud's own limit on requests a second.
 	Rate float64
+	// OnRequest, if not nil, is called for each request, to show progress.
+	OnRequest func()
 	// Sleep, if not nil, replaces the pauses between retries and polls.
 	Sleep func(ctx context.Context, d time.Duration) error
 }

@@ -97,6 +97,9 @@ func (t *transport) send(req *http.Request, attempt int) (resp *http.Response, e
 	if err := t.limiter.Wait(req.Context()); err != nil {
 		return nil, err
 	}
+	if t.env.OnRequest != nil {
+		t.env.OnRequest()
+	}
 	ctx, cancel := context.WithTimeout(req.Context(), t.env.RequestTimeout())
 	try := req.Clone(ctx)
 	if attempt > 1 && req.GetBody != nil {

@@ -52,6 +52,13 @@ func (c *Console) Warn(problems ...diag.Problem) {
 // Strict reports whether --strict was given.
 func (c *Console) Strict() bool { return c.strict }
 
+// Warnings counts the warnings that have been printed.
+func (c *Console) Warnings() int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.warnings
+}
+
 // terminal returns the descriptor of a stream that is a terminal.
 func terminal[Stream any](stream Stream) (fd int, ok bool) {
 	file, ok := any(stream).(*os.File)

@@ -7,7 +7,9 @@ import (
 
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/provider/azure"
+	"github.com/tagplane/tagplane/internal/provider/gcp"
 	"github.com/tagplane/tagplane/internal/provider/hetzner"
+	"github.com/tagplane/tagplane/internal/provider/kubernetes"
 	"github.com/tagplane/tagplane/inventory"
 )
 
@@ -27,8 +29,10 @@ func Open(ctx context.Context, account inventory.Account, env provider.Env) (pro
 	case inventory.NSX:
 
 	case inventory.GCP:
+		return gcp.Open(ctx, account, env)
 
 	case inventory.Kubernetes:
+		return kubernetes.Open(ctx, account, env)
 
 	}
 	return nil, provider.Setupf("there is no provider for the type %q", account.Type)

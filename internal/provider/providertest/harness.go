@@ -12,6 +12,7 @@ import (
 	"github.com/tagplane/tagplane/internal/reconcile/rules"
 	"github.com/tagplane/tagplane/internal/reconcile/sqlledger"
 	"github.com/tagplane/tagplane/internal/source"
+	"github.com/tagplane/tagplane/internal/store/sqldb"
 	"github.com/tagplane/tagplane/inventory"
 )
 
@@ -24,11 +25,14 @@ type Harness struct {
 // NewHarness returns a harness with an empty ledger.
 func NewHarness(tb testing.TB, account inventory.Account, tagger provider.Tagger) *Harness {
 	tb.Helper()
-	ledger, err := sqlledger.Open(tb.Context(), filepath.Join(tb.TempDir(), "ledger.db"))
+	db, err := sqldb.OpenSQLite(tb.Context(), filepath.Join(tb.TempDir(), "ledger.db"))
 	must(tb, err)
-	tb.Cleanup(func() { must(tb, ledger.Close()) })
+	tb.Cleanup(func() { must(tb, db.Close()) })
+	_, err = db.Pool().ExecContext(tb.Context(), `PRAGMA synchronous = OFF`) // no test cuts the power
+	must(tb, err)
+	must(tb, db.Migrate(tb.Context(), sqlledger.Schema()))
 	return &Harness{tb: tb, Engine: &reconcile.Engine{
-		Accounts: []inventory.Account{account}, Open: Opener(tagger), Env: Env(nil), Ledger: ledger,
+		Accounts: []inventory.Account{account}, Open: Opener(tagger), Env: Env(nil), Ledger: sqlledger.New(db),
 	}}
 }
 

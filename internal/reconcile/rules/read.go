@@ -98,7 +98,7 @@ func (r *reader) file(root *source.Node) *Rules {
 }
 
 func (r *reader) rule(n *source.Node, number int) rule {
-	out := rule{name: fmt.Sprintf("#%d", number), pos: n.Pos}
+	out := rule{name: fmt.Sprintf("rule %d", number), pos: n.Pos}
 	if n.Kind != source.Map {
 		r.Errorf(n.Pos, "a rule is a map with account, select, and set or remove, not %s", n.Kind)
 		return out

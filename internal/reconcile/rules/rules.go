@@ -42,7 +42,7 @@ func (rs *Rules) Idle(plan *reconcile.Plan) diag.List {
 	var warnings diag.List
 	for _, r := range rs.list {
 		if plan.Selected[r.name] == 0 && len(plan.Failures) == 0 {
-			warnings.Warningf(r.pos, "the rule %s selects no resource in %s", r.name, r.account.Name)
+			warnings.Warningf(r.pos, "%q selects no resource in %s", r.name, r.account.Name)
 		}
 	}
 	return warnings
@@ -173,7 +173,7 @@ func (rs *Rules) disagreement(c *clash, where string) diag.Problem {
 	pos := func(name string) diag.Pos {
 		return rs.list[slices.IndexFunc(rs.list, func(r rule) bool { return r.name == name })].pos
 	}
-	return diag.Errorf(pos(c.second.Rule), "two rules disagree on the key %q of %s: %s wants it %s, and %s (%s) wants it %s",
+	return diag.Errorf(pos(c.second.Rule), "two rules disagree on the key %q of %s: %q wants it %s, and %q (%s) wants it %s",
 		c.second.Key, where, c.second.Rule, reconcile.Quote(c.second.Values),
 		c.first.Rule, pos(c.first.Rule), reconcile.Quote(c.first.Values))
 }

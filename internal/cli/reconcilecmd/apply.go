@@ -1,0 +1,159 @@
+package reconcilecmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tagplane/tagplane/internal/cli/console"
+	"github.com/tagplane/tagplane/internal/reconcile"
+	"github.com/tagplane/tagplane/internal/reconcile/tagging"
+)
+
+// applying is the part that apply and undo share.
+type applying struct {
+	*workplace
+	format  *console.Format
+	yes     bool
+	options reconcile.Options
+}
+
+func newApplying(cmd *cobra.Command, w *workplace) *applying {
+	a := &applying{workplace: w, format: console.FormatFlag(cmd, console.Text, console.JSON)}
+	cmd.Flags().BoolVarP(&a.yes, "yes", "y", false, "do not ask before writing")
+	cmd.Flags().IntVar(&a.options.MaxRemovals, "max-removals", reconcile.DefaultMaxRemovals,
+		"refuse a plan with more than `N` removals and overwrites")
+	return a
+}
+
+func (f family) applyCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "apply FILE",
+		Short: "Bring the tags of live resources in line with rules, a Shoot or a saved plan",
+		Long: `Plan, show the plan, ask, and then write the tags. Each write is recorded in the
+ledger, so that it can be undone and so that only your own tags are ever taken
+back. If an apply is stopped, run it again.
+
+Exit codes: 0 in sync; 1 refused, or conflicts remain; 3 some resources failed.`,
+		Example: `  tagplane tags apply rules.yaml -i inventory.yaml
+  tagplane tags apply plan.json -i inventory.yaml --yes`,
+		Args: cobra.ExactArgs(1),
+	}
+	p := f.planning(cmd)
+	a := newApplying(cmd, p.workplace)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return p.run(cmd.Context(), func(service tagging.Service) (err error) {
+			var plan *reconcile.Plan
+			if plan, a.options.Saved, err = p.plan(cmd.Context(), service, args[0]); err != nil {
+				return err
+			}
+			return a.apply(cmd.Context(), service, plan)
+		})
+	}
+	return cmd
+}
+
+func (f family) undoCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "undo RUN",
+		Short: "Restore the tags that a run changed, where nobody has changed them since",
+		Long: `Restore the tags that a run changed. A key that has been changed since is left
+as it is, and shown as a conflict. An undo is a run too, and can be undone.
+
+Change the rules as well, or the next apply repeats the run.`,
+		Example: "  tagplane tags undo 12 -i inventory.yaml",
+		Args:    cobra.ExactArgs(1),
+	}
+	a := newApplying(cmd, f.workplace(cmd, ledgerMustExist).withClouds(cmd))
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		id, err := parseRun(args[0])
+		if err != nil {
+			return err
+		}
+		return a.run(cmd.Context(), func(service tagging.Service) error {
+			finish := a.progress("reading resources")
+			plan, err := service.PlanUndo(cmd.Context(), id)
+			if finish(); err != nil {
+				return err
+			}
+			return a.apply(cmd.Context(), service, plan)
+		})
+	}
+	return cmd
+}
+
+func (a *applying) apply(ctx context.Context, service tagging.Service, plan *reconcile.Plan) error {
+	if err := a.agree(plan); err != nil {
+		return err
+	}
+	if len(plan.Steps) > 0 {
+		if err := a.openLedger(ctx, ledgerCreate); err != nil {
+			return err
+		}
+	}
+	result, err := a.write(ctx, service, plan)
+	if _, stale := errors.AsType[*reconcile.StaleError](err); stale {
+		return console.No(err)
+	}
+	if result == nil {
+		return err
+	}
+	shown := a.show(plan, result)
+	if err != nil {
+		return console.Unavailable(err)
+	}
+	failures := slices.Clone(plan.Failures)
+	for _, record := range result.With(reconcile.Failed) {
+		failures = append(failures, reconcile.Finding{Ref: record.Ref, Reason: record.Reason})
+	}
+	return cmp.Or(shown, unreadable(failures), noUnless(len(plan.Conflicts)+result.Run.Outcomes[reconcile.Stale] == 0))
+}
+
+// agree shows the plan, and returns nil if it may be carried out.
+func (a *applying) agree(plan *reconcile.Plan) (err error) {
+	if *a.format == console.Text {
+		err = writePlan(a.Stdout, a.Styles(), a.Width(), plan)
+	} else if !a.yes {
+		err = writePlan(a.Stderr, console.Plain(), a.Width(), plan)
+	}
+	switch {
+	case err != nil || len(plan.Steps) == 0:
+		return err
+	case a.Strict() && a.Warnings() > 0:
+		return console.No(errors.New("--strict is set and there are warnings, so nothing was changed"))
+	}
+	if err := plan.CheckRemovals(a.options.MaxRemovals); err != nil {
+		return console.No(fmt.Errorf("%w; nothing was changed. If it is right, give --max-removals %d", err, plan.Removals()))
+	}
+	if a.yes {
+		return nil
+	}
+	return a.Confirm("Change the tags of " + console.Count(len(plan.Steps), "1 resource?", "%d resources?"))
+}
+
+func (a *applying) write(ctx context.Context, service tagging.Service, plan *reconcile.Plan) (*reconcile.Result, error) {
+	if a.local != nil && a.ledger == nil { // nothing to write, and no ledger to tidy
+		run := reconcile.Run{Owner: plan.Owner, State: reconcile.Finished, Started: a.Now().UTC(), Outcomes: map[reconcile.Outcome]int{}}
+		return &reconcile.Result{Run: run, Records: []reconcile.Record{}}, nil
+	}
+	defer a.progress("applying")()
+	a.options.Actor = cmp.Or(a.Getenv("USER"), a.Getenv("USERNAME"))
+	return service.Apply(ctx, plan, a.options)
+}
+
+func (a *applying) show(plan *reconcile.Plan, result *reconcile.Result) error {
+	if *a.format == console.JSON {
+		return a.JSON(struct {
+			Plan *reconcile.Plan `json:"plan"`
+			*reconcile.Result
+		}{plan, result})
+	}
+	if len(plan.Steps) == 0 {
+		return nil
+	}
+	return writeOutcome(a.Stdout, a.Styles(), a.Width(), result)
+}

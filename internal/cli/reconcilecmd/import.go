@@ -1,0 +1,190 @@
+package reconcilecmd
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tagplane/tagplane/internal/atomicfile"
+	"github.com/tagplane/tagplane/internal/cli/console"
+	"github.com/tagplane/tagplane/internal/discover"
+	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/internal/reconcile"
+	"github.com/tagplane/tagplane/inventory"
+)
+
+// Imports returns the subcommands of `import` that read a cloud.
+func Imports(c *console.Console, open provider.Opener) []*cobra.Command {
+	var commands []*cobra.Command
+	for _, source := range importSources() {
+		job := &importing{Console: c, open: open, cloud: source.cloud}
+		commands = append(commands, job.command(source))
+	}
+	return commands
+}
+
+type importing struct {
+	*console.Console
+	open  provider.Opener
+	cloud inventory.AccountType
+
+	name, project, out string
+	regions, paths     []string
+	connection         inventory.Connection
+	bare               bool
+}
+
+func (job *importing) command(source importSource) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   string(source.cloud),
+		Short: "Import " + source.what,
+		Long: "Import " + source.what + `.
+
+The cloud's tags become externalTags. Nothing in the cloud is changed. The flags
+say how to connect, or -i names an inventory that has the account already.
+
+Keep your own tags, zones and projects in another file: the two are merged, and
+yours survives the next import.`,
+		Example: source.example,
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return job.run(cmd.Context()) },
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&job.name, "account", "", "the account's `NAME` (default "+string(source.cloud)+")")
+	flags.StringArrayVarP(&job.paths, "inventory", "i", nil, "take the account from the inventory at `PATH`; repeatable")
+	flags.StringSliceVar(&job.regions, "region", nil, "read only this `REGION`; repeatable")
+	flags.StringVar(&job.project, "for-project", "default", "the `NAME` of the project that gets the zones")
+	flags.BoolVar(&job.bare, "bare", false, "add no zones and no project")
+	flags.StringVar(&job.out, "out", "", "write the inventory to `FILE`, whole or not at all")
+	cmd.MarkFlagsMutuallyExclusive("bare", "for-project")
+	for _, flag := range connectionFlags(source, &job.connection) {
+		flags.StringVar(flag.value, flag.name, "", flag.usage)
+		cmd.MarkFlagsMutuallyExclusive("inventory", flag.name)
+	}
+	return cmd
+}
+
+func (job *importing) run(ctx context.Context) error {
+	account, nsx, err := job.accounts()
+	if err != nil {
+		return err
+	}
+	if len(job.regions) > 0 {
+		account.Regions = job.regions
+	}
+	update, finish := job.Progress("importing; requests:")
+	importer := discover.Importer{Open: job.open, Env: provider.Env{Getenv: job.Getenv, OnRequest: counting(update)}}
+	inv, err := importer.Account(ctx, account, nsx)
+	if finish(); errors.Is(err, provider.ErrSetup) {
+		return err
+	} else if err != nil {
+		return console.Unavailable(err)
+	}
+	if !job.bare {
+		discover.MakePlaceable(inv, job.project)
+	}
+	text, err := discover.File(inv)
+	if err != nil {
+		return err
+	}
+	job.Warn(inv.Warnings...)
+	if err := job.write(text); err != nil {
+		return err
+	}
+	job.Notef("imported %s", summarize(inv))
+	return nil
+}
+
+func counting(update func(done, total int)) func() {
+	var count atomic.Int64
+	return func() { update(int(count.Add(1)), 0) }
+}
+
+// accounts returns the account to read, and its NSX manager if it has one.
+func (job *importing) accounts() (account inventory.Account, nsx *inventory.Account, err error) {
+	if len(job.paths) == 0 {
+		account = inventory.Account{Type: job.cloud, Connection: job.connection}
+		account.Name = cmp.Or(job.name, string(job.cloud))
+		if strings.Contains(account.Name, "/") {
+			return account, nil, errors.New("an account's name cannot hold a slash")
+		}
+		return account, nil, makeAbsolute(&account.CAFile, &account.Kubeconfig)
+	}
+	inv, err := job.LoadInventory(job.paths...)
+	if err != nil {
+		return account, nil, err
+	}
+	account, err = job.choose(inv.Accounts)
+	return account, inv.Account(account.NSX), err
+}
+
+func (job *importing) choose(accounts []inventory.Account) (inventory.Account, error) {
+	if job.name != "" {
+		account, err := reconcile.FindAccount(accounts, job.name)
+		if err == nil && account.Type != job.cloud {
+			err = fmt.Errorf("%s is a %s account; run `tagplane import %[2]s`", account.Name, account.Type)
+		}
+		return account, err
+	}
+	accounts = slices.DeleteFunc(slices.Clone(accounts), func(a inventory.Account) bool { return a.Type != job.cloud })
+	if len(accounts) != 1 {
+		return inventory.Account{}, fmt.Errorf("the inventory has %d %s accounts; name one with --account", len(accounts), job.cloud)
+	}
+	return accounts[0], nil
+}
+
+// makeAbsolute lets the inventory be used from any folder.
+func makeAbsolute(paths ...*string) (err error) {
+	for _, path := range paths {
+		if *path != "" && err == nil {
+			*path, err = filepath.Abs(*path)
+		}
+	}
+	return err
+}
+
+// importHeader marks the files that an import may replace.
+const importHeader = "# Written by `tagplane import`, and replaced by the next one. Keep your own additions in another file.\n"
+
+func (job *importing) write(text []byte) error {
+	text = append([]byte(importHeader), text...)
+	if job.out == "" || job.out == "-" {
+		_, err := job.Stdout.Write(text)
+		return err
+	}
+	old, err := os.ReadFile(job.out)
+	if err == nil && len(old) > 0 && !bytes.Contains(old, []byte(strings.TrimSpace(importHeader))) {
+		return fmt.Errorf("%s exists and was not written by an import; give --out another name", job.out)
+	}
+	if err = os.MkdirAll(filepath.Dir(job.out), 0o755); err == nil {
+		err = atomicfile.Write(job.out, text, 0o644)
+	}
+	if err != nil {
+		return fmt.Errorf("writing %s: %w", job.out, err)
+	}
+	return nil
+}
+
+func summarize(inv *inventory.Inventory) string {
+	parts := []string{console.Count(len(inv.Accounts[0].Regions), "1 region", "%d regions")}
+	add := func(n int, kind inventory.Kind) {
+		if n > 0 || kind == inventory.Computes {
+			parts = append(parts, console.Count(n, "1 "+kind.Noun(), "%d "+kind.Noun()+"s"))
+		}
+	}
+	add(len(inv.Computes), inventory.Computes)
+	add(len(inv.Networks), inventory.Networks)
+	add(len(inv.SecurityGroups), inventory.SecurityGroups)
+	add(len(inv.LoadBalancers), inventory.LoadBalancers)
+	add(len(inv.StorageProfiles), inventory.StorageProfiles)
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,107 @@
+package reconcilecmd
+
+import (
+	"cmp"
+	"encoding/csv"
+	"fmt"
+	"io"
+	"strings"
+	"unicode"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tagplane/tagplane/internal/cli/console"
+	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/internal/reconcile"
+	"github.com/tagplane/tagplane/internal/reconcile/tagging"
+	"github.com/tagplane/tagplane/tag"
+)
+
+const csvFormat console.Format = "csv"
+
+func (f family) listCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "list [[!]KEY[:VALUE]]...",
+		Short: "Find live resources by their tags, across accounts",
+		Long: `Find the live resources whose tags meet every constraint, in all of the
+inventory's accounts. A key alone means the key with no value; --has asks for
+a key with any value.`,
+		Example: `  tagplane tags list env:prod '!legacy' -i inventory.yaml
+  tagplane tags list --type vm --has '!cost-center' -i inventory.yaml -o csv`,
+		Args: cobra.ArbitraryArgs,
+	}
+	w, format := f.workplace(cmd, noLedger).withClouds(cmd), console.FormatFlag(cmd, console.Text, console.JSON, csvFormat)
+	var search tagging.Search
+	cmd.Flags().StringArrayVar(&search.Accounts, "account", nil, "look only in the account `NAME`; repeatable")
+	cmd.Flags().StringArrayVar(&search.Keys, "has", nil, "only resources that have `KEY`, or with !KEY that lack it; repeatable")
+	cmd.Flags().StringVar(&search.Scope, "scope", "", "only in this resource group, region, zone or folder (`NAME`)")
+	types := cmd.Flags().StringSlice("type", nil, "only this `TYPE`, such as vm or disk; repeatable")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		search.Tags = args
+		for _, name := range *types {
+			search.Types = append(search.Types, provider.Type(strings.TrimSpace(name)))
+		}
+		return w.run(cmd.Context(), func(service tagging.Service) error {
+			finish := w.progress("reading resources")
+			listing, err := service.List(cmd.Context(), search)
+			if finish(); err != nil {
+				return err
+			}
+			return cmp.Or(f.writeListing(listing, *format), unreadable(listing.Failures))
+		})
+	}
+	return cmd
+}
+
+func (f family) writeListing(listing *tagging.Listing, format console.Format) error {
+	switch format {
+	case console.JSON:
+		return f.JSON(listing)
+	case csvFormat:
+		return writeCSV(f.Stdout, listing.Resources)
+	}
+	if len(listing.Resources) > 0 {
+		table, bold := console.Table{Width: f.Width()}, f.Styles().Bold
+		table.Row(bold("ACCOUNT"), bold("TYPE"), bold("NAME"), bold("TAGS"))
+		for _, r := range listing.Resources {
+			table.Row(console.Safe(r.Account), console.Safe(string(r.Type)), console.Safe(cmp.Or(r.Name, r.ID)),
+				console.Safe(strings.Join(r.Tags.Strings(), ", ")))
+		}
+		if _, err := fmt.Fprint(f.Stdout, &table); err != nil {
+			return err
+		}
+	}
+	f.Notef("%s", console.Count(len(listing.Resources), "1 resource", "%d resources"))
+	return nil
+}
+
+// writeCSV writes a row for each tag, which loses nothing and suits a pivot table.
+func writeCSV(w io.Writer, resources []reconcile.Found) error {
+	out := csv.NewWriter(w)
+	_ = out.Write([]string{"account", "type", "name", "id", "region", "scope", "key", "value"}) // Error reports it
+	for _, r := range resources {
+		tags := r.Tags
+		if len(tags) == 0 {
+			tags = tag.Set{{}}
+		}
+		for _, t := range tags {
+			row := []string{r.Account, string(r.Type), r.Name, r.ID, r.Region, r.Scope, t.Key, t.Value}
+			for i, cell := range row {
+				row[i] = asText(cell)
+			}
+			_ = out.Write(row)
+		}
+	}
+	out.Flush()
+	return out.Error()
+}
+
+// asText keeps a spreadsheet from running a cell as a formula. A cell that starts
+// with an apostrophe gets another, so that dropping one always gives the text back.
+func asText(cell string) string {
+	visible := strings.TrimLeftFunc(cell, unicode.IsSpace)
+	if strings.IndexAny(visible, "=+-@＝＋－＠") == 0 || strings.IndexAny(cell, "'\t\r\n") == 0 {
+		return "'" + cell
+	}
+	return cell
+}

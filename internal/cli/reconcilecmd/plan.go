@@ -1,0 +1,129 @@
+package reconcilecmd
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/atomicfile"
+	"github.com/tagplane/tagplane/internal/cli/console"
+	"github.com/tagplane/tagplane/internal/reconcile"
+	"github.com/tagplane/tagplane/internal/reconcile/tagging"
+	"github.com/tagplane/tagplane/internal/source"
+)
+
+// planning is the part that plan and apply share.
+type planning struct {
+	*workplace
+	shoot tagging.ShootOptions
+}
+
+func (f family) planning(cmd *cobra.Command) *planning {
+	p := &planning{workplace: f.workplace(cmd, ledgerIfAny).withClouds(cmd)}
+	flags := cmd.Flags()
+	flags.StringVar(&p.shoot.Account, "account", "", "for a Shoot: the `NAME` of its Azure account")
+	flags.StringVar(&p.shoot.Bastion, "bastion", "", "for a Shoot: also its bastion of this `NAME`")
+	flags.StringVar(&p.shoot.TechnicalID, "technical-id", "", "for a Shoot: its technical `ID`")
+	flags.StringVar(&p.shoot.ResourceGroup, "resource-group", "", "for a Shoot: its resource group's `NAME`")
+	return p
+}
+
+// plan plans the rules or the Shoot in a file, or reads the plan saved in it.
+func (p *planning) plan(ctx context.Context, service tagging.Service, path string) (plan *reconcile.Plan, saved bool, err error) {
+	file, err := source.Read(path, p.Stdin, source.Limit{Kind: "a rules file or saved plan", MiB: 512})
+	if err != nil {
+		return nil, false, err
+	}
+	if reconcile.IsSavedPlan(file.Text) {
+		if plan, err = reconcile.ReadPlan(file.Text); err != nil {
+			return nil, true, diag.Errorf(diag.Pos{File: file.Name}, "%v", err)
+		}
+		return plan, true, nil
+	}
+	if err := (source.Limit{Kind: "a rules file", MiB: 8}).Check(file.Name, int64(len(file.Text))); err != nil {
+		return nil, false, err
+	}
+	finish := p.progress("reading resources")
+	planned, err := service.Plan(ctx, tagging.Request{File: file, Shoot: p.shoot})
+	if finish(); err != nil {
+		return nil, false, err
+	}
+	p.Warn(planned.Warnings...)
+	for _, warning := range planned.Plan.Warnings {
+		p.Warn(diag.Warningf(diag.Pos{}, "%s", warning))
+	}
+	for _, note := range planned.Notes {
+		p.Notef("%s", note)
+	}
+	return planned.Plan, false, nil
+}
+
+func (f family) planCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "plan FILE",
+		Short: "Show how rules or a Shoot would change the tags of live resources",
+		Long: `Show, for each live resource, the tags that a rules file or a Gardener Shoot
+would add, change and remove, and what it would leave alone and why. Nothing is
+changed. Given a saved plan, it shows that.
+
+Exit codes: 0 in sync; 1 out of sync; 3 something could not be read.`,
+		Example: `  tagplane tags plan rules.yaml -i inventory.yaml
+  tagplane tags plan rules.yaml -i inventory.yaml --out plan.json
+  tagplane tags plan shoot.yaml -i inventory.yaml --account azure-prod`,
+		Args: cobra.ExactArgs(1),
+	}
+	p, format := f.planning(cmd), console.FormatFlag(cmd, console.Text, console.JSON)
+	out := cmd.Flags().String("out", "", "also save the plan in `FILE`, for apply")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := checkPlanPath(*out); err != nil {
+			return err
+		}
+		return p.run(cmd.Context(), func(service tagging.Service) error {
+			plan, _, err := p.plan(cmd.Context(), service, args[0])
+			if err != nil {
+				return err
+			}
+			if *format == console.JSON {
+				err = f.JSON(plan)
+			} else {
+				err = writePlan(f.Stdout, f.Styles(), f.Width(), plan)
+			}
+			if err == nil && *out != "" {
+				err = f.save(plan, *out)
+			}
+			return cmp.Or(err, unreadable(plan.Failures), noUnless(plan.InSync()))
+		})
+	}
+	return cmd
+}
+
+func noUnless(yes bool) error {
+	if yes {
+		return nil
+	}
+	return console.ErrNo
+}
+
+// checkPlanPath keeps a slip of the hand from replacing the rules or the ledger.
+func checkPlanPath(path string) error {
+	if text, err := os.ReadFile(path); err == nil && len(text) > 0 && !reconcile.IsSavedPlan(text) {
+		return fmt.Errorf("%s exists and is not a saved plan; give --out another name", path)
+	}
+	return nil
+}
+
+func (f family) save(plan *reconcile.Plan, path string) error {
+	text, err := plan.Save()
+	if err == nil {
+		err = atomicfile.Write(path, text, 0o600)
+	}
+	if err != nil {
+		return fmt.Errorf("saving the plan: %w", err)
+	}
+	f.Notef("saved; `tagplane tags apply %s` carries out exactly this plan", path)
+	return nil
+}

@@ -1,0 +1,108 @@
+// Package discover turns what a provider finds in an account into an inventory
+// file that loads by itself, and merges with hand-written ones.
+package discover
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/inventory"
+)
+
+// Importer reads accounts.
+type Importer struct {
+	Open provider.Opener
+	Env  provider.Env
+}
+
+// Account returns the objects of an account, and the account itself with its
+// connection but without what a hand-written file says of it. nsx is the
+// account's NSX manager, or nil.
+func (im Importer) Account(ctx context.Context, account inventory.Account, nsx *inventory.Account) (*inventory.Inventory, error) {
+	found, err := im.read(ctx, account)
+	if err != nil || nsx == nil {
+		return found, err
+	}
+	overlay, err := im.read(ctx, *nsx)
+	if err != nil {
+		return nil, err
+	}
+	provider.OverlayNSX(found, overlay)
+	found.Accounts[0].NSX = nsx.Name
+	found.Accounts = append(found.Accounts, bare(*nsx))
+	return found, nil
+}
+
+func (im Importer) read(ctx context.Context, account inventory.Account) (found *inventory.Inventory, err error) {
+	p, err := im.Open(ctx, bare(account), im.Env)
+	if err == nil {
+		defer p.Close()
+		found, err = p.Discover(ctx)
+	}
+	if err == nil && len(found.Accounts) != 1 {
+		err = errors.New("the provider did not describe it")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("account %s: %w", account.Name, err)
+	}
+	return found, nil
+}
+
+// bare leaves out what people decide, so that an import never repeats it.
+func bare(a inventory.Account) inventory.Account {
+	return inventory.Account{
+		Meta: inventory.Meta{Name: a.Name}, Type: a.Type, Regions: slices.Clone(a.Regions), Connection: a.Connection,
+	}
+}
+
+// MakePlaceable adds what placing needs and no cloud has: a zone for each region
+// with computes, a network profile for each region with networks and none, and a
+// project that may use the zones.
+func MakePlaceable(inv *inventory.Inventory, projectName string) {
+	project := inventory.Project{Meta: inventory.Meta{Name: projectName}}
+	for _, account := range inv.Accounts {
+		for _, name := range account.Regions {
+			region, meta := inventory.NewRegion(account.Name, name), inventory.Meta{Name: account.Name + "-" + name}
+			if slices.ContainsFunc(inv.Computes, func(c inventory.Compute) bool { return c.Region == region }) {
+				// With no list of computes, it holds those that hand-written zones leave.
+				inv.Zones = append(inv.Zones, inventory.Zone{Meta: meta, Region: region})
+				project.Zones = append(project.Zones, inventory.ProjectZone{Name: meta.Name})
+			}
+			addNetworkProfile(inv, meta, region)
+		}
+	}
+	for _, zone := range inv.KubernetesZones {
+		project.KubernetesZones = append(project.KubernetesZones, inventory.ProjectKubernetesZone{Name: zone.Name})
+	}
+	inv.Projects = append(inv.Projects, project)
+}
+
+func addNetworkProfile(inv *inventory.Inventory, meta inventory.Meta, region inventory.Region) {
+	if slices.ContainsFunc(inv.NetworkProfiles, func(p inventory.NetworkProfile) bool { return p.Region == region }) {
+		return
+	}
+	profile := inventory.NetworkProfile{Meta: meta, Region: region}
+	for _, network := range inv.Networks {
+		if network.Region == region {
+			profile.Networks = append(profile.Networks, network.Name)
+		}
+	}
+	if slices.Sort(profile.Networks); len(profile.Networks) > 0 {
+		inv.NetworkProfiles = append(inv.NetworkProfiles, profile)
+	}
+}
+
+// File returns an import as YAML, having made sure that it loads.
+func File(inv *inventory.Inventory) ([]byte, error) {
+	text, err := inv.YAML()
+	if err != nil {
+		return nil, err
+	}
+	if _, err := inventory.Parse(inventory.File{Name: "the imported inventory", Data: text}); err != nil {
+		return nil, fmt.Errorf("what was imported would not load, so nothing is written:\n%w", err)
+	}
+	return text, nil
+}

@@ -1,0 +1,124 @@
+package gcp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"iter"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tagplane/tagplane/internal/provider"
+)
+
+// kind is a kind of resource that has labels.
+type kind struct {
+	collection     string
+	common, native provider.Type
+}
+
+func kinds() []kind {
+	return []kind{
+		{"aggregated/instances", provider.VM, "instance"},
+		{"aggregated/disks", provider.Disk, "disk"},
+		{"aggregated/addresses", provider.PublicIP, "address"},
+		{"aggregated/forwardingRules", provider.LoadBalancer, "forwardingRule"},
+		{"global/snapshots", "snapshot", "snapshot"},
+		{"global/images", "image", "image"},
+	}
+}
+
+func (k kind) resource(o object) provider.Resource {
+	r := provider.Resource{
+		ID: withinProject(o.SelfLink), Name: o.Name, Type: k.common, NativeType: k.native,
+		Tags: provider.FromMap(o.Labels), Version: o.LabelFingerprint, Incarnation: o.ID,
+	}
+	r.Region, r.Scope = o.location()
+	if o.AddressType == "INTERNAL" {
+		r.Type = k.native
+	}
+	return r
+}
+
+// List implements provider.Tagger.
+func (p *Project) List(ctx context.Context, q provider.Query) iter.Seq2[[]provider.Resource, error] {
+	return func(yield func([]provider.Resource, error) bool) {
+		for _, k := range kinds() {
+			if !q.Wants(k.common, k.native) {
+				continue
+			}
+			for objects, err := range p.pages(ctx, k.collection) {
+				var resources []provider.Resource
+				for _, o := range objects {
+					if r := k.resource(o); r.Region == "" || p.covers(r.Region) {
+						resources = append(resources, r)
+					}
+				}
+				if !yield(resources, err) || err != nil {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (p *Project) covers(region string) bool {
+	return len(p.account.Regions) == 0 || slices.Contains(p.account.Regions, region)
+}
+
+// Read implements provider.Tagger.
+func (p *Project) Read(ctx context.Context, id string) (provider.Resource, error) {
+	for _, k := range kinds() {
+		if path.Base(path.Dir(id)) == path.Base(k.collection) && fs.ValidPath(id) && !strings.ContainsAny(id, "?#%") {
+			var o object
+			err := p.call(ctx, http.MethodGet, id, nil, &o)
+			return k.resource(o), err
+		}
+	}
+	return provider.Resource{}, fmt.Errorf("%q is not the path of a resource with labels", id)
+}
+
+// Write implements provider.Tagger. The API replaces all labels, under a fingerprint.
+func (p *Project) Write(ctx context.Context, current provider.Resource, change provider.Change) error {
+	request := struct {
+		Labels      map[string]string `json:"labels"`
+		Fingerprint string            `json:"labelFingerprint"`
+	}{provider.ToMap(change.Apply(current.Tags)), current.Version}
+	var op operation
+	if err := p.call(ctx, http.MethodPost, current.ID+"/setLabels", request, &op); err != nil {
+		return err
+	}
+	link := withinProject(op.SelfLink)
+	err := p.env.Await(ctx, "the operation "+link, 5*time.Minute, func() (done bool, err error) {
+		if op.Status != "DONE" {
+			err = p.call(ctx, http.MethodGet, link, nil, &op)
+		}
+		return op.Status == "DONE", err
+	})
+	if err != nil && ctx.Err() == nil {
+		// Its kind is dropped: being refused a look at the operation refuses no write.
+		return fmt.Errorf("the labels were sent, but %s", err.Error())
+	}
+	return cmp.Or(err, op.failure())
+}
+
+// operation is a write in progress.
+type operation struct {
+	SelfLink   string  `json:"selfLink"`
+	Status     string  `json:"status"`
+	HTTPStatus int     `json:"httpErrorStatusCode"`
+	Error      failure `json:"error"`
+}
+
+func (op operation) failure() error {
+	var errs []error
+	for _, c := range op.Error.Errors {
+		errs = append(errs, errors.New(c.Message))
+	}
+	return provider.MarkStatus(op.HTTPStatus, errors.Join(errs...))
+}

@@ -1,0 +1,157 @@
+package rules
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/internal/source"
+	"github.com/tagplane/tagplane/inventory"
+	"github.com/tagplane/tagplane/tag"
+)
+
+// estate has one account of each cloud, named after it.
+func estate() *inventory.Inventory {
+	inv := &inventory.Inventory{}
+	for _, cloud := range inventory.AWS.Choices() {
+		inv.Accounts = append(inv.Accounts, inventory.Account{Meta: inventory.Meta{Name: string(cloud)}, Type: cloud})
+	}
+	return inv
+}
+
+func file(text string) source.File { return source.File{Name: "r.yaml", Text: []byte(text)} }
+
+func withRules(rules ...string) string {
+	return "owner: o\nrules:\n- {" + strings.Join(rules, "}\n- {") + "}\n"
+}
+
+const onAWS = "account: aws, select: {all: true}, "
+
+func TestErrors(t *testing.T) {
+	selecting := func(selection string) string { return withRules("account: aws, set: [a], select: " + selection) }
+	for text, want := range map[string]string{
+		"rules: []":                                                        "r.yaml:1:1: owner is needed",
+		"owner: gardener/x\nrules: []":                                     "r.yaml:1:8: owners that start with",
+		"owner: o\nrules:":                                                 "rules is needed",
+		"owner: o\nrule: []":                                               `did you mean "rules"?`,
+		"version: 2\nowner: o\nrules: []":                                  "version 1 only",
+		"- a":                                                              "is a map",
+		withRules("account: awz"):                                          `r.yaml:3:13: the inventory has no account "awz"; did you mean "aws"?`,
+		withRules("account: aws, set: [a]"):                                "needs select",
+		withRules(onAWS + "name: n"):                                       "needs set or remove",
+		withRules(onAWS + "set: [a], overwrite: maybe"):                    "true or false",
+		withRules(onAWS + "set: {TagPlane.id: x}"):                         "standard tags",
+		withRules(onAWS + "remove: [tagplane.id]"):                         "standard tags",
+		withRules(onAWS + "remove: [Managed-By-Gardener]"):                 "tells Gardener",
+		withRules(onAWS + "remove: [kubernetes.io/cluster/x]"):             "tells Gardener",
+		withRules(onAWS + "set: {'AWS:x': y}"):                             "r.yaml:3:45: aws refuses",
+		withRules(onAWS + "remove: ['aws:x']"):                             "for itself",
+		withRules(onAWS + "set: [a], remove: [a]"):                         "both sets and removes",
+		withRules(onAWS + "remove: {a: b}"):                                "list of names",
+		withRules(onAWS + `set: {a: "\0"}`):                                "NUL",
+		withRules("account: gcp, select: {all: true}, set: [tagplane_id]"): "standard tags",
+		withRules("account: azure, select: {all: true}, set: [kubernetes.io/role]", "name: rule 1"): "too",
+		withRules(onAWS+"set: {a: 1}", "account: aws, select: {types: [vm]}, set: {a: 2}"):          "r.yaml:4:3: two rules disagree",
+		selecting("{}"):                       "selects nothing",
+		selecting("{all: false}"):             "selects nothing",
+		selecting("{all: true, types: [vm]}"): "goes alone",
+		selecting("{types: [vm], tags: []}"):  "tags is empty",
+		selecting("{types: [vm], scope: }"):   "scope is empty",
+		selecting("{types: [vms]}"):           `did you mean "vm"?`,
+		selecting("{type: [vm]}"):             `did you mean "types"?`,
+		selecting(`{tags: [a, ""]}`):          "has no key",
+		selecting(`{tags: ["a:b:soft"]}`):     "drop :soft",
+		selecting(`{tags: [{env: prod}]}`):    "no space after the colon",
+		selecting(`{tags: [{anyOf: []}]}`):    "at least one",
+	} {
+		rules, problems := Read(file(text), estate())
+		if rules != nil || !strings.Contains(fmt.Sprint(problems.Err()), want) {
+			t.Errorf("%s\ngot %v, want %q", text, problems, want)
+		}
+	}
+}
+
+func TestWarnings(t *testing.T) {
+	for text, want := range map[string]string{
+		withRules(onAWS + "set: {a: R&D}"):                                                    `changes from "R&D" to "R_D"`,
+		withRules(onAWS + "set: {a&b: 1, a_b: 2}"):                                            "is written last",
+		withRules(onAWS + "remove: [a&b]"):                                                    `writes "a&b" as "a_b"`,
+		"owner: o\nrules:\n- account: aws\n  set: [a]\n  select:\n    tags:\n    - !legacy\n": "!legacy",
+	} {
+		if rules, problems := Read(file(text), estate()); rules == nil || !strings.Contains(problems.Error(), want) {
+			t.Errorf("%s\ngot %v, want %q", text, problems, want)
+		}
+	}
+}
+
+func TestSelect(t *testing.T) {
+	resource := provider.Resource{
+		Type: provider.VM, NativeType: "Microsoft.Compute/virtualMachines", Region: "westeurope", Scope: "DC/Web",
+		Tags: tag.Set{{Key: "Env", Value: "prod"}, {Key: "pci"}, {Key: "Cost Center", Value: "1.10"}},
+	}
+	for selection, want := range map[string]bool{
+		"types: [disk, vm]":                        true,
+		"types: microsoft.compute/virtualmachines": true,
+		"types: [disk]":                            false,
+		"scope: dc":                                true,
+		"scope: dc/we":                             false,
+		"scope: westeurope":                        true,
+		`tags: ["env:prod", pci, "!legacy"]`:       true,
+		`tags: ["env:Prod"]`:                       false,
+		"tags: [env]":                              false,
+		`tags: ["cost center:1.10:hard"]`:          true,
+		`tags: [{tag: "!pci"}]`:                    false,
+		"tags: [{exists: env}]":                    true,
+		"tags: [{exists: env, not: true}]":         false,
+		`tags: [{anyOf: ["env:dev", "env:prod"]}]`: true,
+		`tags: [{anyOf: ["env:dev"], not: true}]`:  true,
+	} {
+		inv := estate()
+		rules, problems := Read(file(withRules("account: azure, set: [a], select: {"+selection+"}")), inv)
+		if rules == nil {
+			t.Fatal(problems)
+		}
+		if got, err := rules.Judge(*inv.Account("azure"), nil)(resource); err != nil || (len(got.Demands) == 1) != want {
+			t.Errorf("%s: got %+v, %v", selection, got, err)
+		}
+	}
+}
+
+func TestRulesDisagreeOnlyWhereBothSelect(t *testing.T) {
+	inv := estate()
+	rules, problems := Read(file(withRules(
+		"account: azure, select: {tags: [x]}, set: {Team: a}", "account: azure, select: {tags: [y]}, remove: [team]")), inv)
+	if rules == nil {
+		t.Fatal(problems)
+	}
+	judge := rules.Judge(*inv.Account("azure"), nil)
+	if _, err := judge(provider.Resource{Tags: tag.Set{{Key: "x"}}}); err != nil {
+		t.Error(err)
+	}
+	_, err := judge(provider.Resource{Type: provider.VM, Name: "web", Tags: tag.Set{{Key: "x"}, {Key: "y"}}})
+	const want = `r.yaml:4:3: two rules disagree on the key "team" of vm web: "rule 2" wants it absent, and "rule 1" (r.yaml:3:3) wants it "a"`
+	if fmt.Sprint(err) != want {
+		t.Errorf("got %v", err)
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add(withRules(onAWS + "set: {a: [1, 2]}, remove: [b], overwrite: true"))
+	f.Add(withRules(`account: nsx, set: [a], select: {types: [vm], scope: x, tags: ["!a:b", {exists: c}, {anyOf: [d]}]}`))
+	f.Fuzz(func(t *testing.T, text string) {
+		inv := estate()
+		rules, problems := Read(file(strings.ToValidUTF8(text, "")), inv)
+		if (rules == nil) != (problems.Err() != nil) {
+			t.Fatalf("got %v with %v", rules, problems)
+		}
+		for i := 0; rules != nil && i < len(inv.Accounts); i++ {
+			want, _ := rules.Judge(inv.Accounts[i], nil)(provider.Resource{Type: provider.VM})
+			for _, demand := range want.Demands {
+				if demand.Key == "" || tag.IsStandard(demand.Key) {
+					t.Fatalf("the key %q got through", demand.Key)
+				}
+			}
+		}
+	})
+}
