@@ -2,6 +2,7 @@ package lint
 
 import (
 	"regexp"
+	"slices"
 	"sync"
 
 	"github.com/tagplane/tagplane/diag"
@@ -61,7 +62,14 @@ func fromProblem(p diag.Problem) Finding {
 }
 
 func (c *fileCheck) addProblems(problems diag.List) {
+	var groups []string // each is missing once, however often it is read
 	for _, p := range problems {
+		if p.Code == template.MissingGroup {
+			if slices.Contains(groups, p.Message) {
+				continue
+			}
+			groups = append(groups, p.Message)
+		}
 		c.found.once(c.findingOf(p))
 	}
 }

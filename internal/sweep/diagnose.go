@@ -55,29 +55,24 @@ func (p *Plan) innocent(failing, judged *Set, failure *Failure) *Set {
 	return &innocent
 }
 
-// blame is the part of a resource that a failure is put down to.
+// blame is one thing that a resource asks for, and that a failure is put down to.
 type blame struct {
+	resource      string
 	flavor, image string
-	constraints   tag.Constraints // those of the template
+	constraint    *tag.Constraint
+}
+
+func (b blame) fits(r placement.Resource) bool {
+	switch {
+	case r.ID.Name != b.resource:
+		return false
+	case b.constraint != nil:
+		return slices.ContainsFunc(r.Constraints, b.constraint.Same) || slices.ContainsFunc(r.BootDisk, b.constraint.Same)
+	}
+	return (b.flavor == "" || r.Flavor == b.flavor) && (b.image == "" || r.Image == b.image)
 }
 
 // recursIn reports whether a case asks for all that the failure is put down to.
 func (f *Failure) recursIn(c *Case) bool {
-	has := func(test func(r *placement.Resource) bool) bool {
-		for i := range c.Resources {
-			if slices.Contains(f.Members, c.Resources[i].ID.Name) && test(&c.Resources[i]) {
-				return true
-			}
-		}
-		return false
-	}
-	for _, blamed := range f.blame.constraints {
-		if !has(func(r *placement.Resource) bool {
-			return slices.ContainsFunc(r.Constraints, blamed.Same) || slices.ContainsFunc(r.BootDisk, blamed.Same)
-		}) {
-			return false
-		}
-	}
-	return (f.blame.flavor == "" || has(func(r *placement.Resource) bool { return r.Flavor == f.blame.flavor })) &&
-		(f.blame.image == "" || has(func(r *placement.Resource) bool { return r.Image == f.blame.image }))
+	return !slices.ContainsFunc(f.blamed, func(b blame) bool { return !slices.ContainsFunc(c.Resources, b.fits) })
 }

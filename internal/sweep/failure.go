@@ -21,7 +21,7 @@ type Failure struct {
 	// Fixes are proved ways out, in words.
 	Fixes []string
 
-	blame blame
+	blamed []blame
 }
 
 // Explain returns the failures of a case in a project. It costs far more than placing.
@@ -34,7 +34,7 @@ func (f *File) Explain(usage *placement.Usage, project string, c *Case) []Failur
 	failures := make([]Failure, len(doc.Failures))
 	for i, failure := range doc.Failures {
 		failures[i].Failure = failure
-		failures[i].Cause, failures[i].blame = causeOf(explanation, failure.Group)
+		failures[i].Cause, failures[i].blamed = causeOf(explanation, failure.Group)
 		for _, member := range explanation.Groups[failure.Group].Members {
 			failures[i].Members = append(failures[i].Members, explanation.Resources[member].ID.Name)
 		}
@@ -73,52 +73,52 @@ func FailureOf(failures []Failure, resource string) Failure {
 }
 
 // causeOf goes by the zone that came closest, as the words of a failure do.
-func causeOf(e *placement.Explanation, group int) (string, blame) {
+func causeOf(e *placement.Explanation, group int) (cause string, blamed []blame) {
 	g := &e.Groups[group]
 	if len(g.Zones) == 0 {
-		return "no-zones", blame{}
+		return "no-zones", nil
 	}
-	var b blame
+	closest := &g.Zones[0]
+	own := blame{resource: closest.Resource.ID.Name}
 	var names []string
-	switch closest := &g.Zones[0]; {
+	switch {
 	case closest.Cause == placement.NoFlavor:
-		b.flavor, names = closest.Resource.Flavor, []string{closest.Resource.Flavor}
+		own.flavor, names = closest.Resource.Flavor, []string{closest.Resource.Flavor}
 	case closest.Cause == placement.NoImage:
-		b.image, names = closest.Resource.Image, []string{closest.Resource.Image}
+		own.image, names = closest.Resource.Image, []string{closest.Resource.Image}
 	case len(closest.RuledOut) > 0:
-		for _, c := range blamedConstraints(e, g, closest) {
-			if names = append(names, c.Constraint.String()); c.Source == tag.FromTemplate {
-				b.constraints = append(b.constraints, c.Constraint)
+		for _, drop := range blamedConstraints(e, g, closest) {
+			if names = append(names, drop.Constraint.String()); drop.Source == tag.FromTemplate {
+				blamed = append(blamed, blame{resource: drop.Resource, constraint: &drop.Constraint})
 			}
 		}
 	}
 	slices.Sort(names)
-	return strings.Join(append([]string{string(g.Zones[0].Cause)}, slices.Compact(names)...), " "), b
+	return strings.Join(append([]string{string(closest.Cause)}, slices.Compact(names)...), " "), append(blamed, own)
 }
 
 // blamedConstraints prefers one that nothing meets even alone, then those in the
 // fixes. Others rule something out too, but are not what is wrong.
-func blamedConstraints(e *placement.Explanation, g *placement.Group, closest *placement.ZoneVerdict) (blamed []tag.Combined) {
+func blamedConstraints(e *placement.Explanation, g *placement.Group, closest *placement.ZoneVerdict) (blamed []placement.Drop) {
+	id := closest.Resource.ID
 	for _, member := range g.Members {
-		if e.Resources[member].ID != closest.Resource.ID {
+		if e.Resources[member].ID != id {
 			continue
 		}
 		for _, j := range e.Reasons[member].Constraints {
 			if j.Class == closest.Class && j.Standing == placement.Unmet && !j.Constraint.Soft && j.RulesOut == j.Candidates {
-				return []tag.Combined{j.Combined}
+				return []placement.Drop{{Resource: id.Name, Constraint: j.Constraint, Source: j.Source}}
 			}
 		}
 	}
 	for _, fix := range g.Fixes {
-		for _, drop := range fix.Drop {
-			blamed = append(blamed, tag.Combined{Constraint: drop.Constraint, Source: drop.Source})
-		}
+		blamed = append(blamed, fix.Drop...)
 	}
 	if len(blamed) > 0 {
 		return blamed
 	}
 	for _, out := range closest.RuledOut {
-		blamed = append(blamed, tag.Combined{Constraint: out.Constraint, Source: out.Source})
+		blamed = append(blamed, placement.Drop{Resource: id.Name, Constraint: out.Constraint, Source: out.Source})
 	}
 	return blamed
 }

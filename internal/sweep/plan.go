@@ -144,7 +144,7 @@ func (p *Planner) newCase(trial template.Trial) Case {
 func (p *Planner) Variants(project *inventory.Project) []Case {
 	const most = 256
 	open := slices.DeleteFunc(slices.Clone(p.choices), func(c template.Choice) bool {
-		return len(c.Values) == 0 || p.base.Inputs.Has(c.Path)
+		return len(c.Values) == 0 || !p.base.Inputs.Get(c.Path).IsNull()
 	})
 	first := template.Values{}
 	for _, choice := range open {
