@@ -133,6 +133,10 @@ func (c *child) causeOfDeath() string {
 		return wire.TooDeep
 	case strings.Contains(said, "out of memory"), strings.Contains(said, "cannot allocate memory"):
 		return wire.TooBig
+	case strings.HasPrefix(said, "SIGSEGV") && strings.Contains(said, "addr=0x0\n"):
+		// The collector does not check every allocation of its own. Any other nil
+		// pointer would have been a panic.
+		return wire.TooBig
 	}
 	return "its process ended: " + c.lastWords()
 }

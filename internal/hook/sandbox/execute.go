@@ -38,6 +38,7 @@ func (c *child) execute(vm *goja.Runtime, job wire.Job, log *logger) (done wire.
 	}
 	vm.SetMaxCallStackSize(maxCallDepth)
 	vm.SetParserOptions(parser.WithDisableSourceMaps) // or eval would read the file that a comment names
+	guardStrings(vm)
 	h := newHost(vm, job.Input, log)
 	if _, err := vm.RunProgram(program); err != nil {
 		return failed(vm, err)
@@ -74,7 +75,7 @@ func failed(vm *goja.Runtime, err error) wire.Done {
 	//nolint:errorlint // An exception unwraps by running script, and these are never wrapped.
 	switch err := err.(type) {
 	case *goja.InterruptedError:
-		return wire.Done{Failure: "it was interrupted", Line: scriptLine(err.Stack())}
+		return wire.Done{Failure: fmt.Sprint(err.Value()), Line: scriptLine(err.Stack())}
 	case *goja.StackOverflowError:
 		return wire.Done{Failure: wire.TooDeep, Line: scriptLine(err.Stack())}
 	case *goja.Exception:

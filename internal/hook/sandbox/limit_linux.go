@@ -8,8 +8,9 @@ import (
 )
 
 // limitMemory has the kernel refuse more than headroom bytes beyond what the
-// process has now, for the allocation that is too sudden to watch. RLIMIT_AS
-// would not do: Go reserves far more addresses than it uses.
+// process has now, in case watching the heap fails. It lets one request for
+// addresses that Go has reserved go over, and refuses the next. RLIMIT_AS would
+// not do: Go reserves far more addresses than it uses.
 func limitMemory(headroom uint64) error {
 	var limit syscall.Rlimit
 	if err := syscall.Getrlimit(syscall.RLIMIT_DATA, &limit); err != nil {

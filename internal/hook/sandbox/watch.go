@@ -63,6 +63,28 @@ func stuckLine(vm *goja.Runtime) (line int) {
 	return scriptLine(vm.CaptureCallStack(0, nil))
 }
 
+// guardStrings stops a script that asks for one huge string before it is made.
+// Making it would kill the process, and the script's line would go unreported.
+func guardStrings(vm *goja.Runtime) {
+	prototype := vm.Get("String").ToObject(vm).Get("prototype").ToObject(vm)
+	for _, name := range []string{"repeat", "padStart", "padEnd"} {
+		builtIn, _ := goja.AssertFunction(prototype.Get(name))
+		must(prototype.Set(name, func(call goja.FunctionCall) goja.Value {
+			length := call.Argument(0).ToFloat()
+			if text, ok := call.This.(goja.String); ok && name == "repeat" {
+				length *= float64(text.Length())
+			}
+			if length > wire.MemoryLimit {
+				vm.Interrupt(wire.TooBig)
+				return goja.Undefined()
+			}
+			result, err := builtIn(call.This, call.Arguments...)
+			must(err)
+			return result
+		}))
+	}
+}
+
 func heapBytes() uint64 {
 	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
 	metrics.Read(sample)
