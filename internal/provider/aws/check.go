@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/provider/cloudinit"
@@ -41,10 +40,6 @@ func (*Cloud) CheckMachine(spec provider.MachineSpec) error {
 		if err := checkCount(tag.Union(spec.Standard, nic.Tags)); err != nil {
 			refuse("the interface on %s: %w", nic.Network.Name, err)
 		}
-		subnet, machine := nic.Network.AllTags().Values(zoneKey), spec.Compute.AllTags().Values(zoneKey)
-		if len(subnet) > 0 && len(machine) > 0 && !slices.Equal(subnet, machine) {
-			problems = append(problems, wrongZone(nic.Network.Name, subnet[0], machine[0]))
-		}
 	}
 	return provider.Mark(provider.ErrRefused, errors.Join(problems...))
 }
@@ -59,9 +54,4 @@ func checkUserData(data provider.Secret) error {
 		return provider.Refusef("the user data has %d bytes, and AWS allows %d", len(data), maxUserData)
 	}
 	return nil
-}
-
-func wrongZone(subnet, subnetZone, machineZone string) error {
-	return provider.Refusef("the subnet %s lies in %s, but the machine was placed in %s; constrain both to %s:%s",
-		subnet, subnetZone, machineZone, zoneKey, subnetZone)
 }

@@ -15,8 +15,7 @@ import (
 	"github.com/tagplane/tagplane/tag"
 )
 
-// The keys by which an import shows where an object lies, so that constraints
-// can keep a machine, its subnet and its security groups together.
+// The keys by which an import shows where an object lies, so that a constraint can ask for it.
 const (
 	zoneKey = "aws.zone"
 	vpcKey  = "aws.vpc"
@@ -65,6 +64,9 @@ func (s survey) networks(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	subnets = slices.DeleteFunc(subnets, func(subnet types.Subnet) bool { // of a zone that the account has left
+		return !slices.ContainsFunc(s.inv.Computes, func(c inventory.Compute) bool { return c.Name == text(subnet.AvailabilityZone) })
+	})
 	networks := make([]inventory.Network, len(subnets))
 	for i, subnet := range subnets {
 		networks[i] = s.network(subnet)
@@ -86,6 +88,7 @@ func (s survey) network(subnet types.Subnet) inventory.Network {
 		Meta: metaOf(subnet.SubnetId, subnet.Tags), Region: s.region, CIDR: cidr,
 		Capabilities: provider.Discovered(tag.Union(fromEC2(subnet.Tags), place)),
 		Public:       aws.ToBool(subnet.MapPublicIpOnLaunch), Default: aws.ToBool(subnet.DefaultForAz),
+		Computes: []string{text(subnet.AvailabilityZone)},
 	}
 	if cidr.IsValid() {
 		network.FreeIPs = new(int64(aws.ToInt32(subnet.AvailableIpAddressCount)))

@@ -6,10 +6,13 @@ import (
 	"context"
 
 	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/internal/provider/aws"
 	"github.com/tagplane/tagplane/internal/provider/azure"
 	"github.com/tagplane/tagplane/internal/provider/gcp"
 	"github.com/tagplane/tagplane/internal/provider/hetzner"
 	"github.com/tagplane/tagplane/internal/provider/kubernetes"
+	"github.com/tagplane/tagplane/internal/provider/nsx"
+	"github.com/tagplane/tagplane/internal/provider/vsphere"
 	"github.com/tagplane/tagplane/inventory"
 )
 
@@ -23,10 +26,13 @@ func Open(ctx context.Context, account inventory.Account, env provider.Env) (pro
 		return hetzner.Open(ctx, account, env)
 
 	case inventory.AWS:
+		return opened(aws.Open(ctx, account, env))
 
 	case inventory.VSphere, inventory.VMC:
+		return opened(vsphere.Open(ctx, account, env))
 
 	case inventory.NSX:
+		return opened(nsx.Open(ctx, account, env))
 
 	case inventory.GCP:
 		return gcp.Open(ctx, account, env)
@@ -36,4 +42,12 @@ func Open(ctx context.Context, account inventory.Account, env provider.Env) (pro
 
 	}
 	return nil, provider.Setupf("there is no provider for the type %q", account.Type)
+}
+
+// opened keeps a nil pointer from becoming a Provider that is not nil.
+func opened[P provider.Provider](p P, err error) (provider.Provider, error) {
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
 }

@@ -1,6 +1,7 @@
 package vsphere
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/vmware/govmomi/vim25/mo"
@@ -11,7 +12,7 @@ import (
 )
 
 func hostProperties() []string {
-	return []string{"parent", "summary.hardware", "runtime.connectionState", "runtime.inMaintenanceMode"}
+	return []string{"parent", "network", "summary.hardware", "runtime.connectionState", "runtime.inMaintenanceMode"}
 }
 
 // inService reports whether a host can take machines.
@@ -39,6 +40,7 @@ func (s *survey) addComputes() {
 	}
 
 	var computes []inventory.Compute
+	var owners []ref
 	for _, r := range s.sorted(kindCluster, kindCompute, kindPool) {
 		if compute := byRef[r]; compute != nil {
 			if compute.Hosts == 0 {
@@ -46,11 +48,44 @@ func (s *survey) addComputes() {
 			}
 			slices.Sort(compute.Managed)
 			compute.Managed = slices.Compact(compute.Managed)
-			computes = append(computes, *compute)
+			computes, owners = append(computes, *compute), append(owners, s.objects.owner(r))
 		}
 	}
 	provider.Distinguish(computes, func(c *inventory.Compute) *inventory.Meta { return &c.Meta })
 	s.inv.Computes = append(s.inv.Computes, computes...)
+	s.computes = make(map[string]ref, len(computes))
+	for i, owner := range owners {
+		s.computes[computes[i].Name] = owner
+	}
+}
+
+// owner returns the cluster or lone host's compute resource that an object is, or is in.
+func (t tree) owner(r ref) ref {
+	for r.Type != kindCluster && r.Type != kindCompute && t[r].parent != nil {
+		r = *t[r].parent
+	}
+	return r
+}
+
+// reachers returns, for each network, the names of the computes that have a host on it.
+func (s *survey) reachers() map[ref][]string {
+	networks := map[ref]map[ref]bool{}
+	for i := range s.hosts {
+		owner := s.objects.owner(s.hosts[i].Self)
+		if networks[owner] == nil {
+			networks[owner] = map[ref]bool{}
+		}
+		for _, network := range s.hosts[i].Network {
+			networks[owner][network] = true
+		}
+	}
+	names := map[ref][]string{}
+	for _, name := range slices.Sorted(maps.Keys(s.computes)) {
+		for network := range networks[s.computes[name]] {
+			names[network] = append(names[network], name)
+		}
+	}
+	return names
 }
 
 func (s *survey) compute(r ref, kind inventory.ComputeType) *inventory.Compute {

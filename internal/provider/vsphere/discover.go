@@ -60,6 +60,8 @@ type survey struct {
 	hosts    []mo.HostSystem
 	pools    []mo.ResourcePool
 	machines []mo.VirtualMachine
+	// computes has the owner of each compute that was added, by name.
+	computes map[string]ref
 }
 
 func (s *survey) read(ctx context.Context, datacenter ref) (err error) {
@@ -108,11 +110,18 @@ func (s *survey) capabilities(r ref) inventory.Capabilities {
 	return provider.Discovered(tags)
 }
 
-// addNetworks adds a profile that holds them all, without which none could be chosen.
+// addNetworks adds those that a compute reaches, and a profile that holds them all.
 func (s *survey) addNetworks() {
 	var networks []inventory.Network
+	reachers := s.reachers()
 	for _, r := range s.sorted(kindNetwork, kindPortGroup, kindOpaque) {
-		networks = append(networks, inventory.Network{Meta: s.meta(r), Region: s.region, Capabilities: s.capabilities(r)})
+		network := inventory.Network{Meta: s.meta(r), Region: s.region, Capabilities: s.capabilities(r)}
+		if len(reachers[r]) < len(s.computes) {
+			network.Computes = reachers[r]
+		}
+		if len(reachers[r]) > 0 {
+			networks = append(networks, network)
+		}
 	}
 	if len(networks) == 0 {
 		return

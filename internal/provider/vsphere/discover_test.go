@@ -34,6 +34,7 @@ func TestDiscover(t *testing.T) {
 		must(t, err)
 		must(t, task.Wait(t.Context()))
 	}
+	fake.Disconnect("host/DC0_H0/DC0_H0", "network/DC0_DVPG0")
 	fake.Create("theirs", nil)
 	spec := machineSpec("web")
 	spec.Compute.Name = "DC0_C0/shop"
@@ -47,7 +48,7 @@ func TestDiscover(t *testing.T) {
 		got = append(got, fmt.Sprintln(c.Name, c.Type, c.ExternalTags, c.Hosts, c.Capacity, c.Used, c.Managed, c.IsAvailable()))
 	}
 	for _, n := range inv.Networks {
-		got = append(got, fmt.Sprintln(n.Region, n.Name, n.ExternalTags))
+		got = append(got, fmt.Sprintln(n.Region, n.Name, n.ExternalTags, n.Computes))
 	}
 	for _, p := range inv.StorageProfiles {
 		got = append(got, fmt.Sprintln(p.Name, p.Datastore, p.ExternalTags))
@@ -58,7 +59,7 @@ func TestDiscover(t *testing.T) {
 		"DC0_C1 cluster [] 0 {0 0 0} {0 {0 0 0}} [] false\n",
 		"DC0_H0 host [env:lab] 1 {2 4095 0} {0 {0 0 0}} [] true\n",
 		"DC0_C0/shop resourcePool [team:shop] 2 {4 3000 0} {1 {2 2048 0}} [" + spec.ID + "] true\n",
-		"vc/DC0 DC0_DVPG0 [net:app]\n", "vc/DC0 VM Network []\n",
+		"vc/DC0 DC0_DVPG0 [net:app] [DC0_C0 DC0_C0/shop DC0_C1]\n", "vc/DC0 VM Network [] []\n",
 		"LocalDS_0 LocalDS_0 []\n", "LocalDS_1 LocalDS_1 [tier:gold]\n",
 		"[DC0_DVPG0 VM Network] 1 ubuntu\n",
 	}

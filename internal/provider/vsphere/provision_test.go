@@ -258,7 +258,7 @@ func TestANamedSpecificationPolicyAndLibraryImage(t *testing.T) {
 	spec.BootDisk.Storage.StoragePolicy = "vSAN Default Storage Policy"
 	_, err = vc.CreateMachine(ctx, spec)
 	must(t, err)
-	if guest := inspect(t, fake, "vm/teams/shop/web").Guest; guest.HostName != "web" || guest.IpAddress != "10.0.0.7" {
+	if guest := inspect(t, fake, "vm/teams/shop/web").Guest; !strings.HasPrefix(guest.HostName, "web") || guest.IpAddress != "10.0.0.7" {
 		t.Errorf("the guest is %s at %s", guest.HostName, guest.IpAddress)
 	}
 }

@@ -54,15 +54,12 @@ func (c *conn) findSite(ctx context.Context, region inventory.Region, compute in
 	if err != nil {
 		return s, err
 	}
-	owner := chosen
-	for owner.Type != kindCluster && owner.Type != kindCompute && t[owner].parent != nil {
-		owner = *t[owner].parent
-	}
-	return s, s.fill(ctx, t, chosen, owner)
+	err = s.fill(ctx, t, chosen)
+	return s, err
 }
 
-func (s *site) fill(ctx context.Context, t tree, chosen, owner ref) error {
-	resource, err := fetch[mo.ComputeResource](ctx, s.conn, owner, "resourcePool", "host")
+func (s *site) fill(ctx context.Context, t tree, chosen ref) error {
+	resource, err := fetch[mo.ComputeResource](ctx, s.conn, t.owner(chosen), "resourcePool", "host")
 	if err != nil {
 		return err
 	}
@@ -81,7 +78,7 @@ func (s *site) fill(ctx context.Context, t tree, chosen, owner ref) error {
 	case kindHost:
 		resource.Host = []ref{chosen}
 	}
-	properties := append(hostProperties(), "datastore", "network", "summary.quickStats")
+	properties := append(hostProperties(), "datastore", "summary.quickStats")
 	if s.hosts, err = fetchAll[mo.HostSystem](ctx, s.conn, resource.Host, properties...); err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/vmware/govmomi/vim25/mo"
+	"github.com/vmware/govmomi/vim25/types"
 
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/suggest"
@@ -69,13 +70,10 @@ func (c *conn) entities(ctx context.Context, root ref, kind string) ([]mo.Manage
 	return entities, err
 }
 
+// isUplink reports whether a port group is a switch's own, by vCenter's mark or its default name.
 func isUplink(network mo.ManagedEntity) bool {
-	for _, mark := range network.Tag {
-		if mark.Key == "SYSTEM/DVS.UPLINKPG" {
-			return true
-		}
-	}
-	return false
+	marked := slices.ContainsFunc(network.Tag, func(mark types.Tag) bool { return mark.Key == "SYSTEM/DVS.UPLINKPG" })
+	return marked || network.Self.Type == kindPortGroup && strings.Contains(network.Name, "-DVUplinks-")
 }
 
 // place returns the datacenter that holds an object, and the names between the

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/vmware/govmomi/simulator"
+	"github.com/vmware/govmomi/vapi/library"
 	"github.com/vmware/govmomi/vapi/tags"
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
@@ -43,10 +44,18 @@ func (v *VCenter) strict(next http.Handler) http.Handler {
 		case fate == LoseAnswer:
 			next.ServeHTTP(httptest.NewRecorder(), r)
 			w.WriteHeader(http.StatusBadGateway)
+		case r.Method == http.MethodGet && strings.Contains(r.URL.Path, "/vm-template/library-items/"):
+			v.describeLibraryTemplate(w, path.Base(r.URL.Path))
 		case !strings.Contains(r.URL.Path, "/tagging/") || v.allowTagging(w, r, operation, body):
 			next.ServeHTTP(w, r)
 		}
 	})
+}
+
+// describeLibraryTemplate names the template behind an item, which the simulator leaves out.
+func (v *VCenter) describeLibraryTemplate(w http.ResponseWriter, id string) {
+	item := must(library.NewManager(v.Tagging.Client).GetLibraryItem(context.Background(), id))(v)
+	fmt.Fprintf(w, `{"value": {"vm_template": %q}}`, v.Ref("vm/"+item.Name).Value)
 }
 
 // admit counts a request, and strips it of a session that has expired.

@@ -9,6 +9,7 @@ package vspheretest
 import (
 	"context"
 	"net/url"
+	"slices"
 	"sync"
 	"testing"
 
@@ -137,4 +138,12 @@ func (v *VCenter) Ref(path string) types.ManagedObjectReference {
 		panic("the simulator has no " + path)
 	}
 	return found.Reference()
+}
+
+// Disconnect takes the host at one path off the network at another.
+func (v *VCenter) Disconnect(hostPath, networkPath string) {
+	host, network := v.model.Map().Get(v.Ref(hostPath)).(*simulator.HostSystem), v.Ref(networkPath)
+	v.model.Service.Context.WithLock(host, func() {
+		host.Network = slices.DeleteFunc(slices.Clone(host.Network), func(r types.ManagedObjectReference) bool { return r == network })
+	})
 }

@@ -1,0 +1,187 @@
+package aws_test
+
+import (
+	"errors"
+	"net/netip"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/internal/provider/aws/awstest"
+	"github.com/tagplane/tagplane/internal/provider/providertest"
+	"github.com/tagplane/tagplane/inventory"
+)
+
+func handle(name string) provider.Handle {
+	return provider.Handle{ID: "id-of-" + name, Name: name, Region: "aws/" + awstest.Region}
+}
+
+func named(name string) inventory.Meta { return inventory.Meta{Name: name} }
+
+func volumeSpec() provider.VolumeSpec {
+	return provider.VolumeSpec{
+		Handle: handle("data"), Labels: provider.Labels{Tags: tags("tagplane.id:id-of-data")}, CapacityGB: 10,
+		Compute: inventory.Compute{Meta: named("us-east-1b")}, Storage: inventory.StorageProfile{Meta: named("io2")},
+	}
+}
+
+// machineSpec has a boot disk, a further disk, the volume and two interfaces.
+func machineSpec() provider.MachineSpec {
+	subnet := inventory.Network{Meta: named("app-b")}
+	return provider.MachineSpec{
+		Handle:  handle("web"),
+		Labels:  provider.Labels{Tags: tags("db:sql", "tagplane.id:id-of-web"), Standard: tags("tagplane.id:id-of-web")},
+		Compute: inventory.Compute{Meta: inventory.Meta{Name: "second", ID: "use1-az1"}},
+		Flavor:  inventory.Flavor{InstanceType: awstest.InstanceType}, Image: inventory.Image{Image: "ubuntu"},
+		BootDisk: provider.DiskSpec{CapacityGB: 20}, Disks: []provider.DiskSpec{{CapacityGB: 5}},
+		Volumes: []provider.Handle{handle("data")},
+		Interfaces: []provider.InterfaceSpec{
+			{Network: subnet, Address: netip.MustParseAddr("10.0.1.7"), SecurityGroups: []inventory.SecurityGroup{{Meta: named("web")}}},
+			{Network: subnet, Tags: tags("side:back")},
+		},
+		CloudConfig:  "packages: [nginx]",
+		RemoteAccess: provider.RemoteAccess{Authentication: provider.AuthKeyPairName, KeyPair: "ops"},
+	}
+}
+
+func TestAMachinesLife(t *testing.T) {
+	fake, cloud := start(t)
+	ctx, spec := t.Context(), machineSpec()
+	volume, err := cloud.CreateVolume(ctx, volumeSpec())
+	must(t, err)
+	made, err := cloud.CreateMachine(ctx, spec)
+	must(t, err)
+	if !made.PoweredOn || made.Interfaces[0].Address != spec.Interfaces[0].Address || fake.Field(volume.CloudID, "device") != "/dev/sdg" {
+		t.Errorf("made %+v, with the volume at %q", made, fake.Field(volume.CloudID, "device"))
+	}
+	for name, want := range map[string]string{
+		"KeyName": "ops", "BlockDeviceMapping.1.Ebs.VolumeSize": "20", "NetworkInterface.1.SecurityGroupId.1": "sg-00000004",
+		"UserData": "I2Nsb3VkLWNvbmZpZwpwYWNrYWdlczogW25naW54XQ==", // with #cloud-config in front
+	} {
+		if got := fake.Request(made.CloudID).Get(name); got != want {
+			t.Errorf("%s = %q, want %q", name, got, want)
+		}
+	}
+	instance, back := awstest.Region+"/"+made.CloudID, awstest.Region+"/"+made.Interfaces[1].CloudID
+	providertest.WantTags(t, fake, instance, "Name:web", "db:sql", "tagplane.id:id-of-web")
+	providertest.WantTags(t, fake, back, "side:back", "tagplane.id:id-of-web")
+
+	spec.CloudID = made.CloudID
+	must(t, cloud.RetagMachine(ctx, spec.Handle, provider.Retagging{
+		TagEdit:    provider.TagEdit{Remove: tags("db:sql", "Name:other"), Add: tags("db:nosql")},
+		Interfaces: []provider.TagEdit{{}, {Remove: tags("side:back")}},
+	}))
+	providertest.WantTags(t, fake, instance, "Name:web", "db:nosql", "tagplane.id:id-of-web")
+	providertest.WantTags(t, fake, back, "tagplane.id:id-of-web")
+
+	for _, on := range []bool{false, false, true} {
+		must(t, cloud.SetPower(ctx, spec.Handle, on))
+		if found, ok, err := cloud.FindMachine(ctx, spec.Handle); !ok || found.PoweredOn != on {
+			t.Errorf("after power %v found %+v, %v", on, found, err)
+		}
+	}
+
+	wantError(t, cloud.DeleteVolume(ctx, handle("data")), provider.ErrNotYet, "VolumeInUse")
+	for range 2 {
+		must(t, cloud.DeleteMachine(ctx, spec.Handle))
+	}
+	wantError(t, cloud.SetPower(ctx, spec.Handle, true), provider.ErrGone, "web")
+	if left := list(t, cloud, provider.VM, provider.Disk, provider.NIC); len(left) != 1 || left[0].Name != "data" {
+		t.Errorf("want only the volume, found %v", left)
+	}
+}
+
+// Each request that changes something is lost once, before or after it takes effect.
+func TestCreationConvergesAfterEveryFault(t *testing.T) {
+	for _, fate := range []awstest.Fate{awstest.LoseRequest, awstest.LoseAnswer} {
+		fake, cloud := start(t)
+		lost := map[string]bool{}
+		fake.Intercept(func(action string) awstest.Fate {
+			if strings.HasPrefix(action, "Describe") || lost[action] {
+				return awstest.Serve
+			}
+			lost[action] = true
+			return fate
+		})
+		persist := func(step func() error) {
+			t.Helper()
+			must(t, fake.Env.Await(t.Context(), "the step to succeed", time.Minute, func() (bool, error) {
+				err := step()
+				if errors.Is(err, provider.ErrRefused) {
+					return false, err
+				}
+				return err == nil, nil
+			}))
+		}
+		persist(func() error { _, err := cloud.CreateVolume(t.Context(), volumeSpec()); return err })
+		persist(func() error { _, err := cloud.CreateMachine(t.Context(), machineSpec()); return err })
+		if made := list(t, cloud, provider.VM, provider.Disk, provider.NIC); len(made) != 6 {
+			t.Errorf("want an instance, three disks and two interfaces, found %v", made)
+		}
+		persist(func() error { return cloud.DeleteMachine(t.Context(), handle("web")) })
+		persist(func() error { return cloud.DeleteVolume(t.Context(), handle("data")) })
+		if left := list(t, cloud, provider.VM, provider.Disk, provider.NIC); len(left) > 0 || len(lost) != 6 {
+			t.Errorf("after faults in %v there is still %v", lost, left)
+		}
+	}
+}
+
+func TestRollingBackFindsAnInstanceThatDoesNotShowYet(t *testing.T) {
+	fake, cloud := start(t)
+	fake.Intercept(func(action string) awstest.Fate {
+		if action == "RunInstances" {
+			return awstest.LoseAnswer
+		}
+		return awstest.Serve
+	})
+	if _, err := cloud.CreateMachine(t.Context(), machineSpec()); err == nil {
+		t.Fatal("the lost answer went unnoticed")
+	}
+	must(t, cloud.DeleteMachine(t.Context(), handle("web")))
+	if left := list(t, cloud, provider.VM, provider.Disk, provider.NIC); len(left) > 0 {
+		t.Errorf("left %v", left)
+	}
+}
+
+func TestCopiesOfOurTagsAreLeftAlone(t *testing.T) {
+	fake, cloud := start(t)
+	fake.Create("restored", tags("Name:web", "tagplane.id:id-of-web"))
+	fake.SetField(fake.Add("volume", "restored", tags("tagplane.id:id-of-data")), "snapshot", "snap-1")
+	stranger := handle("web")
+	stranger.CloudID = strings.TrimPrefix(fake.Create("stranger", nil), awstest.Region+"/")
+	must(t, cloud.DeleteMachine(t.Context(), handle("web")))
+	must(t, cloud.DeleteMachine(t.Context(), stranger))
+	must(t, cloud.DeleteVolume(t.Context(), handle("data")))
+	if left := list(t, cloud, provider.VM, provider.Disk); len(left) != 3 {
+		t.Errorf("left only %v", left)
+	}
+}
+
+func TestRefusalsMakeNothing(t *testing.T) {
+	_, cloud := start(t)
+	for words, spoil := range map[string]func(*provider.MachineSpec){
+		"instanceType":             func(s *provider.MachineSpec) { s.Flavor.InstanceType = "" },
+		"for InstanceType":         func(s *provider.MachineSpec) { s.Flavor.InstanceType = "t3.smol" },
+		`no image "debian"`:        func(s *provider.MachineSpec) { s.Image.Image = "debian" },
+		"InvalidAMIID.NotFound":    func(s *provider.MachineSpec) { s.Image.Image = "ami-0123456789" },
+		"not an availability zone": func(s *provider.MachineSpec) { s.Compute.ID = "" },
+		"lies in us-east-1a":       func(s *provider.MachineSpec) { s.Interfaces[1].Network.Name = "app-a" },
+		`no subnet "dmz"`:          func(s *provider.MachineSpec) { s.Interfaces[1].Network.Name = "dmz" },
+		`no security group "db"`:   func(s *provider.MachineSpec) { s.Interfaces[0].SecurityGroups[0].Name = "db" },
+		"with one interface":       func(s *provider.MachineSpec) { s.Interfaces[0].PublicAddress = true },
+		"EBS volume type":          func(s *provider.MachineSpec) { s.BootDisk.Storage.StoragePolicy = "raid1" },
+		"AWS allows 16384":         func(s *provider.MachineSpec) { s.CloudConfig = provider.Secret(strings.Repeat("x", 16380)) },
+	} {
+		spec := machineSpec()
+		spoil(&spec)
+		_, err := cloud.CreateMachine(t.Context(), spec)
+		wantError(t, err, provider.ErrRefused, words)
+		if errors.Is(err, provider.ErrGone) {
+			t.Errorf("%v passes for a deleted machine", err)
+		}
+	}
+	if made := list(t, cloud, provider.VM); len(made) > 0 {
+		t.Errorf("made %v", made)
+	}
+}

@@ -1,0 +1,206 @@
+package aws_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/internal/provider/aws"
+	"github.com/tagplane/tagplane/internal/provider/aws/awstest"
+	"github.com/tagplane/tagplane/internal/provider/providertest"
+	"github.com/tagplane/tagplane/inventory"
+	"github.com/tagplane/tagplane/tag"
+)
+
+var tags = providertest.Tags
+
+func start(t *testing.T) (*awstest.Cloud, *aws.Cloud) {
+	t.Helper()
+	fake := awstest.Start(t)
+	return fake, open(t, fake.Account, fake.Env)
+}
+
+func open(t *testing.T, account inventory.Account, env provider.Env) *aws.Cloud {
+	t.Helper()
+	cloud, err := aws.Open(t.Context(), account, env)
+	must(t, err)
+	t.Cleanup(func() { cloud.Close() })
+	return cloud
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func wantError(t *testing.T, err, kind error, words string) {
+	t.Helper()
+	if !errors.Is(err, kind) || !strings.Contains(err.Error(), words) {
+		t.Errorf("got %v, want %q marked as %q", err, words, kind)
+	}
+}
+
+func list(t *testing.T, cloud *aws.Cloud, types ...provider.Type) (found []provider.Resource) {
+	t.Helper()
+	for page, err := range cloud.List(t.Context(), provider.Query{Types: types}) {
+		must(t, err)
+		found = append(found, page...)
+	}
+	return found
+}
+
+func write(t *testing.T, cloud *aws.Cloud, id string, change provider.Change) error {
+	t.Helper()
+	current, err := cloud.Read(t.Context(), id)
+	must(t, err)
+	return cloud.Write(t.Context(), current, change)
+}
+
+// making is a fake whose Create makes one kind of resource.
+type making struct {
+	*awstest.Cloud
+	kind string
+}
+
+func (m making) Create(name string, tags tag.Set) string { return m.Add(m.kind, name, tags) }
+
+func TestContract(t *testing.T) {
+	for _, c := range []struct {
+		kind     string
+		common   provider.Type
+		pageSize int
+	}{
+		{"instance", provider.VM, awstest.PageSize},
+		{"loadbalancer", provider.LoadBalancer, awstest.BalancerPageSize},
+		{"auto-scaling-group", provider.ScaleSet, awstest.PageSize},
+	} {
+		t.Run(c.kind, func(t *testing.T) {
+			providertest.Run(t, func(t *testing.T) providertest.Subject {
+				fake, cloud := start(t)
+				return providertest.Subject{
+					Provider: cloud, Fake: making{fake, c.kind}, Cloud: inventory.AWS, Type: c.common, PageSize: c.pageSize,
+				}
+			})
+		})
+	}
+}
+
+func TestEveryKindIsListedReadAndTagged(t *testing.T) {
+	fake := awstest.Start(t)
+	fake.Account.Regions = nil
+	cloud := open(t, fake.Account, fake.Env)
+	for _, kind := range []string{"instance", "volume", "network-interface", "elastic-ip", "loadbalancer", "auto-scaling-group"} {
+		fake.Add(kind, "one", nil)
+	}
+	fake.SetField(fake.Create("terminated", nil), "state", "terminated")
+	var types []provider.Type
+	for _, r := range list(t, cloud) {
+		types = append(types, r.Type)
+		must(t, write(t, cloud, r.ID, provider.Change{Add: tags("owner:us")}))
+		providertest.WantTags(t, fake, r.ID, append(r.Tags.Strings(), "owner:us")...)
+	}
+	if got, want := fmt.Sprint(types), "[vm disk nic publicIP network network vpc securityGroup loadBalancer scaleSet]"; got != want {
+		t.Errorf("listed %s, want %s", got, want)
+	}
+}
+
+func TestDeletingSparesAValueThatHasChanged(t *testing.T) {
+	fake, cloud := start(t)
+	id := fake.Create("web", tags("flag"))
+	fake.BeforeWrite(func() { fake.SetTag(id, tag.Tag{Key: "flag", Value: "theirs"}) })
+	must(t, write(t, cloud, id, provider.Change{Remove: tags("flag")}))
+	providertest.WantTags(t, fake, id, "flag:theirs")
+}
+
+func TestAFullSetCanSwapButNotGrow(t *testing.T) {
+	fake, cloud := start(t)
+	var held []string
+	for i := range 50 {
+		held = append(held, fmt.Sprint("k", i))
+	}
+	id := fake.Create("web", append(tags(held...), tag.Tag{Key: "aws:cloudformation:stack-name", Value: "s"}))
+	wantError(t, write(t, cloud, id, provider.Change{Remove: tags("k0"), Add: tags("a", "b")}), provider.ErrRefused, "51 tags")
+	if fake.Writes() > 0 {
+		t.Error("half of the change was made")
+	}
+	must(t, write(t, cloud, id, provider.Change{Remove: tags("k0"), Add: tags("a")}))
+}
+
+func TestAGroupsTagKeepsItsPropagation(t *testing.T) {
+	fake, cloud := start(t)
+	id := fake.Add("auto-scaling-group", "workers", tags("env:dev"))
+	fake.SetField(id, "propagate env", "true")
+	must(t, write(t, cloud, id, provider.Change{Remove: tags("env:dev"), Add: tags("env:prod", "new:x")}))
+	if old, added := fake.Field(id, "propagate env"), fake.Field(id, "propagate new"); old != "true" || added != "false" {
+		t.Errorf("the old key propagates: %s; the new one: %s", old, added)
+	}
+}
+
+func TestALoadBalancerThatVanishesHidesNoOther(t *testing.T) {
+	fake, cloud := start(t)
+	var last string
+	for i := range 5 {
+		last = fake.Add("loadbalancer", fmt.Sprint("lb", i), tags("a:b"))
+	}
+	fake.Intercept(func(action string) awstest.Fate {
+		if action == "DescribeTags" {
+			fake.Delete(last)
+		}
+		return awstest.Serve
+	})
+	if found := list(t, cloud, provider.LoadBalancer); len(found) != 4 {
+		t.Errorf("listed %v", found)
+	}
+}
+
+func TestWrongSettings(t *testing.T) {
+	fake := awstest.Start(t)
+	_, err := aws.Open(t.Context(), fake.Account, providertest.Env(nil))
+	wantError(t, err, provider.ErrSetup, "FAKE_AWS_KEY")
+	env := providertest.Env(map[string]string{"FAKE_AWS_KEY": "mistyped", "FAKE_AWS_SECRET": "x"})
+	_, err = open(t, fake.Account, env).Discover(t.Context())
+	wantError(t, err, provider.ErrUnauthenticated, "AuthFailure")
+}
+
+func TestDiscover(t *testing.T) {
+	fake, cloud := start(t)
+	fake.Create("theirs", nil)
+	fake.SetField(fake.Create("gone", nil), "state", "terminated")
+	fake.Create("ours", tags("tagplane.id:42"))
+	fake.Add("security-group", "web", tags("sg:web"))
+	fake.Intercept(func(action string) awstest.Fate {
+		if action == "DescribeLoadBalancers" {
+			return awstest.Deny
+		}
+		return awstest.Serve
+	})
+	inv, err := cloud.Discover(t.Context())
+	must(t, err)
+	var got []string
+	for _, c := range inv.Computes {
+		got = append(got, fmt.Sprintln(c.Region, c.Name, c.Used, c.Managed))
+	}
+	for _, n := range inv.Networks {
+		got = append(got, fmt.Sprintln(n.Name, n.CIDR, *n.FreeIPs, n.Computes, n.ExternalTags))
+	}
+	for _, g := range inv.SecurityGroups {
+		got = append(got, fmt.Sprintln(g.Name, g.ExternalTags))
+	}
+	got = append(got, fmt.Sprintln(inv.NetworkProfiles[0].Name, inv.NetworkProfiles[0].Networks, inv.NotImported))
+	want := []string{
+		"aws/us-east-1 us-east-1a {2 {4 4096 0}} [42]\n", "aws/us-east-1 us-east-1b {0 {0 0 0}} []\n",
+		"app-a 10.0.0.0/24 251 [us-east-1a] [Name:app-a aws.vpc:vpc-00000001 aws.zone:us-east-1a]\n",
+		"app-b 10.0.1.0/24 251 [us-east-1b] [Name:app-b aws.vpc:vpc-00000001 aws.zone:us-east-1b]\n",
+		"web-sg-00000004 [aws.vpc:vpc-00000001]\n", "web-sg-00000008 [aws.vpc:vpc-00000001 sg:web]\n",
+		"main [app-a app-b] [loadBalancers]\n",
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
