@@ -13,6 +13,8 @@ import (
 	"github.com/tagplane/tagplane/tag/dialect"
 )
 
+const bastionRule = "bastion"
+
 // Options are the choices that a Shoot's manifest leaves open.
 type Options struct {
 	// Bastion is the name of a Bastion object whose host counts as the Shoot's.
@@ -69,6 +71,7 @@ func whyNotALabel(key string) string {
 }
 
 func wantTags(rule string, tags tag.Set) (want reconcile.Want) {
+	want.Rules = []string{rule}
 	for _, t := range tags {
 		want.Demands = append(want.Demands, reconcile.Demand{Key: t.Key, Values: []string{t.Value}, Overwrite: true, Rule: rule})
 		want.Reads = append(want.Reads, t.Key)
@@ -86,6 +89,20 @@ func (g *Goal) Targets() []reconcile.Target {
 		types = append(types, provider.NIC)
 	}
 	return []reconcile.Target{{Account: g.account, Query: provider.Query{Types: types, Scope: g.shoot.ResourceGroup}}}
+}
+
+// Idle warns if a plan that read everything found nothing of the Shoot's, or not
+// its bastion: a wrong account or group would otherwise look like being in sync.
+func (g *Goal) Idle(plan *reconcile.Plan) (warnings diag.List) {
+	switch {
+	case len(plan.Failures) > 0:
+	case len(plan.Selected) == 0:
+		warnings.Warningf(diag.Pos{}, "nothing of %s was found to reconcile in the resource group %q of account %q",
+			g.shoot.TechnicalID, g.shoot.ResourceGroup, g.account)
+	case g.bastion != nil && plan.Selected[bastionRule] == 0:
+		warnings.Warningf(diag.Pos{}, "the bastion %q was not found", g.bastion.Name)
+	}
+	return warnings
 }
 
 // Judge implements reconcile.Goal.
@@ -113,7 +130,7 @@ func notOurs(why string) reconcile.Want { return reconcile.Want{Skip: "not the S
 func (g *Goal) want(r provider.Resource, scaleSet gardener.Resource) reconcile.Want {
 	marks := marksOf(r)
 	if g.bastion != nil && r.Type != provider.ScaleSet && g.shoot.OwnsBastionPart(*g.bastion, marks).Ours {
-		return wantTags("bastion", g.bastion.Tags)
+		return wantTags(bastionRule, g.bastion.Tags)
 	}
 	switch r.Type {
 	case provider.VM:

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/gardener"
+	"github.com/tagplane/tagplane/internal/gardener/shootgoal"
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/reconcile"
 	"github.com/tagplane/tagplane/internal/reconcile/rules"
@@ -77,8 +78,11 @@ func (l *Local) Plan(ctx context.Context, request Request) (*Planned, error) {
 		return nil, err
 	}
 	planned := &Planned{Plan: plan, Warnings: problems}
-	if file, ok := goal.(*rules.Rules); ok {
-		planned.Warnings, planned.Notes = append(problems, file.Idle(plan)...), file.Respelled()
+	switch goal := goal.(type) {
+	case *rules.Rules:
+		planned.Warnings, planned.Notes = append(problems, goal.Idle(plan)...), goal.Respelled()
+	case *shootgoal.Goal:
+		planned.Warnings = append(problems, goal.Idle(plan)...)
 	}
 	return planned, nil
 }
