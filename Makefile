@@ -1,3 +1,5 @@
+GOLANGCI_LINT ?= golangci-lint
+
 .PHONY: build test e2e lint vet bench
 
 build:
@@ -12,10 +14,13 @@ e2e:
 	go test -vet=off -tags e2e -count=1 -timeout 20m ./e2e/...
 
 lint:
-	golangci-lint run
+	$(GOLANGCI_LINT) run
+	cd bench && $(GOLANGCI_LINT) run
 
 vet:
 	go vet -tags e2e ./...
+	cd bench && go vet ./...
 
-bench:
-	go test -vet=off -run '^$$' -bench . -p 1 ./...
+# Placement against Kubernetes' matching; docs/performance.md has the other benchmarks.
+bench: build
+	cd bench && go run .
