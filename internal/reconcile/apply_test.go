@@ -51,7 +51,7 @@ func TestAnAccountOutOfReachStopsNoOther(t *testing.T) {
 		t.Errorf("got %+v, %v", plan, err)
 	}
 	cause = provider.Setupf("tokenEnv is needed")
-	if _, err := w.Plan(t.Context(), goal); !errors.Is(err, provider.ErrSetup) {
+	if _, err := w.Plan(t.Context(), goal); fmt.Sprint(err) != "account down: tokenEnv is needed" {
 		t.Errorf("an account that is not set up gave %v", err)
 	}
 }

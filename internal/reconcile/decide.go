@@ -130,7 +130,7 @@ func (p planner) objection(change Change, demand Demand) string {
 	case claim != nil && claim.Owner != p.plan.Owner && !claim.Removed:
 		return fmt.Sprintf("it belongs to the owner %q, who set it to %s", claim.Owner, Quote(claim.Values))
 	case change.Action == Overwrite && !demand.Overwrite:
-		return fmt.Sprintf("someone else set it to %s; making it %s needs overwrite: true", Quote(change.From), Quote(change.To))
+		return fmt.Sprintf("someone else set %s; %s needs overwrite: true", Quote(change.From), Quote(change.To))
 	}
 	return ""
 }

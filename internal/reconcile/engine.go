@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/suggest"
 	"github.com/tagplane/tagplane/inventory"
@@ -117,23 +117,20 @@ func (e *Engine) connect(ctx context.Context, accounts []inventory.Account) (clo
 		}
 		return nil
 	})
+	var problems diag.List
 	for _, c := range list {
 		if errors.Is(c.err, provider.ErrSetup) {
-			err = errors.Join(err, setupProblem(c.account, c.err))
+			problems.Errorf(c.account.Pos, "account %s: %v", c.account.Name, c.err)
 		}
+	}
+	if err == nil {
+		err = problems.Err()
 	}
 	if err != nil {
 		open.close()
 		return nil, err
 	}
 	return open, nil
-}
-
-func setupProblem(account inventory.Account, err error) error {
-	if place := account.Pos.String(); place != "" {
-		return fmt.Errorf("%s: account %s: %w", place, account.Name, err)
-	}
-	return fmt.Errorf("account %s: %w", account.Name, err)
 }
 
 // connectFor opens the accounts that steps are in.

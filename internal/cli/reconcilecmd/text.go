@@ -7,7 +7,6 @@ import (
 	"io"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/reconcile"
@@ -34,10 +33,10 @@ func writePlan(w io.Writer, style console.Styles, width int, plan *reconcile.Pla
 }
 
 func planSummary(plan *reconcile.Plan) string {
-	summary := "No changes for " + plan.Owner + "."
+	summary := "No changes."
 	if len(plan.Steps) > 0 {
-		summary = fmt.Sprintf("Plan for %s: %d to add, %d to change, %d to remove, on %s.",
-			plan.Owner, plan.Count(reconcile.Add), plan.Count(reconcile.Update, reconcile.Overwrite, reconcile.Restore),
+		summary = fmt.Sprintf("Plan: %d to add, %d to change, %d to remove, on %s.",
+			plan.Count(reconcile.Add), plan.Count(reconcile.Update, reconcile.Overwrite, reconcile.Restore),
 			plan.Count(reconcile.Remove), console.Count(len(plan.Steps), "1 resource", "%d resources"))
 	}
 	var rest []string
@@ -54,10 +53,10 @@ func planSummary(plan *reconcile.Plan) string {
 			rest = append(rest, console.Count(part.n, part.one, part.many))
 		}
 	}
-	if len(rest) > 0 {
-		summary += "\n" + strings.Join(rest, ", ") + "."
+	if len(rest) == 0 {
+		return summary + "\nOwner " + plan.Owner + "."
 	}
-	return summary
+	return summary + "\nOwner " + plan.Owner + ": " + strings.Join(rest, ", ") + "."
 }
 
 // writeOutcome ends an apply. The failures are left to the command's error.
@@ -131,41 +130,6 @@ func (p page) resource(mark string, ref reconcile.Ref, suffix string) {
 	}
 }
 
-func (p page) changes(changes []reconcile.Change, undoing bool) {
-	const widest = 32
-	width := 0
-	for _, change := range changes {
-		width = max(width, min(utf8.RuneCountInString(change.Key), widest))
-	}
-	for _, change := range changes {
-		mark, values := p.Caution("~"), reconcile.Quote(change.From)+" -> "+reconcile.Quote(change.To)
-		switch change.Action {
-		case reconcile.Add:
-			mark, values = p.Good("+"), reconcile.Quote(change.To)
-		case reconcile.Remove:
-			mark, values = p.Bad("-"), reconcile.Quote(change.From)
-		}
-		text := fmt.Sprintf(" %-*s = %s", width, console.Safe(change.Key), console.Safe(values))
-		if why := reason(change); undoing || why == "" {
-			p.line("    ", mark, text)
-		} else {
-			p.line("    ", mark, text, p.Dim("  # "+console.Safe(why)))
-		}
-	}
-}
-
-func reason(change reconcile.Change) string {
-	switch {
-	case change.Action == reconcile.Overwrite:
-		return change.Rule + "; overwrites someone else's value"
-	case change.Action == reconcile.Restore:
-		return "no longer wanted; back to its earlier value"
-	case change.Action == reconcile.Remove && change.Rule == "":
-		return "no longer wanted"
-	}
-	return change.Rule
-}
-
 func (p page) findings(title, mark string, findings []reconcile.Finding) {
 	if len(findings) == 0 {
 		return
@@ -176,11 +140,10 @@ func (p page) findings(title, mark string, findings []reconcile.Finding) {
 			p.resource(mark, finding.Ref, "")
 		}
 		text := finding.Reason
-		if finding.Key != "" {
-			text = finding.Key + ": " + text
-		}
 		if finding.Rule != "" {
-			text += " (" + finding.Rule + ")"
+			text = finding.Key + " (" + finding.Rule + "): " + text
+		} else if finding.Key != "" {
+			text = finding.Key + ": " + text
 		}
 		p.paragraph("    ", text)
 	}

@@ -15,8 +15,12 @@ import (
 
 // check finds what is wrong without asking a cloud.
 func (rs *Rules) check(problems *diag.List) {
+	wellRead := problems.Err() == nil // a broken select would seem to select all
 	demands := make([][]reconcile.Demand, len(rs.list))
 	for i, r := range rs.list {
+		if r.account.Name == "" {
+			continue // reported already
+		}
 		d := dialectOf(r.account)
 		r.checkKeys(d, problems)
 		rendered, err := rs.render(r, d)
@@ -37,7 +41,7 @@ func (rs *Rules) check(problems *diag.List) {
 		r.checkRemovals(d, rendered.Tags, problems)
 		demands[i] = r.demands(d, rendered.Tags)
 		for j, earlier := range rs.list[:i] {
-			if !earlier.surelyOverlaps(r) {
+			if !wellRead || !earlier.surelyOverlaps(r) {
 				continue
 			}
 			if _, clash := unite(d, demands[j], demands[i]); clash != nil {

@@ -50,7 +50,7 @@ func Read(file source.File, inv *inventory.Inventory) (*Rules, diag.List) {
 	}
 	r := reader{problems, inv}
 	rules := r.file(root)
-	if r.Err() == nil {
+	if rules != nil {
 		rules.check(&r.List)
 	}
 	if r.Err() != nil {

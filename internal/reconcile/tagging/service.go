@@ -15,7 +15,7 @@ import (
 // process, or through a server.
 type Service interface {
 	List(ctx context.Context, search Search) (*Listing, error)
-	// Plan returns a diag.List if the file is wrong.
+	// Plan returns a diag.List if the file or an account is wrong.
 	Plan(ctx context.Context, request Request) (*Planned, error)
 	PlanUndo(ctx context.Context, run reconcile.RunID) (*reconcile.Plan, error)
 	// Apply is as reconcile.Engine.Apply.
