@@ -11,6 +11,7 @@ import (
 
 	"github.com/tagplane/tagplane/internal/cli/blobcmd"
 	"github.com/tagplane/tagplane/internal/cli/console"
+	"github.com/tagplane/tagplane/internal/cli/databasecmd"
 	"github.com/tagplane/tagplane/internal/cli/hookcmd"
 	"github.com/tagplane/tagplane/internal/cli/importcmd"
 	"github.com/tagplane/tagplane/internal/cli/lintcmd"
@@ -56,6 +57,7 @@ service failed.`,
 	root.AddCommand(blobcmd.New(c, storage.Opener{Env: provider.Env{Getenv: c.Getenv}}))
 	root.AddCommand(nodescmd.Command(c))
 	root.AddCommand(templatecmd.Commands(c)...)
+	root.AddCommand(databasecmd.Group(c))
 	root.AddCommand(versionCommand(c))
 	return root
 }

@@ -66,7 +66,7 @@ func (e *Engine) Preview(ctx context.Context, files bundle.Bundle) (*Preview, er
 	}
 	err = e.store.Read(ctx, func(q store.Queries) (err error) {
 		if p.InUse, err = book.Missing(ctx, q, inv); err == nil {
-			p.After, err = book.Build(ctx, q, inv)
+			p.After, err = book.Imagine(ctx, q, inv)
 		}
 		return err
 	})
@@ -121,9 +121,9 @@ func (e *Engine) Apply(ctx context.Context, a Application) (*Applied, error) {
 		if err := refuseRemovals(ctx, tx, inv); err != nil {
 			return err
 		}
-		next.Number = head.Revision + 1
+		next.Number, next.Seq = head.Revision+1, head.Seq+1
 		applied.Revision = next
-		return e.addRevision(ctx, tx, head, next, packed)
+		return e.addRevision(ctx, tx, next, packed)
 	})
 	if err != nil {
 		return nil, err
@@ -143,11 +143,11 @@ func refuseRemovals(ctx context.Context, tx *store.Tx, inv *inventory.Inventory)
 	return Conflict.wrap(problems.Err())
 }
 
-func (e *Engine) addRevision(ctx context.Context, tx *store.Tx, head store.Head, r store.Revision, packed []byte) error {
+func (e *Engine) addRevision(ctx context.Context, tx *store.Tx, r store.Revision, packed []byte) error {
 	if err := tx.AddRevision(ctx, r, packed); err != nil {
 		return err
 	}
-	if err := tx.SetHead(ctx, store.Head{Seq: head.Seq + 1, Revision: r.Number}); err != nil {
+	if err := tx.SetHead(ctx, store.Head{Seq: r.Seq, Revision: r.Number}); err != nil {
 		return err
 	}
 	if err := tx.PruneRevisions(ctx, r.Number-keptRevisions+1); err != nil {

@@ -7,8 +7,10 @@ import (
 	"sync"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/deploy/book"
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/request"
+	"github.com/tagplane/tagplane/internal/tagging"
 	"github.com/tagplane/tagplane/internal/template"
 	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/placement"
@@ -97,7 +99,7 @@ func (p *plan) planResource(i int, id string) *resource {
 	if placed.StorageProfile != nil {
 		r.Storage = placed.StorageProfile.Name
 	}
-	p.requireKnown(in, in.Tags)
+	p.requireKnown(in, in.Tags, tags.Metadata.Tags)
 	if !r.isMachine() {
 		r.Persistent, _ = in.Properties().Get("persistent").Bool()
 		return r
@@ -106,13 +108,13 @@ func (p *plan) planResource(i int, id string) *resource {
 	if placed.Flavor != nil {
 		r.Flavor = *placed.Flavor
 	}
-	r.Flavor.Size, r.Footprint.Size = placed.Size, placed.Size
+	r.Flavor.Size, r.Footprint = placed.Size, book.Footprint{Compute: r.Compute, Size: placed.Size}
 	if placed.Image != nil {
 		r.Image, r.ImageID = placed.Image.Image, placed.Image.ID
 	}
 	interfaceTags := make([]tag.Set, len(in.Interfaces))
 	for n, nic := range tags.Interfaces {
-		p.requireKnown(in, in.Interfaces[n].Tags)
+		p.requireKnown(in, in.Interfaces[n].Tags, nic.Tags)
 		for _, cloud := range nic.Clouds {
 			interfaceTags[n] = cloud.Tags
 		}
@@ -121,10 +123,11 @@ func (p *plan) planResource(i int, id string) *resource {
 	return r
 }
 
-// requireKnown refuses the placeholders that a simulation shows.
-func (p *plan) requireKnown(in *template.Instance, tags []template.Tag) {
-	for _, t := range tags {
-		if t.Unknown != nil {
+// requireKnown refuses the placeholders that a simulation shows, unless the
+// project or a hook has replaced them.
+func (p *plan) requireKnown(in *template.Instance, written []template.Tag, final []tagging.Tag) {
+	for _, t := range written {
+		if t.Unknown != nil && slices.ContainsFunc(final, func(f tagging.Tag) bool { return f.Unknown && f.Tag == t.Tag }) {
 			p.invalid.Errorf(t.Pos, "a tag of %s is written when it is made, but needs %s", in.ID.Name, t.Unknown)
 		}
 	}

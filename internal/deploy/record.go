@@ -102,6 +102,10 @@ func (r *record) elapse(now time.Time) string {
 		r.become(store.Deleting)
 		return "the grace period ended"
 	}
+	// After an outage or a restore, owners still get the whole grace period.
+	if late := now.Sub(r.ExpiresAt); late > time.Hour && !r.DeleteAt.IsZero() {
+		r.DeleteAt = r.DeleteAt.Add(late)
+	}
 	r.become(store.Expiring)
 	return "the lease expired"
 }

@@ -20,7 +20,7 @@ func (t *task) remove(ctx context.Context) error {
 	for _, wave := range slices.Backward(inWaves(t.resources)) {
 		err := each(ctx, wave, func(ctx context.Context, r *resource) error {
 			err := t.takeDown(ctx, r)
-			if err == nil || !t.deployment.Force || ctx.Err() != nil {
+			if err == nil || !t.deployment.Force || ctx.Err() != nil || errors.Is(err, errSuperseded) {
 				return err
 			}
 			t.notef("%s: %s (%s=%s) may be left in %s: %v", r.Name, r.Handle.Name, provider.IDKey, r.Handle.ID, r.Handle.Region, err)
@@ -66,7 +66,9 @@ func (t *task) takeDown(ctx context.Context, r *resource) error {
 	if err := t.changeGroups(ctx, r, provider.GroupKeeper.LeaveGroups); err != nil {
 		return err
 	}
-	return t.witness(ctx, r, func(r *resource) { r.Stage, r.Machine, r.Suspended = Removed, nil, false })
+	return t.witness(ctx, r, func(r *resource) {
+		r.Stage, r.Machine, r.Suspended, r.Footprint.Removed = Removed, nil, false, true
+	})
 }
 
 // beforeRemoval runs the hooks of a machine that was made. A hook can hold up a

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/tagplane/tagplane/internal/store/sqldb"
 )
@@ -40,7 +41,7 @@ func Restore(ctx context.Context, path, dir string) error {
 	}
 	defer os.Remove(staged)
 	if err := verify(ctx, staged); err != nil {
-		return fmt.Errorf("%s cannot be restored: %w", path, err)
+		return fmt.Errorf("%s cannot be restored: %s", path, strings.ReplaceAll(err.Error(), staged, "the file"))
 	}
 	return os.Rename(staged, target)
 }

@@ -18,6 +18,9 @@ type Resource struct {
 	// ID is its tagplane.id.
 	ID    string
 	State json.RawMessage
+	// Released is the head's Seq when its deployment's reservation ended, or 0.
+	// It is only read.
+	Released int64
 }
 
 // AddResources stores a deployment's resources, and their order.
@@ -43,10 +46,12 @@ func (tx *Tx) UpdateResource(ctx context.Context, r Resource) error {
 	return tx.exec(ctx, `UPDATE resources SET state = $2 WHERE id = $1`, r.ID, string(r.State))
 }
 
+const selectResources = `
+	SELECT id, state, coalesce(released, 0) FROM resources LEFT JOIN reservations USING (deployment) WHERE `
+
 // Resources returns a deployment's resources in the order that they were added.
 func (q Queries) Resources(ctx context.Context, deployment string) ([]Resource, error) {
-	return sqldb.Collect(ctx, q.q, scanResource,
-		`SELECT id, state FROM resources WHERE deployment = $1 ORDER BY position`, deployment)
+	return sqldb.Collect(ctx, q.q, scanResource, selectResources+`deployment = $1 ORDER BY position`, deployment)
 }
 
 // ResourcesByID returns those of the resources that were ever stored here.
@@ -54,7 +59,7 @@ func (q Queries) ResourcesByID(ctx context.Context, ids []string) ([]Resource, e
 	var all []Resource
 	for chunk := range slices.Chunk(ids, rowsPerStatement) {
 		var args parameters
-		query := `SELECT id, state FROM resources WHERE id IN (` + args.addText(chunk...) + `)`
+		query := selectResources + `id IN (` + args.addText(chunk...) + `)`
 		found, err := sqldb.Collect(ctx, q.q, scanResource, query, args...)
 		if err != nil {
 			return nil, err
@@ -65,6 +70,6 @@ func (q Queries) ResourcesByID(ctx context.Context, ids []string) ([]Resource, e
 }
 
 func scanResource(rows *sql.Rows) (r Resource, err error) {
-	err = rows.Scan(&r.ID, (*[]byte)(&r.State))
+	err = rows.Scan(&r.ID, (*[]byte)(&r.State), &r.Released)
 	return r, err
 }

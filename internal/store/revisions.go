@@ -15,34 +15,34 @@ type Revision struct {
 	Actor     string    `json:"actor"`
 	// Digest is equal for revisions with the same files.
 	Digest string `json:"digest"`
+	// Seq is the head's when it was applied.
+	Seq int64 `json:"-"`
 }
 
 // AddRevision stores a revision with its packed files. SetHead makes it current.
 func (tx *Tx) AddRevision(ctx context.Context, r Revision, files []byte) error {
-	return tx.exec(ctx, `INSERT INTO revisions (number, created_at, actor, digest, files) VALUES ($1, $2, $3, $4, $5)`,
-		r.Number, micros(r.CreatedAt), storable(r.Actor), r.Digest, files)
+	return tx.exec(ctx,
+		`INSERT INTO revisions (number, seq, created_at, actor, digest, files) VALUES ($1, $2, $3, $4, $5, $6)`,
+		r.Number, r.Seq, micros(r.CreatedAt), storable(r.Actor), r.Digest, files)
 }
 
 // Revision returns a revision and its packed files, or ErrNotFound.
 func (q Queries) Revision(ctx context.Context, number int64) (r Revision, files []byte, err error) {
 	err = q.q.QueryRowContext(ctx,
-		`SELECT number, created_at, actor, digest, files FROM revisions WHERE number = $1`, number,
-	).Scan(&r.Number, instant{&r.CreatedAt}, &r.Actor, &r.Digest, &files)
+		`SELECT number, seq, created_at, actor, digest, files FROM revisions WHERE number = $1`, number,
+	).Scan(&r.Number, &r.Seq, instant{&r.CreatedAt}, &r.Actor, &r.Digest, &files)
 	return r, files, notFound(err)
 }
 
 // Revisions returns the revisions that are kept, newest first.
 func (q Queries) Revisions(ctx context.Context) ([]Revision, error) {
 	return sqldb.Collect(ctx, q.q, func(rows *sql.Rows) (r Revision, err error) {
-		err = rows.Scan(&r.Number, instant{&r.CreatedAt}, &r.Actor, &r.Digest)
+		err = rows.Scan(&r.Number, &r.Seq, instant{&r.CreatedAt}, &r.Actor, &r.Digest)
 		return r, err
-	}, `SELECT number, created_at, actor, digest FROM revisions ORDER BY number DESC`)
+	}, `SELECT number, seq, created_at, actor, digest FROM revisions ORDER BY number DESC`)
 }
 
-// PruneRevisions drops the revisions before a number, except those that a
-// deployment is still being provisioned from.
+// PruneRevisions drops the revisions before a number.
 func (tx *Tx) PruneRevisions(ctx context.Context, before int64) error {
-	return tx.exec(ctx, `
-		DELETE FROM revisions WHERE number < $1
-		AND number NOT IN (SELECT revision FROM deployments WHERE status = $2)`, before, Provisioning)
+	return tx.exec(ctx, `DELETE FROM revisions WHERE number < $1`, before)
 }

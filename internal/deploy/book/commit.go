@@ -3,6 +3,8 @@ package book
 import (
 	"context"
 	"encoding/json"
+	"fmt"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -145,14 +147,16 @@ func (s scope) Value(key any) any {
 	return s.values.Value(key)
 }
 
-func (p *pending) take(ctx context.Context, tx *store.Tx, t *Taker) error {
+func (p *pending) take(ctx context.Context, tx *store.Tx, t *Taker) (err error) {
+	defer contain(&err)
 	if err := p.ctx.Err(); err != nil {
 		return err
 	}
 	return p.Take(ctx, tx.Queries, t)
 }
 
-func (p *pending) write(ctx context.Context, tx *store.Tx, seq int64, holding Holding) error {
+func (p *pending) write(ctx context.Context, tx *store.Tx, seq int64, holding Holding) (err error) {
+	defer contain(&err)
 	data, err := json.Marshal(holding)
 	if err != nil {
 		return err
@@ -161,4 +165,12 @@ func (p *pending) write(ctx context.Context, tx *store.Tx, seq int64, holding Ho
 		return err
 	}
 	return tx.Reserve(ctx, p.Deployment, seq, data)
+}
+
+// contain keeps an entry's panic to its own request, as it would be if the entry
+// ran on its caller's goroutine.
+func contain(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("panic while reserving: %v\n%s", cause, debug.Stack())
+	}
 }

@@ -12,18 +12,22 @@ import (
 // Footprint is what one machine was reserved. A stored resource has it under
 // the key "footprint".
 type Footprint struct {
-	Size inventory.Size `json:"size,omitzero"`
+	Compute string         `json:"compute"`
+	Size    inventory.Size `json:"size,omitzero"`
 	// Networks has a name for each interface, in the machine's region.
 	Networks []string `json:"networks,omitempty"`
+	// Removed is set once the machine is known to be gone.
+	Removed bool `json:"removed,omitempty"`
 }
 
 // discountOurs takes the machines that this database reserved out of the use
 // that an import counted. Their reservations count them while they last, so
 // their room is free as soon as they are deleted, and not at the next import.
 //
-// A machine that has moved stays counted where the import saw it as well, since
-// its reservation does not cover that compute.
-func discountOurs(ctx context.Context, q store.Queries, inv *inventory.Inventory) error {
+// Two kinds stay counted: one that has moved to a compute which its reservation
+// does not cover, and one that had outlived its reservation when the inventory
+// was applied, at seq.
+func discountOurs(ctx context.Context, q store.Queries, inv *inventory.Inventory, seq int64) error {
 	seenOn := map[string]*inventory.Compute{}
 	var ids []string
 	for i := range inv.Computes {
@@ -38,14 +42,15 @@ func discountOurs(ctx context.Context, q store.Queries, inv *inventory.Inventory
 	}
 	for _, resource := range ours {
 		var machine struct {
-			Compute   string    `json:"compute"`
 			Footprint Footprint `json:"footprint"`
 		}
 		if err := json.Unmarshal(resource.State, &machine); err != nil {
 			return err
 		}
-		if compute := seenOn[resource.ID]; compute.Name == machine.Compute {
-			machine.Footprint.discount(inv, compute)
+		f, compute := machine.Footprint, seenOn[resource.ID]
+		outlived := resource.Released != 0 && resource.Released < seq && !f.Removed
+		if compute.Name == f.Compute && !outlived {
+			f.discount(inv, compute)
 		}
 	}
 	return nil

@@ -68,21 +68,28 @@ func load(ctx context.Context, q store.Queries, head store.Head) (*World, error)
 	if err != nil {
 		return nil, fmt.Errorf("revision %d of the inventory: %w", head.Revision, err)
 	}
-	w, err := Build(ctx, q, inv)
+	w, err := build(ctx, q, inv, revision)
 	if err != nil {
 		return nil, err
 	}
-	w.Revision = revision
 	w.seq.Store(head.Seq)
 	return w, nil
 }
 
-// Build lays what is reserved over an inventory, which it takes over.
-func Build(ctx context.Context, q store.Queries, inv *inventory.Inventory) (*World, error) {
-	if err := discountOurs(ctx, q, inv); err != nil {
+// Imagine returns the world that applying inv would make. It takes inv over.
+func Imagine(ctx context.Context, q store.Queries, inv *inventory.Inventory) (*World, error) {
+	head, err := q.Head(ctx)
+	if err != nil {
 		return nil, err
 	}
-	w := &World{Site: request.NewSite(inv), pools: map[Object]*ipam.Pool{}}
+	return build(ctx, q, inv, store.Revision{Number: head.Revision + 1, Seq: head.Seq + 1})
+}
+
+func build(ctx context.Context, q store.Queries, inv *inventory.Inventory, revision store.Revision) (*World, error) {
+	if err := discountOurs(ctx, q, inv, revision.Seq); err != nil {
+		return nil, err
+	}
+	w := &World{Revision: revision, Site: request.NewSite(inv), pools: map[Object]*ipam.Pool{}}
 	w.usage = w.Site.Index.NewUsage()
 	return w, q.Changes(ctx, 0, func(r store.Reservation) error {
 		holding, err := decodeHolding(r.Deployment, r.Holding)

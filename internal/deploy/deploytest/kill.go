@@ -53,22 +53,17 @@ func (r *Rig) restartUntil(id string, want store.Status) *deploy.Detail {
 	return survivor.Await(id, want)
 }
 
-func killedAtEveryStep(t *testing.T, rigs []*Rig) {
-	r := rigs[0]
-	r.Apply(Estate)
-	for name, scenario := range map[string]func(*testing.T, string, int64) bool{
-		"deploying":               r.killWhileDeploying,
-		"deploying, then deleted": r.killAndDelete,
-		"deleting":                r.killWhileDeleting,
-		"rolling back":            r.killWhileRollingBack,
-	} {
-		n := int64(1)
-		for ; scenario(t, r.Deploy(Request(fmt.Sprint("shop-", n), Shop)), n); n++ {
+// killedAtEveryStep plays a scenario with a death at its first step, its second
+// and so on, until it runs to its end.
+func killedAtEveryStep(scenario func(r *Rig, t *testing.T, id string, n int64) (killed bool)) func(*testing.T, []*Rig) {
+	return func(t *testing.T, rigs []*Rig) {
+		r, n := rigs[0], int64(1)
+		r.Apply(Estate)
+		for ; scenario(r, t, r.Deploy(Request(fmt.Sprint("shop-", n), Shop)), n); n++ {
 			r.checkNothingIsLeft(t)
 		}
-		t.Logf("%s: killed at each of %d steps", name, n-1)
-		if n < 15 {
-			t.Errorf("%s has only %d steps", name, n-1)
+		if t.Logf("killed at each of %d steps", n-1); n < 15 {
+			t.Error("those are too few")
 		}
 	}
 }

@@ -23,7 +23,10 @@ func Run(t *testing.T, empty func(testing.TB) storetest.Database, replicas int) 
 		"a burst is spread":              burstIsSpread,
 		"a lease expires":                leaseExpires,
 		"periodic jobs take turns":       periodicJobsTakeTurns,
-		"killed at every step":           killedAtEveryStep,
+		"killed while deploying":         killedAtEveryStep((*Rig).killWhileDeploying),
+		"killed, then deleted":           killedAtEveryStep((*Rig).killAndDelete),
+		"killed while deleting":          killedAtEveryStep((*Rig).killWhileDeleting),
+		"killed while rolling back":      killedAtEveryStep((*Rig).killWhileRollingBack),
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -12,6 +12,7 @@ INSERT INTO head VALUES (1, 0, 0);
 
 CREATE TABLE revisions (
     number     BIGINT PRIMARY KEY,
+    seq        BIGINT NOT NULL,
     created_at BIGINT NOT NULL,
     actor      TEXT NOT NULL,
     digest     TEXT NOT NULL,

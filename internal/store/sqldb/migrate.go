@@ -66,6 +66,10 @@ const migrationLock = 0x746167706c616e65
 func (db *DB) exclusively(ctx context.Context, fn func() error) error {
 	if db.dialect == Postgres {
 		return db.Write(ctx, func(tx *sql.Tx) error {
+			// This transaction idles while others migrate.
+			if _, err := tx.ExecContext(ctx, `SET LOCAL idle_in_transaction_session_timeout = 0`); err != nil {
+				return err
+			}
 			if _, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock($1)`, int64(migrationLock)); err != nil {
 				return err
 			}

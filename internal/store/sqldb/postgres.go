@@ -2,11 +2,16 @@ package sqldb
 
 import (
 	"context"
+	"database/sql/driver"
 	"errors"
 	"fmt"
+	"io"
+	"net"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 )
 
@@ -33,4 +38,17 @@ func OpenPostgres(ctx context.Context, url string) (*DB, error) {
 		return nil, errors.Join(err, db.Close())
 	}
 	return db, nil
+}
+
+// IsUnavailable reports whether an error from any query means that the database
+// is out of reach or shutting down, so that the request may be tried again.
+func IsUnavailable(err error) bool {
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+		// The classes are connection exceptions, and an operator's intervention.
+		return errors.Is(err, ErrUnavailable) || strings.HasPrefix(refusal.Code, "08") || strings.HasPrefix(refusal.Code, "57P")
+	}
+	_, unconnected := errors.AsType[*pgconn.ConnectError](err)
+	_, cutOff := errors.AsType[*net.OpError](err)
+	return unconnected || cutOff || errors.Is(err, ErrUnavailable) || errors.Is(err, driver.ErrBadConn) ||
+		errors.Is(err, io.ErrUnexpectedEOF)
 }

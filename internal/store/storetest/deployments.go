@@ -150,21 +150,18 @@ func oneWorkerHolds(t *testing.T, db Database) {
 	})
 }
 
-func revisionsInUseAreKept(t *testing.T, db Database) {
+func oldRevisionsArePruned(t *testing.T, db Database) {
 	s, ctx := db.Open(t), t.Context()
-	busy, done := deployment(1, "p", "a", store.Provisioning), deployment(2, "p", "b", store.Ready)
-	busy.Revision, done.Revision = 1, 2
-	check(t, add(t, s, busy, done))
 	revision := func(n int64) store.Revision {
-		return store.Revision{Number: n, CreatedAt: noon(), Actor: "ann", Digest: "x"}
+		return store.Revision{Number: n, Seq: 10 * n, CreatedAt: noon(), Actor: "ann", Digest: "x"}
 	}
 	for n := range int64(3) {
 		write(t, s, func(tx *store.Tx) error { return tx.AddRevision(ctx, revision(n+1), []byte{0, byte(n)}) })
 	}
-	write(t, s, func(tx *store.Tx) error { return tx.PruneRevisions(ctx, 3) })
+	write(t, s, func(tx *store.Tx) error { return tx.PruneRevisions(ctx, 2) })
 	kept, err := s.Revisions(ctx)
 	check(t, err)
-	equal(t, "kept", kept, []store.Revision{revision(3), revision(1)})
+	equal(t, "kept", kept, []store.Revision{revision(3), revision(2)})
 	_, files, err := s.Revision(ctx, 3)
 	check(t, err)
 	equal(t, "files", files, []byte{0, 2})

@@ -60,7 +60,7 @@ func Run(t *testing.T, empty func(testing.TB) Database) {
 		"changes catch up":           changesCatchUp,
 		"one worker holds":           oneWorkerHolds,
 		"schedules take turns":       schedulesTakeTurns,
-		"revisions in use are kept":  revisionsInUseAreKept,
+		"old revisions are pruned":   oldRevisionsArePruned,
 		"resources keep their order": resourcesKeepTheirOrder,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, empty(t)) })

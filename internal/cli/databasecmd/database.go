@@ -1,0 +1,74 @@
+// Package databasecmd holds database backup and restore, for a server's
+// embedded database.
+package databasecmd
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tagplane/tagplane/internal/cli/console"
+	"github.com/tagplane/tagplane/internal/store"
+)
+
+// Group returns the database command.
+func Group(c *console.Console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "database",
+		Short: "Back up and restore a server's embedded database",
+		Long: `Back up and restore the SQLite database in a server's data folder. For PostgreSQL,
+use pg_dump and pg_restore.`,
+		Example: "  tagplane database backup monday.db --data /var/lib/tagplane",
+	}
+	cmd.AddCommand(backup(c), restore(c))
+	return cmd
+}
+
+func backup(c *console.Console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "backup FILE",
+		Short: "Copy the database to a new file, while the server runs",
+		Long: `Write a consistent copy of the database to a new file. The server may be running.
+
+The copy does not hold the folder's secret key. Keep that apart from the backups.`,
+		Example: "  tagplane database backup monday.db --data /var/lib/tagplane",
+		Args:    cobra.ExactArgs(1),
+	}
+	dir := dataFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := store.Backup(cmd.Context(), *dir, args[0]); err != nil {
+			return err
+		}
+		_, err := fmt.Fprintf(c.Stdout, "Backed up %s to %s.\n", console.Safe(*dir), console.Safe(args[0]))
+		return err
+	}
+	return cmd
+}
+
+func restore(c *console.Console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "restore FILE",
+		Short: "Make a backup the database of a new data folder",
+		Long: `Check a backup, and make it the database of a data folder that has none. An
+existing database is never overwritten.`,
+		Example: "  tagplane database restore monday.db --data /var/lib/tagplane",
+		Args:    cobra.ExactArgs(1),
+	}
+	dir := dataFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := store.Restore(cmd.Context(), args[0], *dir); err != nil {
+			return err
+		}
+		_, err := fmt.Fprintf(c.Stdout, "Restored %s into %s. Put the secret key there before you start the server.\n",
+			console.Safe(args[0]), console.Safe(*dir))
+		return err
+	}
+	return cmd
+}
+
+func dataFlag(cmd *cobra.Command) *string {
+	dir := cmd.Flags().String("data", "", "the server's data `DIR`")
+	// These fail only for a flag that does not exist.
+	_, _ = cmd.MarkFlagRequired("data"), cmd.MarkFlagDirname("data")
+	return dir
+}

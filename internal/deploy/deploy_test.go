@@ -1,0 +1,234 @@
+package deploy_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/tagplane/tagplane/internal/deploy"
+	. "github.com/tagplane/tagplane/internal/deploy/deploytest"
+	"github.com/tagplane/tagplane/internal/store"
+	"github.com/tagplane/tagplane/internal/store/storetest"
+	"github.com/tagplane/tagplane/internal/tagging"
+	"github.com/tagplane/tagplane/placement"
+)
+
+func TestADeploymentIsItsSimulation(t *testing.T) {
+	r := rig(t)
+	r.Deploy(reserving("filler", strings.Replace(Machine, "flavor:", "count: 2, flavor:", 1)))
+	simulated, err := r.Engine.Simulate(t.Context(), Request("shop", Shop))
+	r.Must(err)
+	equal(t, "used after simulating", r.Used().Machines, 2)
+	detail := r.Show(r.Deploy(Request("shop", Shop)))
+
+	want, _ := json.MarshalIndent(simulated, "", " ")
+	got, _ := json.MarshalIndent(detail.Placement, "", " ")
+	recorded := string(got)
+	for _, resource := range detail.Resources {
+		recorded = strings.ReplaceAll(recorded, resource.Handle.ID, tagging.SimulatedID)
+	}
+	equal(t, "document", recorded, string(want))
+	mentions(t, recorded, `"compute": "two"`, `"verdict": "chosen"`)
+}
+
+// machine is a template of one machine on a network, with more properties and resources.
+func machine(properties, resources string) string {
+	return fmt.Sprintf(`
+inputs: {token: {type: string, encrypted: true, default: hush-hush}}
+resources:
+  net: {type: Cloud.Network}
+  app: {type: Cloud.Machine, properties: {image: ubuntu, %s}}
+  %s`, properties, resources)
+}
+
+func nic(fields string) string { return `networks: [{network: "${resource.net.id}", ` + fields + `}]` }
+
+func TestWhatCannotBeMadeIsRefusedByNameButCanBeReserved(t *testing.T) {
+	r := rig(t, `
+accounts: [{name: lab, type: vsphere, regions: [dc2]}]
+zones: [{name: lab, region: lab/dc2}]
+networks: [{name: dhcp, region: vc/dc1, tags: [dhcp]}]
+networkProfiles: [{name: plain, region: vc/dc1, networks: [dhcp]}]`)
+	for i, c := range []struct{ template, want string }{
+		{machine("", "lb: {type: Cloud.LoadBalancer}"), "shop.yaml:6:3: lb (Cloud.LoadBalancer) cannot be made"},
+		{machine("", "sg: {type: Cloud.SecurityGroup}"), "sg (Cloud.SecurityGroup)"},
+		{machine("", "own: {type: Cloud.Network, properties: {networkType: private}}"), "does not create a private one"},
+		{machine("", "play: {type: Cloud.Ansible}"), "play (Cloud.Ansible)"},
+		{machine("", "disk: {type: Cloud.Volume}"), "disk cannot be made: a volume needs a capacityGb"},
+		{machine("networks: [{name: lan}]", ""), "names no network of the template"},
+		{machine(`networks: [{network: "${resource.n.id}", assignment: static}]`,
+			"n: {type: Cloud.Network, properties: {constraints: [dhcp]}}"), `"dhcp" has no ipRanges`},
+		{machine(`count: 2, attachedDisks: [{source: "${resource.d.id}"}]`,
+			"d: {type: Cloud.Volume, properties: {capacityGb: 1}}"), "attached to both app[0] and app[1]"},
+	} {
+		_, err := r.Engine.Deploy(t.Context(), Request("a", c.template))
+		r.Refuses(err, deploy.Refused, c.want)
+		r.Refuses(err, deploy.Refused, "--reserve-only")
+		equal(t, "used", r.Used().Machines, 0)
+		id := r.Deploy(reserving(fmt.Sprint(i), c.template))
+		r.Step(id, store.Reserved)
+		r.Delete(id)
+	}
+	equal(t, "calls", r.Cloud.Calls(), nil)
+}
+
+func TestBadRequestsStoreNothing(t *testing.T) {
+	r := rig(t)
+	with := func(change func(*deploy.Request)) deploy.Request {
+		request := Request("a", Machine)
+		change(&request)
+		return request
+	}
+	invalid := map[string]deploy.Request{
+		"needs a name":         Request(" ", Machine),
+		"cannot name":          Request("a/b", Machine),
+		`"a\x00"`:              Request("a\x00", Machine),
+		"at most 80":           Request(strings.Repeat("é", 81), Machine),
+		"shop.yaml:2:1":        Request("a", "resources: ["),
+		`did you mean "web"`:   with(func(r *deploy.Request) { r.Project = "wbe" }),
+		"inputs cannot be":     with(func(r *deploy.Request) { r.Inputs = []byte("{") }),
+		"idempotency key":      with(func(r *deploy.Request) { r.IdempotencyKey = strings.Repeat("k", 256) }),
+		"unused":               Request("a", "inputs: {unused: {type: string}}"+Machine),
+		"resource.net.colour":  Request("a", machine(`cloudConfig: "${resource.net.colour}"`, "")),
+		"the secret key":       Request("a", machine(`cloudConfig: "${secret.key}"`, "")),
+		"a tag of app":         Request("a", machine(`tags: [{key: ip, value: "${self.address}"}]`, "")),
+		"holds no secret":      Request("a", machine(`name: "${input.token}"`, "")),
+		"must be an IP":        Request("a", machine(nic(`address: "${input.token}"`), "")),
+		"static or dynamic":    Request("a", machine(nic("assignment: statik"), "")),
+		"needs an sshKey":      Request("a", machine("remoteAccess: {authentication: publicPrivateKey}", "")),
+		`authentication "pgp"`: Request("a", machine("remoteAccess: {authentication: pgp}", "")),
+		"needs an image":       Request("a", "resources: {app: {type: Cloud.Machine}}"),
+	}
+	for want, request := range invalid {
+		_, err := r.Engine.Deploy(t.Context(), request)
+		if r.Refuses(err, deploy.Invalid, want); strings.Contains(fmt.Sprint(err), "hush") {
+			t.Errorf("%v shows a secret", err)
+		}
+	}
+	page, err := r.Engine.List(t.Context(), deploy.Query{})
+	r.Must(err)
+	equal(t, "stored", []int{len(page.Deployments), int(r.Used().Machines)}, []int{0, 0})
+}
+
+func TestStaticAddresses(t *testing.T) {
+	r := rig(t)
+	// The machine that will take any comes first, and must leave the other its wish.
+	first := r.Deploy(reserving("a", machine(nic("assignment: static"),
+		"zed: {type: Cloud.Machine, properties: {"+nic("address: 10.0.0.10")+`}}
+outputs: {at: {value: "${resource.app.address} ${resource.zed.address}"}}`)))
+	equal(t, "outputs", string(r.Show(first).Outputs), `{"at":"10.0.0.11 10.0.0.10"}`)
+
+	eleven := reserving("b", machine(nic("address: 10.0.0.11"), ""))
+	_, err := r.Engine.Deploy(t.Context(), eleven)
+	r.Refuses(err, deploy.Conflict, `10.0.0.11 of network "lan" is taken`)
+	_, err = r.Engine.Deploy(t.Context(), reserving("b", machine(nic("address: 10.0.0.99"), "")))
+	r.Refuses(err, deploy.Refused, "outside the ipRanges")
+	equal(t, "used", r.Used().Machines, 2)
+
+	// A replica that saw the address held then sees it change hands in one go.
+	other := r.Replica()
+	other.Used()
+	r.Delete(first)
+	r.Deploy(eleven)
+	eleven.Name = "c"
+	_, err = other.Engine.Deploy(t.Context(), eleven)
+	r.Refuses(err, deploy.Conflict, "is taken")
+}
+
+func TestNoRoomIsAnAnswer(t *testing.T) {
+	r := rig(t)
+	result, err := r.Engine.Deploy(t.Context(), Request("a", machine("cpuCount: 5", "")))
+	r.Must(err)
+	if result.Deployment != nil || result.Document.Status != placement.Failed {
+		t.Errorf("got %+v", result)
+	}
+}
+
+func TestAKeyStandsForOneRequestOfOneRequester(t *testing.T) {
+	r := rig(t)
+	request := reserving("a", Machine)
+	request.IdempotencyKey = "k"
+	id := r.Deploy(request)
+	equal(t, "repeated", r.Replica().Deploy(request), id)
+	request.Name = "b"
+	_, err := r.Engine.Deploy(t.Context(), request)
+	r.Refuses(err, deploy.Conflict, "another request")
+	request.Requester = "bob"
+	r.Deploy(request)
+	equal(t, "used", r.Used().Machines, 2)
+}
+
+type callerKey struct{}
+
+func TestAChangeAndItsAuditEntryStandOrFallTogether(t *testing.T) {
+	t.Parallel()
+	var trail []string
+	r := New(t, storetest.SQLite(t), func(c *deploy.Config) {
+		c.Audit = func(ctx context.Context, _ *store.Tx, e deploy.Event) error {
+			switch {
+			case ctx.Value(callerKey{}) == 0:
+				return errors.New("the log is full")
+			case ctx.Value(callerKey{}) == 1:
+				panic("a bug")
+			case ctx.Value(callerKey{}) == nil:
+				trail = append(trail, fmt.Sprint(e.Actor, " ", e.Action, " ", e.Status))
+			}
+			return nil
+		}
+	})
+	r.Apply(Estate)
+	id := r.Deploy(Request("a", Machine))
+	r.Step(id, store.Ready)
+	r.Delete(id)
+	r.Step(id, store.Deleted)
+	equal(t, "trail", trail, []string{
+		"admin inventory.apply ", "ann deployment.create provisioning", " deployment.status ready",
+		"ann deployment.delete deleting", " deployment.status deleted",
+	})
+
+	// Requests that share a transaction do not share a failure.
+	var all sync.WaitGroup
+	for i := range 40 {
+		all.Go(func() {
+			ctx := context.WithValue(t.Context(), callerKey{}, i%4)
+			if _, err := r.Engine.Deploy(ctx, reserving(fmt.Sprint(i), machine("", ""))); (err != nil) != (i%4 < 2) {
+				t.Errorf("request %d: %v", i, err)
+			}
+		})
+	}
+	all.Wait()
+	equal(t, "used, here and after a restart", []int64{r.Used().Machines, r.Replica().Used().Machines}, []int64{20, 20})
+}
+
+func TestListingAndFinding(t *testing.T) {
+	r := rig(t, "projects: [{name: data, zones: [london]}]")
+	for _, name := range []string{"web/a", "data/a", "web/b", "web/c"} {
+		request := reserving("", Machine)
+		request.Project, request.Name, _ = strings.Cut(name, "/")
+		r.Deploy(request)
+	}
+	var names []string
+	for query := (deploy.Query{Projects: []string{"web"}, Limit: 2}); len(names) == 0 || query.Cursor != ""; {
+		page, err := r.Engine.List(t.Context(), query)
+		r.Must(err)
+		for _, d := range page.Deployments {
+			names = append(names, d.Name)
+		}
+		query.Cursor = page.Next
+	}
+	equal(t, "names", names, []string{"a", "b", "c"})
+	for _, query := range []deploy.Query{{Cursor: "x"}, {Limit: -1}, {Limit: 1001}, {Status: "gone"}} {
+		_, err := r.Engine.List(t.Context(), query)
+		r.Refuses(err, deploy.Invalid, "")
+	}
+	_, err := r.Engine.Find(t.Context(), "a", nil)
+	r.Refuses(err, deploy.Invalid, "web, data")
+	_, err = r.Engine.Find(t.Context(), "b", []string{"data"})
+	r.Refuses(err, deploy.NotFound, `"b"`)
+	_, err = r.Engine.Show(t.Context(), "nonsense")
+	r.Refuses(err, deploy.NotFound, "")
+}

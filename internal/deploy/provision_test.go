@@ -1,0 +1,211 @@
+package deploy_test
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tagplane/tagplane/internal/deploy"
+	. "github.com/tagplane/tagplane/internal/deploy/deploytest"
+	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/internal/store"
+	"github.com/tagplane/tagplane/internal/store/storetest"
+)
+
+func TestValuesAreFilledInWaveByWave(t *testing.T) {
+	r := rig(t)
+	id := r.Deploy(Request("shop", Shop))
+	detail := r.Step(id, store.Ready)
+	equal(t, "order", methods(r, "Create"),
+		[]string{"CreateVolume shop-data", "CreateMachine shop-db", "CreateMachine shop-web", "CreateMachine shop-web"})
+	equal(t, "cloudConfig", r.Cloud.Things()[3].Spec.CloudConfig.Reveal(),
+		"shop-web-1 at 10.0.0.11 uses 172.16.0.2 with default-token")
+	mentions(t, string(detail.Outputs), `"db":"172.16.0.2"`)
+
+	r.Delete(id)
+	r.Step(id, store.Deleted)
+	equal(t, "order", methods(r, "Delete"),
+		[]string{"DeleteMachine shop-web", "DeleteMachine shop-web", "DeleteMachine shop-db", "DeleteVolume shop-data"})
+	equal(t, "groups left", len(methods(r, "LeaveGroups")), 2)
+}
+
+func TestPropertiesReachTheCloud(t *testing.T) {
+	r := rig(t, `
+networks: [{name: dmz, region: vc/dc1, tags: [dmz]}]
+networkProfiles: [{name: inside, region: vc/dc1, networks: [dmz]}]
+storageProfiles: [{name: gold, region: vc/dc1, default: true, datastore: ds1}]`)
+	r.Step(r.Deploy(Request("a", `
+resources:
+  lan: {type: Cloud.Network, properties: {constraints: [{tag: "!dmz"}]}}
+  dmz: {type: Cloud.Network, properties: {constraints: [{tag: dmz}]}}
+  app:
+    type: Cloud.vSphere.Machine
+    properties:
+      name: ${'app-' + replace(self.networks[0].address, '.', '-')}
+      imageRef: golden
+      flavor: small
+      cpuCount: 2
+      folderName: teams/web
+      resourceGroupName: group
+      customizationSpec: linux
+      remoteAccess: {authentication: usernamePassword, username: ops, password: hunter22}
+      storage: {bootDiskCapacityInGB: 30, disks: [{name: logs, capacityGb: "5"}]}
+      networks:
+        - null
+        - {network: "${resource.lan.id}", address: 10.0.0.42, deviceIndex: 1, tags: [{key: port, value: back}]}
+        - {network: "${resource.dmz.id}", deviceIndex: 0}
+`)), store.Ready)
+	spec := r.Cloud.Things()[0].Spec
+	equal(t, "names", []string{spec.Name, spec.Folder, spec.ResourceGroup, spec.CustomizationSpec, spec.Image.Image, spec.Compute.Name},
+		[]string{"app-10-0-0-42", "teams/web", "group", "linux", "golden", "one"})
+	equal(t, "sizes", []int64{spec.Flavor.CPU, spec.Flavor.MemoryMB, spec.BootDisk.CapacityGB, spec.Disks[0].CapacityGB}, []int64{2, 1024, 30, 5})
+	equal(t, "datastore", spec.Disks[0].Storage.Datastore, "ds1")
+	equal(t, "access", spec.RemoteAccess, provider.RemoteAccess{Authentication: provider.AuthPassword, Username: "ops", Password: "hunter22"})
+	first, second := spec.Interfaces[0], spec.Interfaces[1]
+	equal(t, "interfaces", fmt.Sprint(first.Network.Name, first.Address.IsValid(), second.Address, second.Network.Gateway, second.Tags),
+		"dmzfalse 10.0.0.42 10.0.0.1 [port:back]")
+}
+
+func TestMachinesMayKnowEachOthersStaticAddresses(t *testing.T) {
+	r := rig(t)
+	r.Step(r.Deploy(Request("pair", `
+resources:
+  net: {type: Cloud.Network}
+  a-disk: {type: Cloud.Volume, properties: {capacityGb: 1, name: "${resource.left.name}-disk"}}
+  left:
+    type: Cloud.Machine
+    properties:
+      name: left
+      image: ubuntu
+      cloudConfig: ${resource.right.address}
+      attachedDisks: [{source: "${resource['a-disk'].id}"}]
+      networks: &nics [{network: "${resource.net.id}", assignment: static}]
+  right:
+    type: Cloud.Machine
+    properties: {name: right, image: ubuntu, cloudConfig: "${resource.left.address}", networks: *nics}
+`)), store.Ready)
+	things := r.Cloud.Things()
+	equal(t, "things", []string{things[0].Spec.CloudConfig.Reveal(), things[1].Name, things[2].Spec.CloudConfig.Reveal()},
+		[]string{"10.0.0.11", "left-disk", "10.0.0.10"})
+}
+
+func TestALateAddressIsWaitedFor(t *testing.T) {
+	r := rig(t)
+	r.Cloud.WithholdAddresses(true)
+	shop := r.Deploy(Request("shop", Shop))
+	lone := r.Deploy(Request("lone", Machine+`outputs: {at: {value: "${resource.app.address}"}}`))
+	mentions(t, r.Step(shop, store.Provisioning).Problem, "resource.db.address")
+	mentions(t, string(r.Step(lone, store.Ready).Outputs), "known after provisioning")
+
+	r.Cloud.WithholdAddresses(false)
+	r.Step(shop, store.Provisioning) // its pause is not over
+	r.Clock.Advance(time.Minute)
+	equal(t, "problem", r.Step(shop, store.Ready).Problem, "")
+	equal(t, "outputs", string(r.Step(lone, store.Ready).Outputs), `{"at":"172.16.0.3"}`)
+	decision, err := r.Store.Decision(t.Context(), lone)
+	r.Must(err)
+	equal(t, "the sealed request afterwards", decision.Sealed, nil)
+}
+
+func TestAnAddressThatNeverComesRollsBack(t *testing.T) {
+	r := rig(t)
+	r.Cloud.WithholdAddresses(true)
+	id := r.Deploy(Request("shop", Shop))
+	r.Step(id, store.Provisioning)
+	r.Clock.Advance(30 * time.Minute)
+	mentions(t, r.Step(id, store.Failed).Cause, "resource.db.address")
+	equal(t, "things", len(r.Cloud.Things()), 0)
+}
+
+func TestARefusalRollsBackOnlyWhatIsOurs(t *testing.T) {
+	r := rig(t)
+	r.Step(r.Deploy(Request("other", strings.Replace(Machine, "flavor:", "name: shop-web-1, flavor:", 1))), store.Ready)
+	id := r.Deploy(Request("shop", Shop))
+	mentions(t, r.Step(id, store.Failed).Cause, "web[1]", "is taken")
+	equal(t, "left", []int64{int64(len(r.Cloud.Things())), r.Used().Machines}, []int64{1, 1})
+
+	_, err := r.Engine.Deploy(t.Context(), Request("shop", Machine))
+	r.Refuses(err, deploy.Conflict, "whose status is failed")
+	r.Delete(id)
+	r.Deploy(Request("shop", Machine))
+}
+
+func TestAnOutageIsRiddenOutOrRolledBack(t *testing.T) {
+	r := rig(t)
+	r.Cloud.Fail(failing("CreateMachine", "", errors.New("timed out")))
+	brief, long := r.Deploy(Request("brief", Machine)), r.Deploy(Request("long", Machine))
+	mentions(t, r.Step(brief, store.Provisioning).Problem, "app: timed out")
+	for range 5 {
+		r.Clock.Advance(r.Step(long, store.Provisioning).RetryAt.Sub(r.Clock.Now()))
+	}
+	// The cloud may have taken the last call, so its room is held while it could appear.
+	mentions(t, r.Step(long, store.RollingBack).Problem, "cut short")
+	equal(t, "held", r.Used().Machines, 2)
+	r.Cloud.Fail(nil)
+	r.Clock.Advance(5 * time.Minute)
+	mentions(t, r.Step(long, store.Failed).Cause, "timed out")
+	r.Step(brief, store.Ready)
+	equal(t, "held", r.Used().Machines, 1)
+}
+
+func TestADeletionOvertakesProvisioning(t *testing.T) {
+	r := rig(t)
+	id := r.Deploy(Request("shop", Shop))
+	r.Cloud.Fail(func(call, _ string) error {
+		if call == "CreateMachine" {
+			_, err := r.Engine.Delete(t.Context(), id, deploy.Deletion{})
+			return errors.Join(err, r.Engine.Advance(t.Context(), id)) // a second worker keeps out
+		}
+		return nil
+	})
+	r.Step(id, store.Deleted)
+	equal(t, "made, and left", []int{r.Cloud.Made(), len(r.Cloud.Things())}, []int{2, 0})
+}
+
+func TestAWorkerThatWasTakenForDeadStops(t *testing.T) {
+	r := rig(t)
+	id := r.Deploy(Request("shop", Shop))
+	r.Cloud.Fail(func(string, string) error {
+		r.Cloud.Fail(nil)
+		r.Clock.Advance(deploy.HoldTime)
+		return r.Engine.Advance(t.Context(), id)
+	})
+	if err := r.Engine.Advance(t.Context(), id); err == nil {
+		t.Error("the first worker went on")
+	}
+	r.Step(id, store.Ready)
+	equal(t, "made", r.Cloud.Made(), 4)
+}
+
+func TestSecretsAreNeverStoredInTheClear(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	r := New(t, storetest.Folder(dir), func(c *deploy.Config) {
+		c.Secrets = func(project, name string) (string, bool) { return "hush-" + project + name, name == "key" }
+	})
+	r.Apply(Estate)
+	request := Request("shop", strings.Replace(Shop, `${input.token}"`+"\noutputs", `${input.token} ${secret.key}"
+      remoteAccess: {authentication: usernamePassword, username: ops, password: hush-literal}
+outputs`, 1))
+	request.Inputs, request.IdempotencyKey = json.RawMessage(`{"token": "hush-input"}`), "key"
+	id := r.Deploy(request)
+	r.Cloud.Fail(failing("CreateMachine", "web", errors.New("bad: hush-input, hush-literal, hush-webkey")))
+	mentions(t, r.Step(id, store.Provisioning).Problem, "bad: (secret), (secret), (secret)")
+	r.Cloud.Fail(nil)
+	r.Clock.Advance(time.Minute)
+	r.Step(id, store.Ready)
+	mentions(t, r.Cloud.Things()[3].Spec.CloudConfig.Reveal(), "hush-input hush-webkey")
+
+	for _, name := range []string{store.FileName, store.FileName + "-wal"} {
+		data, err := os.ReadFile(filepath.Join(dir, name))
+		r.Must(err)
+		if strings.Contains(string(data), "hush-") || strings.Contains(string(data), "default-token") {
+			t.Errorf("%s holds a secret", name)
+		}
+	}
+}
