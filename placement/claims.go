@@ -126,6 +126,7 @@ func (c *Claims) add(ix *Index, g *group, t *trial) {
 		at, c.Zones = len(c.Zones), append(c.Zones, ZoneClaim{Zone: z.Name})
 	}
 	addQuota(&c.Zones[at].Quota, t.asked, 1)
+	c.Computes = slices.Grow(c.Computes, len(t.order))
 	// In the order taken, so that Check repeats the sums that placing made.
 	for _, i := range t.order {
 		if choice := &t.choices[i]; choice.load.machines > 0 {

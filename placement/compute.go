@@ -89,7 +89,7 @@ func (p *placer) candidates(z *zone, terms, imageTerms []term, ask size) []uint6
 	}
 	for d, amount := range ask {
 		if amount > 0 {
-			s.hard = append(s.hard, operand{words: s.part(p.draft.base.room[d].atLeast(amount))})
+			s.hard = append(s.hard, operand{words: s.part(p.draft.ladders()[d].atLeast(amount))})
 		}
 	}
 	words := s.passing(&p.index.fleet)

@@ -77,15 +77,13 @@ func connect(instances []*Resource) []group {
 		}
 	}
 
-	var groups []group
-	groupOf := make([]int, len(instances)) // of the first instance in each set
+	startsItem := func(i int) bool {
+		return !continues(instances, i) || kinds[i] != Machine && kinds[i] != ComputeHelper && kinds[i] != Kubernetes
+	}
+	groups, groupOf := sets.groups(startsItem)
 	for i, r := range instances {
-		root := sets.first(i)
-		if root == i {
-			groupOf[i], groups = len(groups), append(groups, group{})
-		}
-		g := &groups[groupOf[root]]
-		if !continues(instances, i) || kinds[i] != Machine && kinds[i] != ComputeHelper && kinds[i] != Kubernetes {
+		g := &groups[groupOf[i]]
+		if startsItem(i) {
 			g.items = append(g.items, item{Resource: r, kind: kinds[i], first: i, addresses: addresses[i]})
 		}
 		it := &g.items[len(g.items)-1]
@@ -93,6 +91,29 @@ func connect(instances []*Resource) []group {
 		it.networks = append(it.networks, networks[i]...)
 	}
 	return groups
+}
+
+// groups makes an empty group for each set, with just enough room for its
+// items, and says which group each member is in.
+func (s disjointSets) groups(startsItem func(int) bool) (groups []group, groupOf []int) {
+	var sizes []int
+	groupOf, total := make([]int, len(s)), 0
+	for i := range s {
+		if first := s.first(i); first == i {
+			groupOf[i], sizes = len(sizes), append(sizes, 0)
+		} else {
+			groupOf[i] = groupOf[first]
+		}
+		if startsItem(i) {
+			sizes[groupOf[i]]++
+			total++
+		}
+	}
+	groups, items := make([]group, len(sizes)), make([]item, total)
+	for g, size := range sizes {
+		groups[g].items, items = items[:0:size], items[size:]
+	}
+	return groups, groupOf
 }
 
 func (it *item) addInstances(r *Resource, count int) {

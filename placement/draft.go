@@ -1,15 +1,22 @@
 package placement
 
-import "github.com/tagplane/tagplane/inventory"
+import (
+	"cmp"
+
+	"github.com/tagplane/tagplane/inventory"
+)
 
 // draft is a Usage with one request's own takings laid over it, so that placing
 // writes nothing that is shared. It copies only the blocks that it touches.
 //
-// It keeps no ladders: it only takes room away, so the base's still hold every
-// slot that fits.
+// At first it has no ladders of its own: it only takes room away, so the base's
+// still hold every slot that fits. A large request copies them after all, or each
+// search would have to step over all the computes that it has filled.
 type draft struct {
 	base      *Usage
 	blocks    []*block // by word; empty until the first write
+	room      *ladders // nil until there have been many writes
+	writes    int
 	totals    map[*pool]load
 	quotas    map[*grant]inventory.Quota
 	addresses map[*network]int64
@@ -37,12 +44,34 @@ func (d *draft) addToCompute(s int, change load) {
 		if d.blocks[word] == nil {
 			d.blocks[word] = new(d.base.blocks[word])
 		}
+		if d.room != nil {
+			d.room.add(&ix.fleet, twin, d.usedIn(twin).size, change.size)
+		}
 		d.blocks[word].add(&ix.fleet, twin, change)
 		total := d.totals[ix.poolAt[word]]
 		total.add(change)
 		d.totals[ix.poolAt[word]] = total
 	}
+	if d.writes++; d.writes == writesBeforeLadders {
+		d.copyLadders()
+	}
 }
+
+// writesBeforeLadders is a variable so that tests can try both ways.
+var writesBeforeLadders = 128
+
+func (d *draft) copyLadders() {
+	d.room = new(d.base.room.clone())
+	for word, b := range d.blocks {
+		for bit := 0; b != nil && bit < wordSize; bit++ {
+			base, taken := d.base.blocks[word].used[bit], b.used[bit]
+			taken.add(base.times(-1))
+			d.room.add(&d.base.index.fleet, word*wordSize+bit, base.size, taken.size)
+		}
+	}
+}
+
+func (d *draft) ladders() *ladders { return cmp.Or(d.room, &d.base.room) }
 
 func (d *draft) total(p *pool) load {
 	total := d.base.totals[p.id]

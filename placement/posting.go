@@ -2,6 +2,7 @@ package placement
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/tag"
@@ -11,6 +12,7 @@ import (
 type tagIndex map[string]*keyPostings
 
 type keyPostings struct {
+	name     string
 	anyValue posting
 	values   map[string]*posting
 }
@@ -28,13 +30,18 @@ type posting struct {
 
 func (ix *Index) indexTags() {
 	ix.tags = tagIndex{}
+	// Computes mostly have the same keys in the same order, which saves looking them up.
+	var previous [64]*keyPostings
 	for s := range setBits(ix.occupied) {
-		compute := ix.computeIn(s)
+		compute, n := ix.computeIn(s), 0
 		for _, tags := range [...]tag.Set{compute.Tags, compute.ExternalTags} {
 			for _, t := range tags {
-				key, value := ix.tags.intern(t)
-				key.addSlot(s, len(ix.occupied))
-				value.addSlot(s, len(ix.occupied))
+				key := &previous[n%len(previous)]
+				if n++; *key == nil || (*key).name != t.Key {
+					*key = ix.tags.internKey(t.Key)
+				}
+				(*key).anyValue.addSlot(s, len(ix.occupied))
+				(*key).intern(t.Value).addSlot(s, len(ix.occupied))
 			}
 		}
 	}
@@ -65,16 +72,28 @@ func (ix *Index) indexTags() {
 }
 
 func (ti tagIndex) intern(t tag.Tag) (key, value *posting) {
-	postings := ti[t.Key]
+	postings := ti.internKey(t.Key)
+	return &postings.anyValue, postings.intern(t.Value)
+}
+
+// internKey, like intern, keeps a copy of the text: scattered over a large
+// file, each comparison with it would miss the cache.
+func (ti tagIndex) internKey(key string) *keyPostings {
+	postings := ti[key]
 	if postings == nil {
-		postings = &keyPostings{values: map[string]*posting{}}
-		ti[t.Key] = postings
+		postings = &keyPostings{name: strings.Clone(key), values: map[string]*posting{}}
+		ti[postings.name] = postings
 	}
-	if value = postings.values[t.Value]; value == nil {
-		value = &posting{}
-		postings.values[t.Value] = value
+	return postings
+}
+
+func (k *keyPostings) intern(value string) *posting {
+	p := k.values[value]
+	if p == nil {
+		p = &posting{}
+		k.values[strings.Clone(value)] = p
 	}
-	return &postings.anyValue, value
+	return p
 }
 
 // find returns nil for a tag that no object has.

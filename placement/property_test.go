@@ -52,6 +52,7 @@ func explain(t *testing.T, usage *placement.Usage, req placement.Request) *place
 func TestAgreesWithThePlainEvaluator(t *testing.T) {
 	seen := map[placement.Verdict]int{}
 	for seed := range 400 {
+		t.Cleanup(placement.CopyLaddersAfter(1 + seed%16))
 		d := newDice(seed)
 		inv := d.inventory()
 		usage, world := placement.NewIndex(inv).NewUsage(), plain.New(inv)

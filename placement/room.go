@@ -1,6 +1,9 @@
 package placement
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+)
 
 // ladder makes room in one dimension a bitset like any tag's. Rung r holds the
 // slots whose free room reaches the amounts of level r.
@@ -37,4 +40,23 @@ func (l *ladder) move(s int, before, after int64) {
 	for rung := min(from, to); rung < max(from, to); rung++ {
 		l.rungs[rung*l.words+s/wordSize] ^= 1 << (s % wordSize)
 	}
+}
+
+// ladders has a ladder for each dimension.
+type ladders [dimensions]ladder
+
+// add records that slot s, which had some use, has taken more.
+func (all *ladders) add(f *fleet, s int, used, more size) {
+	for d, amount := range more {
+		free := f.slots[s].limit[d] - used[d]
+		all[d].move(s, free, free-amount)
+	}
+}
+
+func (all *ladders) clone() ladders {
+	clone := *all
+	for d := range clone {
+		clone[d].rungs = slices.Clone(all[d].rungs)
+	}
+	return clone
 }

@@ -14,7 +14,7 @@ import (
 type Usage struct {
 	index     *Index
 	blocks    []block // by word
-	room      [dimensions]ladder
+	room      ladders
 	totals    []load // by pool
 	quotas    []inventory.Quota
 	addresses []int64 // taken, by network
@@ -53,14 +53,10 @@ func (u *Usage) Index() *Index { return u.index }
 
 // Clone returns a copy that changes on its own.
 func (u *Usage) Clone() *Usage {
-	clone := &Usage{
-		index: u.index, blocks: slices.Clone(u.blocks), room: u.room,
+	return &Usage{
+		index: u.index, blocks: slices.Clone(u.blocks), room: u.room.clone(),
 		totals: slices.Clone(u.totals), quotas: slices.Clone(u.quotas), addresses: slices.Clone(u.addresses),
 	}
-	for d := range clone.room {
-		clone.room[d].rungs = slices.Clone(u.room[d].rungs)
-	}
-	return clone
 }
 
 // OnCompute returns all that is on a compute, the inventory's own figure included.
@@ -98,10 +94,7 @@ func (u *Usage) addToCompute(s int, change load) {
 
 func (u *Usage) addToSlot(s int, change load) {
 	ix := u.index
-	for d, amount := range change.size {
-		free := ix.slots[s].limit[d] - u.usedIn(s).size[d]
-		u.room[d].move(s, free, free-amount)
-	}
+	u.room.add(&ix.fleet, s, u.usedIn(s).size, change.size)
 	u.blocks[s/wordSize].add(&ix.fleet, s, change)
 	u.totals[ix.poolAt[s/wordSize].id].add(change)
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"iter"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/tagplane/tagplane/diag"
@@ -15,7 +14,7 @@ import (
 // comments or trailing commas, and words the errors.
 func (f File) IsJSON() bool {
 	text := bytes.TrimLeft(f.Text, " \t\r\n")
-	return len(text) > 0 && (text[0] == '{' || text[0] == '[') && json.Valid(text)
+	return len(text) > 0 && (text[0] == '{' || text[0] == '[') && wellFormed(text)
 }
 
 // IsJSONObject is IsJSON for an object alone.
@@ -146,7 +145,8 @@ func (r *JSONReader) key() Field {
 }
 
 func (r *JSONReader) value(depth int) *Node {
-	n := &carve(&r.nodes, Node{Pos: r.pos()})[0]
+	n := &carve(&r.nodes, 1)[0]
+	*n = Node{Pos: r.pos()}
 	first := r.text[r.offset]
 	if depth == MaxDepth+1 && (first == '[' || first == '{') {
 		r.problems.Add(tooDeep(n.Pos))
@@ -160,7 +160,7 @@ func (r *JSONReader) value(depth int) *Node {
 			item := r.value(depth + 1)
 			r.openItems = append(r.openItems, item)
 		}
-		n.Kind, n.Items = List, carve(&r.items, r.openItems[start:]...)
+		n.Kind, n.Items = List, keep(&r.items, r.openItems[start:])
 		r.openItems = r.openItems[:start]
 	case '{':
 		start := len(r.openFields)
@@ -169,7 +169,7 @@ func (r *JSONReader) value(depth int) *Node {
 			field.Value = r.value(depth + 1)
 			r.openFields = append(r.openFields, field)
 		}
-		n.Kind, n.Fields = Map, carve(&r.fields, r.openFields[start:]...)
+		n.Kind, n.Fields = Map, keep(&r.fields, r.openFields[start:])
 		r.openFields = r.openFields[:start]
 		checkDuplicates(n.Fields, &r.problems)
 	case 'n':
@@ -182,20 +182,28 @@ func (r *JSONReader) value(depth int) *Node {
 	return n
 }
 
-// carve copies values into a block of reusable memory. A full block is left to
+// carve takes n values from a block of reusable memory. A full block is left to
 // the nodes that point into it, and a larger one takes its place.
-func carve[T any](block *[]T, values ...T) []T {
-	if len(*block)+len(values) > cap(*block) {
-		*block = make([]T, 0, max(min(2*cap(*block), 1<<14), len(values), 32))
+func carve[T any](block *[]T, n int) []T {
+	if len(*block)+n > cap(*block) {
+		*block = make([]T, 0, max(min(2*cap(*block), 1<<14), n, 32))
 	}
 	start := len(*block)
-	*block = append(*block, values...)
-	return (*block)[start:len(*block):len(*block)]
+	*block = (*block)[:start+n]
+	return (*block)[start : start+n : start+n]
+}
+
+func keep[T any](block *[]T, values []T) []T {
+	kept := carve(block, len(values))
+	copy(kept, values)
+	return kept
 }
 
 func (r *JSONReader) word() string {
 	start := r.offset
-	r.offset += strings.IndexAny(r.text[start:], ",]} \t\r\n")
+	for c := r.text[start]; c > ' ' && c != ',' && c != ']' && c != '}'; c = r.text[r.offset] {
+		r.offset++
+	}
 	return r.text[start:r.offset]
 }
 
