@@ -78,7 +78,7 @@ var functions = sync.OnceValue(func() map[string]*function {
 		"range":         deep("from, to", numberRange, anInteger, anInteger),
 		"filter_by":     shallow("list or map, x => condition", filterBy, anyValue, aLambda),
 		"map_by":        shallow("list or map, x => value", mapBy, anyValue, aLambda),
-		"map_to_object": shallow("list, key", mapToObject, anyValue, aText),
+		"map_to_object": shallow("list, key", mapToObject, aList, aText),
 		"merge":         shallow("map, map", merge, aMap, aMap),
 		"not_null":      shallow("list", notNull, aList),
 
@@ -137,7 +137,7 @@ func (p parameter) mismatch(v Value) string {
 
 func (r *run) call(n *node, args []Value) (Value, error) {
 	f := n.function
-	if n.name == "map_to_object" && args[0].Link() != nil {
+	if f.shallow && f.parameter(0) == aList && args[0].Link() != nil {
 		args[0] = splat(args[0])
 	}
 	var mix blend

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 )
@@ -12,9 +13,10 @@ type selector func(found []Value, v Value) []Value
 type pathParser struct {
 	lexer
 	// several is set once the path could match more than one value.
-	several bool
-	depth   int
-	budget  *Evaluator
+	several  bool
+	depth    int
+	budget   *Evaluator
+	overflow error
 }
 
 func jsonPath(c call) (Value, error) {
@@ -32,6 +34,8 @@ func jsonPath(c call) (Value, error) {
 	}
 	found := p.follow(path, c.args[0])
 	switch {
+	case p.overflow != nil:
+		return Value{}, p.overflow
 	case p.several:
 		return List(found...), nil
 	case len(found) == 0:
@@ -65,10 +69,13 @@ func (p *pathParser) follow(path []selector, root Value) []Value {
 	for _, step := range path {
 		var found []Value
 		for _, v := range current {
+			if p.overflow != nil {
+				return nil
+			}
 			before := len(found)
 			found = step(found, v)
-			if p.budget.Spend(1+stepsPerItem*(len(found)-before)) != nil {
-				return nil // the caller finds the budget spent
+			if p.overflow = cmp.Or(p.overflow, p.budget.Spend(1+stepsPerItem*(len(found)-before))); len(found) > maxItems {
+				p.overflow = tooManyItems()
 			}
 		}
 		current = found
@@ -148,7 +155,9 @@ func (p *pathParser) bracket() selector {
 	}
 	return func(found []Value, v Value) []Value {
 		for _, pick := range union {
-			found = pick(found, v)
+			if len(found) <= maxItems {
+				found = pick(found, v)
+			}
 		}
 		return found
 	}

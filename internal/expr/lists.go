@@ -139,9 +139,6 @@ func filterBy(c call) (Value, error) {
 }
 
 func mapToObject(c call) (Value, error) {
-	if need := aList.mismatch(c.args[0]); need != "" {
-		return Value{}, c.wrong(0, need)
-	}
 	key, items := []string{c.text(1)}, c.args[0].Items()
 	objects := make([]Value, len(items))
 	for i := range items {

@@ -83,6 +83,9 @@ func (v Value) Marks() Marks {
 // OwnMarks returns the marks that chose v and its shape, without those of its entries.
 func (v Value) OwnMarks() Marks { return v.marks }
 
+// Outline returns a null with v's place and own marks.
+func (v Value) Outline() Value { return Value{marks: v.marks, pos: v.pos} }
+
 // With returns v with more marks.
 func (v Value) With(marks Marks) Value {
 	v.marks = v.marks.Union(marks)

@@ -7,10 +7,7 @@
 package expr
 
 import (
-	"math"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/tagplane/tagplane/diag"
 )
@@ -177,7 +174,7 @@ func (v Value) Lookup(key string) (Value, bool) {
 		found = i >= 0
 	}
 	if !found {
-		return Value{marks: v.marks, pos: v.pos}, false
+		return v.Outline(), false
 	}
 	return v.Item(i), true
 }
@@ -196,34 +193,6 @@ func (v Value) Item(i int) Value {
 		item.pos = v.pos
 	}
 	return item
-}
-
-// Float returns a number, or text that reads as one.
-func (v Value) Float() (float64, bool) {
-	if v.kind != KindText {
-		return v.number, v.kind == KindNumber
-	}
-	text := strings.TrimSpace(v.text)
-	f, err := strconv.ParseFloat(text, 64)
-	return f, err == nil && !math.IsInf(f, 0) && !math.IsNaN(f) && !strings.ContainsAny(text, "xX_")
-}
-
-// Int is Float for a whole number.
-func (v Value) Int() (int64, bool) {
-	f, ok := v.Float()
-	if !ok || f != math.Trunc(f) || math.Abs(f) > 1<<53 {
-		return 0, false
-	}
-	return int64(f), true
-}
-
-// Truth returns a boolean, or the text "true" or "false" in any letter case.
-func (v Value) Truth() (value, ok bool) {
-	if v.kind != KindText {
-		return v.number == 1 && v.kind == KindBool, v.kind == KindBool
-	}
-	value = strings.EqualFold(v.text, "true")
-	return value, value || strings.EqualFold(v.text, "false")
 }
 
 // Pos returns where v was written, if that is known.

@@ -1,15 +1,13 @@
 package starter
 
 import (
-	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/expr"
 	"github.com/tagplane/tagplane/internal/template"
-	"github.com/tagplane/tagplane/internal/words"
-	"github.com/tagplane/tagplane/inventory"
 )
 
 type blankKind uint8
@@ -64,7 +62,22 @@ func (s *survey) add(sub *subject, kind blankKind, path []string) bool {
 	if b.value = b.candidates()[0]; kind != freeInput && len(path) == 1 {
 		b.value = expr.Map(nil, nil)
 	}
+	if kind == freeInput && !b.passChecks() {
+		return false // the error then asks for the input
+	}
 	s.blanks = append(s.blanks, b)
+	return true
+}
+
+// passChecks gives an input's blank a value that the input accepts, if there is one.
+func (b *blank) passChecks() bool {
+	for _, choice := range b.subject.Choices(nil) {
+		if choice.Path == b.name() {
+			i := slices.IndexFunc(b.candidates(), choice.Input.Accepts)
+			b.value = b.candidates()[max(i, 0)]
+			return i >= 0
+		}
+	}
 	return true
 }
 
@@ -109,106 +122,37 @@ func (s *survey) blankWhatIsMissing(sub *subject) (added bool) {
 	return added
 }
 
-// fit gives each of a template's placeholders the sort of value that causes the fewest errors.
+// fit changes each placeholder that an error quotes to a sort of value that ends the error.
 func (s *survey) fit(sub *subject) {
-	own := slices.DeleteFunc(slices.Clone(s.blanks), func(b *blank) bool { return b.subject != sub })
-	if len(own) == 0 {
-		return
-	}
-	trouble := s.trouble(sub)
-	for _, b := range own {
-		for _, candidate := range b.candidates() {
-			if trouble == 0 {
-				return
-			}
-			before := b.value
-			b.value = candidate
-			if after := s.trouble(sub); after < trouble {
-				trouble = after
-			} else {
-				b.value = before
-			}
-		}
-	}
-}
-
-// trouble counts errors and ignored values, and the placeholders that they quote:
-// mending one side of a * b leaves as many errors, but is a step forward.
-func (s *survey) trouble(sub *subject) (count int) {
-	weigh := func(evaluation *template.Evaluation, err error) {
-		for _, problem := range slices.Concat(diag.From(err), evaluation.Warnings) {
-			if problem.Severity == diag.Error && !isLack(problem) {
-				count += 2
-			}
-			count += strings.Count(problem.Message, `"placeholder-`)
-		}
-	}
-	weigh(sub.Evaluate(s.optionsFor(sub)))
-	s.explore(sub, 1, func(trial template.Trial, _ bool) { weigh(trial.Evaluation, trial.Err) })
-	return count
-}
-
-func (s *survey) propertyGroups() []inventory.PropertyGroup {
-	byGroup := map[string][]*blank{}
-	for _, b := range s.blanks {
-		if b.kind != freeInput {
-			byGroup[b.path[0]] = append(byGroup[b.path[0]], b)
-		}
-	}
-	var groups []inventory.PropertyGroup
-	for _, name := range slices.Sorted(maps.Keys(byGroup)) {
-		group := inventory.PropertyGroup{Meta: inventory.Meta{Name: name, Description: "Placeholders for the fields that are read"}}
-		for kind, field := range map[blankKind]*[]byte{groupValue: (*[]byte)(&group.Values), groupInput: (*[]byte)(&group.Inputs)} {
-			if own := slices.DeleteFunc(slices.Clone(byGroup[name]), func(b *blank) bool { return b.kind != kind }); len(own) > 0 {
-				*field = []byte(nest(own, 1).Reveal())
-			}
-		}
-		groups = append(groups, group)
-	}
-	return groups
-}
-
-// nest builds the map of blanks whose paths agree before depth.
-func nest(blanks []*blank, depth int) expr.Value {
-	byKey := map[string][]*blank{}
-	for _, b := range blanks {
-		if len(b.path) > depth {
-			byKey[b.path[depth]] = append(byKey[b.path[depth]], b)
-		}
-	}
-	var fields expr.MapBuilder
-	for _, key := range slices.Sorted(maps.Keys(byKey)) {
-		first := byKey[key][0]
-		value, keyword := first.value, "default"
-		if len(first.path) > depth+1 {
-			value, keyword = nest(byKey[key], depth+1), "properties"
-		}
-		if first.kind == groupInput {
-			value = expr.Map([]string{keyword}, []expr.Value{value})
-		}
-		fields.Set(key, value)
-	}
-	return fields.Map()
-}
-
-func (s *survey) notes() []string {
-	var notes, groups []string
-	for _, group := range s.propertyGroups() {
-		groups = append(groups, group.Name)
-	}
-	if len(groups) > 0 {
-		notes = append(notes, "Each field of propertyGroups ("+words.All(groups)+") holds a placeholder. Put in the real values, and the tags that they lead to.")
-	}
-	for _, sub := range s.subjects {
-		invented := template.Values{}
+	for changed := len(s.blanks) > 0; changed; {
+		changed = false
+		problems := s.errors(sub)
 		for _, b := range s.blanks {
-			if b.kind == freeInput && b.subject == sub {
-				invented[b.name()] = b.value
+			blamed := slices.DeleteFunc(slices.Clone(problems), func(p diag.Problem) bool { return !strings.Contains(p.Message, strconv.Quote(b.text())) })
+			if len(blamed) > 0 && b.value.Equal(b.candidates()[0]) {
+				s.refit(sub, b, blamed)
+				changed, problems = true, s.errors(sub)
 			}
 		}
-		if len(invented) > 0 {
-			notes = append(notes, "Placing "+sub.File+" needs inputs that offer no choices. It places with the placeholders "+invented.Flags()+"; for other values, give them to init.")
+	}
+}
+
+func (s *survey) refit(sub *subject, b *blank, blamed diag.List) {
+	remains := func(p diag.Problem) bool {
+		return slices.ContainsFunc(blamed, func(old diag.Problem) bool { return old.Pos == p.Pos })
+	}
+	for _, b.value = range b.candidates()[1:] {
+		if !slices.ContainsFunc(s.errors(sub), remains) {
+			return
 		}
 	}
-	return notes
+	// No value mends a * b while the other side is text too.
+	b.value = expr.Number(1)
+}
+
+func (s *survey) errors(sub *subject) diag.List {
+	_, err := sub.Evaluate(s.optionsFor(sub))
+	problems := diag.From(err)
+	s.explore(sub, 1, func(trial template.Trial, _ bool) { problems.Add(diag.From(trial.Err)...) })
+	return problems.Sorted()
 }

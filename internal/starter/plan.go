@@ -17,7 +17,7 @@ var clouds = []inventory.AccountType{inventory.VSphere, inventory.AWS, inventory
 // plan is what the requests demand, by cloud. Each cloud gets one zone, which is
 // enough: connected resources must share a zone, but not a compute.
 type plan struct {
-	requests   []request
+	requests   []ask
 	sites      map[inventory.AccountType]*site
 	kubernetes demands
 	// generous is set if there are combinations that were not tried.
@@ -31,7 +31,7 @@ type site struct {
 	flavors, images                              map[string]bool
 }
 
-func newPlan(requests []request, generous bool) (*plan, error) {
+func newPlan(requests []ask, generous bool) (*plan, error) {
 	p := &plan{requests: requests, sites: map[inventory.AccountType]*site{}, generous: generous}
 	// Placement on nothing fails, but says which resources are connected.
 	nothing := placement.NewIndex(&inventory.Inventory{Projects: []inventory.Project{{Meta: meta(projectName)}}}).NewUsage()
@@ -56,7 +56,7 @@ func newPlan(requests []request, generous bool) (*plan, error) {
 	return p, nil
 }
 
-func (r request) members(group placement.Group) []*placement.Resource {
+func (r ask) members(group placement.Group) []*placement.Resource {
 	members := make([]*placement.Resource, len(group.Members))
 	for i, index := range group.Members {
 		members[i] = &r.resources[index]
@@ -64,7 +64,7 @@ func (r request) members(group placement.Group) []*placement.Resource {
 	return members
 }
 
-func (r request) gpus() (total int64) {
+func (r ask) gpus() (total int64) {
 	for _, resource := range r.resources {
 		if resource.GPU != nil {
 			total += *resource.GPU

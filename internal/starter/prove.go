@@ -48,7 +48,7 @@ type proof struct {
 	warned   map[diag.Pos]bool
 }
 
-func (p *proof) place(r request) error {
+func (p *proof) place(r ask) error {
 	explanation, err := p.usage.Explain(placement.Request{Project: projectName, Resources: r.resources})
 	if err != nil {
 		return err
@@ -78,7 +78,7 @@ func (p *proof) place(r request) error {
 	return nil
 }
 
-func (p *proof) warn(r request, problem diag.Problem) {
+func (p *proof) warn(r ask, problem diag.Problem) {
 	if !p.warned[problem.Pos] {
 		p.warned[problem.Pos], problem.Message = true, problem.Message+with(r.chosen)
 		p.warnings.Add(problem)
@@ -96,7 +96,7 @@ func (p *proof) report(result *Result) {
 }
 
 // whyNot says why a group fails on an inventory that was made for it.
-func whyNot(r request, group placement.Group) diag.Problem {
+func whyNot(r ask, group placement.Group) diag.Problem {
 	members := r.members(group)
 	if len(group.Fixes) > 0 {
 		drop := group.Fixes[0].Drop[0]

@@ -44,7 +44,7 @@ func Build(templates []*template.Template, options template.Options) (*Result, e
 	if err := s.run(); err != nil {
 		return nil, err
 	}
-	p, err := newPlan(s.requests, s.limited)
+	p, err := newPlan(s.requests, len(s.limited) > 0)
 	if err != nil {
 		return nil, err
 	}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/expr"
@@ -21,8 +20,8 @@ const (
 	maxRounds = 8
 )
 
-// request is what one template asks for with one set of inputs.
-type request struct {
+// ask is what one template asks for with one set of inputs.
+type ask struct {
 	template  *template.Template
 	chosen    template.Values
 	resources []placement.Resource
@@ -34,8 +33,8 @@ type survey struct {
 	options  template.Options
 	blanks   []*blank
 
-	requests []request
-	limited  bool
+	requests []ask
+	limited  []string // the files with more combinations than were tried
 	warnings diag.List
 }
 
@@ -44,6 +43,8 @@ type subject struct {
 	*template.Template
 	given      template.Values
 	references []template.Reference
+	// guesses are the values that were tried although the template does not offer them.
+	guesses map[string][]expr.Value
 }
 
 func newSurvey(templates []*template.Template, options template.Options) (*survey, error) {
@@ -137,51 +138,6 @@ func (s *survey) explore(sub *subject, limit int, visit func(trial template.Tria
 	return limited
 }
 
-// widen adds the values that an open choice is likely to be given: all of a short
-// range, all options of a list together, and what expressions compare it with.
-func (sub *subject) widen(choices []template.Choice) []template.Choice {
-	const shortRange = 32
-	for i := range choices {
-		choice, in := &choices[i], choices[i].Input
-		if choice.Complete || in.Encrypted {
-			continue
-		}
-		more := sub.comparands(expr.RootInput, choice.Path)
-		if in.Type == template.Integer && in.Minimum != nil && in.Maximum != nil && *in.Maximum-*in.Minimum <= shortRange {
-			for step := range shortRange {
-				more = append(more, expr.Number(*in.Minimum+float64(step)))
-			}
-		}
-		if in.Items != nil && len(in.Items.Options) > 1 {
-			var all []expr.Value
-			for _, option := range in.Items.Options {
-				all = append(all, option.Value)
-			}
-			more = append(more, expr.List(all...))
-		}
-		// Text that is only compared has one more case: none of those.
-		if len(more) > 0 && len(choice.Values) == 0 && in.Type == template.String {
-			more = append(more, expr.Text("other"))
-		}
-		for _, v := range more {
-			if in.Accepts(v) && !slices.ContainsFunc(choice.Values, v.Equal) {
-				choice.Values = append(choice.Values, v)
-			}
-		}
-	}
-	return choices
-}
-
-func (sub *subject) comparands(root, path string) []expr.Value {
-	var values []expr.Value
-	for _, ref := range sub.references {
-		if ref.Placement && ref.Root == root && strings.Join(ref.Path, ".") == path {
-			values = append(values, ref.Comparands()...)
-		}
-	}
-	return values
-}
-
 // collect adds a template's different requests. It fails if the given inputs allow none.
 func (s *survey) collect(sub *subject) error {
 	var firstErr error
@@ -199,13 +155,15 @@ func (s *survey) collect(sub *subject) error {
 			if firstErr == nil {
 				firstErr = trial.Err
 			}
-			warn(trial.Err, trial.Chosen)
+			if !sub.isGuess(trial.Chosen) {
+				warn(trial.Err, trial.Chosen)
+			}
 			return
 		}
 		works = works || asGiven
 		resources := trial.Evaluation.Resources()
 		if key := signature(resources); !seen[key] {
-			seen[key], s.requests = true, append(s.requests, request{sub.Template, trial.Chosen, resources})
+			seen[key], s.requests = true, append(s.requests, ask{sub.Template, trial.Chosen, resources})
 			s.warnings.Add(trial.Evaluation.Warnings...)
 		}
 	})
@@ -214,8 +172,8 @@ func (s *survey) collect(sub *subject) error {
 	}
 	_, err := sub.Evaluate(s.optionsFor(sub))
 	warn(slices.DeleteFunc(diag.From(err), isLack), nil)
-	if s.limited = s.limited || limited; limited {
-		s.warnings.Warningf(diag.Pos{File: sub.File}, "the inputs have too many combinations to try them all, so some may not place")
+	if limited {
+		s.limited = append(s.limited, sub.File)
 	}
 	return nil
 }
@@ -225,10 +183,10 @@ func isLack(problem diag.Problem) bool {
 }
 
 func with(chosen template.Values) string {
-	if len(chosen) == 0 {
-		return ""
+	if flags := chosen.Flags(); flags != "" {
+		return " (with " + flags + ")"
 	}
-	return " (with " + chosen.Flags() + ")"
+	return ""
 }
 
 // signature is equal for requests that placement cannot tell apart.

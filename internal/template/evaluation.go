@@ -76,6 +76,10 @@ func (t *Template) Evaluate(options Options) (*Evaluation, error) {
 		result.inputs = e.allInputs()
 	}
 	for i := range e.resources {
+		_, _ = e.expand(&e.resources[i]) // only a cycle fails, and nothing is being evaluated yet
+	}
+	result.Instances = make([]Instance, 0, e.instances)
+	for i := range e.resources {
 		result.Instances = e.appendInstances(result.Instances, &e.resources[i])
 	}
 	if !options.PlacementOnly {

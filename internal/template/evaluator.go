@@ -96,6 +96,8 @@ func (e *evaluator) lack(why *expr.Why) {
 
 func failed() expr.Value { return expr.Unknown(expr.Why{Cause: expr.Failed}) }
 
+func hasFailed(v expr.Value) bool { return v.Why() != nil && v.Why().Cause == expr.Failed }
+
 func (e *evaluator) fail(problem diag.Problem) expr.Value {
 	e.report(problem)
 	return failed()
@@ -156,7 +158,10 @@ func (e *evaluator) eval(t *tree, self *instanceState) expr.Value {
 		children[i] = e.eval(child, self)
 	}
 	v := t.assemble(children)
-	if !e.within(expr.CheckSize(v), *t.pos) {
+	if err := expr.CheckSize(v); err != nil {
+		if !hasFailed(v) {
+			e.within(err, *t.pos)
+		}
 		return failed()
 	}
 	return v

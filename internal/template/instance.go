@@ -11,9 +11,7 @@ import (
 )
 
 func (e *evaluator) appendInstances(instances []Instance, r *resourceState) []Instance {
-	_, _ = e.expand(r) // only a cycle fails, and nothing is being evaluated yet
 	first := len(instances)
-	instances = slices.Grow(instances, len(r.instances))
 	for i := range r.instances {
 		if e.stopped {
 			return instances
@@ -113,8 +111,7 @@ func eachEntry(v expr.Value, visit func(expr.Value) bool) bool {
 		return visit(v)
 	}
 	if len(v.Items()) == 0 {
-		pos := v.Pos()
-		return visit(expr.Value{}.With(v.Marks()).At(&pos))
+		return visit(v.Outline())
 	}
 	for i := range v.Items() {
 		if !eachEntry(v.Item(i), visit) {

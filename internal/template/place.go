@@ -18,7 +18,7 @@ func (e *evaluator) need(v expr.Value, what, owner string) bool {
 	marks, why := v.Marks(), v.Why()
 	e.reached = e.reached.Union(marks)
 	switch {
-	case why != nil && why.Cause == expr.Failed:
+	case hasFailed(v):
 	case marks.Secret:
 		e.refuseSecret(v, what, owner)
 	case marks.Unparsed() != nil:
@@ -44,7 +44,7 @@ func (e *evaluator) refuseSecret(v expr.Value, what, owner string) {
 // needShape is need for a list or a map of which placement reads only some parts.
 func (in *instanceState) needShape(v expr.Value, what string) bool {
 	if v.Kind() == expr.KindList || v.Kind() == expr.KindMap {
-		v = expr.Value{}.With(v.OwnMarks()).At(new(v.Pos()))
+		v = v.Outline()
 	}
 	return in.e.need(v, what, in.id.Name)
 }

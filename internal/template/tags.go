@@ -12,7 +12,7 @@ import (
 
 // tags reads metadata tags, in written order.
 func (in *instanceState) tags(v expr.Value) []Tag {
-	if why := v.Why(); why != nil && why.Cause == expr.Failed {
+	if hasFailed(v) {
 		return nil
 	}
 	if v.Marks().Secret {

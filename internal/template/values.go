@@ -137,6 +137,9 @@ func (v Values) Get(path string) expr.Value {
 func (v Values) Flags() string {
 	var flags []string
 	for _, path := range slices.Sorted(maps.Keys(v)) {
+		if v[path].IsNull() {
+			continue
+		}
 		pair := path + "=" + v[path].String()
 		if strings.ContainsFunc(pair, needsQuotes) {
 			pair = "'" + strings.ReplaceAll(pair, "'", `'\''`) + "'"
