@@ -155,7 +155,7 @@ func (c *conn) plan(ctx context.Context, existing *machine, spec provider.Machin
 }
 
 func (p *plan) loadImage(ctx context.Context) (*machine, error) {
-	found, err := p.findImage(ctx, p.datacenter, p.spec.Image.Image)
+	found, err := p.findImage(ctx, p.datacenter, p.spec.Image)
 	if err != nil {
 		return nil, err
 	}
@@ -182,6 +182,12 @@ func (p *plan) clone(ctx context.Context) (*machine, error) {
 	location := types.VirtualMachineRelocateSpec{
 		Pool: &p.pool, Host: &p.hosts[0].Self, Datastore: &p.boot.datastore, Profile: p.boot.policy,
 	}
+	// The template's own networks may not exist on that host.
+	var rewiring refit
+	if err := rewiring.rewire(ctx, p.image, p.networks); err != nil {
+		return nil, err
+	}
+	location.DeviceChange = rewiring.changes
 	task, err := p.image.vm.Clone(ctx, folder, escape(p.spec.Name), types.VirtualMachineCloneSpec{Location: location, Config: config})
 	_, cloneErr := p.finish(ctx, task, err)
 	if cloneErr != nil && !isFault[*types.DuplicateName](cloneErr) {

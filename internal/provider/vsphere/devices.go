@@ -5,20 +5,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/vmware/govmomi/object"
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
 
 	"github.com/tagplane/tagplane/internal/provider"
-	"github.com/tagplane/tagplane/tag"
 )
-
-// disksKey is the advanced setting that lists the device keys of the disks which
-// were made with the machine, and so may be deleted with it.
-const disksKey = tag.StandardPrefix + "disks"
 
 const maxDiskGB = 62 << 10
 
@@ -108,7 +101,7 @@ func (r *refit) add(device types.BaseVirtualDevice) *types.VirtualDeviceConfigSp
 // equip gives a fresh clone its cards and disks, all in one task.
 func (m *machine) equip(ctx context.Context, p *plan) error {
 	r := &refit{devices: slices.Clone(m.devices())}
-	if err := r.connect(ctx, m, p.networks); err != nil {
+	if err := r.matchCards(ctx, m, p.networks); err != nil {
 		return err
 	}
 	if capacity, disks := p.spec.BootDisk.CapacityGB<<20, m.virtualDisks(); len(disks) > 0 &&
@@ -130,29 +123,39 @@ func (m *machine) equip(ctx context.Context, p *plan) error {
 	})
 }
 
-// connect keeps the template's cards where it can: the guest has drivers for them.
-func (r *refit) connect(ctx context.Context, m *machine, networks []ref) error {
-	cards := m.cards()
-	for i, network := range networks {
-		backing, err := object.NewReference(m.vim, network).(object.NetworkReference).EthernetCardBackingInfo(ctx)
-		if err != nil {
+// rewire moves the template's cards, for which the guest has drivers, to the first networks.
+func (r *refit) rewire(ctx context.Context, image *machine, networks []ref) error {
+	cards := image.cards()
+	for i := range min(len(cards), len(networks)) {
+		if err := image.plugIn(ctx, cards[i].GetVirtualEthernetCard(), networks[i]); err != nil {
 			return err
 		}
-		connectable := &types.VirtualDeviceConnectInfo{StartConnected: true, AllowGuestControl: true}
-		if i >= len(cards) {
-			card := &types.VirtualVmxnet3{}
-			card.Backing, card.Connectable, card.AddressType = backing, connectable, "generated"
-			r.add(card)
-			continue
-		}
-		card := cards[i].GetVirtualEthernetCard()
-		card.Backing, card.Connectable, card.ExternalId = backing, connectable, ""
 		r.change(types.VirtualDeviceConfigSpecOperationEdit, cards[i].(types.BaseVirtualDevice))
+	}
+	return nil
+}
+
+// matchCards adds or removes cards until there is one for each network, if any is wanted.
+func (r *refit) matchCards(ctx context.Context, m *machine, networks []ref) error {
+	cards := m.cards()
+	for i := len(cards); i < len(networks); i++ {
+		card := &types.VirtualVmxnet3{}
+		if err := m.plugIn(ctx, card.GetVirtualEthernetCard(), networks[i]); err != nil {
+			return err
+		}
+		r.add(card)
 	}
 	for i := len(networks); i > 0 && i < len(cards); i++ {
 		r.change(types.VirtualDeviceConfigSpecOperationRemove, cards[i].(types.BaseVirtualDevice))
 	}
 	return nil
+}
+
+func (c *conn) plugIn(ctx context.Context, card *types.VirtualEthernetCard, network ref) (err error) {
+	card.Backing, err = object.NewReference(c.vim, network).(object.NetworkReference).EthernetCardBackingInfo(ctx)
+	card.Connectable = &types.VirtualDeviceConnectInfo{StartConnected: true, AllowGuestControl: true}
+	card.AddressType, card.MacAddress, card.ExternalId = string(types.VirtualEthernetCardMacTypeGenerated), "", ""
+	return err
 }
 
 func (r *refit) addDisk(datastore ref, path string, capacityKB int64) *types.VirtualDeviceConfigSpec {
@@ -188,42 +191,4 @@ func (r *refit) freeSlot() (controller, unit int32) {
 	added, _ := r.devices.CreateSCSIController("pvscsi") // fails only for an unknown name
 	r.add(added)
 	return added.GetVirtualDevice().Key, 0
-}
-
-func fileOf(disk *types.VirtualDisk) string {
-	if backing, ok := disk.Backing.(types.BaseVirtualDeviceFileBackingInfo); ok {
-		return backing.GetVirtualDeviceFileBackingInfo().FileName
-	}
-	return ""
-}
-
-// ownDisks returns the value of disksKey.
-func (m *machine) ownDisks(volumes []volumeFile) string {
-	keys := []string{"keys"} // an empty value would delete the setting
-	for _, disk := range m.virtualDisks() {
-		if !slices.ContainsFunc(volumes, func(file volumeFile) bool { return file.path == fileOf(disk) }) {
-			keys = append(keys, strconv.Itoa(int(disk.Key)))
-		}
-	}
-	return strings.Join(keys, " ")
-}
-
-// detachOtherDisks saves volumes, and disks that someone has added, from being
-// destroyed with the machine.
-func (m *machine) detachOtherDisks(ctx context.Context) error {
-	own, listed := strings.Fields(m.setting(disksKey)), m.setting(stageKey) == stageReady
-	var r refit
-	for _, disk := range m.virtualDisks() {
-		firstClass := disk.VDiskId != nil && disk.VDiskId.Id != ""
-		if firstClass || listed && !slices.Contains(own, strconv.Itoa(int(disk.Key))) {
-			r.change(types.VirtualDeviceConfigSpecOperationRemove, disk)
-		}
-	}
-	if len(r.changes) == 0 {
-		return nil
-	}
-	if err := m.reconfigure(ctx, types.VirtualMachineConfigSpec{DeviceChange: r.changes}); err != nil {
-		return fmt.Errorf("detaching the disks that are not its own: %w", err)
-	}
-	return nil
 }

@@ -13,10 +13,10 @@ import (
 )
 
 // findImage takes a template's name, its path of folders or its id, or a VM
-// template of a content library as "LIBRARY / ITEM". A machine that is not a
-// template is never an image: a template's author could copy anyone's disks.
-func (c *conn) findImage(ctx context.Context, datacenter ref, image string) (ref, error) {
-	if libraryName, item, ok := strings.Cut(image, " / "); ok {
+// template of a content library as "LIBRARY / ITEM". Only an administrator's
+// mapping may name an ordinary machine: an imageRef could copy anyone's disks.
+func (c *conn) findImage(ctx context.Context, datacenter ref, image inventory.Image) (ref, error) {
+	if libraryName, item, ok := strings.Cut(image.Image, " / "); ok {
 		return c.findLibraryImage(ctx, libraryName, item)
 	}
 	machines, err := below[mo.VirtualMachine](ctx, c, datacenter, kindVM, "name", "parent", "summary.config.template")
@@ -32,6 +32,17 @@ func (c *conn) findImage(ctx context.Context, datacenter ref, image string) (ref
 			t.add(machines[i].ManagedEntity)
 		}
 	}
+	found, err := chooseImage(t, image.Image)
+	if mapped := image.Name != ""; err == nil || !mapped {
+		return found, err
+	}
+	for i := range machines {
+		t.add(machines[i].ManagedEntity)
+	}
+	return chooseImage(t, image.Image)
+}
+
+func chooseImage(t tree, image string) (ref, error) {
 	return choose(t, "template", inventory.Meta{Name: strings.TrimPrefix(image, "/")}, func(r ref) []string {
 		if r.Type != kindVM {
 			return nil

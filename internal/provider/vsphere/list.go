@@ -3,6 +3,8 @@ package vsphere
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"iter"
 	"maps"
 	"slices"
@@ -40,7 +42,11 @@ func (v *VCenter) List(ctx context.Context, q provider.Query) iter.Seq2[[]provid
 			}
 		}
 		if q.Wants(provider.Disk, diskType) {
-			yield(connected(ctx, v, func(c *conn) ([]provider.Resource, error) { return c.listDisks(ctx) }))
+			disks, err := connected(ctx, v, func(c *conn) ([]provider.Resource, error) { return c.listDisks(ctx) })
+			if errors.Is(err, provider.ErrDenied) && len(q.Types) == 0 {
+				err = fmt.Errorf("%w; to leave disks out, name the types that you want", err)
+			}
+			yield(disks, err)
 		}
 	}
 }

@@ -262,3 +262,45 @@ func TestANamedSpecificationPolicyAndLibraryImage(t *testing.T) {
 		t.Errorf("the guest is %s at %s", guest.HostName, guest.IpAddress)
 	}
 }
+
+func TestOnlyItsOwnDisksGoWithAMachine(t *testing.T) {
+	fake, vc := start(t)
+	ctx, spec := t.Context(), fullSpec("web")
+	_, err := vc.CreateVolume(ctx, volumeSpec("data"))
+	must(t, err)
+	_, err = vc.CreateMachine(ctx, spec)
+	must(t, err)
+
+	vm := object.NewVirtualMachine(fake.Client, fake.Ref("vm/teams/shop/web"))
+	devices, err := vm.Device(ctx)
+	must(t, err)
+	theirs := devices.CreateDisk(devices.PickController((*types.VirtualSCSIController)(nil)), fake.Ref("datastore/LocalDS_1"), "")
+	theirs.CapacityInKB = 3 << 20
+	must(t, vm.AddDevice(ctx, theirs))
+
+	fake.Intercept(func(operation string) vspheretest.Fate {
+		if operation == "Destroy_Task" {
+			return vspheretest.LoseRequest
+		}
+		return vspheretest.Serve
+	})
+	if err := vc.DeleteMachine(ctx, spec.Handle); err == nil {
+		t.Fatal("the lost request went unnoticed")
+	}
+	if got := hardware(inspect(t, fake, "vm/teams/shop/web")); !strings.Contains(got, "false, disk 02, disk 20, poweredOff") {
+		t.Errorf("it was to be destroyed with %s", got)
+	}
+}
+
+func TestAMappingMayNameAnOrdinaryMachine(t *testing.T) {
+	fake, vc := start(t)
+	fake.Create("golden", nil)
+	spec := fullSpec("web")
+	spec.Volumes, spec.BootDisk.CapacityGB, spec.Image = nil, 0, inventory.Image{Meta: named("base"), Image: "golden"}
+	_, err := vc.CreateMachine(t.Context(), spec)
+	must(t, err)
+	want := "VirtualVmxnet3 false, VirtualVmxnet3 true, disk 02, poweredOn 2 2048"
+	if got := hardware(inspect(t, fake, "vm/teams/shop/web")); got != want {
+		t.Errorf("it has %s, want %s", got, want)
+	}
+}

@@ -97,9 +97,7 @@ func (d namedDisk) summary() provider.Volume {
 	return provider.Volume{CloudID: d.String(), Name: d.name}
 }
 
-// findVolumes returns the disk that the handle's shortcut leads to. Failing that
-// it looks through the datacenter, where a disk may have moved, and where two
-// overlapping attempts may have made one each.
+// findVolumes returns the disk that the handle's shortcut leads to, or else searches.
 func (c *conn) findVolumes(ctx context.Context, h provider.Handle) ([]namedDisk, error) {
 	if d, ok := c.parseDisk(h.CloudID); ok {
 		config, err := d.config(ctx)
@@ -109,6 +107,12 @@ func (c *conn) findVolumes(ctx context.Context, h provider.Handle) ([]namedDisk,
 			return nil, err
 		}
 	}
+	return c.searchVolumes(ctx, h)
+}
+
+// searchVolumes looks through the datacenter, where a disk may have moved, and
+// where two overlapping attempts may have made one each.
+func (c *conn) searchVolumes(ctx context.Context, h provider.Handle) ([]namedDisk, error) {
 	datacenter, err := c.datacenter(ctx, h.Region)
 	if err != nil {
 		return nil, err
@@ -151,9 +155,14 @@ func (v *VCenter) RetagVolume(ctx context.Context, h provider.Handle, change pro
 
 // DeleteVolume returns ErrNotYet while the volume is attached.
 func (v *VCenter) DeleteVolume(ctx context.Context, h provider.Handle) error {
-	h.CloudID = "" // the shortcut would hide a twin
 	return v.do(ctx, func(c *conn) error {
-		found, err := c.findVolumes(ctx, h)
+		// A search passes over a datastore that is out of reach, so ask it directly first.
+		if d, ok := c.parseDisk(h.CloudID); ok {
+			if _, err := d.config(ctx); err != nil && !errors.Is(err, provider.ErrGone) {
+				return err
+			}
+		}
+		found, err := c.searchVolumes(ctx, h)
 		for _, d := range found {
 			switch err := c.wait(ctx)(c.disks().Delete(ctx, d.datastore, d.id)); {
 			case isFault[*types.InvalidState](err):

@@ -3,6 +3,7 @@ package moto
 
 import (
 	"net"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
@@ -31,6 +32,10 @@ func Start(tb testing.TB) inventory.Account {
 		"AWS_CONFIG_FILE": missing, "AWS_SHARED_CREDENTIALS_FILE": missing, "AWS_EC2_METADATA_DISABLED": "true",
 	} {
 		tb.Setenv(name, value)
+	}
+	// To moto, an empty profile is one that cannot be found. Setenv has arranged to restore it.
+	if err := os.Unsetenv("AWS_PROFILE"); err != nil {
+		tb.Fatal(err)
 	}
 	port := strconv.Itoa(service.FreePort(tb))
 	service.Start(tb, exec.Command(program, "-H", "127.0.0.1", "-p", port))

@@ -1,0 +1,52 @@
+//go:build e2e
+
+// Package clouds_test runs the AWS provider against moto, and the commands
+// against govmomi's simulator.
+package clouds_test
+
+import (
+	"context"
+	"testing"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tagplane/tagplane/internal/cli/clitest"
+	"github.com/tagplane/tagplane/internal/cli/console"
+	"github.com/tagplane/tagplane/internal/cli/placecmd"
+	"github.com/tagplane/tagplane/internal/cli/reconcilecmd"
+	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/internal/provider/nsx"
+	"github.com/tagplane/tagplane/internal/provider/vsphere"
+	"github.com/tagplane/tagplane/inventory"
+)
+
+func TestMain(m *testing.M) {
+	clitest.Main(m, "tagplane", func(c *console.Console) []*cobra.Command {
+		imports, tags := &cobra.Command{Use: "import"}, &cobra.Command{Use: "tags"}
+		imports.AddCommand(reconcilecmd.Imports(c, openVMware)...)
+		tags.AddCommand(reconcilecmd.Tags(c, openVMware, nil)...)
+		return []*cobra.Command{imports, tags, placecmd.Simulate(c)}
+	})
+}
+
+func openVMware(ctx context.Context, account inventory.Account, env provider.Env) (provider.Provider, error) {
+	if account.Type == inventory.NSX {
+		return nsx.Open(ctx, account, env)
+	}
+	return vsphere.Open(ctx, account, env)
+}
+
+func must[T any](value T, err error) func(*testing.T) T {
+	return func(t *testing.T) T {
+		t.Helper()
+		check(t, err)
+		return value
+	}
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
