@@ -105,6 +105,11 @@ func Merge[T any](ctx context.Context, c *Client, path, manager string, patch Pa
 	return write[T](ctx, c.rest.Patch(types.MergePatchType).AbsPath(path), manager, patch)
 }
 
+// StrategicMerge is Merge for a built-in kind, whose lists it merges and does not replace.
+func StrategicMerge[T any](ctx context.Context, c *Client, path, manager string, patch Patch) (T, error) {
+	return write[T](ctx, c.rest.Patch(types.StrategicMergePatchType).AbsPath(path), manager, patch)
+}
+
 // Create adds an object to the collection at path.
 func Create[T any](ctx context.Context, c *Client, path, manager string, object T) (T, error) {
 	return write[T](ctx, c.rest.Post().AbsPath(path).SetHeader("Content-Type", "application/json"), manager, object)

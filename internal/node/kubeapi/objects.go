@@ -3,6 +3,7 @@ package kubeapi
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -88,18 +89,34 @@ func LabelOwners(object metav1.ObjectMeta) map[string][]Owner {
 			owner.Since = entry.Time.Time
 		}
 		for field := range fields.Metadata.Labels {
-			if len(field) > 2 && field[:2] == "f:" {
-				owners[field[2:]] = append(owners[field[2:]], owner)
+			if name, ok := strings.CutPrefix(field, "f:"); ok {
+				owners[name] = append(owners[name], owner)
 			}
 		}
 	}
 	return owners
 }
 
-// Patch is a merge patch of an object's metadata, and of its template's.
+// Patch is a merge patch.
 type Patch struct {
 	Metadata MetadataPatch `json:"metadata"`
 	Spec     *SpecPatch    `json:"spec,omitempty"`
+	Status   *StatusPatch  `json:"status,omitempty"`
+}
+
+// StatusPatch removes conditions. It is only for StrategicMerge.
+type StatusPatch struct {
+	Conditions []conditionRemoval `json:"conditions"`
+}
+
+type conditionRemoval struct {
+	Type      string `json:"type"`
+	Directive string `json:"$patch"`
+}
+
+// Remove adds a type of condition to those that the patch removes.
+func (p *StatusPatch) Remove(conditionType string) {
+	p.Conditions = append(p.Conditions, conditionRemoval{conditionType, "delete"})
 }
 
 // SpecPatch changes the spec of an object that has a template.

@@ -30,6 +30,18 @@ func healthIntent(keys *catalog.Catalog, node kubeapi.Node, report health.Report
 	return intent, nil
 }
 
+func healthRemoval(keys *catalog.Catalog, node kubeapi.Node) kubeapi.Patch {
+	patch := kubeapi.Patch{
+		Metadata: kubeapi.MetadataPatch{UID: node.UID, Annotations: map[string]*string{}},
+		Status:   &kubeapi.StatusPatch{},
+	}
+	for _, domain := range catalog.Domains() {
+		patch.Metadata.Annotations[keys.Health[domain].Name] = nil
+		patch.Status.Remove(domain.Condition())
+	}
+	return patch
+}
+
 // condition takes the time of the last transition from the Node, so that it outlives the agent.
 func condition(domain catalog.Domain, doc health.Document, previous kubeapi.Condition) kubeapi.Condition {
 	checked := metav1.NewTime(doc.CheckedAt)

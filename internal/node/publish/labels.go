@@ -16,8 +16,8 @@ const kubeletManager = "kubelet"
 type labelPlan struct {
 	apply      map[string]string
 	needsApply bool
-	// remove holds labels that came from --node-labels and are no longer true.
-	// The kubelet owns them, so leaving them out of the apply would not do.
+	// remove holds the labels that are no longer true. Leaving one out of the
+	// apply would not do if it came from --node-labels, for the kubelet owns those.
 	remove   map[string]*string
 	warnings []string
 }
@@ -40,13 +40,17 @@ func planLabels(keys *catalog.Catalog, node kubeapi.Node, labels hardware.Labels
 			}
 		case isWanted:
 			plan.apply[key.Name] = wanted
-		case present && slices.Equal(others, []string{kubeletManager}):
+		case present && (ours && len(others) == 0 || slices.Equal(others, []string{kubeletManager})):
 			plan.remove[key.Name] = nil
-		case present && key.Allows(current) && (!ours || len(others) > 0):
+		case present && key.Allows(current):
 			plan.warnf("%s does not fit this host, but stays, as someone else set it", key.Name)
 		}
 	}
-	plan.needsApply = !isApplied(node, owners, plan.apply)
+	for name := range plan.remove {
+		delete(owners, name)
+	}
+	// An apply of nothing could take with it the labels that no manager owns.
+	plan.needsApply = len(plan.apply) > 0 && !isApplied(node, owners, plan.apply)
 	return plan
 }
 

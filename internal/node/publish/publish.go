@@ -92,7 +92,15 @@ func (p *Publisher) writeHealth(ctx context.Context, node kubeapi.Node, report h
 		return err
 	}
 	outcome.Writes++
-	if _, err := kubeapi.Apply(ctx, p.client, kubeapi.NodePath(node.Name)+"/status", healthManager, intent); err != nil {
+	path := kubeapi.NodePath(node.Name) + "/status"
+	if len(report) > 0 {
+		_, err = kubeapi.Apply(ctx, p.client, path, healthManager, intent)
+	} else {
+		// An apply of nothing drops the whole list of conditions if no manager
+		// owns one, and nobody owns the Ready that a Node was registered with.
+		_, err = kubeapi.StrategicMerge[kubeapi.Node](ctx, p.client, path, healthManager, healthRemoval(p.keys, node))
+	}
+	if err != nil {
 		return fmt.Errorf("writing health: %w", err)
 	}
 	outcome.Changes = append(outcome.Changes, healthChanges(p.keys, node, report)...)
