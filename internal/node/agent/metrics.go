@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/tagplane/tagplane/internal/node/hardware"
@@ -19,7 +18,7 @@ import (
 // stopped: restarting the agent would mend neither a sick host nor an outage.
 func (a *Agent) Handler() http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(a.metrics, collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(a.metrics)
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{
 		DisableCompression: true, // a compressor takes a megabyte, to save a few kilobytes

@@ -72,8 +72,10 @@ func readDevice(h *host.Host, folder string) (d pciDevice, err error) {
 		return value
 	}
 	d.folder = folder
-	d.id = PCIID{uint16(number("vendor", 16)), uint16(number("device", 16))}
-	d.class = uint16(number("class", 24) >> 8)
+	// Of a server's hundreds of devices, few are worth more than this one read.
+	if d.class = uint16(number("class", 24) >> 8); err != nil || d.isCard() {
+		d.id = PCIID{uint16(number("vendor", 16)), uint16(number("device", 16))}
+	}
 	return d, err
 }
 

@@ -89,9 +89,11 @@ func Named(name string, err error) error {
 func Absent(err error) bool { return errors.Is(err, fs.ErrNotExist) }
 
 func at[T any](h *Host, name string, do func(located string) (T, error)) (result T, err error) {
-	located, err := h.Locate(name)
-	if err != nil {
-		return result, err
+	located := name // under its own root, the kernel follows links rightly
+	if !h.IsLocal() {
+		if located, err = h.Locate(name); err != nil {
+			return result, err
+		}
 	}
 	result, err = do(located)
 	return result, Named(name, err)

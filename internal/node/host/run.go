@@ -17,7 +17,7 @@ import (
 const systemPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 // ErrNoProgram is in the error of Run when there is no such program to run.
-var ErrNoProgram = errors.New("is not installed")
+var ErrNoProgram = errors.New("was not found")
 
 // Output is what a program printed, and how it ended.
 type Output struct {
@@ -68,7 +68,7 @@ func (h *Host) command(ctx context.Context, program string, args []string) (*exe
 		return localCommand(ctx, filepath.SplitList(os.Getenv("PATH")+":"+systemPath), program, args)
 	case !isProcfs(filepath.Join(h.root, "proc")):
 		// This machine's programs would describe this machine, and the tree's cannot be trusted.
-		return nil, fmt.Errorf("%s %w in a saved tree; --tools DIR says where to find it", program, ErrNoProgram)
+		return nil, fmt.Errorf("%s %w: the root is a saved tree, and --tools is not given", program, ErrNoProgram)
 	}
 	for folder := range strings.SplitSeq(systemPath, ":") {
 		if name := path.Join(folder, program); h.Exists(name) {

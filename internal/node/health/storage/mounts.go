@@ -67,11 +67,12 @@ func parseMountinfoLine(fields []string) (mount, bool) {
 	}
 	m := mount{device: fields[2], path: unescape(fields[4]), readOnly: isReadOnly(fields[5]), kind: fields[dash+1]}
 	rest := fields[dash+2:]
-	if len(rest) > 1 {
-		m.source, rest = unescape(rest[0]), rest[1:]
+	if len(rest) == 1 { // an empty source, or a line that was cut off after it
+		m.filesystemReadOnly = isReadOnly(rest[0])
+		return m, m.filesystemReadOnly || strings.HasPrefix(rest[0], "rw")
 	}
-	m.filesystemReadOnly = isReadOnly(rest[0])
-	return m, strings.HasPrefix(rest[0], "rw") || strings.HasPrefix(rest[0], "ro")
+	m.source, m.filesystemReadOnly = unescape(rest[0]), isReadOnly(rest[1])
+	return m, true
 }
 
 // parseTableLine reads a line of fstab or mtab: SOURCE PATH TYPE OPTIONS.

@@ -1,0 +1,46 @@
+package nodescmd
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tagplane/tagplane/internal/cli/clitest"
+	"github.com/tagplane/tagplane/internal/cli/console"
+	"github.com/tagplane/tagplane/internal/node/catalog"
+)
+
+func TestMain(m *testing.M) {
+	clitest.Main(m, "tagplane", func(c *console.Console) []*cobra.Command { return []*cobra.Command{Command(c)} })
+}
+
+func TestScripts(t *testing.T) { clitest.Run(t) }
+
+func read(t *testing.T, name string) string {
+	data, err := os.ReadFile(filepath.Join(clitest.Root(), name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.ReplaceAll(string(data), "\r\n", "\n")
+}
+
+func TestTheManualHasTheCatalogue(t *testing.T) {
+	if table := markdownTable(catalog.Default().Keys()); !strings.Contains(read(t, "docs/node-keys.md"), "\n\n"+table+"\n") {
+		t.Errorf("docs/node-keys.md should have this table, from tagplane nodes explain -o markdown:\n%s", table)
+	}
+}
+
+func TestThePolicyNamesTheAgentsKeysAndNoOthers(t *testing.T) {
+	policy := read(t, "deploy/agent/admission-policy.yaml")
+	for _, key := range catalog.Default().Keys() {
+		if named := strings.Contains(policy, "'"+key.Name+"'"); named != key.WrittenBy(catalog.Agent) {
+			t.Errorf("the policy names %s: %t", key.Name, named)
+		}
+		if key.Condition != "" && !strings.Contains(policy, "'"+key.Condition+"'") {
+			t.Errorf("the policy lacks %s", key.Condition)
+		}
+	}
+}

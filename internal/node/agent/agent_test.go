@@ -1,0 +1,122 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/tagplane/tagplane/internal/node/catalog"
+	"github.com/tagplane/tagplane/internal/node/health"
+	"github.com/tagplane/tagplane/internal/node/host/hosttest"
+	"github.com/tagplane/tagplane/internal/node/kubeapi"
+)
+
+// apiServer answers in memory, so that the tests can run on a simulated clock.
+type apiServer struct {
+	downUntil    time.Time
+	reads        int
+	healthWrites []time.Time
+}
+
+func (s *apiServer) RoundTrip(r *http.Request) (*http.Response, error) {
+	if r.Method == http.MethodGet {
+		s.reads++
+	}
+	if time.Now().Before(s.downUntil) {
+		return nil, errors.New("unreachable")
+	}
+	if strings.HasSuffix(r.URL.Path, "/status") {
+		s.healthWrites = append(s.healthWrites, time.Now())
+	}
+	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(`{"metadata":{"name":"n"}}`))}, nil
+}
+
+type slowCheck time.Duration
+
+func (d slowCheck) Check(ctx context.Context, _ time.Time) health.Document {
+	sleep(ctx, time.Duration(d))
+	return health.Document{
+		Verdict:      health.Fine(),
+		Filesystems:  []health.Filesystem{{Path: "/\xff", SizeBytes: 1, UsedPercent: 50}},
+		Certificates: []health.Certificate{{Path: "/chain", NotAfter: time.Unix(9, 0)}, {Path: "/chain", NotAfter: time.Unix(5, 0)}},
+	}
+}
+
+func runFor(t *testing.T, d time.Duration, server *apiServer, check health.Check) *Agent {
+	client, err := kubeapi.New(&rest.Config{Host: "http://127.0.0.1", Transport: server})
+	if err != nil {
+		t.Fatal(err)
+	}
+	a := New(Options{
+		Node: "n", Client: client, Keys: catalog.Default(), Host: hosttest.New(t, hosttest.CPU("vmx")).Host, Log: slog.New(slog.DiscardHandler),
+		Monitor: &health.Monitor{Interval: 2 * time.Minute, Timeout: time.Hour, Checks: map[catalog.Domain]health.Check{catalog.Disks: check}},
+	})
+	ctx, cancel := context.WithTimeout(t.Context(), d)
+	defer cancel()
+	a.Run(ctx)
+	return a
+}
+
+func TestCyclesAreSpreadAndOutlastAnOutage(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server := &apiServer{downUntil: time.Now().Add(10 * time.Minute)}
+		runFor(t, time.Hour, server, slowCheck(0))
+		writes, gaps := server.healthWrites, map[time.Duration]bool{}
+		if len(writes) < 20 || writes[0].Sub(server.downUntil) > 2*time.Minute || server.reads > len(writes)+45 {
+			t.Fatalf("after %d reads, health was written at %v", server.reads, writes)
+		}
+		for i := 2; i < len(writes); i++ {
+			gap := writes[i].Sub(writes[i-1])
+			if gaps[gap] = true; gap < 108*time.Second || gap > 132*time.Second {
+				t.Errorf("two cycles were %s apart", gap)
+			}
+		}
+		if len(gaps) < 10 {
+			t.Errorf("the gaps hardly differ: %v", gaps)
+		}
+	})
+}
+
+func TestAShutdownPublishesNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server := &apiServer{}
+		if runFor(t, time.Minute, server, slowCheck(10*time.Minute)); server.reads > 0 {
+			t.Error("a check that was cut short was published")
+		}
+	})
+}
+
+func TestEndpoints(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		handler := runFor(t, time.Minute, &apiServer{}, slowCheck(0)).Handler()
+		get := func(path string) *httptest.ResponseRecorder {
+			answer := httptest.NewRecorder()
+			handler.ServeHTTP(answer, httptest.NewRequest(http.MethodGet, path, nil))
+			return answer
+		}
+		metrics := get("/metrics").Body.String()
+		for _, want := range []string{
+			`health_status{domain="disks",status="ok"} 1`, `health_status{domain="disks",status="failing"} 0`, "writes_total 2",
+			`filesystem_used_ratio{path="/?"} 0.5`, `certificate_expiry_timestamp_seconds{path="/chain"} 5`,
+			`label_info{key="autopilot.syself.com/machine-type",value="baremetal"} 1`,
+		} {
+			if !strings.Contains(metrics, "\ntagplane_agent_"+want+"\n") {
+				t.Errorf("no %s in:\n%s", want, metrics)
+			}
+		}
+		live := get("/healthz").Code
+		time.Sleep(2 * time.Hour)
+		if stuck := get("/healthz").Code; live != http.StatusOK || stuck != http.StatusServiceUnavailable {
+			t.Errorf("/healthz gave %d, and %d once cycles had stopped", live, stuck)
+		}
+	})
+}

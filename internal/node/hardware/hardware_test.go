@@ -1,0 +1,162 @@
+package hardware
+
+import (
+	"fmt"
+	"maps"
+	"strings"
+	"testing"
+
+	"github.com/tagplane/tagplane/internal/node/catalog"
+	"github.com/tagplane/tagplane/internal/node/host/hosttest"
+)
+
+type files = hosttest.Files
+
+func all(parts ...files) files {
+	merged := files{}
+	for _, part := range parts {
+		maps.Copy(merged, part)
+	}
+	return merged
+}
+
+func firmware(namesAndValues ...string) files {
+	f := files{}
+	for i := 0; i < len(namesAndValues); i += 2 {
+		f["/sys/class/dmi/id/"+namesAndValues[i]] = namesAndValues[i+1] + "\n"
+	}
+	return f
+}
+
+// answer is a finding's value, or "?" if the probe failed.
+func answer[T any](f Finding[T]) string {
+	if f.Err != nil {
+		return "?"
+	}
+	return fmt.Sprint(f.Value)
+}
+
+var (
+	metal = hosttest.CPU("vmx")
+	guest = hosttest.CPU("vmx hypervisor")
+	arm   = files{cpuInfo: "processor\t: 0\nFeatures\t: fp asimd\n"}
+)
+
+func TestMachineType(t *testing.T) {
+	smbios := func(length, extension byte) files {
+		raw := make([]byte, 0x20)
+		raw[1], raw[0x13] = length, extension
+		return files{"/sys/firmware/dmi/entries/0-0/raw": string(raw)}
+	}
+	for name, c := range map[string]struct {
+		files files
+		want  string
+	}{
+		"no sign":                     {metal, "baremetal"},
+		"flag alone":                  {guest, "hcloud"},
+		"Hetzner's dedicated server":  {all(metal, firmware("sys_vendor", "Hetzner")), "baremetal"},
+		"Hetzner's ARM VM":            {all(arm, firmware("sys_vendor", "Hetzner", "product_name", "vServer")), "hcloud"},
+		"hidden flag":                 {all(metal, firmware("sys_vendor", "QEMU")), "virtual"},
+		"Hyper-V":                     {all(arm, firmware("sys_vendor", "Microsoft Corporation", "product_name", "Virtual Machine")), "virtual"},
+		"Microsoft's hardware":        {all(arm, firmware("sys_vendor", "Microsoft Corporation", "product_name", "Surface")), "baremetal"},
+		"VirtualBox":                  {all(metal, firmware("board_vendor", "Oracle Corporation", "product_name", "VirtualBox")), "virtual"},
+		"Oracle's server":             {all(metal, firmware("sys_vendor", "Oracle Corporation", "product_name", "ORACLE SERVER X8-2")), "baremetal"},
+		"VMware's model":              {all(arm, firmware("sys_vendor", "Acme", "product_name", "VMware20,1")), "virtual"},
+		"a serial number":             {all(metal, firmware("product_serial", "VMware-56 4d")), "baremetal"},
+		"a longer word":               {all(metal, firmware("sys_vendor", "Xenon Systems")), "baremetal"},
+		"not at the start":            {all(metal, firmware("product_name", "Server with KVM")), "baremetal"},
+		"Graviton":                    {all(arm, firmware("sys_vendor", "Amazon EC2", "product_name", "m7g.large")), "virtual"},
+		"Graviton metal":              {all(arm, smbios(0x18, 0x10), firmware("sys_vendor", "Amazon EC2", "product_name", "m7g.metal")), "baremetal"},
+		"SMBIOS bit":                  {all(arm, smbios(0x18, 0x10), firmware("sys_vendor", "Acme")), "virtual"},
+		"a string past a short table": {all(metal, smbios(0x13, 'P')), "baremetal"},
+		"Xen dom0":                    {all(guest, files{"/proc/xen/capabilities": "control_d\n"}), "baremetal"},
+		"Xen dom0 without xenfs":      {all(guest, files{"/sys/hypervisor/properties/features": "000028f0\n"}), "baremetal"},
+		"Xen guest":                   {all(guest, firmware("sys_vendor", "Xen"), files{"/sys/hypervisor/properties/features": "00002705\n"}), "virtual"},
+		"a board":                     {all(arm, files{"/proc/device-tree/compatible": "raspberrypi,5\x00"}), "baremetal"},
+		"a hypervisor node":           {all(arm, files{"/sys/firmware/devicetree/base/hypervisor/compatible": "linux,kvm"}), "hcloud"},
+		"QEMU's board":                {all(arm, files{"/proc/device-tree/compatible": "linux,dummy-virt\x00"}), "hcloud"},
+		"ARM with nothing":            {arm, "?"},
+		"no cpuinfo":                  {firmware("sys_vendor", "Dell Inc."), "?"},
+		"no cpuinfo, but DMI tells":   {firmware("sys_vendor", "QEMU"), "virtual"},
+		"cpuinfo cut off":             {files{cpuInfo: "processor\t: 0\nvendor_id\t: GenuineIntel\ncpu family\t: 6\n"}, "?"},
+		"unreadable vendor":           {all(guest, files{"/sys/class/dmi/id/sys_vendor/": ""}), "?"},
+	} {
+		if got := Detect(hosttest.New(t, c.files).Host, Options{}).MachineType; answer(got) != c.want {
+			t.Errorf("%s: got %+v, want %s", name, got, c.want)
+		}
+	}
+}
+
+func TestCapabilities(t *testing.T) {
+	card := func(vendor, device, class string) files { return hosttest.PCI("10000:02:00.0", vendor, device, class) }
+	unreadable := func(vendor string) files {
+		return files{pciDevices + "/0000:01:00.0/vendor": vendor, pciDevices + "/0000:01:00.0/device/": ""}
+	}
+	kvmDevice := files{"/sys/devices/virtual/misc/kvm/dev": "10:232\n"}
+	for name, c := range map[string]struct {
+		files files
+		want  string // GPU, KVM, TPM
+	}{
+		"nothing":                 {hosttest.CPU("svm_lock"), "false false false"},
+		"all":                     {all(metal, card("10de", "2BB5", "030200"), files{"/sys/class/tpm/tpm1/": ""}), "true true true"},
+		"nested":                  {all(guest, kvmDevice, card("10de", "1b80", "030000")), "true false false"},
+		"ARM with KVM":            {all(arm, firmware("sys_vendor", "Ampere"), kvmDevice), "? true false"},
+		"no machine type":         {all(arm, kvmDevice), "? ? ?"},
+		"no TPM in the class":     {all(metal, files{"/sys/class/tpm/tpmrm0/": ""}), "false true false"},
+		"unreadable class":        {all(metal, files{"/sys/class/tpm": "a file"}), "false true ?"},
+		"Intel's 27b0":            {all(metal, card("8086", "27b0", "030000")), "false true false"},
+		"another class":           {all(metal, card("10de", "27b0", "040300")), "false true false"},
+		"an added accelerator":    {all(metal, card("1002", "74a1", "120000")), "true true false"},
+		"a card after a bad one":  {all(metal, unreadable("junk"), card("10de", "26b1", "030000")), "true true false"},
+		"it may be the card":      {all(metal, unreadable("0x10de")), "? true false"},
+		"it may be an added card": {all(metal, unreadable("0x1002")), "? true false"},
+		"it cannot be the card":   {all(metal, unreadable("0x8086")), "false true false"},
+	} {
+		facts := Detect(hosttest.New(t, c.files).Host, Options{GPUs: []PCIID{{0x1002, 0x74a1}}})
+		if got := answer(facts.GPU) + " " + answer(facts.KVM) + " " + answer(facts.TPM); got != c.want {
+			t.Errorf("%s: got %s, want %s: %+v", name, got, c.want, facts)
+		}
+	}
+}
+
+func TestAnInvalidValueSpoilsNoOtherLabel(t *testing.T) {
+	keys := catalog.Default()
+	labels := Detect(hosttest.New(t, metal).Host, Options{}).Labels(keys, Identity{Hostname: found(strings.Repeat("a", 64), "")})
+	if _, ok := labels.Values[keys.Hostname.Name]; ok || len(labels.Warnings()) != 1 || labels.Values[keys.MachineType.Name] != "baremetal" {
+		t.Errorf("got %+v", labels)
+	}
+}
+
+func FuzzParsers(f *testing.F) {
+	for _, seed := range []string{"10de:27b0", "[0x10DE:0x1b80]", "flags\t: vmx\n", "Features: fp", ":"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if id, err := ParsePCIID(text); err == nil {
+			if again, err := ParsePCIID(id.String()); again != id || err != nil {
+				t.Errorf("%s reads back as %s, %v", id, again, err)
+			}
+		}
+		if cpu, err := parseCPU(strings.NewReader(text)); err == nil && cpu.x86 == (len(cpu.flags) == 0) {
+			t.Errorf("got %+v", cpu)
+		}
+	})
+}
+
+// BenchmarkDetect labels a large server: 256 processors and 400 PCI devices, linked as in /sys.
+func BenchmarkDetect(b *testing.B) {
+	h := hosttest.New(b, metal, firmware("sys_vendor", "Acme"), files{cpuInfo: strings.Repeat(metal[cpuInfo], 256)})
+	for i := range 400 {
+		address := fmt.Sprintf("0001:%02x:%02x.0", i/32, i%32)
+		for name, text := range hosttest.PCI(address, "8086", "2030", "060400") {
+			h.Write(files{strings.Replace(name, pciDevices, "/sys/devices/pci0001:00/0001:00:01.0", 1): text})
+		}
+		h.Write(files{pciDevices + "/" + address: "-> ../../../devices/pci0001:00/0001:00:01.0/" + address})
+	}
+	keys := catalog.Default()
+	for b.Loop() {
+		if labels := Detect(h.Host, Options{}).Labels(keys, Identity{}); len(labels.Undecided) > 0 {
+			b.Fatal(labels.Warnings())
+		}
+	}
+}

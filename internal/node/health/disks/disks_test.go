@@ -1,0 +1,147 @@
+package disks
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tagplane/tagplane/internal/node/health"
+	"github.com/tagplane/tagplane/internal/node/health/healthtest"
+	"github.com/tagplane/tagplane/internal/node/host/hosttest"
+	"github.com/tagplane/tagplane/internal/testkit"
+)
+
+func nvme(passed bool, warning, spare int) string {
+	return fmt.Sprintf(`{"smart_status":{"passed":%t},"nvme_smart_health_information_log":`+
+		`{"critical_warning":%d,"available_spare":%d,"available_spare_threshold":10}}`, passed, warning, spare)
+}
+
+func ata(id int, name string, value uint64, text string) string {
+	return fmt.Sprintf(`{"smart_status":{"passed":true},"ata_smart_attributes":`+
+		`{"table":[{"id":%d,"name":%q,"raw":{"value":%d,"string":%q}}]}}`, id, name, value, text)
+}
+
+func TestSMART(t *testing.T) {
+	for name, c := range map[string]struct {
+		report, reason string
+		want           health.Status
+	}{
+		"healthy":            {nvme(true, 0, 100), "", health.OK},
+		"only worn":          {nvme(false, 4, 11), "endurance", health.Warning},
+		"worn without spare": {nvme(false, 4, 10), "reliability degraded", health.Failing},
+		"worn and read-only": {nvme(false, 12, 100), "media read-only", health.Failing},
+		"pending":            {ata(197, "Current_Pending_Sector", 1, "1"), "1 pending sector", health.Warning},
+		"packed figures":     {ata(5, "Reallocated_Sector_Ct", 8589934592000, "0 (2000 0)"), "", health.OK},
+		"a fraction":         {ata(198, "Uncorrectable_Sector_Ct", 200164941, "0/200164941"), "", health.OK},
+		"traffic":            {ata(198, "Host_Reads_GiB", 900, "900"), "", health.OK},
+		"a huge counter":     {`{"smart_status":{"passed":true},"nvme_smart_health_information_log":{"media_errors":1e30}}`, "media errors", health.Warning},
+		"no status":          {`{"smartctl":{"exit_status":0}}`, "no SMART status", health.Unknown},
+		"cut off":            {nvme(true, 0, 100)[:60], "cut off", health.Unknown},
+		"text":               {"SMART overall-health self-assessment test result: PASSED", "not smartctl's JSON", health.Unknown},
+	} {
+		t.Run(name, func(t *testing.T) { healthtest.Want(t, judgeReport([]byte(c.report), 0).Verdict, c.want, c.reason) })
+	}
+	healthtest.Want(t, judgeReport([]byte(ata(5, "Reallocated_Sector_Ct", 8, "8")), 8).Verdict, health.OK)
+}
+
+func TestArrays(t *testing.T) {
+	for entry, want := range map[string]health.Status{
+		"active raid1 a[0] b[1]\n 9 blocks [2/2] [UU]\n [=>..] check = 5.7% (1/9)":  health.OK,
+		"active raid1 a[0] b[2]\n 9 blocks [2/1] [U_]\n [=>..] recovery = 8% (1/9)": health.Failing,
+		"active raid1 a[0] b[1] c[2](W)(F)\n 9 blocks [2/2] [UU]":                   health.Warning,
+		"active raid0 a[0] b[1]\n 9 blocks 64k chunks":                              health.OK,
+		"broken raid0 a[0] b[1]\n 9 blocks 64k chunks":                              health.Failing,
+		"inactive a[0](S)\n 9 blocks super 1.2":                                     health.Failing,
+		"inactive a[0](S)\n 9 blocks super external:ddf":                            health.OK,
+		"inactive a[0]\n 9 blocks super external:/md127/0":                          health.Failing,
+		"active raid5 a[0] b[1]\n 9 blocks super 1.2 lev":                           health.Unknown,
+	} {
+		arrays, err := parseMdstat("Personalities : [raid1]\nmd0 : " + entry + "\n\nunused devices: <none>\n")
+		if err != nil || len(arrays) != 1 || arrays[0].Status != want {
+			t.Errorf("%q: got %+v, %v; want %s", entry, arrays, err, want)
+		}
+	}
+}
+
+func TestCheck(t *testing.T) {
+	h := hosttest.New(t, hosttest.Files{
+		"/sys/block/vda/": "", "/sys/block/loop0/": "", "/sys/block/nvme0c0n1/": "", "/sys/block/sdc/device/vendor": "IET     \n",
+		"/sys/block/sdd/removable": "1\n", "/sys/block/sdd/size": "0\n",
+	})
+	settings := Defaults()
+	check := func() health.Document { return New(h.Host, settings).Check(t.Context(), time.Now()) }
+	healthtest.Want(t, check().Verdict, health.Unknown, "virtual disks (sdc, vda)")
+	settings.AllowVirtual = true
+	healthtest.Want(t, check().Verdict, health.OK)
+
+	h.Write(hosttest.Files{"/sys/block/sda/": "", "/sys/block/sdb/": "", "/sys/block/nvme0n1/": ""})
+	healthtest.Want(t, check().Verdict, health.Unknown, "/dev/sda: no SMART report: smartctl was not found")
+
+	settings.Ignore, settings.Devices = []string{"/dev/sdb"}, []Device{{"/dev/sda", "megaraid,1"}}
+	h.Program("smartctl", `case "$*" in *"--device=megaraid,1 /dev/sda" | *" /dev/nvme0n1") echo '`+nvme(true, 0, 100)+`';; esac; exit 68`)
+	doc := check()
+	if healthtest.Want(t, doc.Verdict, health.OK); doc.Summary != "2 disks, 0 arrays" {
+		t.Errorf("got %+v", doc)
+	}
+
+	h.Write(hosttest.Files{"/sys/block/md0/": ""})
+	healthtest.Want(t, check().Verdict, health.Unknown, "/proc/mdstat: no such file")
+	h.Write(hosttest.Files{mdstat: "Personalities :\nmd0 : active raid1 a[0] b[1]\n 9 blocks [2/2] [UU]\n"})
+	healthtest.Want(t, check().Verdict, health.Unknown, "cut off")
+}
+
+// The expected answers are model-labelled.
+func TestPublicSamples(t *testing.T) {
+	read := func(name string) []byte {
+		data, err := os.ReadFile(filepath.Join(testkit.PublicData(t, "nodes"), name))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return data
+	}
+	for want, names := range map[health.Status]string{
+		health.OK: "smart-ata smart-nvme smart-scsi2 smart-megaraid0 HGST_HUS724020ALE640_28 " +
+			"nvme-null-INTEL_SSDPE2KX020T7-nvme6 SAMSUNG_MZVL21T0HCLR-00B00_23",
+		health.Warning: "smart-megaraid1 smart-nvme-failed smart-scsi SEAGATE_ST373453LC_26 ST3500418AS_12",
+		health.Unknown: "smart-fail smart-raid smart-sat",
+		health.Failing: "smart-fail2 nvme-null-SAMSUNG_MZWLL3T2HAJQ-00005-nvme0",
+	} {
+		for name := range strings.FieldsSeq(names) {
+			if got := judgeReport(read("smart/"+name+".json"), 0); got.Status != want {
+				t.Errorf("%s: got %+v, want %s", name, got, want)
+			}
+		}
+	}
+	arrays, err := parseMdstat(string(read("mdstat/procfs-mdstat")))
+	var unwell []string
+	for _, array := range arrays {
+		if array.Status != health.OK {
+			unwell = append(unwell, array.Name+" "+string(array.Status))
+		}
+	}
+	const want = "md4 failing, md6 failing, md7 failing, md9 warning, md11 warning, md42 failing"
+	if got := strings.Join(unwell, ", "); err != nil || len(arrays) != 18 || got != want {
+		t.Errorf("got %s among %d, %v", got, len(arrays), err)
+	}
+}
+
+func FuzzParsers(f *testing.F) {
+	for _, seed := range []string{nvme(false, 4, 50), ata(5, "x", 1, "1/2"), "md0 : active raid1 a[0](F)\n 9 blocks [2/1]\nunused devices:", "md0 :"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		verdicts := []health.Verdict{judgeReport([]byte(text), 0).Verdict}
+		arrays, _ := parseMdstat(text)
+		for _, array := range arrays {
+			verdicts = append(verdicts, array.Verdict)
+		}
+		for _, v := range verdicts {
+			if (v.Status == health.OK) != (len(v.Reasons) == 0) {
+				t.Errorf("got %+v", v)
+			}
+		}
+	})
+}
