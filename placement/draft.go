@@ -2,6 +2,7 @@ package placement
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/tagplane/tagplane/inventory"
 )
@@ -15,11 +16,35 @@ import (
 type draft struct {
 	base      *Usage
 	blocks    []*block // by word; empty until the first write
+	spare     []*block // from earlier requests
 	room      *ladders // nil until there have been many writes
 	writes    int
 	totals    map[*pool]load
 	quotas    map[*grant]inventory.Quota
 	addresses map[*network]int64
+}
+
+// reset makes d an empty draft of base, keeping its memory.
+func (d *draft) reset(base *Usage) {
+	for _, b := range d.blocks {
+		if b != nil {
+			d.spare = append(d.spare, b)
+		}
+	}
+	clear(d.blocks)
+	clear(d.totals)
+	clear(d.quotas)
+	clear(d.addresses)
+	d.base, d.blocks, d.room, d.writes = base, d.blocks[:0], nil, 0
+}
+
+func (d *draft) copyBlock(word int) {
+	if last := len(d.spare) - 1; last >= 0 {
+		d.blocks[word], d.spare = d.spare[last], d.spare[:last]
+	} else {
+		d.blocks[word] = &block{}
+	}
+	*d.blocks[word] = d.base.blocks[word]
 }
 
 func (d *draft) block(word int) *block {
@@ -36,13 +61,14 @@ func (d *draft) addToCompute(s int, change load) {
 		return
 	}
 	ix := d.base.index
-	if d.blocks == nil {
-		d.blocks, d.totals = make([]*block, len(d.base.blocks)), map[*pool]load{}
+	d.blocks = slices.Grow(d.blocks, len(d.base.blocks)-len(d.blocks))[:len(d.base.blocks)]
+	if d.totals == nil {
+		d.totals = map[*pool]load{}
 	}
 	for twin := range ix.twins(s) {
 		word := twin / wordSize
 		if d.blocks[word] == nil {
-			d.blocks[word] = new(d.base.blocks[word])
+			d.copyBlock(word)
 		}
 		if d.room != nil {
 			d.room.add(&ix.fleet, twin, d.usedIn(twin).size, change.size)
@@ -75,7 +101,7 @@ func (d *draft) ladders() *ladders { return cmp.Or(d.room, &d.base.room) }
 
 func (d *draft) total(p *pool) load {
 	total := d.base.totals[p.id]
-	if d.totals != nil {
+	if d.writes > 0 {
 		total.add(d.totals[p])
 	}
 	return total

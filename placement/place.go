@@ -30,7 +30,8 @@ func (u *Usage) place(req Request, observe observer) (*Result, error) {
 	}
 	result := &Result{Project: project.Project, Placed: true, Resources: make([]Placement, len(instances))}
 	claims, checked := Claims{Project: project.Name}, false
-	p := &placer{index: u.index, project: project, draft: draft{base: u}}
+	p := newPlacer(u, project)
+	defer p.recycle()
 	groups := connect(instances)
 	for n := range groups {
 		g := &groups[n]

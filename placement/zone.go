@@ -2,6 +2,7 @@ package placement
 
 import (
 	"cmp"
+	"sync"
 
 	"github.com/tagplane/tagplane/inventory"
 )
@@ -18,6 +19,18 @@ type placer struct {
 	matched []uint64
 	trials  [2]trial
 }
+
+// placers saves lint and the server, which place without pause, from allocating.
+var placers = sync.Pool{New: func() any { return &placer{} }}
+
+func newPlacer(u *Usage, project *project) *placer {
+	p := placers.Get().(*placer)
+	p.index, p.project = u.index, project
+	p.draft.reset(u)
+	return p
+}
+
+func (p *placer) recycle() { placers.Put(p) }
 
 // chooseZone returns the winning trial, or nil. It lasts until the next call.
 //

@@ -128,7 +128,8 @@ func (g group) alone() bool {
 func (doc *Document) addFixes(g group, n int) {
 	for _, proved := range g.Fixes {
 		fix := Fix{Resource: proved.Drop[0].Resource, Zone: proved.Zone, Group: n}
-		var steps []string
+		var owners []string
+		dropped := map[string][]string{}
 		for _, d := range proved.Drop {
 			text, owner := d.Constraint.String(), d.Resource
 			if d.Source == tag.FromProject {
@@ -136,7 +137,14 @@ func (doc *Document) addFixes(g group, n int) {
 			}
 			fix.Drop = append(fix.Drop, text)
 			fix.Changes = append(fix.Changes, Change{d.Resource, text, d.Class.String(), d.Source, d.Constraint.Pos})
-			steps = append(steps, quote(text)+" from "+owner)
+			if dropped[owner] == nil {
+				owners = append(owners, owner)
+			}
+			dropped[owner] = append(dropped[owner], quote(text))
+		}
+		var steps []string
+		for _, owner := range owners {
+			steps = append(steps, words.All(dropped[owner])+" from "+owner)
 		}
 		fix.Message = "drop " + words.All(steps) + ", and it goes to " + proved.Zone
 		if !slices.ContainsFunc(doc.Fixes, func(f Fix) bool { return f.Resource == fix.Resource && f.Message == fix.Message }) {
