@@ -48,7 +48,8 @@ with fixes that it has proved.`,
 		outcome, err := site.Simulate(cmd.Context(), site.Index.NewUsage(), request.Request{Template: t, Project: *project, Options: options})
 		if errors.Is(err, placement.ErrNoProject) && *project == "" && len(inv.Projects) > 1 {
 			return fmt.Errorf("--project is needed: %w", err)
-		} else if errors.Is(err, hook.ErrUnavailable) {
+		}
+		if errors.Is(err, hook.ErrUnavailable) {
 			return console.Unavailable(err)
 		} else if err != nil {
 			return err
