@@ -14,9 +14,9 @@ import (
 	"github.com/tagplane/tagplane/internal/cli/clitest"
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/cli/placecmd"
+	"github.com/tagplane/tagplane/internal/hook/sandbox"
 	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/tag"
-	"github.com/tagplane/tagplane/internal/hook/sandbox"
 )
 
 func TestMain(m *testing.M) {
