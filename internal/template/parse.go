@@ -150,7 +150,9 @@ func (p *parser) resource(field source.Field) *resource {
 	n, properties := field.Value, field.Value.Get("properties")
 	r := &resource{Declared: Declared{Name: field.Key, Pos: field.Pos}}
 	r.Type = placement.Type(strings.TrimSpace(n.Get("type").Scalar()))
-	if r.Type == "" || strings.Contains(string(r.Type), "${") {
+	if strings.ContainsRune(n.Scalar(), '\u00a0') {
+		p.problems.Add(errorf(BadShape, n.Pos, "this line has a no-break space, as text copied from a web page does; retype its spaces"))
+	} else if r.Type == "" || strings.Contains(string(r.Type), "${") {
 		p.problems.Add(errorf(BadShape, field.Pos, "the resource %q needs a type, written out, such as Cloud.Machine", r.Name))
 	}
 	r.kind = r.Type.Kind()

@@ -186,6 +186,8 @@ func TestRefusals(t *testing.T) {
 func TestParseRefusals(t *testing.T) {
 	for text, part := range map[string]string{
 		"- a":                                       "[not-a-template]",
+		"resources:\n  a:\n    type:\u00a0b":        "no-break space",
+		"password: *s3cret":                         "1:11: YAML reads a value that starts with * as an alias",
 		"kind: Pod":                                 "[not-a-template]",
 		"resources: [base, a.yaml]":                 "[not-a-template]",
 		"formatVersion: 1\nresource: {}":            `did you mean "resources"?`,
@@ -215,7 +217,7 @@ resources:
   d: {type: Cloud.machine, properties: {constraints: ['${input.nope}', y]}}
 `, Options{})
 	want(t, fmt.Sprint(ev.instance("a").Constraints, ev.instance("d").Constraints), "[!pci beside] [y]")
-	wantProblems(t, ev.Warnings, "Aria expects it under properties", "image is ignored here", "[unquoted-negation]",
+	wantProblems(t, ev.Warnings, "Aria expects it under properties", "image is ignored here", "write '!pci' [unquoted-negation]",
 		`"vlan-7" in the networks of a is not a resource`, "take no part in placement here", `did you mean "constraints"?`,
 		"set allocatePerInstance: true", `did you mean "Cloud.Machine"?`, `there is no input "nope"`)
 }
@@ -305,6 +307,10 @@ inputs:
   c: {type: object, properties: {key: {encrypted: true}}}
 resources:
   vm: {type: Cloud.Machine, properties: {password: 'a${s3cret}', x: {password: '${"s3cret" * input.nope}'}}}
+  other:
+    type: Cloud.Machine
+    properties:
+      password: !s3cret
 `)
 	ev, err := template.Evaluate(given("b=s3cret", `c={"key": "s3cret"`))
 	problems := slices.Concat(diag.From(err), ev.Warnings, template.Check(nil))
@@ -322,7 +328,7 @@ func TestGrowthIsRefused(t *testing.T) {
 	for _, text := range []string{
 		doubling + machine(`a: '${variable.v60}'`),
 		chain + machine(`a: '${variable.v600}'`),
-		"variables: {big: '${join(range(0, 9999), join(range(0, 99), 0))}'}\n" + machine(`count: 10000, a: '${length(variable.big + count.index)}'`),
+		"variables: {big: '${join(range(0, 9999), join(range(0, 99), 0))}'}\n" + machine(`count: 10000, a: '${contains(variable.big, count.index)}'`),
 	} {
 		_, err := parse(t, text).Evaluate(Options{})
 		wantProblems(t, diag.From(err), "[over-limit]")

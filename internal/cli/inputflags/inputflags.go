@@ -90,22 +90,9 @@ func (f *Flags) readFile(path string) (template.Values, error) {
 	if err != nil {
 		return nil, err
 	}
-	if documents, problems := file.Documents(); len(documents) == 0 && len(problems) == 0 {
-		return nil, nil
-	}
-	root, problems := file.Document("a map of inputs")
-	// A warning means that YAML misreads an unquoted !, and repeats the value, which may be a password.
-	for i, problem := range problems {
-		if problem.Code == source.UnquotedNegation || strings.HasPrefix(problem.Message, "YAML reads") {
-			problems[i].Message = "YAML reads a value that starts with ! as a type; put it in quotes"
-		}
-		problems[i].Excerpt = ""
-	}
-	if err := problems.Err(); err != nil {
-		return nil, err
-	}
-	f.console.Warn(problems...)
-	return template.ValuesFromNode(root)
+	values, warnings, err := template.ValuesFromFile(file)
+	f.console.Warn(warnings...)
+	return values, err
 }
 
 // complete offers the inputs of the template that is already on the command line, and their choices.

@@ -16,7 +16,8 @@ func evalCommand(c *console.Console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "eval EXPR",
 		Short: "Print the value of one template expression, as JSON",
-		Long: `Print the value of one template expression, as JSON. Write it without ${ }.
+		Long: `Print the value of one template expression, as JSON. Write it without ${ },
+and after -- if it starts with a minus sign.
 
 No template says what type an input has, so the value of --input is read as JSON
 where it is JSON, and as text otherwise.
