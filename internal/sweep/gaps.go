@@ -18,7 +18,7 @@ type Gap struct {
 	Message string `json:"message"`
 }
 
-func (p *Planner) gaps(plan *Plan, coverage template.Coverage) (gaps []Gap) {
+func (p *Planner) gaps(plan *Plan, coverage template.Coverage, tooLarge bool) (gaps []Gap) {
 	told := map[string]bool{}
 	for _, choice := range p.choices {
 		if message := untried(choice); message != "" && slices.Contains(coverage.Open, choice.Path) {
@@ -38,12 +38,16 @@ func (p *Planner) gaps(plan *Plan, coverage template.Coverage) (gaps []Gap) {
 			}
 		}
 	}
-	if coverage.Limited {
-		const format = "only the first %s of %s were tried, with each value at least once; raise --max-combinations to try all"
-		message := fmt.Sprintf(format, words.Count(coverage.Trials, "combination"), words.All(slices.Sorted(maps.Keys(varied))))
-		gaps = append(gaps, Gap{diag.Pos{File: p.file.Name, Line: 1, Column: 1}, "too many combinations", message})
+	if !coverage.Limited && !tooLarge {
+		return gaps
 	}
-	return gaps
+	message := fmt.Sprintf("only the first %s of %s were tried", words.Count(coverage.Trials, "combination"), words.All(slices.Sorted(maps.Keys(varied))))
+	if tooLarge {
+		message += ", as they hold " + words.Number(mostInstances) + " instances; fix a count with --input to try the rest"
+	} else {
+		message += ", with each value at least once; raise --max-combinations to try all"
+	}
+	return append(gaps, Gap{diag.Pos{File: p.file.Name, Line: 1, Column: 1}, "too many combinations", message})
 }
 
 // untried words what an open choice leaves out. The ends of a range stand for all of it.

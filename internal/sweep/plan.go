@@ -74,18 +74,22 @@ type Case struct {
 	values template.Values
 }
 
+// mostInstances bounds the memory of a plan whose counts run into the thousands.
+const mostInstances = 250_000
+
 // Plan returns the plan for a project, which is nil if there is no inventory.
 // Projects that the template cannot tell apart get the same one.
 func (p *Planner) Plan(project *inventory.Project) *Plan {
 	if p.shared != nil {
 		return p.shared
 	}
-	plan := &Plan{}
+	plan, instances := &Plan{}, 0
 	coverage := p.file.Template.Explore(p.in(project), p.choices, cmp.Or(p.options.Limit, DefaultLimit), func(trial template.Trial) bool {
 		plan.Cases = append(plan.Cases, p.newCase(trial))
-		return true
+		instances += len(trial.Evaluation.Instances)
+		return instances < mostInstances
 	})
-	plan.Gaps = p.gaps(plan, coverage)
+	plan.Gaps = p.gaps(plan, coverage, instances >= mostInstances)
 	if !p.traits.readsProject {
 		p.shared = plan
 	}

@@ -4,11 +4,11 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/expr"
 	"github.com/tagplane/tagplane/internal/source"
+	"github.com/tagplane/tagplane/internal/words"
 )
 
 // Values are the values given for inputs. A key is an input's name, or the path
@@ -140,17 +140,9 @@ func (v Values) Flags() string {
 		if v[path].IsNull() {
 			continue
 		}
-		pair := path + "=" + v[path].String()
-		if strings.ContainsFunc(pair, needsQuotes) {
-			pair = "'" + strings.ReplaceAll(pair, "'", `'\''`) + "'"
-		}
-		flags = append(flags, "--input "+pair)
+		flags = append(flags, "--input "+words.Shell(path+"="+v[path].String()))
 	}
 	return strings.Join(flags, " ")
-}
-
-func needsQuotes(r rune) bool {
-	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("=:._-/@+,", r)
 }
 
 // Fields returns the names of the fields that are given for an object, sorted.

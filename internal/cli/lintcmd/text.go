@@ -43,19 +43,11 @@ func paragraph(c *console.Console, text string) string {
 
 // simulation returns the command that reproduces a finding, less its -i.
 func simulation(file, project string, inputs sweep.Inputs) string {
-	command := "tagplane simulate " + shellWord(file) + " --project " + shellWord(project)
+	command := "tagplane simulate " + words.Shell(file) + " --project " + words.Shell(project)
 	for _, setting := range inputs.Settings() {
-		command += " --input " + shellWord(setting)
+		command += " --input " + words.Shell(setting)
 	}
 	return console.Safe(command)
-}
-
-func shellWord(text string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./:=+,@"
-	if text != "" && strings.Trim(text, plain) == "" {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
 func summary(report *lint.Report) string {
