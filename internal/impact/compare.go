@@ -78,7 +78,7 @@ func (p *projectComparison) run() {
 	p.cases, p.explained = map[fate]*sweep.Set{}, map[explainedKey][]sweep.Failure{}
 	p.result.placements += len(p.plan.Cases)
 	for _, gap := range p.plan.Gaps {
-		p.result.notChecked.Warningf(gap.Pos, "%s", gap.Message)
+		p.result.notChecked.Warningf(gap.Pos, "not all was compared: %s", gap.Message)
 	}
 	for i := range p.plan.Cases {
 		p.judged.Add(i)

@@ -38,7 +38,7 @@ type Change struct {
 	Reason string `json:"reason,omitempty"`
 	// ConnectedTo names the resource that Reason is about, if that is another.
 	ConnectedTo string `json:"connectedTo,omitempty"`
-	// Causes are the fewest edits that together make the change.
+	// Causes are edits that together make the change, none of them needless.
 	Causes []*Edit `json:"causes"`
 
 	file    *sweep.File

@@ -51,8 +51,7 @@ func (r *Report) Stories() []Story {
 		if c.Kind == Broken {
 			atFault = cmp.Or(c.ConnectedTo, atFault)
 		}
-		outcome := strings.ReplaceAll(c.Outcome(), "the project "+c.Project, "the project")
-		k := key{c.Kind, c.Template, atFault, fmt.Sprint([]sweep.Inputs(c.When)), outcome, strings.Join(c.CauseSummaries(), "\n")}
+		k := key{c.Kind, c.Template, atFault, fmt.Sprint([]sweep.Inputs(c.When)), c.Outcome(), strings.Join(c.CauseSummaries(), "\n")}
 		if _, known := at[k]; !known {
 			at[k], stories = len(stories), append(stories, Story{Change: c})
 		}

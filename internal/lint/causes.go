@@ -1,6 +1,9 @@
 package lint
 
 import (
+	"fmt"
+	"slices"
+
 	"github.com/tagplane/tagplane/internal/sweep"
 )
 
@@ -12,32 +15,37 @@ type causes struct {
 }
 
 type causeKey struct {
-	rule         RuleID
-	line, column int
-	subject      string
+	rule             RuleID
+	line, column     int
+	subject, project string
 }
 
+func keyOf(f Finding) causeKey { return causeKey{f.Rule, f.Line, f.Column, f.subjects[0], f.Project} }
+
+// cause is a finding in one project, or in none.
 type cause struct {
 	Finding
-	// word returns the message, given all the projects and inputs that show it.
-	word func(where string, when sweep.Condition) string
+	key  causeKey
+	word wording
 }
 
-func (cs *causes) find(f Finding) (c *cause, isNew bool) {
+// wording returns a message, given the projects and the inputs that show its cause.
+type wording func(where string, when sweep.Condition) string
+
+func (cs *causes) has(f Finding) bool { return cs.byKey[keyOf(f)] != nil }
+
+// once adds a finding, unless it is there already.
+func (cs *causes) once(f Finding) *cause {
 	key := keyOf(f)
-	if c = cs.byKey[key]; c != nil {
-		return c, false
-	}
 	if cs.byKey == nil {
 		cs.byKey = map[causeKey]*cause{}
 	}
-	c = &cause{Finding: f}
-	cs.byKey[key], cs.list = c, append(cs.list, c)
-	return c, true
+	if cs.byKey[key] == nil {
+		cs.byKey[key] = &cause{Finding: f, key: key}
+		cs.list = append(cs.list, cs.byKey[key])
+	}
+	return cs.byKey[key]
 }
-
-// once adds a finding, unless it is there already.
-func (cs *causes) once(f Finding) { cs.find(f) }
 
 // sighting is one way in which a cause shows.
 type sighting struct {
@@ -47,15 +55,16 @@ type sighting struct {
 }
 
 // sight notes that a cause shows. The first sighting gives the finding its
-// words, and its project and inputs to reproduce it with.
-func (cs *causes) sight(f Finding, s sighting, word func(where string, when sweep.Condition) string) {
-	subject := f.subjects[0]
-	c, isNew := cs.find(f)
+// words, and the inputs to reproduce it with.
+func (cs *causes) sight(f Finding, s sighting, word wording) {
+	f.Project, f.Inputs = s.project, s.inputs
+	isNew, subject := !cs.has(f), f.subjects[0]
+	c := cs.once(f)
 	if isNew {
-		c.Project, c.Inputs, c.word, c.subjects = s.project, s.inputs, word, nil
+		c.word, c.subjects = word, nil
 	}
 	if s.project != "" {
-		c.Projects, subject = appendNew(c.Projects, s.project), subject+" in "+s.project
+		c.Projects, subject = []string{s.project}, subject+" in "+s.project
 	}
 	if s.when != nil {
 		c.When, subject = c.When.With(s.when), subject+sweep.Condition{s.when}.String()
@@ -63,9 +72,25 @@ func (cs *causes) sight(f Finding, s sighting, word func(where string, when swee
 	c.subjects = appendNew(c.subjects, subject)
 }
 
+// findings joins the projects in which the same inputs bring a cause about.
 func (cs *causes) findings() []Finding {
-	findings := make([]Finding, len(cs.list))
-	for i, c := range cs.list {
+	type alike struct {
+		causeKey
+		when string
+	}
+	var joined []*cause
+	firstOf := map[alike]*cause{}
+	for _, c := range cs.list {
+		key := alike{c.key, fmt.Sprint([]sweep.Inputs(c.When))}
+		key.project = ""
+		if first := firstOf[key]; first != nil {
+			first.Projects, first.subjects = slices.Concat(first.Projects, c.Projects), append(first.subjects, c.subjects...)
+		} else {
+			firstOf[key], joined = c, append(joined, c)
+		}
+	}
+	findings := make([]Finding, len(joined))
+	for i, c := range joined {
 		if c.word != nil {
 			c.Message = c.word(named("project", c.Projects), c.When)
 		}
@@ -76,7 +101,3 @@ func (cs *causes) findings() []Finding {
 	}
 	return findings
 }
-
-func (cs *causes) has(f Finding) bool { return cs.byKey[keyOf(f)] != nil }
-
-func keyOf(f Finding) causeKey { return causeKey{f.Rule, f.Line, f.Column, f.subjects[0]} }

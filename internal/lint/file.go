@@ -66,10 +66,12 @@ func (r *run) checkFile(ctx context.Context, f *sweep.File) (result fileResult, 
 func (c *fileCheck) checkPlan(plan *sweep.Plan, placing bool) {
 	c.checkEvaluations(plan)
 	c.checkContradictions(plan)
+	if !placing {
+		c.softs.tryOnPaper(plan)
+		return
+	}
 	for _, gap := range plan.Gaps {
-		if placing {
-			c.found.once(newFinding(NotChecked, gap.Pos, "%s", gap.Message).about(gap.Subject))
-		}
+		c.found.once(newFinding(NotChecked, gap.Pos, "%s", gap.Message).about(gap.Subject))
 	}
 }
 

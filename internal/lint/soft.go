@@ -24,30 +24,47 @@ type wishKey struct {
 type wish struct {
 	wishKey
 	possible bool
-	first    sighting
+	first    *sighting // nil until it has been tried
 }
 
 // try places a request again with each soft constraint in turn made hard. One
 // that merely loses to a zone's priority is still possible.
-func (w *softWishes) try(usage *placement.Usage, request placement.Request, one *sweep.Case, project *inventory.Project) {
-	for i := range request.Resources {
-		if i > 0 && request.Resources[i-1].ID.Name == request.Resources[i].ID.Name && !request.Resources[i].PerInstance {
+func (w *softWishes) try(usage *placement.Usage, one *sweep.Case, project *inventory.Project) {
+	w.test(one, project, func(resources []placement.Resource, _ tag.Constraints) bool {
+		result, err := usage.Place(placement.Request{Project: project.Name, Resources: resources})
+		return err != nil || result.Placed
+	})
+}
+
+// tryOnPaper is for where nothing is placed: it finds only the soft constraints
+// that the hard ones beside them rule out.
+func (w *softWishes) tryOnPaper(plan *sweep.Plan) {
+	for i := range plan.Cases {
+		w.test(&plan.Cases[i], nil, func(_ []placement.Resource, list tag.Constraints) bool { return conflict(list) == nil })
+	}
+}
+
+// test calls possible with a copy of the resources in which one soft constraint
+// is hard, and with the list that it is in.
+func (w *softWishes) test(one *sweep.Case, project *inventory.Project, possible func([]placement.Resource, tag.Constraints) bool) {
+	for i := range one.Resources {
+		r := &one.Resources[i]
+		if r.ID.Index > 0 && !r.PerInstance {
 			continue // the first instance speaks for the unit
 		}
-		for class, d := range demands(&request.Resources[i], project) {
+		for class, d := range demands(r, project) {
 			for n, constraint := range *d.written {
 				if !constraint.Soft {
 					continue
 				}
-				known := w.find(wishKey{request.Resources[i].ID.Name, constraint.String(), constraint.Pos})
-				if known.possible || isOverridden(constraint, d.imposed) {
+				known := w.find(wishKey{r.ID.Name, constraint.String(), constraint.Pos})
+				if known.possible || isOverridden(constraint, d.imposed) || conflict(*d.written) != nil {
 					continue
 				}
-				if known.first.project == "" {
-					known.first = sighting{project: project.Name, inputs: one.Inputs}
+				if known.first == nil {
+					known.first = &sighting{project: nameOf(project), inputs: one.Inputs}
 				}
-				result, err := usage.Place(hardened(request, i, class, n))
-				known.possible = err != nil || result.Placed
+				known.possible = possible(hardened(one.Resources, i, class, n))
 			}
 		}
 	}
@@ -68,21 +85,20 @@ func isOverridden(c tag.Constraint, imposed tag.Constraints) bool {
 	return tag.Combine(tag.Constraints{c}, imposed)[0].OverriddenBy != nil
 }
 
-// hardened returns a copy of a request in which one constraint is hard.
-func hardened(request placement.Request, resource, demand, constraint int) placement.Request {
-	request.Resources = slices.Clone(request.Resources)
-	list := demands(&request.Resources[resource], nil)[demand].written
+func hardened(resources []placement.Resource, resource, demand, constraint int) ([]placement.Resource, tag.Constraints) {
+	resources = slices.Clone(resources)
+	list := demands(&resources[resource], nil)[demand].written
 	*list = slices.Clone(*list)
 	(*list)[constraint].Soft, (*list)[constraint].Weight = false, 0
-	return request
+	return resources, *list
 }
 
 func (w *softWishes) findings() (findings []Finding) {
 	for _, wish := range w.list {
-		if wish.possible || wish.first.project == "" {
+		if wish.possible || wish.first == nil {
 			continue
 		}
-		const format = "the soft constraint %q of %s is never met: nothing that it could be placed on meets it, in any project"
+		const format = "the soft constraint %q of %s is never met: nothing that it could go to meets it as well as its hard ones"
 		f := newFinding(SoftNeverMet, wish.pos, format, wish.constraint, wish.resource)
 		f.Resource, f.Project, f.Inputs = wish.resource, wish.first.project, wish.first.inputs
 		findings = append(findings, f)

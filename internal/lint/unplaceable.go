@@ -44,6 +44,9 @@ func (c *fileCheck) checkProject(plan *sweep.Plan, variants []sweep.Case, projec
 			c.reportFailure(t, diagnosis.Pattern, diagnosis.Failure)
 		}
 	}
+	if t.cell.Status != Failed {
+		t.cell.Failed = 0 // any that failed did so for a stand-in
+	}
 	c.checkVariantTags(variants, project)
 	return t.cell
 }
@@ -57,8 +60,7 @@ func (c *fileCheck) placeCase(t *trial, i int) {
 	if one.Resources == nil {
 		return
 	}
-	request := placement.Request{Project: t.project.Name, Resources: one.Resources}
-	result, err := c.options.Usage.Place(request)
+	result, err := c.options.Usage.Place(placement.Request{Project: t.project.Name, Resources: one.Resources})
 	if err != nil {
 		t.cell.Failed++
 		t.cell.fail(one.Inputs, err.Error())
@@ -80,7 +82,7 @@ func (c *fileCheck) placeCase(t *trial, i int) {
 	c.checkOverrides(one, t.project)
 	c.checkTags(one, result)
 	if result.Placed {
-		c.softs.try(c.options.Usage, request, one, t.project)
+		c.softs.try(c.options.Usage, one, t.project)
 	}
 }
 

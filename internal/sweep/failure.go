@@ -33,6 +33,8 @@ func (f *File) Explain(usage *placement.Usage, project string, c *Case) []Failur
 	doc := report.Explained(explanation, report.Subject{Resources: c.Resources, Place: f.PlaceOf})
 	failures := make([]Failure, len(doc.Failures))
 	for i, failure := range doc.Failures {
+		// Callers name the projects themselves, since one failure may stand for several.
+		failure.Message = strings.ReplaceAll(failure.Message, "the project "+project, "the project")
 		failures[i].Failure = failure
 		failures[i].Cause, failures[i].blamed = causeOf(explanation, failure.Group)
 		for _, member := range explanation.Groups[failure.Group].Members {

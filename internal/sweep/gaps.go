@@ -34,7 +34,7 @@ func (p *Planner) gaps(plan *Plan, coverage template.Coverage, tooLarge bool) (g
 		explained := !slices.ContainsFunc(c.MissingInputs, func(path string) bool { return !told[path] })
 		for _, unknown := range c.Unknowns {
 			if !told[unknown.Message] && (unknown.Code != template.MissingInput || !explained) {
-				gaps, told[unknown.Message] = append(gaps, Gap{unknown.Pos, unknown.Message, "not checked: " + unknown.Message}), true
+				gaps, told[unknown.Message] = append(gaps, Gap{unknown.Pos, unknown.Message, unknown.Message}), true
 			}
 		}
 	}

@@ -1,0 +1,84 @@
+package lint_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/tagplane/tagplane/internal/lint"
+	"github.com/tagplane/tagplane/internal/source"
+	"github.com/tagplane/tagplane/internal/sweep"
+	"github.com/tagplane/tagplane/internal/sweep/sweeptest"
+)
+
+const (
+	oldEstate = `
+accounts: [{name: vc, type: vsphere, regions: [dc]}]
+computes: [{name: c, region: vc/dc, tags: ["env:dev", spare]}]
+zones: [{name: z, region: vc/dc}]
+projects: [{name: p, zones: [z]}]`
+	oldTemplate = `
+inputs: {env: {enum: [dev, qa]}, idle: {}}
+resources:
+  vm: {type: Cloud.Machine, properties: {name: '${input.gone}', constraints: ['env:${input.env}']}}`
+)
+
+func asItIs(file string) string { return file }
+
+// The saved baseline must keep excusing these findings in every later release.
+func TestASavedBaselineExcusesOnlyWhatItKnows(t *testing.T) {
+	saved, err := os.ReadFile("testdata/baseline-v1.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	baseline, err := lint.ParseBaseline(source.File{Text: saved})
+	if err != nil || string(baseline.JSON()) != string(saved) {
+		t.Fatalf("the baseline does not read back: %v", err)
+	}
+	for name, test := range map[string]struct {
+		from, to     string
+		fresh, stale int
+	}{
+		"unchanged":            {},
+		"lines moved":          {from: "\n", to: "\n\n# a comment\n"},
+		"another dead choice":  {from: "qa]", to: "qa, uat]", fresh: 1},
+		"another project":      {from: "[z]}]", to: "[z]}, {name: q, zones: [z]}]", fresh: 1},
+		"the same slip, again": {from: "name: '${input.gone}'", to: "name: '${input.gone}', also: '${input.gone}'", fresh: 1},
+		"mended":               {from: ", qa]", to: "]", stale: 1},
+	} {
+		edit := func(text string) string { return strings.ReplaceAll(text, test.from, test.to) }
+		report := run(t, sweeptest.Inventory(t, edit(oldEstate)), []*sweep.File{sweeptest.File("t.yaml", edit(oldTemplate))}, lint.Options{})
+		if report.Excuse(baseline, asItIs); len(report.Findings) != test.fresh || report.Summary.StaleBaseline != test.stale {
+			t.Errorf("%s: %d stale entries, and the new findings %+v", name, report.Summary.StaleBaseline, report.Findings)
+		}
+	}
+}
+
+func FuzzParseBaseline(f *testing.F) {
+	f.Add(`{"version": 1, "findings": [{"file": "a", "rule": "b", "subject": "c\n"}]}`)
+	f.Add(`{"version": 1, "findings": [1, null]}`)
+	f.Add(`version: 2`)
+	f.Fuzz(func(t *testing.T, text string) {
+		first, err := lint.ParseBaseline(source.File{Text: []byte(strings.ToValidUTF8(text, ""))})
+		if err != nil {
+			return
+		}
+		if again, err := lint.ParseBaseline(source.File{Text: first.JSON()}); err != nil || string(again.JSON()) != string(first.JSON()) {
+			t.Errorf("%s does not read back: %v", first.JSON(), err)
+		}
+	})
+}
+
+// No template stops the linter, however broken it is.
+func FuzzLint(f *testing.F) {
+	f.Add(oldTemplate)
+	f.Add("resources:\n  a: {type: Cloud.Machine, properties: {storage: 1, constraints: ['${input.x}', a:soft], tags: [a, a:b]}}\ninputs: {x: {}}")
+	inv := sweeptest.Inventory(f, oldEstate)
+	f.Fuzz(func(t *testing.T, text string) {
+		file := sweeptest.File("t.yaml", strings.ToValidUTF8(text, ""))
+		if report := run(t, inv, []*sweep.File{file}, lint.Options{Options: sweep.Options{Limit: 8}}); file.Template == nil &&
+			report.Summary.Errors+report.Summary.Suppressed == 0 {
+			t.Error("a broken file gave no error")
+		}
+	})
+}
