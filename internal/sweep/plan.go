@@ -152,7 +152,9 @@ func (p *Planner) Variants(project *inventory.Project) []Case {
 	})
 	first := template.Values{}
 	for _, choice := range open {
-		first[choice.Path] = choice.Values[0]
+		if choice.Input.Default.IsNull() {
+			first[choice.Path] = choice.Values[0]
+		}
 	}
 	variants := []Case{p.evaluate(p.in(project), first)}
 	for _, choice := range open {
