@@ -296,7 +296,7 @@ func FuzzText(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		program := CompileText(text, Origin{Raw: text}, testNames)
-		program.Problems()
+		_ = program.Problems()
 		for _, ref := range program.References() {
 			ref.Pos()
 			ref.Comparands()

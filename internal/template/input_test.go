@@ -154,7 +154,7 @@ inputs:
   n: {type: integer, default: 0, minimum: 1}
   os: {type: object, properties: {name: {}}}
 variables:
-  v: ${input.os.nmae}
+  v: ${input.os.namz}
 resources:
   a:
     type: Cloud.Machine
@@ -175,5 +175,5 @@ output: {}
 			placed = append(placed, fmt.Sprint(ref.Root, ref.Path, ref.Pos()))
 		}
 	}
-	want(t, placed, "[input[os nmae] t.yaml:6:14 input[n] t.yaml:13:24 resource[c id] t.yaml:13:41 variable[v] t.yaml:13:57]")
+	want(t, placed, "[input[os namz] t.yaml:6:14 input[n] t.yaml:13:24 resource[c id] t.yaml:13:41 variable[v] t.yaml:13:57]")
 }

@@ -405,7 +405,7 @@ func FuzzTemplate(f *testing.F) {
 		if err != nil {
 			return
 		}
-		template.Check(nil)
+		_ = template.Check(nil)
 		template.Explore(Options{}, template.Choices(nil), 4, func(Trial) bool { return true })
 		if ev, err := template.Evaluate(Options{}); err == nil && !slices.IsSortedFunc(ev.Instances, func(a, b Instance) int { return a.ID.Compare(b.ID) }) {
 			t.Error("the instances are out of order")
