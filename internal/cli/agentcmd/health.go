@@ -1,7 +1,9 @@
 package agentcmd
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,6 +15,7 @@ import (
 	"github.com/tagplane/tagplane/internal/node/health/disks"
 	"github.com/tagplane/tagplane/internal/node/health/tamper"
 	"github.com/tagplane/tagplane/internal/source"
+	"github.com/tagplane/tagplane/internal/words"
 )
 
 func healthCommand(s *shared) *cobra.Command {
@@ -31,6 +34,9 @@ once, and print the results. It needs no cluster, and exits 0 whatever it finds.
 		in, err := s.open()
 		if err != nil {
 			return err
+		}
+		if len(*reports) > 0 && slices.Contains(in.config.Off, catalog.Disks) {
+			return errors.New("--smart-report needs the disks check, which the configuration switches off")
 		}
 		for _, path := range *reports {
 			file, err := source.Read(path, s.Stdin, source.Limit{Kind: "a SMART report", MiB: 8})
@@ -88,7 +94,7 @@ lists the changes that it accepts.`,
 		for _, change := range recorded.Accepted {
 			table.Row("accepted", console.Safe(change.Path+": "+strings.Join(change.Reasons, ", ")))
 		}
-		_, err = fmt.Fprintf(s.Stdout, "%sRecorded %s in %s.\n", table.String(), health.Count(recorded.Paths, "path"), recorded.Baseline)
+		_, err = fmt.Fprintf(s.Stdout, "%sRecorded %s in %s.\n", table.String(), words.Count(recorded.Paths, "path"), recorded.Baseline)
 		return err
 	}
 	return cmd

@@ -18,6 +18,7 @@ import (
 	"github.com/tagplane/tagplane/internal/node/catalog"
 	"github.com/tagplane/tagplane/internal/node/kubeapi"
 	"github.com/tagplane/tagplane/internal/node/manifest"
+	"github.com/tagplane/tagplane/internal/words"
 )
 
 func auditCommand(c *console.Console, domain *nodeui.Domain) *cobra.Command {
@@ -107,7 +108,7 @@ func printFindings(c *console.Console, format console.Format, findings []audit.F
 	if len(findings) > 0 {
 		out.WriteString("\n")
 	}
-	_, err := fmt.Fprintf(c.Stdout, "%s%s: %s, %s.\n", &out, console.Count(objects, "1 object", "%d objects"),
-		console.Count(errs, "1 error", "%d errors"), console.Count(len(findings)-errs, "1 warning", "%d warnings"))
+	_, err := fmt.Fprintf(c.Stdout, "%s%s: %s, %s.\n", &out, words.Count(objects, "object"),
+		words.Count(errs, "error"), words.Count(len(findings)-errs, "warning"))
 	return err
 }

@@ -53,11 +53,3 @@ func (m *Monitor) Run(ctx context.Context, now time.Time) Report {
 	group.Wait()
 	return report
 }
-
-// Count words a number of things whose plural ends in s, for a summary.
-func Count(n int, thing string) string {
-	if n == 1 {
-		return "1 " + thing
-	}
-	return fmt.Sprintf("%d %ss", n, thing)
-}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tagplane/tagplane/internal/node/health"
 	"github.com/tagplane/tagplane/internal/node/host"
+	"github.com/tagplane/tagplane/internal/words"
 )
 
 const (
@@ -74,7 +75,7 @@ func (c *Check) Check(_ context.Context, now time.Time) health.Document {
 	if len(doc.Certificates) == 0 {
 		doc.Note(health.Unknown, "no certificate was found in %s", strings.Join(c.settings.Paths, ", "))
 	}
-	if doc.Summary = health.Count(len(seen), "certificate"); len(seen) > 0 {
+	if doc.Summary = words.Count(len(seen), "certificate"); len(seen) > 0 {
 		doc.Summary += ", of which the first expires on " + first.Format(time.DateOnly)
 	}
 	return doc
@@ -99,7 +100,7 @@ func (c *Check) judge(certificate *x509.Certificate, now time.Time) health.Verdi
 
 func span(d time.Duration) string {
 	if d < 2*day {
-		return health.Count(int(d/time.Hour), "hour")
+		return words.Count(int(d/time.Hour), "hour")
 	}
-	return health.Count(int(d/day), "day")
+	return words.Count(int(d/day), "day")
 }

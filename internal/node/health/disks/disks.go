@@ -15,6 +15,7 @@ import (
 
 	"github.com/tagplane/tagplane/internal/node/health"
 	"github.com/tagplane/tagplane/internal/node/host"
+	"github.com/tagplane/tagplane/internal/words"
 )
 
 // parallelDisks bounds the smartctl processes on a host with many disks.
@@ -76,9 +77,9 @@ func (c *Check) Check(ctx context.Context, _ time.Time) health.Document {
 			doc.Note(health.Unknown, "%v", err)
 		}
 	}
-	doc.Summary = health.Count(len(doc.Disks), "disk") + ", " + health.Count(len(doc.Arrays), "array")
+	doc.Summary = words.Count(len(doc.Disks), "disk") + ", " + words.Count(len(doc.Arrays), "array")
 	if !c.settings.SMART {
-		doc.Summary = health.Count(len(doc.Arrays), "array") + "; SMART is switched off"
+		doc.Summary = words.Count(len(doc.Arrays), "array") + "; SMART is switched off"
 	}
 	return doc
 }

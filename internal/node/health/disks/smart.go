@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/tagplane/tagplane/internal/node/health"
+	"github.com/tagplane/tagplane/internal/words"
 )
 
 // smartReport is what is judged of smartctl's JSON.
@@ -85,7 +86,7 @@ func judgeReport(data []byte, tolerated uint64) health.Disk {
 	}
 	for _, defect := range r.defects() {
 		if defect.count > tolerated {
-			disk.Note(health.Warning, "%s", health.Count(int(min(defect.count, 1<<31-1)), defect.what))
+			disk.Note(health.Warning, "%s", words.Count(int64(min(defect.count, 1<<62)), defect.what))
 		}
 	}
 	return disk

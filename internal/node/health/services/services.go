@@ -11,6 +11,7 @@ import (
 
 	"github.com/tagplane/tagplane/internal/node/health"
 	"github.com/tagplane/tagplane/internal/node/host"
+	"github.com/tagplane/tagplane/internal/words"
 )
 
 // Settings adjust the check.
@@ -57,7 +58,7 @@ func (c *Check) Check(ctx context.Context, _ time.Time) health.Document {
 	for _, unit := range doc.Units {
 		doc.Include(unit.Name, unit.Verdict)
 	}
-	doc.Summary = health.Count(len(doc.Units), "unit")
+	doc.Summary = words.Count(len(doc.Units), "unit")
 	return doc
 }
 
@@ -87,7 +88,7 @@ func (c *Check) judge(name string, p properties) health.Unit {
 	state, detail := p["ActiveState"], p["SubState"]
 	unit := health.Unit{Name: name, State: state, Verdict: health.Fine()}
 	unit.Restarts, _ = strconv.Atoi(p["NRestarts"]) // only services have it
-	restarts := health.Count(unit.Restarts, "restart")
+	restarts := words.Count(unit.Restarts, "restart")
 	switch state {
 	case "active", "reloading", "refreshing":
 		if unit.Restarts >= c.settings.WarningRestarts && c.startedLately(p) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tagplane/tagplane/internal/node/health"
 	"github.com/tagplane/tagplane/internal/node/host"
+	"github.com/tagplane/tagplane/internal/words"
 )
 
 // Settings adjust the check.
@@ -89,9 +90,9 @@ func summarize(doc health.Document) health.Document {
 	for _, pool := range doc.ThinPools {
 		doc.Include("thin pool "+pool.Name, pool.Verdict)
 	}
-	doc.Summary = health.Count(len(doc.Filesystems), "filesystem")
+	doc.Summary = words.Count(len(doc.Filesystems), "filesystem")
 	if len(doc.VolumeGroups) > 0 {
-		doc.Summary += ", " + health.Count(len(doc.VolumeGroups), "volume group") + ", " + health.Count(len(doc.ThinPools), "thin pool")
+		doc.Summary += ", " + words.Count(len(doc.VolumeGroups), "volume group") + ", " + words.Count(len(doc.ThinPools), "thin pool")
 	}
 	return doc
 }

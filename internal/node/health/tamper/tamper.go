@@ -11,6 +11,7 @@ import (
 
 	"github.com/tagplane/tagplane/internal/node/health"
 	"github.com/tagplane/tagplane/internal/node/host"
+	"github.com/tagplane/tagplane/internal/words"
 )
 
 // Settings adjust the check.
@@ -73,7 +74,7 @@ func (c *Check) Check(ctx context.Context, _ time.Time) health.Document {
 		doc.Include(change.Path, change.Verdict)
 	}
 	doc.Summary = fmt.Sprintf("%s, against the baseline of %s",
-		health.Count(len(now.files), "path"), baseline.CreatedAt.UTC().Format(time.RFC3339))
+		words.Count(len(now.files), "path"), baseline.CreatedAt.UTC().Format(time.RFC3339))
 	return doc
 }
 
