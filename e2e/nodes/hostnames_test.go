@@ -59,7 +59,8 @@ func (w *world) testKeepHostnames(t *testing.T) {
 	wantText(t, w.tagplane(t, 0, "audit"), "MachineDeployment default/metal [hostnames-not-kept]", "10 objects: 0 errors, 1 warning")
 
 	// The command that it prints must work as it stands.
-	printed := exec.Command("sh", "-c", output[strings.Index(output, "kubectl "):])
+	_, arguments, _ := strings.Cut(output, "kubectl --kubeconfig ")
+	printed := exec.Command("sh", "-c", "kubectl --kubeconfig "+arguments)
 	printed.Env = append(printed.Environ(), "KUBECACHEDIR="+t.TempDir())
 	if text, err := printed.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, text)

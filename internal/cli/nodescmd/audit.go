@@ -99,8 +99,8 @@ func printFindings(c *console.Console, format console.Format, findings []audit.F
 		if f.Severity == diag.Error {
 			severity, errs = style.Bad("error"), errs+1
 		}
-		if place := f.Pos.String(); place != "" {
-			out.WriteString(console.Safe(place) + ": ")
+		if place := f.Pos; place.File != "" {
+			out.WriteString(console.Safe(place.String()) + ": ")
 		}
 		fmt.Fprintf(&out, "%s: %s %s\n", severity, style.Bold(console.Safe(f.Object)), style.Dim("["+string(f.Rule)+"]"))
 		out.WriteString(paragraph(c, "    ", console.Safe(f.Message)))

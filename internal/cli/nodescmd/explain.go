@@ -83,7 +83,8 @@ func listKeys(c *console.Console, keys []catalog.Key) string {
 	var out strings.Builder
 	for _, key := range keys {
 		out.WriteString(c.Styles().Bold(key.Name) + "\n")
-		out.WriteString(paragraph(c, "    ", fmt.Sprintf("%s on %s; set by %s; read by %s", key.Field, key.On, join(key.SetBy), key.ReadBy)))
+		about := fmt.Sprintf("%s on %s; set by %s; read by %s", key.Field, key.On, join(key.SetBy), key.ReadBy)
+		out.WriteString(paragraph(c, "    ", about))
 	}
 	return out.String()
 }
@@ -104,7 +105,8 @@ func describeKey(c *console.Console, key catalog.Key) string {
 func markdownTable(keys []catalog.Key) string {
 	text := "| Key | Is | Value | On | Set by | Read by |\n|---|---|---|---|---|---|\n"
 	for _, key := range keys {
-		text += fmt.Sprintf("| `%s` | %s | %s | %s | %s | %s |\n", key.Name, key.Field, values(key, "`"), key.On, join(key.SetBy), key.ReadBy)
+		text += fmt.Sprintf("| `%s` | %s | %s | %s | %s | %s |\n",
+			key.Name, key.Field, values(key, "`"), key.On, join(key.SetBy), key.ReadBy)
 	}
 	return text
 }

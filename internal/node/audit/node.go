@@ -24,10 +24,12 @@ func (a *auditor) checkHardware() {
 			"this bare-metal worker lacks %s=true, so Pods with cloud volumes can land on it", keys.RootServer.Name)
 	case machine.IsVM():
 		if labels[keys.Virtualization.Name] == catalog.KVM {
-			a.errorf(KVMOnVM, keys.Virtualization.Name, "%s=kvm is for bare metal, and the machine type is %s", keys.Virtualization.Name, machine)
+			a.errorf(KVMOnVM, keys.Virtualization.Name,
+				"%s=kvm is for bare metal, and the machine type is %s", keys.Virtualization.Name, machine)
 		}
 		if isRootServer {
-			a.errorf(RootServerOnVM, keys.RootServer.Name, "%s is for bare metal, and the machine type is %s", keys.RootServer.Name, machine)
+			a.errorf(RootServerOnVM, keys.RootServer.Name,
+				"%s is for bare metal, and the machine type is %s", keys.RootServer.Name, machine)
 		}
 	}
 }

@@ -47,7 +47,8 @@ func NewPlan(objects map[catalog.Kind][]manifest.Object, name string, marker cat
 	machines := ownedBy(objects[catalog.Machine], sets...)
 	plan := Plan{Warnings: []string{}}
 	for _, object := range slices.Concat([]manifest.Object{deployment}, sets, machines, hostsOf(objects, machines)) {
-		marked := object.Annotations[marker.Name] == catalog.True && (object.Kind != catalog.MachineDeployment || TemplateMarked(object, marker))
+		marked := object.Annotations[marker.Name] == catalog.True &&
+			(object.Kind != catalog.MachineDeployment || TemplateMarked(object, marker))
 		plan.Targets = append(plan.Targets, Target{object.Kind, object.Namespace, object.Name, marked, object.UID})
 	}
 	if problem := SurgeProblem(deployment); problem != "" {
