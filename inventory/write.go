@@ -73,15 +73,15 @@ func (w *writer) node(v reflect.Value) *yaml.Node {
 		}
 		return collection(yaml.SequenceNode, content)
 	}
-	// The rest are written as they are in JSON. The brackets let a scalar parse.
+	// The rest are written as they are in JSON.
 	data, err := json.Marshal(v.Interface())
 	if err != nil {
 		w.err = fmt.Errorf("writing the inventory: %w", err)
 		return textNode("")
 	}
 	var reader source.JSONReader
-	list, _ := reader.Parse(source.File{Text: slices.Concat([]byte("["), data, []byte("]"))})
-	return treeNode(list.Items[0])
+	root, _ := reader.Parse(source.File{Text: data})
+	return treeNode(root)
 }
 
 func isBlank(v reflect.Value) bool {

@@ -54,8 +54,7 @@ func fromNode(n *source.Node, placed bool) Value {
 
 // FromJSON reads one JSON value. Its error never repeats the text, which may be secret.
 func FromJSON(text string) (Value, error) {
-	// The reader finds the end of a bare number or word by what follows it.
-	if data := []byte(text + "\n"); utf8.Valid(data) && json.Valid(data) {
+	if data := []byte(text); utf8.Valid(data) && json.Valid(data) {
 		var reader source.JSONReader
 		if root, problems := reader.Parse(source.File{Text: data}); problems.Err() == nil {
 			return fromNode(root, false), nil

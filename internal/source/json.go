@@ -201,8 +201,10 @@ func keep[T any](block *[]T, values []T) []T {
 
 func (r *JSONReader) word() string {
 	start := r.offset
-	for c := r.text[start]; c > ' ' && c != ',' && c != ']' && c != '}'; c = r.text[r.offset] {
-		r.offset++
+	for ; r.offset < len(r.text); r.offset++ {
+		if c := r.text[r.offset]; c <= ' ' || c == ',' || c == ']' || c == '}' {
+			break
+		}
 	}
 	return r.text[start:r.offset]
 }

@@ -92,6 +92,14 @@ func TestProblems(t *testing.T) {
 	}
 }
 
+func TestProblemsRepeatNoPassword(t *testing.T) {
+	for _, value := range []string{"!hunter2", "!hunter2 x", "*hunter2", "!hunter2 [a]", "hunter2: x", "'hunter2"} {
+		if _, problems := parse("password: " + value); len(problems) == 0 || strings.Contains(problems.Error(), "hunter2") {
+			t.Errorf("%s: got %q", value, problems)
+		}
+	}
+}
+
 func TestAnEndlessInputIsRefused(t *testing.T) {
 	_, err := source.Read("-", endless{}, source.Limit{Kind: "a sample", MiB: 1})
 	if want := "<stdin>: the file is over the limit of 1 MiB for a sample"; fmt.Sprint(err) != want {

@@ -26,12 +26,14 @@ func (f File) syntaxError(err error) diag.Problem {
 	switch {
 	case strings.Contains(message, "depth"):
 		return tooDeep(pos)
+	case strings.Contains(message, "unknown anchor"):
+		return diag.Errorf(pos, "YAML reads a value that starts with * as an alias, and there is no such anchor; if it is text, put it in quotes")
 	case strings.Contains(indent, "\t"):
 		return diag.Errorf(pos, "YAML does not allow a tab in the indentation; indent with spaces")
 	case strings.HasPrefix(message, "mapping values are not allowed") && strings.Count(line+" ", ": ") > 1:
 		return diag.Errorf(pos, `YAML reads ": " inside this value as the start of a map; quote it, or remove the space`)
 	case strings.Contains(failure.ContextMsg, "scanning a tag"), strings.Contains(message, "tag handle"):
-		return diag.Errorf(context, `YAML reads a value that starts with "!" as a type; put it in quotes`)
+		return diag.Errorf(context, "%s", readAsType)
 	case strings.Contains(failure.ContextMsg, "quoted scalar") && strings.Contains(message, "unexpected"):
 		return diag.Errorf(context, "the quote that opens here is never closed")
 	case strings.Contains(failure.ContextMsg, "flow") && strings.Contains(line, "${"):

@@ -72,6 +72,7 @@ type converter struct {
 	anchored   map[*yaml.Node]converted
 	aliasNodes int
 	stopped    bool
+	key        string // of the map entry whose value is being converted
 }
 
 // converted is a node with the size and height that it has once expanded.
@@ -108,10 +109,13 @@ func (c *converter) convert(y *yaml.Node, depth int) converted {
 			return c.stop(tooDeep(c.pos(y)))
 		}
 		if hasLocalTag(y) {
-			c.problems.Errorf(c.pos(y), "YAML reads %s as a type, which tagplane does not know; put the whole value in quotes", y.Tag)
+			c.problems.Errorf(c.pos(y), "%s", readAsType)
 		}
 		children := make([]*Node, len(y.Content))
 		for i, content := range y.Content {
+			if c.key = ""; y.Kind == yaml.MappingNode && i%2 == 1 {
+				c.key = children[i-1].Text
+			}
 			child := c.convert(content, depth+1)
 			children[i] = child.node
 			result.size += child.size
@@ -153,17 +157,32 @@ func (c *converter) scalar(y *yaml.Node, n *Node) {
 		n.Style = Quoted
 	}
 	switch {
-	case hasLocalTag(y) && y.Value == "":
-		n.Text = y.Tag
-		c.problems.Add(diag.Warningf(n.Pos, "YAML reads an unquoted %s as a type with no value, and other tools drop it; write '%[1]s'", y.Tag).WithCode(UnquotedNegation))
 	case hasLocalTag(y):
-		c.problems.Errorf(n.Pos, "YAML reads %s as a type and would drop it; quote the whole value, or remove the space", y.Tag)
+		n.Text = y.Tag
+		c.problems.Add(c.negation(y))
 	case y.Tag == "!!null":
 		n.Kind, n.Text = Null, ""
 	case y.Tag == "!!bool":
 		n.Kind = Bool
 	case y.Tag == "!!int", y.Tag == "!!float":
 		n.Kind = Number
+	}
+}
+
+const readAsType = "YAML reads a value that starts with ! as a type, and other tools drop it; put it in quotes"
+
+// negation reports an unquoted value that starts with "!". Only a constraint is
+// repeated in the message: anything else could be a password.
+func (c *converter) negation(y *yaml.Node) diag.Problem {
+	switch pos := c.pos(y); {
+	case y.Value != "" && c.key == "tag":
+		return diag.Errorf(pos, "YAML reads %s as a type and would drop it; quote the whole value, or remove the space", y.Tag)
+	case y.Value != "":
+		return diag.Errorf(pos, "%s", readAsType)
+	case c.key == "tag":
+		return diag.Warningf(pos, "YAML reads an unquoted %s as a type with no value, and other tools drop it; write '%[1]s'", y.Tag).WithCode(UnquotedNegation)
+	default:
+		return diag.Warningf(pos, "%s", readAsType).WithCode(UnquotedNegation)
 	}
 }
 

@@ -126,7 +126,7 @@ func Parse(file source.File) (*Template, error) {
 	if err := Limit.Check(file.Name, int64(len(file.Text))); err != nil {
 		return nil, err
 	}
-	root, problems := document(file, "a template")
+	root, problems := file.Document("a template")
 	if root == nil {
 		return nil, problems.Err()
 	}

@@ -157,3 +157,17 @@ func (v Values) Fields(path string) []string {
 	slices.Sort(names)
 	return slices.Compact(names)
 }
+
+// ValuesFromFile reads a YAML or JSON map from names to values, and also returns
+// its warnings. An empty file gives no values.
+func ValuesFromFile(file source.File) (Values, diag.List, error) {
+	if documents, problems := file.Documents(); len(documents) == 0 && len(problems) == 0 {
+		return Values{}, nil, nil
+	}
+	root, problems := file.Document("a map of inputs")
+	if err := problems.Err(); err != nil {
+		return nil, nil, err
+	}
+	values, err := ValuesFromNode(root)
+	return values, problems, err
+}
