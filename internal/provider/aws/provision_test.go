@@ -5,7 +5,6 @@ import (
 	"net/netip"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/provider/aws/awstest"
@@ -28,7 +27,7 @@ func volumeSpec() provider.VolumeSpec {
 
 // machineSpec has a boot disk, a further disk, the volume and two interfaces.
 func machineSpec() provider.MachineSpec {
-	subnet := inventory.Network{Meta: named("app-b")}
+	subnet := inventory.Network{Meta: inventory.Meta{Name: "app-b", ID: "another-tools-id"}}
 	return provider.MachineSpec{
 		Handle:  handle("web"),
 		Labels:  provider.Labels{Tags: tags("db:sql", "tagplane.id:id-of-web"), Standard: tags("tagplane.id:id-of-web")},
@@ -82,11 +81,11 @@ func TestAMachinesLife(t *testing.T) {
 		}
 	}
 
-	wantError(t, cloud.DeleteVolume(ctx, handle("data")), provider.ErrNotYet, "VolumeInUse")
+	providertest.WantError(t, cloud.DeleteVolume(ctx, handle("data")), provider.ErrNotYet, "VolumeInUse")
 	for range 2 {
 		must(t, cloud.DeleteMachine(ctx, spec.Handle))
 	}
-	wantError(t, cloud.SetPower(ctx, spec.Handle, true), provider.ErrGone, "web")
+	providertest.WantError(t, cloud.SetPower(ctx, spec.Handle, true), provider.ErrGone, "web")
 	if left := list(t, cloud, provider.VM, provider.Disk, provider.NIC); len(left) != 1 || left[0].Name != "data" {
 		t.Errorf("want only the volume, found %v", left)
 	}
@@ -104,23 +103,13 @@ func TestCreationConvergesAfterEveryFault(t *testing.T) {
 			lost[action] = true
 			return fate
 		})
-		persist := func(step func() error) {
-			t.Helper()
-			must(t, fake.Env.Await(t.Context(), "the step to succeed", time.Minute, func() (bool, error) {
-				err := step()
-				if errors.Is(err, provider.ErrRefused) {
-					return false, err
-				}
-				return err == nil, nil
-			}))
-		}
-		persist(func() error { _, err := cloud.CreateVolume(t.Context(), volumeSpec()); return err })
-		persist(func() error { _, err := cloud.CreateMachine(t.Context(), machineSpec()); return err })
+		providertest.Persist(t, func() error { _, err := cloud.CreateVolume(t.Context(), volumeSpec()); return err })
+		providertest.Persist(t, func() error { _, err := cloud.CreateMachine(t.Context(), machineSpec()); return err })
 		if made := list(t, cloud, provider.VM, provider.Disk, provider.NIC); len(made) != 6 {
 			t.Errorf("want an instance, three disks and two interfaces, found %v", made)
 		}
-		persist(func() error { return cloud.DeleteMachine(t.Context(), handle("web")) })
-		persist(func() error { return cloud.DeleteVolume(t.Context(), handle("data")) })
+		providertest.Persist(t, func() error { return cloud.DeleteMachine(t.Context(), handle("web")) })
+		providertest.Persist(t, func() error { return cloud.DeleteVolume(t.Context(), handle("data")) })
 		if left := list(t, cloud, provider.VM, provider.Disk, provider.NIC); len(left) > 0 || len(lost) != 6 {
 			t.Errorf("after faults in %v there is still %v", lost, left)
 		}
@@ -176,7 +165,7 @@ func TestRefusalsMakeNothing(t *testing.T) {
 		spec := machineSpec()
 		spoil(&spec)
 		_, err := cloud.CreateMachine(t.Context(), spec)
-		wantError(t, err, provider.ErrRefused, words)
+		providertest.WantError(t, err, provider.ErrRefused, words)
 		if errors.Is(err, provider.ErrGone) {
 			t.Errorf("%v passes for a deleted machine", err)
 		}

@@ -1,9 +1,7 @@
 package aws_test
 
 import (
-	"errors"
 	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -36,13 +34,6 @@ func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
-	}
-}
-
-func wantError(t *testing.T, err, kind error, words string) {
-	t.Helper()
-	if !errors.Is(err, kind) || !strings.Contains(err.Error(), words) {
-		t.Errorf("got %v, want %q marked as %q", err, words, kind)
 	}
 }
 
@@ -125,7 +116,7 @@ func TestAFullSetCanSwapButNotGrow(t *testing.T) {
 		held = append(held, fmt.Sprint("k", i))
 	}
 	id := fake.Create("web", append(tags(held...), tag.Tag{Key: "aws:cloudformation:stack-name", Value: "s"}))
-	wantError(t, write(t, cloud, id, provider.Change{Remove: tags("k0"), Add: tags("a", "b")}), provider.ErrRefused, "51 tags")
+	providertest.WantError(t, write(t, cloud, id, provider.Change{Remove: tags("k0"), Add: tags("a", "b")}), provider.ErrRefused, "51 tags")
 	if fake.Writes() > 0 {
 		t.Error("half of the change was made")
 	}
@@ -162,10 +153,10 @@ func TestALoadBalancerThatVanishesHidesNoOther(t *testing.T) {
 func TestWrongSettings(t *testing.T) {
 	fake := awstest.Start(t)
 	_, err := aws.Open(t.Context(), fake.Account, providertest.Env(nil))
-	wantError(t, err, provider.ErrSetup, "FAKE_AWS_KEY")
+	providertest.WantError(t, err, provider.ErrSetup, "FAKE_AWS_KEY")
 	env := providertest.Env(map[string]string{"FAKE_AWS_KEY": "mistyped", "FAKE_AWS_SECRET": "x"})
 	_, err = open(t, fake.Account, env).Discover(t.Context())
-	wantError(t, err, provider.ErrUnauthenticated, "AuthFailure")
+	providertest.WantError(t, err, provider.ErrUnauthenticated, "AuthFailure")
 }
 
 func TestDiscover(t *testing.T) {

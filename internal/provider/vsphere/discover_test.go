@@ -9,6 +9,7 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/internal/provider/providertest"
 	"github.com/tagplane/tagplane/internal/provider/vsphere/vspheretest"
 	"github.com/tagplane/tagplane/inventory"
 )
@@ -72,7 +73,7 @@ func TestAnUnknownRegionIsBadInput(t *testing.T) {
 	fake := vspheretest.Start(t)
 	fake.Account.Regions = []string{"DC9"}
 	_, err := open(t, fake.Account, fake.Env).Discover(t.Context())
-	wantError(t, err, provider.ErrSetup, "DC0")
+	providertest.WantError(t, err, provider.ErrSetup, "DC0")
 }
 
 func TestVMCUsesTheCustomersPoolAndFolder(t *testing.T) {

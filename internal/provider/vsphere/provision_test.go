@@ -2,13 +2,11 @@ package vsphere_test
 
 import (
 	"encoding/base64"
-	"errors"
 	"fmt"
 	"net/netip"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/uuid"
 	"github.com/vmware/govmomi/object"
@@ -122,14 +120,14 @@ func TestAMachinesLife(t *testing.T) {
 	for range 2 {
 		must(t, vc.DeleteMachine(ctx, spec.Handle))
 	}
-	wantError(t, vc.SetPower(ctx, spec.Handle, true), provider.ErrGone, "web")
+	providertest.WantError(t, vc.SetPower(ctx, spec.Handle, true), provider.ErrGone, "web")
 	if _, ok, err := vc.FindVolume(ctx, handle("data")); !ok {
 		t.Errorf("the volume did not survive: %v", err)
 	}
 	for range 2 {
 		must(t, vc.DeleteVolume(ctx, handle("data")))
 	}
-	wantError(t, vc.RetagVolume(ctx, handle("data"), provider.Retagging{}), provider.ErrGone, "data")
+	providertest.WantError(t, vc.RetagVolume(ctx, handle("data"), provider.Retagging{}), provider.ErrGone, "data")
 }
 
 // Each request that changes something is lost once, before or after it takes effect.
@@ -147,25 +145,15 @@ func TestCreationConvergesAfterEveryFault(t *testing.T) {
 			faults++
 			return fate
 		})
-		persist := func(step func() error) {
-			t.Helper()
-			must(t, fake.Env.Await(t.Context(), "the step to succeed", 5*time.Minute, func() (bool, error) {
-				err := step()
-				if errors.Is(err, provider.ErrRefused) {
-					return false, err
-				}
-				return err == nil, nil
-			}))
-		}
-		persist(func() error { _, err := vc.CreateVolume(t.Context(), volumeSpec("data")); return err })
-		persist(func() error { _, err := vc.CreateMachine(t.Context(), fullSpec("web")); return err })
+		providertest.Persist(t, func() error { _, err := vc.CreateVolume(t.Context(), volumeSpec("data")); return err })
+		providertest.Persist(t, func() error { _, err := vc.CreateMachine(t.Context(), fullSpec("web")); return err })
 		if got := hardware(inspect(t, fake, "vm/teams/shop/web")); got != fullHardware || faults < 10 {
 			t.Errorf("after %d faults it has %s", faults, got)
 		}
 		wantCount(t, vc, 2)
 
-		persist(func() error { return vc.DeleteMachine(t.Context(), fullSpec("web").Handle) })
-		persist(func() error { return vc.DeleteVolume(t.Context(), handle("data")) })
+		providertest.Persist(t, func() error { return vc.DeleteMachine(t.Context(), fullSpec("web").Handle) })
+		providertest.Persist(t, func() error { return vc.DeleteVolume(t.Context(), handle("data")) })
 		wantCount(t, vc, 0)
 	}
 }
@@ -187,7 +175,7 @@ func TestAMachineOfTheSameNameIsLeftAlone(t *testing.T) {
 	theirs := fake.Create("web", tags("owner:them"))
 	spec := machineSpec("web")
 	_, err := vc.CreateMachine(t.Context(), spec)
-	wantError(t, err, provider.ErrRefused, `named "web"`)
+	providertest.WantError(t, err, provider.ErrRefused, `named "web"`)
 	must(t, vc.DeleteMachine(t.Context(), spec.Handle))
 	spec.CloudID = strings.TrimPrefix(theirs, "VirtualMachine:")
 	must(t, vc.DeleteMachine(t.Context(), spec.Handle))
@@ -215,7 +203,7 @@ func TestRefusalsComeBeforeTheClone(t *testing.T) {
 		spec.Volumes = nil
 		spoil(&spec)
 		_, err := vc.CreateMachine(t.Context(), spec)
-		wantError(t, err, provider.ErrRefused, words)
+		providertest.WantError(t, err, provider.ErrRefused, words)
 	}
 	wantCount(t, vc, 1)
 }

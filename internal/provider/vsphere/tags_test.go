@@ -39,13 +39,6 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func wantError(t *testing.T, err, kind error, words string) {
-	t.Helper()
-	if !errors.Is(err, kind) || !strings.Contains(err.Error(), words) {
-		t.Errorf("got %v, want %q marked as %q", err, words, kind)
-	}
-}
-
 func write(t *testing.T, vc *vsphere.VCenter, id string, change provider.Change) error {
 	current, err := vc.Read(t.Context(), id)
 	if err != nil {
@@ -83,7 +76,7 @@ func TestWhatCannotBeAttachedDetachesNothing(t *testing.T) {
 		`beside "tier:gold"`:    {"tier:silver"},
 		"cannot be changed":     {"tagplane.id:x"},
 	} {
-		wantError(t, write(t, vc, id, provider.Change{Remove: tags("env:dev"), Add: tags(add...)}), provider.ErrRefused, words)
+		providertest.WantError(t, write(t, vc, id, provider.Change{Remove: tags("env:dev"), Add: tags(add...)}), provider.ErrRefused, words)
 	}
 	if fake.Writes() > 0 {
 		t.Errorf("%d writes were made", fake.Writes())
@@ -141,7 +134,7 @@ func TestAWrongPasswordIsTriedOnce(t *testing.T) {
 	vc := open(t, fake.Account, providertest.Env(variables))
 	for range 3 {
 		_, err := vc.Discover(t.Context())
-		wantError(t, err, provider.ErrUnauthenticated, "logging in")
+		providertest.WantError(t, err, provider.ErrUnauthenticated, "logging in")
 	}
 	if fake.Logins() != 1 {
 		t.Errorf("tried %d times", fake.Logins())
