@@ -80,7 +80,8 @@ func machineLife(t *testing.T, cloud *aws.Cloud, inv *inventory.Inventory) {
 		t.Errorf("made %+v", made)
 	}
 	for _, zone := range must(cloud.Discover(ctx))(t).Computes {
-		if here := zone.Name == spec.Compute.Name; here != (zone.Used.MemoryMB == 2048) || here != slices.Contains(zone.Managed, spec.ID) {
+		here := zone.Name == spec.Compute.Name
+		if here != (zone.Used.MemoryMB == 2048) || here != slices.Contains(zone.Managed, spec.ID) {
 			t.Errorf("%s uses %v for %v", zone.Name, zone.Used, zone.Managed)
 		}
 	}

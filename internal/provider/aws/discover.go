@@ -65,7 +65,9 @@ func (s survey) networks(ctx context.Context) error {
 		return err
 	}
 	subnets = slices.DeleteFunc(subnets, func(subnet types.Subnet) bool { // of a zone that the account has left
-		return !slices.ContainsFunc(s.inv.Computes, func(c inventory.Compute) bool { return c.Name == text(subnet.AvailabilityZone) })
+		return !slices.ContainsFunc(s.inv.Computes, func(c inventory.Compute) bool {
+			return c.Name == text(subnet.AvailabilityZone)
+		})
 	})
 	networks := make([]inventory.Network, len(subnets))
 	for i, subnet := range subnets {

@@ -72,7 +72,8 @@ func (c *client) findSubnet(ctx context.Context, network inventory.Network, zone
 		return types.Subnet{}, provider.Refusef("the subnet %s lies in %s, but the machine was placed in %s; "+
 			"list the subnet's zone under the network's computes", network.Name, text(found[0].AvailabilityZone), zone)
 	case len(inZone) > 1:
-		return types.Subnet{}, provider.Refusef("%d subnets of %s are named %q; give the network its id", len(inZone), zone, network.Name)
+		return types.Subnet{}, provider.Refusef("%d subnets of %s are named %q; give the network its id",
+			len(inZone), zone, network.Name)
 	}
 	return inZone[0], nil
 }

@@ -28,6 +28,7 @@ func volumeSpec() provider.VolumeSpec {
 // machineSpec has a boot disk, a further disk, the volume and two interfaces.
 func machineSpec() provider.MachineSpec {
 	subnet := inventory.Network{Meta: inventory.Meta{Name: "app-b", ID: "another-tools-id"}}
+	groups := []inventory.SecurityGroup{{Meta: named("web")}}
 	return provider.MachineSpec{
 		Handle:  handle("web"),
 		Labels:  provider.Labels{Tags: tags("db:sql", "tagplane.id:id-of-web"), Standard: tags("tagplane.id:id-of-web")},
@@ -36,7 +37,7 @@ func machineSpec() provider.MachineSpec {
 		BootDisk: provider.DiskSpec{CapacityGB: 20}, Disks: []provider.DiskSpec{{CapacityGB: 5}},
 		Volumes: []provider.Handle{handle("data")},
 		Interfaces: []provider.InterfaceSpec{
-			{Network: subnet, Address: netip.MustParseAddr("10.0.1.7"), SecurityGroups: []inventory.SecurityGroup{{Meta: named("web")}}},
+			{Network: subnet, Address: netip.MustParseAddr("10.0.1.7"), SecurityGroups: groups},
 			{Network: subnet, Tags: tags("side:back")},
 		},
 		CloudConfig:  "packages: [nginx]",
@@ -51,7 +52,8 @@ func TestAMachinesLife(t *testing.T) {
 	must(t, err)
 	made, err := cloud.CreateMachine(ctx, spec)
 	must(t, err)
-	if !made.PoweredOn || made.Interfaces[0].Address != spec.Interfaces[0].Address || fake.Field(volume.CloudID, "device") != "/dev/sdg" {
+	if !made.PoweredOn || made.Interfaces[0].Address != spec.Interfaces[0].Address ||
+		fake.Field(volume.CloudID, "device") != "/dev/sdg" {
 		t.Errorf("made %+v, with the volume at %q", made, fake.Field(volume.CloudID, "device"))
 	}
 	for name, want := range map[string]string{

@@ -96,7 +96,8 @@ func TestEveryKindIsListedReadAndTagged(t *testing.T) {
 		must(t, write(t, cloud, r.ID, provider.Change{Add: tags("owner:us")}))
 		providertest.WantTags(t, fake, r.ID, append(r.Tags.Strings(), "owner:us")...)
 	}
-	if got, want := fmt.Sprint(types), "[vm disk nic publicIP network network vpc securityGroup loadBalancer scaleSet]"; got != want {
+	const want = "[vm disk nic publicIP network network vpc securityGroup loadBalancer scaleSet]"
+	if got := fmt.Sprint(types); got != want {
 		t.Errorf("listed %s, want %s", got, want)
 	}
 }
@@ -116,7 +117,8 @@ func TestAFullSetCanSwapButNotGrow(t *testing.T) {
 		held = append(held, fmt.Sprint("k", i))
 	}
 	id := fake.Create("web", append(tags(held...), tag.Tag{Key: "aws:cloudformation:stack-name", Value: "s"}))
-	providertest.WantError(t, write(t, cloud, id, provider.Change{Remove: tags("k0"), Add: tags("a", "b")}), provider.ErrRefused, "51 tags")
+	err := write(t, cloud, id, provider.Change{Remove: tags("k0"), Add: tags("a", "b")})
+	providertest.WantError(t, err, provider.ErrRefused, "51 tags")
 	if fake.Writes() > 0 {
 		t.Error("half of the change was made")
 	}

@@ -174,7 +174,8 @@ func (c *Cloud) attach(ctx context.Context, api *client, h provider.Handle, inst
 		}
 		if !asked {
 			asked = true
-			_, err = api.attachVolume(ctx, &ec2.AttachVolumeInput{VolumeId: volume.VolumeId, InstanceId: &instance, Device: &device})
+			in := &ec2.AttachVolumeInput{VolumeId: volume.VolumeId, InstanceId: &instance, Device: &device}
+			_, err = api.attachVolume(ctx, in)
 		}
 		return false, rekind(err, provider.ErrNotYet)
 	})

@@ -170,7 +170,8 @@ func term(field, value string) string {
 // lag, but VMware Cloud on AWS hides it; there the index has to do.
 func fabric[T any](ctx context.Context, m *Manager, collection, resourceType, field, value string) ([]T, error) {
 	p, err := call[page[T]](ctx, m, http.MethodGet, "/api/v1/fabric/"+collection+"?"+url.Values{field: {value}}.Encode(), nil)
-	if answer, ok := errors.AsType[*rest.Error](err); ok && answer.Status == http.StatusNotFound || errors.Is(err, provider.ErrDenied) {
+	answer, answered := errors.AsType[*rest.Error](err)
+	if answered && answer.Status == http.StatusNotFound || errors.Is(err, provider.ErrDenied) {
 		return all(search[T](ctx, m, resourceType, term(field, value)))
 	}
 	return p.Results, err

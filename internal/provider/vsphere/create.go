@@ -188,7 +188,8 @@ func (p *plan) clone(ctx context.Context) (*machine, error) {
 		return nil, err
 	}
 	location.DeviceChange = rewiring.changes
-	task, err := p.image.vm.Clone(ctx, folder, escape(p.spec.Name), types.VirtualMachineCloneSpec{Location: location, Config: config})
+	request := types.VirtualMachineCloneSpec{Location: location, Config: config}
+	task, err := p.image.vm.Clone(ctx, folder, escape(p.spec.Name), request)
 	_, cloneErr := p.finish(ctx, task, err)
 	if cloneErr != nil && !isFault[*types.DuplicateName](cloneErr) {
 		return nil, cloneErr

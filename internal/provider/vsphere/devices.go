@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/vmware/govmomi/object"
-	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
 
 	"github.com/tagplane/tagplane/internal/provider"
@@ -47,7 +46,8 @@ func (m *machine) checkBootDisk(capacityGB int64) error {
 	case len(disks) == 0:
 		return provider.Refusef("the template %s has no boot disk to resize", m.state.Name)
 	case capacityGB<<20 < disks[0].CapacityInKB:
-		return provider.Refusef("the boot disk cannot shrink from the template's %d GB to %d", disks[0].CapacityInKB>>20, capacityGB)
+		return provider.Refusef("the boot disk cannot shrink from the template's %d GB to %d",
+			disks[0].CapacityInKB>>20, capacityGB)
 	}
 	return nil
 }
@@ -62,7 +62,7 @@ func (p *plan) planDisks(ctx context.Context) (err error) {
 		if p.reach(file.datastore) == 0 {
 			return provider.Refusef("%s cannot reach the volume %s, at %s", p.name, h.Name, file.path)
 		}
-		p.hosts = slices.DeleteFunc(p.hosts, func(host mo.HostSystem) bool { return !slices.Contains(host.Datastore, file.datastore) })
+		p.require(file.datastore)
 		p.volumes = append(p.volumes, file)
 	}
 	if p.boot, err = p.storage(ctx, p.spec.BootDisk.Storage); err != nil {
@@ -86,7 +86,9 @@ type refit struct {
 	changes []types.BaseVirtualDeviceConfigSpec
 }
 
-func (r *refit) change(operation types.VirtualDeviceConfigSpecOperation, device types.BaseVirtualDevice) *types.VirtualDeviceConfigSpec {
+func (r *refit) change(
+	operation types.VirtualDeviceConfigSpecOperation, device types.BaseVirtualDevice,
+) *types.VirtualDeviceConfigSpec {
 	change := &types.VirtualDeviceConfigSpec{Operation: operation, Device: device}
 	r.changes = append(r.changes, change)
 	return change

@@ -155,8 +155,8 @@ func (s *survey) addImages() {
 	var images []inventory.Image
 	for i := range s.machines {
 		if vm := &s.machines[i]; vm.Summary.Config.Template {
-			name := unescape(vm.Name)
-			images = append(images, inventory.Image{Meta: inventory.Meta{Name: name, ID: vm.Self.Value}, Region: s.region, Image: name})
+			meta := inventory.Meta{Name: unescape(vm.Name), ID: vm.Self.Value}
+			images = append(images, inventory.Image{Meta: meta, Region: s.region, Image: meta.Name})
 		}
 	}
 	provider.Distinguish(images, func(i *inventory.Image) *inventory.Meta { return &i.Meta })

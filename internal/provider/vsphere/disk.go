@@ -52,7 +52,9 @@ func (d disk) describe(ctx context.Context) (provider.Resource, error) {
 }
 
 func (d disk) resource(name, region, datastore string) provider.Resource {
-	return provider.Resource{ID: d.String(), Name: name, Type: provider.Disk, NativeType: diskType, Region: region, Scope: datastore}
+	return provider.Resource{
+		ID: d.String(), Name: name, Type: provider.Disk, NativeType: diskType, Region: region, Scope: datastore,
+	}
 }
 
 // accepts leaves the decision to vCenter.

@@ -73,5 +73,6 @@ func (c *conn) findLibraryImage(ctx context.Context, libraryName, itemName strin
 		}
 		return ref{Type: kindVM, Value: info.VmTemplate}, nil
 	}
-	return ref{}, provider.Refusef("no content library %q has a VM template %q; OVF items cannot be deployed", libraryName, itemName)
+	return ref{}, provider.Refusef("no content library %q has a VM template %q; OVF items cannot be deployed",
+		libraryName, itemName)
 }

@@ -2,6 +2,7 @@ package vsphere
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -79,7 +80,7 @@ func (c *conn) finish(ctx context.Context, task *object.Task, started error) (in
 	err = c.env.Await(ctx, "the task "+task.Reference().Value, 6*time.Hour, func() (bool, error) {
 		current, err := fetch[mo.Task](ctx, c, task.Reference(), "info")
 		if isFault[*types.ManagedObjectNotFound](err) {
-			return false, provider.Mark(provider.ErrNotYet, fmt.Errorf("vCenter has forgotten the task %s", task.Reference().Value))
+			return false, provider.Mark(provider.ErrNotYet, errors.New("vCenter has forgotten the task"))
 		}
 		info = current.Info
 		return info.State == types.TaskInfoStateSuccess || info.State == types.TaskInfoStateError, err

@@ -136,7 +136,8 @@ func TestCreationConvergesAfterEveryFault(t *testing.T) {
 		fake, vc := start(t)
 		changes, faults := 0, 0
 		fake.Intercept(func(operation string) vspheretest.Fate {
-			if !strings.HasSuffix(operation, "_Task") && !slices.Contains([]string{"SetField", "CreateFolder", "attach"}, operation) {
+			if !strings.HasSuffix(operation, "_Task") &&
+				!slices.Contains([]string{"SetField", "CreateFolder", "attach"}, operation) {
 				return vspheretest.Serve
 			}
 			if changes++; fate == vspheretest.LoseRequest && changes%2 == 0 {
@@ -197,7 +198,9 @@ func TestRefusalsComeBeforeTheClone(t *testing.T) {
 		"cannot shrink":         func(s *provider.MachineSpec) { s.BootDisk.CapacityGB = 5 },
 		`specification "x"`:     func(s *provider.MachineSpec) { s.CustomizationSpec = "x" },
 		"needs a cidr":          func(s *provider.MachineSpec) { s.Interfaces[0].Network.CIDR = netip.Prefix{} },
-		"has no nsx":            func(s *provider.MachineSpec) { s.Interfaces[0].SecurityGroups = make([]inventory.SecurityGroup, 1) },
+		"has no nsx": func(s *provider.MachineSpec) {
+			s.Interfaces[0].SecurityGroups = make([]inventory.SecurityGroup, 1)
+		},
 	} {
 		spec := fullSpec("web")
 		spec.Volumes = nil
@@ -246,7 +249,8 @@ func TestANamedSpecificationPolicyAndLibraryImage(t *testing.T) {
 	spec.BootDisk.Storage.StoragePolicy = "vSAN Default Storage Policy"
 	_, err = vc.CreateMachine(ctx, spec)
 	must(t, err)
-	if guest := inspect(t, fake, "vm/teams/shop/web").Guest; !strings.HasPrefix(guest.HostName, "web") || guest.IpAddress != "10.0.0.7" {
+	guest := inspect(t, fake, "vm/teams/shop/web").Guest
+	if !strings.HasPrefix(guest.HostName, "web") || guest.IpAddress != "10.0.0.7" {
 		t.Errorf("the guest is %s at %s", guest.HostName, guest.IpAddress)
 	}
 }

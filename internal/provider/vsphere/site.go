@@ -91,6 +91,25 @@ func (s *site) fill(ctx context.Context, t tree, chosen ref) error {
 	return nil
 }
 
+// reach counts the site's hosts that have a datastore or a network.
+func (s *site) reach(r ref) (hosts int) {
+	for i := range s.hosts {
+		if has(&s.hosts[i], r) {
+			hosts++
+		}
+	}
+	return hosts
+}
+
+// require keeps only the hosts that have a datastore or a network.
+func (s *site) require(r ref) {
+	s.hosts = slices.DeleteFunc(s.hosts, func(host mo.HostSystem) bool { return !has(&host, r) })
+}
+
+func has(host *mo.HostSystem, r ref) bool {
+	return slices.Contains(host.Datastore, r) || slices.Contains(host.Network, r)
+}
+
 // keepHost narrows the site to the host that a machine is on already.
 func (s *site) keepHost(host *ref) {
 	if at := slices.IndexFunc(s.hosts, func(h mo.HostSystem) bool { return host != nil && h.Self == *host }); at >= 0 {
@@ -135,13 +154,13 @@ func (s *site) network(ctx context.Context, wanted inventory.Network) (ref, erro
 		return ref{}, err
 	}
 	chosen, err := choose(t, "network on "+s.name+" named", wanted.Meta, func(r ref) []string {
-		if !slices.ContainsFunc(s.hosts, func(host mo.HostSystem) bool { return slices.Contains(host.Network, r) }) {
+		if s.reach(r) == 0 {
 			return nil
 		}
 		return []string{t[r].name}
 	})
 	if err == nil {
-		s.hosts = slices.DeleteFunc(s.hosts, func(host mo.HostSystem) bool { return !slices.Contains(host.Network, chosen) })
+		s.require(chosen)
 	}
 	return chosen, err
 }

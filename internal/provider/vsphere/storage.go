@@ -44,19 +44,9 @@ func (s *site) storage(ctx context.Context, profile inventory.StorageProfile) (s
 		return cmp.Or(cmp.Compare(s.reach(a.Self), s.reach(b.Self)),
 			cmp.Compare(a.Summary.FreeSpace, b.Summary.FreeSpace), cmp.Compare(b.Name, a.Name))
 	})
-	s.hosts = slices.DeleteFunc(s.hosts, func(host mo.HostSystem) bool { return !slices.Contains(host.Datastore, best.Self) })
+	s.require(best.Self)
 	chosen.datastore, chosen.name = best.Self, best.Name
 	return chosen, nil
-}
-
-// reach counts the site's hosts that have a datastore.
-func (s *site) reach(datastore ref) (hosts int) {
-	for i := range s.hosts {
-		if slices.Contains(s.hosts[i].Datastore, datastore) {
-			hosts++
-		}
-	}
-	return hosts
 }
 
 func describeProfile(profile inventory.StorageProfile) (text string) {
@@ -125,7 +115,8 @@ func (s *site) compliant(
 func (c *conn) policies(ctx context.Context) (*pbm.Client, error) {
 	client := c.vim.NewServiceClient(pbm.Path, pbm.Namespace)
 	client.Client.Transport, client.CheckRedirect, client.Cookie = c.vim.Transport, c.vim.CheckRedirect, c.vim.SessionCookie
-	content, err := pbmmethods.PbmRetrieveServiceContent(ctx, client, &pbmtypes.PbmRetrieveServiceContent{This: pbm.ServiceInstance})
+	request := &pbmtypes.PbmRetrieveServiceContent{This: pbm.ServiceInstance}
+	content, err := pbmmethods.PbmRetrieveServiceContent(ctx, client, request)
 	if err != nil {
 		return nil, err
 	}

@@ -76,7 +76,8 @@ func TestWhatCannotBeAttachedDetachesNothing(t *testing.T) {
 		`beside "tier:gold"`:    {"tier:silver"},
 		"cannot be changed":     {"tagplane.id:x"},
 	} {
-		providertest.WantError(t, write(t, vc, id, provider.Change{Remove: tags("env:dev"), Add: tags(add...)}), provider.ErrRefused, words)
+		err := write(t, vc, id, provider.Change{Remove: tags("env:dev"), Add: tags(add...)})
+		providertest.WantError(t, err, provider.ErrRefused, words)
 	}
 	if fake.Writes() > 0 {
 		t.Errorf("%d writes were made", fake.Writes())
@@ -168,7 +169,8 @@ func TestListAndReadAgreeOnEveryKind(t *testing.T) {
 			if must(t, err); fmt.Sprint(read) != fmt.Sprint(listed) {
 				t.Errorf("listed %v, but read %v", listed, read)
 			}
-			lines = append(lines, fmt.Sprintf("%s %s/%s/%s %v", listed.Type, listed.Region, listed.Scope, listed.Name, listed.Tags))
+			lines = append(lines, fmt.Sprintf("%s %s/%s/%s %v",
+				listed.Type, listed.Region, listed.Scope, listed.Name, listed.Tags))
 		}
 	}
 	for _, want := range []string{

@@ -124,7 +124,8 @@ func (c *Cloud) add(kind, name string, tags tag.Set) *item {
 	case "loadbalancer":
 		it.id = fmt.Sprintf("arn:aws:elasticloadbalancing:%s:111111111111:loadbalancer/app/%s/%08x", Region, name, c.made)
 	case "auto-scaling-group":
-		it.id = fmt.Sprintf("arn:aws:autoscaling:%s:111111111111:autoScalingGroup:%08x:autoScalingGroupName/%s", Region, c.made, name)
+		it.id = fmt.Sprintf("arn:aws:autoscaling:%s:111111111111:autoScalingGroup:%08x:autoScalingGroupName/%s",
+			Region, c.made, name)
 	default:
 		it.id = fmt.Sprintf("%s-%08x", ec2Kinds()[kind].prefix, c.made)
 		it.fields[ec2Kinds()[kind].idFilter] = it.id

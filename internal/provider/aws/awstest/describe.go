@@ -13,13 +13,15 @@ type ec2Kind struct{ prefix, action, set, idField, idFilter string }
 
 func ec2Kinds() map[string]ec2Kind {
 	return map[string]ec2Kind{
-		"instance":          {"i", "DescribeInstances", "reservationSet", "instanceId", "instance-id"},
-		"volume":            {"vol", "DescribeVolumes", "volumeSet", "volumeId", "volume-id"},
-		"network-interface": {"eni", "DescribeNetworkInterfaces", "networkInterfaceSet", "networkInterfaceId", "network-interface-id"},
-		"elastic-ip":        {"eipalloc", "DescribeAddresses", "addressesSet", "allocationId", "allocation-id"},
-		"subnet":            {"subnet", "DescribeSubnets", "subnetSet", "subnetId", "subnet-id"},
-		"vpc":               {"vpc", "DescribeVpcs", "vpcSet", "vpcId", "vpc-id"},
-		"security-group":    {"sg", "DescribeSecurityGroups", "securityGroupInfo", "groupId", "group-id"},
+		"instance": {"i", "DescribeInstances", "reservationSet", "instanceId", "instance-id"},
+		"volume":   {"vol", "DescribeVolumes", "volumeSet", "volumeId", "volume-id"},
+		"network-interface": {
+			"eni", "DescribeNetworkInterfaces", "networkInterfaceSet", "networkInterfaceId", "network-interface-id",
+		},
+		"elastic-ip":     {"eipalloc", "DescribeAddresses", "addressesSet", "allocationId", "allocation-id"},
+		"subnet":         {"subnet", "DescribeSubnets", "subnetSet", "subnetId", "subnet-id"},
+		"vpc":            {"vpc", "DescribeVpcs", "vpcSet", "vpcId", "vpc-id"},
+		"security-group": {"sg", "DescribeSecurityGroups", "securityGroupInfo", "groupId", "group-id"},
 	}
 }
 
@@ -103,9 +105,11 @@ func (c *Cloud) render(it *item, kind ec2Kind) string {
 	case "volume":
 		var attachment string
 		if f["instance"] != "" {
-			attachment = element("item", leaf("instanceId", f["instance"]), leaf("device", f["device"]), leaf("status", "attached"))
+			attachment = element("item", leaf("instanceId", f["instance"]), leaf("device", f["device"]),
+				leaf("status", "attached"))
 		}
-		return element("item", common, zone, leaf("status", f["state"]), leaf("snapshotId", f["snapshot"]), element("attachmentSet", attachment))
+		return element("item", common, zone, leaf("status", f["state"]), leaf("snapshotId", f["snapshot"]),
+			element("attachmentSet", attachment))
 	case "subnet":
 		return element("item", common, zone, leaf("cidrBlock", f["cidr"]), leaf("availableIpAddressCount", "251"))
 	}
@@ -163,7 +167,8 @@ func (c *Cloud) describeImages(form url.Values) (string, *failure) {
 	case id == "" && form.Get("Filter.1.Value.1") != "ubuntu":
 		return element("imagesSet"), nil
 	}
-	boot := element("item", leaf("deviceName", "/dev/xvda"), element("ebs", leaf("volumeSize", "8"), leaf("deleteOnTermination", "false")))
+	boot := element("item", leaf("deviceName", "/dev/xvda"),
+		element("ebs", leaf("volumeSize", "8"), leaf("deleteOnTermination", "false")))
 	return element("imagesSet", element("item",
 		leaf("imageId", Image), leaf("rootDeviceName", "/dev/xvda"), element("blockDeviceMapping", boot))), nil
 }

@@ -28,7 +28,8 @@ func merge(held, added tag.Set) (tag.Set, *failure) {
 		}
 	}
 	tags := append(slices.DeleteFunc(held, func(t tag.Tag) bool { return added.HasKey(t.Key) }), added...)
-	if own := slices.DeleteFunc(slices.Clone(tags), func(t tag.Tag) bool { return strings.HasPrefix(t.Key, "aws:") }); len(own) > 50 {
+	own := slices.DeleteFunc(slices.Clone(tags), func(t tag.Tag) bool { return strings.HasPrefix(t.Key, "aws:") })
+	if len(own) > 50 {
 		return nil, invalid("TagLimitExceeded", "The maximum number of Tags for a resource has been reached.")
 	}
 	return tags, nil

@@ -144,6 +144,8 @@ func (v *VCenter) Ref(path string) types.ManagedObjectReference {
 func (v *VCenter) Disconnect(hostPath, networkPath string) {
 	host, network := v.model.Map().Get(v.Ref(hostPath)).(*simulator.HostSystem), v.Ref(networkPath)
 	v.model.Service.Context.WithLock(host, func() {
-		host.Network = slices.DeleteFunc(slices.Clone(host.Network), func(r types.ManagedObjectReference) bool { return r == network })
+		host.Network = slices.DeleteFunc(slices.Clone(host.Network), func(r types.ManagedObjectReference) bool {
+			return r == network
+		})
 	})
 }
