@@ -1,6 +1,6 @@
 GOLANGCI_LINT ?= golangci-lint
 
-.PHONY: build test e2e lint vet bench
+.PHONY: build test e2e lint vet bench dist
 
 build:
 	go build -o bin/ ./cmd/...
@@ -24,3 +24,7 @@ vet:
 # Placement against Kubernetes' matching; docs/performance.md has the other benchmarks.
 bench: build
 	cd bench && go run .
+
+# Archives, Debian packages and checksums, in dist/.
+dist:
+	packaging/dist

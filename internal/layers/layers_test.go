@@ -85,7 +85,7 @@ func read(t *testing.T) product {
 	t.Helper()
 	p, tree := product{map[string][]string{}, map[string]string{}}, os.DirFS("../..")
 	err := fs.WalkDir(tree, ".", func(file string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() && (under(file, "bench", "e2e", ".git", ".ci") || forTests(file) || entry.Name() == "testdata") {
+		if err == nil && entry.IsDir() && (under(file, "bench", "e2e", "packaging", ".git", ".ci") || forTests(file) || entry.Name() == "testdata") {
 			return fs.SkipDir
 		}
 		if err != nil || !strings.HasSuffix(file, ".go") || strings.HasSuffix(file, "_test.go") {
