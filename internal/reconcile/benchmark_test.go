@@ -2,6 +2,7 @@ package reconcile_test
 
 import (
 	"fmt"
+	"path/filepath"
 	"runtime"
 	"testing"
 
@@ -10,6 +11,8 @@ import (
 	"github.com/tagplane/tagplane/internal/provider/gcp/gcptest"
 	"github.com/tagplane/tagplane/internal/provider/providertest"
 	"github.com/tagplane/tagplane/internal/reconcile"
+	"github.com/tagplane/tagplane/internal/reconcile/sqlledger"
+	"github.com/tagplane/tagplane/internal/store/sqldb"
 )
 
 // BenchmarkPlan plans over a real provider, TLS and a real ledger: once with
@@ -19,8 +22,9 @@ func BenchmarkPlan(b *testing.B) {
 	for _, size := range []int{10_000, 100_000} {
 		b.Run(fmt.Sprint("resources=", size), func(b *testing.B) {
 			fake := gcptest.Start(b)
-			for i := range size {
-				fake.Create(fmt.Sprint("vm-", i), tags("env:prod", fmt.Sprint("app:a", i%300), "team:old", "stray:x", fmt.Sprint("serial:", i)))
+			ids := make([]string, size)
+			for i := range ids {
+				ids[i] = fake.Create(fmt.Sprint("vm-", i+1), tags("env:prod", fmt.Sprint("app:a", i%300), "team:old", "stray:x", fmt.Sprint("serial:", i)))
 			}
 			project, err := gcp.Open(b.Context(), fake.Account, fake.Env)
 			must(b, err)
@@ -31,7 +35,7 @@ func BenchmarkPlan(b *testing.B) {
 				return func(b *testing.B) {
 					calls := fake.Requests()
 					for b.Loop() {
-						if plan := h.MustPlan(goal); len(plan.Steps) != steps || plan.Unchanged != size-steps {
+						if plan := h.MustPlan(goal); len(plan.Steps)+len(plan.Upkeep) != steps || plan.Unchanged != size-steps {
 							b.Fatalf("%d steps and %d unchanged", len(plan.Steps), plan.Unchanged)
 						}
 					}
@@ -42,24 +46,33 @@ func BenchmarkPlan(b *testing.B) {
 				}
 			}
 			b.Run("first", measure(size))
-			pretendApplied(b, h, fake.Cloud, h.MustPlan(goal))
+			h.Ledger = pretendApplied(b, fake.Cloud, ids)
+			if held, _ := h.Ledger.Holding(b.Context(), reconcile.SiteOf(fake.Account), ids[0]); len(held.List) != 3 {
+				b.Fatalf("the ledger has %+v", held)
+			}
 			b.Run("in-sync", measure(0))
 		})
 	}
 }
 
-// pretendApplied leaves the cloud and the ledger as an apply would, with no requests.
-func pretendApplied(b *testing.B, h *providertest.Harness, cloud *providertest.Cloud, plan *reconcile.Plan) {
-	run, err := h.Ledger.Begin(b.Context(), reconcile.Run{})
-	must(b, err)
-	for _, step := range plan.Steps {
-		claims := reconcile.Claims{Resource: step.Ref}
-		for _, change := range step.Changes {
-			claims.List = append(claims.List, *change.NewClaim)
-		}
-		must(b, h.Ledger.Save(b.Context(), run, reconcile.Record{Run: run, Ref: step.Ref}, claims))
-		r, _ := cloud.Get(step.ID)
+// pretendApplied leaves the cloud as an apply would, and returns the ledger that
+// goes with it. One statement fills that, where 100,000 commits would take a minute.
+func pretendApplied(b *testing.B, cloud *providertest.Cloud, ids []string) reconcile.Ledger {
+	for _, id := range ids {
+		r, _ := cloud.Get(id)
 		r.Tags = provider.Change{Remove: tags("team:old", "stray:x"), Add: tags("team:new", "cost-center:42")}.Apply(r.Tags)
 		cloud.Put(r)
 	}
+	db, err := sqldb.OpenSQLite(b.Context(), filepath.Join(b.TempDir(), "ledger.db"))
+	must(b, err)
+	b.Cleanup(func() { must(b, db.Close()) })
+	must(b, db.Migrate(b.Context(), sqlledger.Schema()))
+	_, err = db.Pool().ExecContext(b.Context(), `
+		WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < $1),
+			claims AS (VALUES ('cost-center', 'a', '["42"]', 'null', false), ('team', 'a', '["new"]', '["old"]', false),
+				('stray', 'a', 'null', '["x"]', true))
+		INSERT INTO ledger_claims
+		SELECT 'gcp', 'acme', 'zones/europe-west3-a/instances/vm-' || i, 'vm-' || i, 'vm', i, claims.* FROM n, claims`, len(ids))
+	must(b, err)
+	return sqlledger.New(db)
 }

@@ -51,7 +51,7 @@ type Want struct {
 // Demand is what is wanted of one key, in the cloud's dialect.
 type Demand struct {
 	Key string
-	// Values is sorted. Without any, the key is to be removed.
+	// Values is sorted, each as Dialect.FoldValue gives it. Without any, the key is to be removed.
 	Values []string
 	// Overwrite allows changing a value that the owner did not write.
 	Overwrite bool

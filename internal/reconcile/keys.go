@@ -27,7 +27,7 @@ func (k keys) values(tags tag.Set, key string) []string {
 	var values []string
 	for _, t := range tags {
 		if k.same(t.Key, key) {
-			values = append(values, t.Value)
+			values = append(values, k.dialect.FoldValue(t))
 		}
 	}
 	slices.Sort(values)

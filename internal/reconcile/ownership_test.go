@@ -93,6 +93,11 @@ func TestOwnership(t *testing.T) {
 			a set: {app: [b, a], pci: }, overwrite: true => app:a app:b pci:pci
 			a set: {app: [b, c]} => app:b app:c
 			a => app:old`,
+		"a key alone is the same in any case on vSphere": `vsphere
+			= PCI:PCI
+			a select: {tags: [pci]}, set: [pci, Gold] => PCI:PCI Gold:Gold
+			= PCI:PCI GOLD:GOLD
+			a remove: [pci] =>`,
 		"standard tags can be selected on": `gcp
 			= tagplane_project:web
 			a select: {tags: ["tagplane.project:web"]}, set: {k: 1} => k:1 tagplane_project:web`,

@@ -154,15 +154,19 @@ func (k keys) forProvider(changes []Change, tags tag.Set) provider.Change {
 	var write provider.Change
 	for _, change := range changes {
 		for _, t := range tags {
-			if k.same(t.Key, change.Key) && !slices.Contains(change.To, t.Value) {
+			if k.same(t.Key, change.Key) && !slices.Contains(change.To, k.dialect.FoldValue(t)) {
 				write.Remove = append(write.Remove, t)
 			}
 		}
 		key, had := k.spelling(tags, change.Key), k.values(tags, change.Key)
 		for _, value := range change.To {
-			if !slices.Contains(had, value) {
-				write.Add = append(write.Add, tag.Tag{Key: key, Value: value})
+			if slices.Contains(had, value) {
+				continue
 			}
+			if value == k.dialect.FoldValue(tag.Tag{Key: key, Value: key}) {
+				value = key // a key alone keeps its spelling
+			}
+			write.Add = append(write.Add, tag.Tag{Key: key, Value: value})
 		}
 	}
 	return write

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"bufio"
 	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
@@ -30,8 +31,34 @@ func (p *Plan) Save() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := json.MarshalIndent(saved{savedKind, savedVersion, sum, p}, "", " ")
-	return append(text, '\n'), err
+	var text bytes.Buffer
+	fmt.Fprintf(&text, `{"kind": %q, "version": %d, "checksum": %q, "plan": `, savedKind, savedVersion, sum)
+	err = p.WriteJSON(&text)
+	return append(text.Bytes(), "}\n"...), err
+}
+
+// WriteJSON writes the plan as encoding/json would, but a step a line and a step
+// at a time: the whole of a big plan's text would take more memory than the plan.
+func (p *Plan) WriteJSON(w io.Writer) error {
+	rest, err := json.MarshalIndent(struct {
+		*Plan
+		Steps []Step `json:"steps,omitempty"` // hides the plan's
+	}{Plan: p}, "", "  ")
+	if err != nil {
+		return err
+	}
+	out, separator := bufio.NewWriter(w), ""
+	fmt.Fprintf(out, "%s,\n  \"steps\": [", bytes.TrimSuffix(rest, []byte("\n}")))
+	for _, step := range p.Steps {
+		text, err := json.Marshal(step)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(out, "%s\n    %s", separator, text)
+		separator = ","
+	}
+	fmt.Fprint(out, "]\n}\n")
+	return out.Flush()
 }
 
 // checksum covers what an apply acts on, however the file is laid out.

@@ -39,6 +39,11 @@ func TestASavedPlanOfVersion1Applies(t *testing.T) {
 	if diff := cmp.Diff(want, plan); diff != "" {
 		t.Fatal(diff)
 	}
+	saved, err := plan.Save()
+	must(t, err)
+	if again, err := reconcile.ReadPlan(saved); err != nil || !cmp.Equal(plan, again) {
+		t.Fatalf("saved again, it reads as %+v, %v", again, err)
+	}
 	for range 2 {
 		_, err = w.Apply(t.Context(), plan, reconcile.Options{Saved: true, MaxRemovals: 100})
 		must(t, err)

@@ -76,6 +76,15 @@ func (d Dialect) Fold(key string) string {
 	return key
 }
 
+// FoldValue is Fold for a tag's value. Only vSphere's key alone changes: it is
+// named like its category, and so in any letter case.
+func (d Dialect) FoldValue(t tag.Tag) string {
+	if d.keyAlone == keyAsBoth && strings.EqualFold(t.Key, t.Value) {
+		return d.Fold(t.Key)
+	}
+	return t.Value
+}
+
 // Key returns key as the cloud accepts it.
 func (d Dialect) Key(key string) string { return d.spellKey(key, key, "") }
 

@@ -88,7 +88,7 @@ Exit codes: 0 in sync; 1 out of sync; 3 something could not be read.`,
 				return err
 			}
 			if *format == console.JSON {
-				err = f.JSON(plan)
+				err = plan.WriteJSON(f.Stdout)
 			} else {
 				err = writePlan(f.Stdout, f.Styles(), f.Width(), plan)
 			}

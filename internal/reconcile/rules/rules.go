@@ -137,7 +137,12 @@ func (r rule) demands(d dialect.Dialect, set tag.Set) []reconcile.Demand {
 		}
 	}
 	for _, t := range set {
-		add(t.Key, set.Values(t.Key))
+		values := set.Values(t.Key)
+		for i, value := range values {
+			values[i] = d.FoldValue(tag.Tag{Key: t.Key, Value: value})
+		}
+		slices.Sort(values)
+		add(t.Key, slices.Compact(values))
 	}
 	for _, t := range r.remove {
 		add(t.Key, nil)

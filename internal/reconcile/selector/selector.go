@@ -119,19 +119,18 @@ func (s Selector) Equal(other Selector) bool {
 // Matcher is a selector for one cloud.
 type Matcher struct {
 	terms Selector
-	fold  func(string) string
+	fold  func(tag.Tag) tag.Tag
 }
 
 // For returns the matcher for a cloud. A tag is found as it is typed, and also as
 // tagplane would write it there: tagplane.project is tagplane_project on GCP.
 func (s Selector) For(d dialect.Dialect) Matcher {
-	m := Matcher{slices.Clone(s), d.Fold}
+	fold := func(t tag.Tag) tag.Tag { return tag.Tag{Key: d.Fold(t.Key), Value: d.FoldValue(t)} }
+	m := Matcher{slices.Clone(s), fold}
 	for i, term := range s {
 		var spellings tag.Set
 		for _, typed := range term.Tags {
-			written := d.Sanitize(typed)
-			spellings = append(spellings,
-				tag.Tag{Key: d.Fold(typed.Key), Value: typed.Value}, tag.Tag{Key: d.Fold(written.Key), Value: written.Value})
+			spellings = append(spellings, fold(typed), fold(d.Sanitize(typed)))
 		}
 		m.terms[i].Tags = tag.NewSet(spellings...)
 	}
@@ -142,7 +141,7 @@ func (s Selector) For(d dialect.Dialect) Matcher {
 func (m Matcher) Matches(tags tag.Set) bool {
 	for _, term := range m.terms {
 		found := slices.ContainsFunc(tags, func(t tag.Tag) bool {
-			if t.Key = m.fold(t.Key); term.AnyValue {
+			if t = m.fold(t); term.AnyValue {
 				return term.Tags.HasKey(t.Key)
 			}
 			return term.Tags.Has(t)

@@ -80,9 +80,9 @@ func (l *Local) Plan(ctx context.Context, request Request) (*Planned, error) {
 	planned := &Planned{Plan: plan, Warnings: problems}
 	switch goal := goal.(type) {
 	case *rules.Rules:
-		planned.Warnings, planned.Notes = append(problems, goal.Idle(plan)...), goal.Respelled()
+		planned.Warnings, planned.Notes = slices.Concat(problems, goal.Idle(plan)), goal.Respelled()
 	case *shootgoal.Goal:
-		planned.Warnings = append(problems, goal.Idle(plan)...)
+		planned.Warnings = slices.Concat(problems, goal.Idle(plan))
 	}
 	return planned, nil
 }
