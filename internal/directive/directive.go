@@ -51,7 +51,7 @@ func Read(file source.File) (directives []Directive, problems diag.List) {
 		return nil, nil
 	}
 	waiting := 0 // directives from this index on have no line yet
-	lines := strings.Split(string(file.Text), "\n")
+	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(file.Text)), "\n")
 	for i, line := range lines {
 		if match := comment().FindStringSubmatchIndex(line); match != nil {
 			pos := diag.Pos{File: file.Name, Line: i + 1, Column: utf8.RuneCountInString(line[:match[2]]) + 1}

@@ -3,6 +3,7 @@ package directive
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -10,7 +11,8 @@ import (
 	"github.com/tagplane/tagplane/internal/source"
 )
 
-const sample = "a: 1 # tagplane: disable=x, y -- why, and why not\r\n" + `
+const sample = `a: 1 # tagplane: disable=x, y -- why, and why not
+
 # tagplane: disable=z
 
 # another comment
@@ -25,7 +27,13 @@ e:
 `
 
 func TestRead(t *testing.T) {
-	directives, problems := Read(source.File{Name: "f", Text: []byte(sample)})
+	for _, ending := range []string{"\n", "\r\n", "\r"} {
+		testRead(t, strings.ReplaceAll(sample, "\n", ending))
+	}
+}
+
+func testRead(t *testing.T, text string) {
+	directives, problems := Read(source.File{Name: "f", Text: []byte(text)})
 	got := problems.Strings()
 	for _, d := range directives {
 		got = append(got, fmt.Sprintf("%s %s %q lines %d-%d", d.Pos, d.Verb, d.Names, d.Line, d.LastLine))

@@ -118,6 +118,9 @@ func (p *projectComparison) changesIn(i int) (changes []Change) {
 	if len(c.Errors) > 0 && len(later.Errors) > 0 {
 		p.result.notChecked.Warningf(c.Errors[0].Pos, "some choices were not compared: %s", c.Errors[0].Message)
 	}
+	if len(later.Unknowns) < len(c.Unknowns) {
+		return nil // where it went before is not known, and the gaps say so
+	}
 	before, after := p.before.place(p.project.Name, c, c), p.after.place(p.project.Name, later, c)
 	instances := c.Instances
 	if len(later.Instances) > len(instances) {

@@ -91,6 +91,15 @@ func TestChangesAndTheirCauses(t *testing.T) {
 	}
 }
 
+func TestLearningOfAGroupBreaksNothing(t *testing.T) {
+	before := strings.Replace(estate, "propertyGroups:", "notImported: [propertyGroups]\nx-unread:", 1)
+	after := strings.Replace(estate, "flavor: small}", "flavor: unmapped}", 1)
+	report := run(t, sweeptest.Inventory(t, before), sweeptest.Inventory(t, after), []*sweep.File{sweeptest.File("app.yaml", app)})
+	if len(report.Changes) > 0 || len(report.NotChecked) == 0 {
+		t.Errorf("got the changes %v, and not checked %v", report.Changes, report.NotChecked)
+	}
+}
+
 func plainKind(before, after placement.Placement) Kind {
 	switch {
 	case before.Status == placement.Failed && after.Status == placement.Failed:

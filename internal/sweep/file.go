@@ -5,7 +5,6 @@ package sweep
 
 import (
 	"io"
-	"os"
 	"regexp"
 	"slices"
 	"sync"
@@ -68,13 +67,14 @@ func Find(stdin io.Reader, paths ...string) Found {
 	found := Found{Problems: problems}
 	for _, path := range names {
 		named := slices.Contains(paths, path)
-		if _, err := os.Stat(path); err != nil && path != "-" {
-			found.Problems.Add(source.Unreadable(path, err))
+		name, data, err := source.ReadBytes(path, stdin, template.Limit)
+		if err != nil {
+			found.Problems.Add(diag.From(err)...)
 			continue
 		}
-		text, err := source.Read(path, stdin, template.Limit)
+		text, err := source.Decode(name, data)
 		if err != nil {
-			found.Files = append(found.Files, &File{File: source.File{Name: path}, Problems: diag.From(err)})
+			found.Files = append(found.Files, &File{File: source.File{Name: name}, Problems: diag.From(err)})
 			continue
 		}
 		f := Parse(text)
