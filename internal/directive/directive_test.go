@@ -55,7 +55,7 @@ func FuzzProjectsReadBack(f *testing.F) {
 	f.Add("a \"b\", -- c\nd: e")
 	f.Add(sample)
 	f.Fuzz(func(t *testing.T, project string) {
-		Read(source.File{Text: []byte(project)})
+		_, _ = Read(source.File{Text: []byte(project)}) // any text, without a panic
 		directives, _ := Read(source.File{Text: []byte(WithProjects("a: 1", project, "other"))})
 		if len(directives) != 1 || !slices.Equal(directives[0].Names, []string{project, "other"}) {
 			t.Errorf("%q reads back as %v", project, directives)

@@ -40,19 +40,21 @@ func (r *run) checkFile(ctx context.Context, f *sweep.File) (result fileResult, 
 	projects, placing := r.options.ProjectsOf(f, r.inv)
 	variants := c.planner.Variants(projects[0])
 	var plans []*sweep.Plan
+	var retagged []sweep.Case
 	for _, project := range projects {
 		if err := ctx.Err(); err != nil {
 			return result, err
 		}
 		plan := c.planner.Plan(project)
 		if !slices.Contains(plans, plan) {
-			plans = append(plans, plan)
+			plans, retagged = append(plans, plan), withOtherTags(plan, variants)
 			c.checkPlan(plan, placing)
 		}
 		if placing {
-			result.cells = append(result.cells, c.checkProject(plan, variants, project))
+			result.cells = append(result.cells, c.checkProject(plan, project))
+			c.checkVariantTags(retagged, project)
 		} else {
-			c.checkTagsAnywhere(slices.Concat(plan.Cases, variants))
+			c.checkTagsAnywhere(slices.Concat(plan.Cases, retagged))
 		}
 	}
 	c.checkVariants(variants)

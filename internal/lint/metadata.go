@@ -46,14 +46,32 @@ func (c *fileCheck) checkTags(one *sweep.Case, result *placement.Result) {
 	}
 }
 
-// checkVariantTags places only the variants that have tags unlike the first's.
-func (c *fileCheck) checkVariantTags(variants []sweep.Case, project *inventory.Project) {
-	sameTags := func(a, b template.Instance) bool { return spell(&a) == spell(&b) }
-	for i := 1; i < len(variants); i++ {
-		if variants[i].Resources == nil || slices.EqualFunc(variants[i].Instances, variants[0].Instances, sameTags) {
-			continue
+// withOtherTags returns the variants in which some resource has tags that it has
+// in no case of the plan. Only those are worth placing too.
+func withOtherTags(plan *sweep.Plan, variants []sweep.Case) (others []sweep.Case) {
+	seen := map[[2]string]bool{}
+	note := func(one sweep.Case) (isNew bool) {
+		for i := range one.Instances {
+			key := [2]string{one.Instances[i].ID.Name, spell(&one.Instances[i])}
+			isNew, seen[key] = isNew || !seen[key], true
 		}
-		if result, err := c.options.Usage.Place(placement.Request{Project: project.Name, Resources: variants[i].Resources}); err == nil {
+		return isNew
+	}
+	for _, one := range plan.Cases {
+		note(one)
+	}
+	for _, variant := range variants {
+		if len(variant.Errors) == 0 && note(variant) {
+			others = append(others, variant)
+		}
+	}
+	return others
+}
+
+func (c *fileCheck) checkVariantTags(variants []sweep.Case, project *inventory.Project) {
+	for i := range variants {
+		request := placement.Request{Project: project.Name, Resources: variants[i].Resources}
+		if result, err := c.options.Usage.Place(request); err == nil {
 			c.checkTags(&variants[i], result)
 		}
 	}

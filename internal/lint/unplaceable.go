@@ -23,7 +23,7 @@ type trial struct {
 }
 
 // checkProject places every case, and explains only one of each pattern that fails.
-func (c *fileCheck) checkProject(plan *sweep.Plan, variants []sweep.Case, project *inventory.Project) Cell {
+func (c *fileCheck) checkProject(plan *sweep.Plan, project *inventory.Project) Cell {
 	t := &trial{plan: plan, project: project, failing: map[string]*sweep.Set{}}
 	t.cell = Cell{Project: project.Name, Status: Placed, Tried: len(plan.Cases)}
 	if len(plan.Gaps) > 0 {
@@ -47,7 +47,6 @@ func (c *fileCheck) checkProject(plan *sweep.Plan, variants []sweep.Case, projec
 	if t.cell.Status != Failed {
 		t.cell.Failed = 0 // any that failed did so for a stand-in
 	}
-	c.checkVariantTags(variants, project)
 	return t.cell
 }
 

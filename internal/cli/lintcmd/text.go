@@ -21,7 +21,7 @@ func LintText(c *console.Console, report *lint.Report) string {
 		if f.Severity == diag.Error {
 			label = style.Bad("error:")
 		}
-		fmt.Fprintf(&out, "%s %s %s\n", style.Bold(console.Safe(f.Pos.String())+":"), label, f.Rule)
+		fmt.Fprintf(&out, "%s %s %s\n", style.Bold(console.Safe(f.String())+":"), label, f.Rule)
 		out.WriteString(paragraph(c, f.Message))
 		if f.Excerpt != "" {
 			out.WriteString(console.Excerpt(diag.Problem{Excerpt: f.Excerpt, Caret: f.Caret}, style))

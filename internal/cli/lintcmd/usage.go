@@ -156,7 +156,7 @@ func userRows(table *console.Table, role string, users []tagusage.User) {
 		if user.Constraint != "" {
 			who += " as " + user.Constraint
 		}
-		table.Row(role, console.Safe(who), console.Safe(user.Pos.String()))
+		table.Row(role, console.Safe(who), console.Safe(user.String()))
 		role = ""
 	}
 }
