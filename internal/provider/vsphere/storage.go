@@ -114,7 +114,7 @@ func (s *site) compliant(
 // policies is pbm.NewClient over our own transport.
 func (c *conn) policies(ctx context.Context) (*pbm.Client, error) {
 	client := c.vim.NewServiceClient(pbm.Path, pbm.Namespace)
-	client.Client.Transport, client.CheckRedirect, client.Cookie = c.vim.Transport, c.vim.CheckRedirect, c.vim.SessionCookie
+	client.Transport, client.CheckRedirect, client.Cookie = c.vim.Transport, c.vim.CheckRedirect, c.vim.SessionCookie
 	request := &pbmtypes.PbmRetrieveServiceContent{This: pbm.ServiceInstance}
 	content, err := pbmmethods.PbmRetrieveServiceContent(ctx, client, request)
 	if err != nil {
