@@ -73,3 +73,5 @@ func methods(r *deploytest.Rig, prefix string) (calls []string) {
 	}
 	return calls
 }
+
+func BenchmarkOnSQLite(b *testing.B) { deploytest.Benchmark(b, storetest.SQLite(b)) }

@@ -58,7 +58,7 @@ func (e *Engine) newJobClient() (*river.Client[*sql.Tx], error) {
 		Workers: workers,
 		Queues: map[string]river.QueueConfig{
 			river.QueueDefault: {MaxWorkers: deploymentWorkers},
-			periodicQueue:      {MaxWorkers: max(len(e.config.Periodic), 1)},
+			periodicQueue:      {MaxWorkers: max(len(e.config.Periodic), 1), FetchPollInterval: 4 * poll},
 		},
 		MaxAttempts: 1, JobTimeout: -1, SoftStopTimeout: stopGrace,
 		PollOnly: true, FetchPollInterval: poll, FetchCooldown: poll,

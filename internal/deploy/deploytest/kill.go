@@ -3,6 +3,7 @@ package deploytest
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -37,20 +38,23 @@ func (r *Rig) advanceUntilKilled(t *testing.T, id string, n int64) (killed bool)
 		r.Must(err)
 		return false
 	}
-	// The job that it was running dies with it.
-	_, err := r.Store.DB().Pool().ExecContext(t.Context(), `UPDATE river_job SET state = 'running' WHERE state = 'available'`)
-	r.Must(err)
 	return true
 }
 
-// restartUntil starts another replica, a while later, and stops it at a status.
+// restartUntil does what a replica does when it starts a while later. The job
+// that was queued has died, so the deployment's own row must call for another.
 func (r *Rig) restartUntil(id string, want store.Status) *deploy.Detail {
 	r.tb.Helper()
 	r.Clock.Advance(deploy.HoldTime)
-	survivor := r.Replica()
-	defer survivor.Store.Close()
-	defer survivor.Start()()
-	return survivor.Await(id, want)
+	var due []string
+	r.Must(r.Store.Write(r.tb.Context(), func(tx *store.Tx) (err error) {
+		due, err = tx.TakeDue(r.tb.Context(), r.Clock.Now(), r.Clock.Now(), 10)
+		return err
+	}))
+	if status := r.Show(id).Status; status != want && !slices.Contains(due, id) {
+		r.tb.Fatalf("nothing would wake the deployment, which is %s", status)
+	}
+	return r.Step(id, want)
 }
 
 // killedAtEveryStep plays a scenario with a death at its first step, its second

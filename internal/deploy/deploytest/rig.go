@@ -61,7 +61,7 @@ func (r *Rig) Replica(options ...Option) *Rig {
 	r.Must(err)
 	replica := *r
 	replica.Store = r.db.Open(r.tb)
-	config := deploy.Config{Store: replica.Store, Key: key, Open: r.Cloud.Open, Now: r.Clock.Now, Poll: 40 * time.Millisecond}
+	config := deploy.Config{Store: replica.Store, Key: key, Open: r.Cloud.Open, Now: r.Clock.Now, Poll: 100 * time.Millisecond}
 	for _, option := range slices.Concat(r.options, options) {
 		option(&config)
 	}
@@ -157,7 +157,7 @@ func (r *Rig) Step(id string, want store.Status) *deploy.Detail {
 func (r *Rig) Await(id string, want store.Status) *deploy.Detail {
 	r.tb.Helper()
 	// The deadline only guards against a hang.
-	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(5 * time.Millisecond) {
+	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(20 * time.Millisecond) {
 		row, err := r.Store.Deployment(r.tb.Context(), id)
 		r.Must(err)
 		detail := r.Show(id)

@@ -90,5 +90,10 @@ func binFolder(tb testing.TB) string {
 			return filepath.Dir(found[len(found)-1])
 		}
 	}
-	return filepath.Dir(service.Program(tb, "initdb"))
+	// PATH may have links to only some of the programs.
+	initdb, err := filepath.EvalSymlinks(service.Program(tb, "initdb"))
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return filepath.Dir(initdb)
 }
