@@ -72,6 +72,7 @@ type site struct {
 	dialect string
 	// written is the part of the inventory that an import cannot know.
 	written string
+	more    []string
 	// look returns every machine there is, by name.
 	look func() map[string]sighting
 }
@@ -88,7 +89,7 @@ func (s site) importInto(t *testing.T, r *deploytest.Rig) {
 	r.Must(err)
 	imported, err := discover.File(inv)
 	r.Must(err)
-	r.Apply(string(imported), s.written, project)
+	r.Apply(append([]string{string(imported), s.written, project}, s.more...)...)
 }
 
 // promised is what a simulation showed, with the real ids in place of its stand-in.

@@ -116,6 +116,9 @@ func TestTheGracePeriodIsAlwaysGiven(t *testing.T) {
 	}
 	r.Clock.Advance(7 * Day)
 	r.Step(made, store.Deleted)
+	r.Clock.Advance(2 * time.Hour) // and off again
+	r.Step(reserved, store.Expired)
+	r.Clock.Advance(Day)
 	r.Step(reserved, store.Deleted)
 	equal(t, "used", r.Used().Machines, 0)
 }

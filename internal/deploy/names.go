@@ -34,7 +34,10 @@ func checkDeploymentName(name string) error {
 // nameAll gives the resources that have none their names in the cloud. Those
 // whose names are not known yet stay unnamed, and the error is errUnknown.
 func nameAll(evaluation *template.Evaluation, deployment string, resources []*resource) (unknown error) {
-	type written struct{ resource, name string }
+	type written struct {
+		name    string
+		machine bool
+	}
 	bearers := map[written][]*resource{}
 	for _, r := range resources {
 		if r.Handle.Name != "" {
@@ -49,15 +52,15 @@ func nameAll(evaluation *template.Evaluation, deployment string, resources []*re
 		case name == "":
 			r.Handle.Name = madeUpName(deployment, r)
 		default:
-			key := written{r.Instance.Name, name}
+			key := written{name, r.isMachine()}
 			bearers[key] = append(bearers[key], r)
 		}
 	}
-	// The instances of a counted resource often write one name for all.
+	// Aria adds a suffix to every name, so templates often write one for several machines.
 	for key, sharing := range bearers {
-		for _, r := range sharing {
+		for i, r := range sharing {
 			if r.Handle.Name = key.name; len(sharing) > 1 {
-				r.Handle.Name += "-" + strconv.Itoa(r.Instance.Index)
+				r.Handle.Name += "-" + strconv.Itoa(i)
 			}
 		}
 	}

@@ -94,6 +94,16 @@ resources:
 		[]string{"10.0.0.11", "left-disk", "10.0.0.10"})
 }
 
+func TestResourcesThatWriteOneNameAreNumbered(t *testing.T) {
+	r := rig(t)
+	template := machine("name: web, count: 2", "other: {type: Cloud.Machine, properties: {name: web, image: ubuntu}}")
+	var names []string
+	for _, resource := range r.Step(r.Deploy(Request("a", template)), store.Ready).Resources {
+		names = append(names, resource.Handle.Name)
+	}
+	equal(t, "names", names, []string{"web-0", "web-1", "web-2"})
+}
+
 func TestALateAddressIsWaitedFor(t *testing.T) {
 	r := rig(t)
 	r.Cloud.WithholdAddresses(true)

@@ -93,17 +93,26 @@ func (r *record) nextDeadline() time.Time {
 	return time.Time{}
 }
 
-// elapse lets the lease take effect, and says how if it does.
+const (
+	// A deadline that is noticed this late was missed, in an outage or before a restore.
+	missedAfter = time.Hour
+	reprieve    = 24 * time.Hour
+)
+
+// elapse lets the lease take effect, and says how if the status changes. A
+// missed deadline never deletes at once, since owners could not extend meanwhile.
 func (r *record) elapse(now time.Time) string {
-	switch {
+	late := now.Sub(r.nextDeadline())
+	switch expired := r.Status == store.Expiring || r.Status == store.Expired; {
 	case !reached(r.nextDeadline(), now):
 		return ""
-	case r.Status == store.Expiring || r.Status == store.Expired:
+	case expired && late > missedAfter:
+		r.DeleteAt = now.Add(reprieve)
+		return ""
+	case expired:
 		r.become(store.Deleting)
 		return "the grace period ended"
-	}
-	// After an outage or a restore, owners still get the whole grace period.
-	if late := now.Sub(r.ExpiresAt); late > time.Hour && !r.DeleteAt.IsZero() {
+	case late > missedAfter && !r.DeleteAt.IsZero():
 		r.DeleteAt = r.DeleteAt.Add(late)
 	}
 	r.become(store.Expiring)

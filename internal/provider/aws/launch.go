@@ -107,7 +107,10 @@ func blockDevices(spec provider.MachineSpec, image types.Image) []types.BlockDev
 		if text(inherited.DeviceName) == text(image.RootDeviceName) {
 			disk = spec.BootDisk
 		}
-		mappings = append(mappings, types.BlockDeviceMapping{DeviceName: inherited.DeviceName, Ebs: ebs(disk, "")})
+		device := ebs(disk, "")
+		// EC2 would take the image's size unasked, but moto insists on one.
+		device.VolumeSize = cmp.Or(device.VolumeSize, inherited.Ebs.VolumeSize)
+		mappings = append(mappings, types.BlockDeviceMapping{DeviceName: inherited.DeviceName, Ebs: device})
 	}
 	for _, disk := range spec.Disks {
 		name := freeDevice(taken)
