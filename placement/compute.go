@@ -103,7 +103,8 @@ func (p *placer) candidates(z *zone, terms, imageTerms []term, ask size) []uint6
 // matching returns the computes of z that meet a unit's hard constraints with
 // some image mapping, room aside. It lasts until the next call.
 func (p *placer) matching(z *zone, it *item) []uint64 {
-	p.matched = append(p.matched[:0], make([]uint64, z.pool.to-z.pool.from)...)
+	p.matched = resized(p.matched, z.pool.to-z.pool.from)
+	clear(p.matched)
 	for _, m := range it.mappings(z.region) {
 		if words := p.candidates(z, it.terms, m.terms, size{}); words != nil {
 			union(p.matched, words)

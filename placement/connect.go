@@ -1,119 +1,101 @@
 package placement
 
-import (
-	"errors"
-	"slices"
+import "slices"
 
-	"github.com/tagplane/tagplane/diag"
-	"github.com/tagplane/tagplane/tag"
-)
-
-// MaxSize is the greatest amount of anything that one instance may ask for.
-const MaxSize = 1_000_000_000
-
-// ErrNoProject means that a request's project is missing or unknown.
-var ErrNoProject = errors.New("no project")
-
-// sortInstances checks a request, and returns its instances by name and index.
-func sortInstances(resources []Resource) ([]*Resource, error) {
-	if len(resources) > MaxInstances {
-		return nil, diag.Errorf(diag.Pos{}, "the request has %d instances, over the limit of 10,000", len(resources))
-	}
-	sorted := make([]*Resource, len(resources))
-	for i := range resources {
-		sorted[i] = &resources[i]
-	}
-	slices.SortFunc(sorted, func(a, b *Resource) int { return a.ID.Compare(b.ID) })
-	var problems diag.List
-	for i, r := range sorted {
-		r.check(&problems)
-		if i > 0 && sorted[i-1].ID.Compare(r.ID) == 0 {
-			problems.Errorf(diag.Pos{}, "%s is in the request twice", r.ID)
-		}
-	}
-	return sorted, problems.Err()
+// connector splits requests into groups, reusing its memory.
+type connector struct {
+	sets    disjointSets
+	members []member // one for each instance
+	groups  []group
+	items   []item
 }
 
-func (r *Resource) check(problems *diag.List) {
-	for _, constraints := range [...]tag.Constraints{r.Constraints, r.BootDisk} {
-		for i := range constraints {
-			if err := constraints[i].Validate(); err != nil {
-				problems.Errorf(constraints[i].Pos, "a constraint of %s: %v", r.ID.Name, err)
-			}
-		}
-	}
-	for _, amount := range [...]*int64{r.CPU, r.MemoryMB, r.GPU, &r.StorageGB} {
-		if amount != nil && (*amount < 0 || *amount > MaxSize) {
-			problems.Errorf(diag.Pos{}, "a size of %s is %d, but must be from 0 to 1,000,000,000", r.ID.Name, *amount)
-		}
-	}
-	if r.Existing && r.Type.Kind() == SecurityGroup && len(r.Constraints) == 0 {
-		problems.Errorf(diag.Pos{}, "the existing security group %s needs a constraint to find it by", r.ID.Name)
-	}
+type member struct {
+	kind       Kind
+	startsItem bool
+	group      int
+	items      int   // in its group, if it is the first member
+	addresses  int64 // that machines take from it
+	networks   []int
 }
 
-// connect splits sorted instances into groups, in the order of their first
+// connect returns the groups of sorted instances, in the order of their first
 // members. Instances of one resource stay together unless it is PerInstance.
-func connect(instances []*Resource) []group {
-	sets := newDisjointSets(len(instances))
-	kinds := make([]Kind, len(instances))
+func (c *connector) connect(instances []*Resource) []group {
+	c.sets, c.members = resized(c.sets, len(instances)), resized(c.members, len(instances))
 	for i, r := range instances {
-		kinds[i] = r.Type.Kind()
+		kind := r.Type.Kind()
+		isUnit := kind == Machine || kind == ComputeHelper || kind == Kubernetes
+		c.sets[i], c.members[i] = i, member{kind: kind, startsItem: !isUnit || !continues(instances, i), networks: c.members[i].networks[:0]}
 		if continues(instances, i) {
-			sets.join(i-1, i)
+			c.sets.join(i-1, i)
 		}
 	}
-	addresses, networks := make([]int64, len(instances)), make([][]int, len(instances))
 	for i, r := range instances {
-		for n, id := range slices.Concat(r.Networks, r.Links) {
-			to, found := slices.BinarySearchFunc(instances, id, func(r *Resource, id ID) int { return r.ID.Compare(id) })
-			if found && connects(kinds[i], kinds[to]) {
-				sets.join(i, to)
-				if kinds[i] == Machine && n < len(r.Networks) && (kinds[to] == Network || kinds[to] == NetworkHelper) {
-					addresses[to]++
-					networks[i] = append(networks[i], to)
-				}
+		for _, id := range r.Networks {
+			if to, ok := c.link(instances, i, id); ok && c.members[i].kind == Machine && c.members[to].kind.isNetwork() {
+				c.members[to].addresses++
+				c.members[i].networks = append(c.members[i].networks, to)
 			}
 		}
+		for _, id := range r.Links {
+			c.link(instances, i, id)
+		}
 	}
-
-	startsItem := func(i int) bool {
-		return !continues(instances, i) || kinds[i] != Machine && kinds[i] != ComputeHelper && kinds[i] != Kubernetes
-	}
-	groups, groupOf := sets.groups(startsItem)
+	c.makeGroups()
 	for i, r := range instances {
-		g := &groups[groupOf[i]]
-		if startsItem(i) {
-			g.items = append(g.items, item{Resource: r, kind: kinds[i], first: i, addresses: addresses[i]})
+		m := &c.members[i]
+		g := &c.groups[m.group]
+		if m.startsItem {
+			g.items = g.items[:len(g.items)+1]
+			g.items[len(g.items)-1].reset(r, m.kind, i, m.addresses)
 		}
 		it := &g.items[len(g.items)-1]
 		it.addInstances(r, 1)
-		it.networks = append(it.networks, networks[i]...)
+		it.networks = append(it.networks, m.networks...)
 	}
-	return groups
+	return c.groups
 }
 
-// groups makes an empty group for each set, with just enough room for its
-// items, and says which group each member is in.
-func (s disjointSets) groups(startsItem func(int) bool) (groups []group, groupOf []int) {
-	var sizes []int
-	groupOf, total := make([]int, len(s)), 0
-	for i := range s {
-		if first := s.first(i); first == i {
-			groupOf[i], sizes = len(sizes), append(sizes, 0)
-		} else {
-			groupOf[i] = groupOf[first]
+// link joins an instance to one that it names, if their kinds connect.
+func (c *connector) link(instances []*Resource, from int, id ID) (to int, ok bool) {
+	to, ok = slices.BinarySearchFunc(instances, id, func(r *Resource, id ID) int { return r.ID.Compare(id) })
+	if ok = ok && connects(c.members[from].kind, c.members[to].kind); ok {
+		c.sets.join(from, to)
+	}
+	return to, ok
+}
+
+// makeGroups gives each set an empty group with just enough room for its items.
+func (c *connector) makeGroups() {
+	groups, items := 0, 0
+	for i := range c.members {
+		first := &c.members[c.sets.first(i)]
+		if first == &c.members[i] {
+			first.group = groups
+			groups++
 		}
-		if startsItem(i) {
-			sizes[groupOf[i]]++
-			total++
+		if c.members[i].group = first.group; c.members[i].startsItem {
+			first.items++
+			items++
 		}
 	}
-	groups, items := make([]group, len(sizes)), make([]item, total)
-	for g, size := range sizes {
-		groups[g].items, items = items[:0:size], items[size:]
+	c.groups, c.items = resized(c.groups, groups), resized(c.items, items)
+	free := c.items
+	for _, m := range c.members {
+		if m.items > 0 {
+			c.groups[m.group].items, free = free[:0:m.items], free[m.items:]
+		}
 	}
-	return groups, groupOf
+}
+
+// resized returns a list of n values, which may be left from an earlier use.
+func resized[List ~[]T, T any](list List, n int) List { return slices.Grow(list[:0], n)[:n] }
+
+// reset makes it an item of no instances, keeping its memory.
+func (it *item) reset(r *Resource, kind Kind, first int, addresses int64) {
+	it.Resource, it.kind, it.first, it.addresses = r, kind, first, addresses
+	it.count, it.storageGB, it.networks = 0, 0, it.networks[:0]
 }
 
 func (it *item) addInstances(r *Resource, count int) {
@@ -145,14 +127,6 @@ func connects(from, to Kind) bool {
 
 // disjointSets is a union-find whose representatives are the least members.
 type disjointSets []int
-
-func newDisjointSets(n int) disjointSets {
-	sets := make(disjointSets, n)
-	for i := range sets {
-		sets[i] = i
-	}
-	return sets
-}
 
 func (s disjointSets) first(i int) int {
 	for s[i] != i {

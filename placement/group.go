@@ -129,13 +129,13 @@ func (g *group) prepare(ix *Index, p *project, dropped []Drop) {
 		for class := range classes {
 			it.asks[class] = it.asks[class][:0]
 			written, applies := it.written(class)
-			if !applies {
+			if !applies || len(written)+len(imposed(p.Project, class)) == 0 {
 				continue
 			}
 			written, fromProject := without(dropped, it.ID.Name, class, written, imposed(p.Project, class))
 			it.asks[class] = tag.AppendCombined(it.asks[class], written, fromProject)
 		}
-		it.needsNetwork = it.kind == Network || it.kind == NetworkHelper || len(it.asks[OnNetwork]) > 0
+		it.needsNetwork = it.kind.isNetwork() || len(it.asks[OnNetwork]) > 0
 		g.networked = g.networked || it.needsNetwork
 		if it.takesCompute() {
 			it.terms = ix.tags.appendTerms(it.terms[:0], it.asks[OnCompute])

@@ -32,7 +32,7 @@ func (u *Usage) place(req Request, observe observer) (*Result, error) {
 	claims, checked := Claims{Project: project.Name}, false
 	p := newPlacer(u, project)
 	defer p.recycle()
-	groups := connect(instances)
+	groups := p.connector.connect(instances)
 	for n := range groups {
 		g := &groups[n]
 		g.prepare(u.index, project, nil)

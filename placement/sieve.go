@@ -3,7 +3,6 @@ package placement
 import (
 	"math"
 	"math/bits"
-	"slices"
 )
 
 // sieve matches terms against one zone's computes, 64 at a time. Its bitsets
@@ -36,7 +35,7 @@ func (s *sieve) borrow() []uint64 {
 		s.spare = append(s.spare, nil)
 	}
 	words := s.zone.pool.to - s.zone.pool.from
-	s.spare[s.lent] = slices.Grow(s.spare[s.lent][:0], words)[:words]
+	s.spare[s.lent] = resized(s.spare[s.lent], words)
 	s.lent++
 	return s.spare[s.lent-1]
 }

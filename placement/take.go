@@ -43,7 +43,7 @@ func (u *Usage) Take(project string, machine *Resource, count int) (hold Hold, p
 		return Hold{}, false, err
 	}
 	it := &g.items[0]
-	it.Resource, it.kind, it.count, it.storageGB, it.addresses = machine, Machine, 0, 0, 0
+	it.reset(machine, Machine, 0, 0)
 	it.addInstances(machine, count)
 	g.prepare(u.index, p.project, nil)
 	t := p.chooseZone(g)

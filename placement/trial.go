@@ -48,7 +48,7 @@ func (t *trial) fail(cause Cause, item int) bool {
 // try puts a group through the filters in one zone, in order, and takes
 // nothing. It gives up, as if for lack of room, once the penalty passes ceiling.
 func (p *placer) try(g *group, to *grant, t *trial, ceiling int) bool {
-	*t = trial{grant: to, choices: slices.Grow(t.choices[:0], len(g.items))[:len(g.items)], order: t.order[:0]}
+	*t = trial{grant: to, choices: resized(t.choices, len(g.items)), order: t.order[:0]}
 	clear(t.choices)
 	z := to.zone
 	if cause := z.closed(); cause != "" {

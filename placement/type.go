@@ -28,6 +28,8 @@ const (
 	ImageHelper
 )
 
+func (k Kind) isNetwork() bool { return k == Network || k == NetworkHelper }
+
 // Kind classifies t.
 func (t Type) Kind() Kind {
 	starts := func(prefix string) bool { return strings.HasPrefix(string(t), prefix) }

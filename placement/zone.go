@@ -15,9 +15,10 @@ type placer struct {
 	// explaining makes trials tell a lack of matches from a lack of room.
 	explaining bool
 
-	sieve   sieve
-	matched []uint64
-	trials  [2]trial
+	connector connector
+	sieve     sieve
+	matched   []uint64
+	trials    [2]trial
 }
 
 // placers saves lint and the server, which place without pause, from allocating.

@@ -1,0 +1,53 @@
+package placement
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/tag"
+)
+
+// MaxSize is the greatest amount of anything that one instance may ask for.
+const MaxSize = 1_000_000_000
+
+// ErrNoProject means that a request's project is missing or unknown.
+var ErrNoProject = errors.New("no project")
+
+// sortInstances checks a request, and returns its instances by name and index.
+func sortInstances(resources []Resource) ([]*Resource, error) {
+	if len(resources) > MaxInstances {
+		return nil, diag.Errorf(diag.Pos{}, "the request has %d instances, over the limit of 10,000", len(resources))
+	}
+	sorted := make([]*Resource, len(resources))
+	for i := range resources {
+		sorted[i] = &resources[i]
+	}
+	slices.SortFunc(sorted, func(a, b *Resource) int { return a.ID.Compare(b.ID) })
+	var problems diag.List
+	for i, r := range sorted {
+		r.check(&problems)
+		if i > 0 && sorted[i-1].ID.Compare(r.ID) == 0 {
+			problems.Errorf(diag.Pos{}, "%s is in the request twice", r.ID)
+		}
+	}
+	return sorted, problems.Err()
+}
+
+func (r *Resource) check(problems *diag.List) {
+	for _, constraints := range [...]tag.Constraints{r.Constraints, r.BootDisk} {
+		for i := range constraints {
+			if err := constraints[i].Validate(); err != nil {
+				problems.Errorf(constraints[i].Pos, "a constraint of %s: %v", r.ID.Name, err)
+			}
+		}
+	}
+	for _, amount := range [...]*int64{r.CPU, r.MemoryMB, r.GPU, &r.StorageGB} {
+		if amount != nil && (*amount < 0 || *amount > MaxSize) {
+			problems.Errorf(diag.Pos{}, "a size of %s is %d, but must be from 0 to 1,000,000,000", r.ID.Name, *amount)
+		}
+	}
+	if r.Existing && r.Type.Kind() == SecurityGroup && len(r.Constraints) == 0 {
+		problems.Errorf(diag.Pos{}, "the existing security group %s needs a constraint to find it by", r.ID.Name)
+	}
+}
