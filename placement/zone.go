@@ -47,7 +47,7 @@ func (p *placer) chooseZone(g *group) *trial {
 				ceiling--
 			}
 		}
-		if ceiling < 0 || !p.try(g, to, next, ceiling) {
+		if ceiling < 0 || best != nil && p.exceeds(g, to.zone, ceiling) || !p.try(g, to, next, ceiling) {
 			return
 		}
 		next.rank = rank
@@ -70,6 +70,22 @@ func (p *placer) chooseZone(g *group) *trial {
 		}
 	}
 	return nil
+}
+
+// exceeds reports whether the soft constraints that nothing in z meets already
+// cost a group more than ceiling. One unit's own search sees that as quickly.
+func (p *placer) exceeds(g *group, z *zone, ceiling int) bool {
+	if len(g.units) < 2 {
+		return false
+	}
+	for _, i := range g.units {
+		p.sieve.start(z)
+		p.sieve.prefer(g.items[i].terms)
+		if ceiling -= p.sieve.floor; ceiling < 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // favourite returns the zone of a tier that wins if no penalty differs.

@@ -3,7 +3,6 @@ package lint
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/sweep"
@@ -23,18 +22,18 @@ type tagsKey struct {
 }
 
 func spell(in *template.Instance) string {
-	var text strings.Builder
-	write := func(tags []template.Tag) {
-		for _, t := range tags {
-			text.WriteString(t.Key + "\x00" + t.Value + "\x00")
-		}
-		text.WriteByte(1)
-	}
-	write(in.Tags)
+	text := appendTags(make([]byte, 0, 256), in.Tags)
 	for _, nic := range in.Interfaces {
-		write(nic.Tags)
+		text = appendTags(text, nic.Tags)
 	}
-	return text.String()
+	return string(text)
+}
+
+func appendTags(text []byte, tags []template.Tag) []byte {
+	for i := range tags {
+		text = append(append(append(append(text, tags[i].Key...), 0), tags[i].Value...), 0)
+	}
+	return append(text, 1)
 }
 
 // checkTags holds each resource's tags to the rules of the cloud that it was placed in.
