@@ -26,10 +26,11 @@ var layers = [][]string{
 	{"inventory"},
 	{"placement", "internal/expr", "internal/gardener", "internal/lease", "internal/schema"},
 	{"internal/template", "internal/hook", "internal/replay"},
-	{"internal/tagging", "internal/starter"},
+	{"internal/tagging", "internal/starter", "internal/mend", "internal/estate"},
 	{"internal/report"},
 	{"internal/request"},
 	{"internal/sweep", "internal/impact", "internal/lint", "internal/tagusage"},
+	{"internal/web/view"},
 	{"internal/provider", "internal/blob", "internal/hook/remote", "internal/node", "internal/store"},
 	{"internal/discover", "internal/reconcile", "internal/gardener/shootgoal"},
 	{"internal/deploy"},
@@ -42,7 +43,7 @@ var public = []string{"diag", "tag", "inventory", "placement"}
 // pure packages decide, and do nothing else.
 var pure = []string{
 	"diag", "tag", "placement", "internal/expr", "internal/template", "internal/lease", "internal/tagging",
-	"internal/report", "internal/starter", "internal/impact",
+	"internal/report", "internal/starter", "internal/impact", "internal/mend", "internal/estate",
 }
 
 // homes says where each heavy library may be imported.

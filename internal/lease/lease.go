@@ -4,7 +4,9 @@ package lease
 import (
 	"cmp"
 	"slices"
+	"strings"
 
+	"github.com/tagplane/tagplane/internal/words"
 	"github.com/tagplane/tagplane/inventory"
 )
 
@@ -68,4 +70,21 @@ func (l Lease) over(base Lease) Lease {
 		GraceDays:    cmp.Or(l.GraceDays, base.GraceDays),
 		Policies:     slices.Concat(l.Policies, base.Policies),
 	}
+}
+
+// Terms words the bounds: "30 days at a time, 90 days in all".
+func (l *Lease) Terms() string {
+	var terms []string
+	add := func(days *int64, what string) {
+		if days != nil {
+			terms = append(terms, words.Count(*days, "day")+" "+what)
+		}
+	}
+	add(l.MaxDays, "at a time")
+	add(l.MaxTotalDays, "in all")
+	add(l.GraceDays, "of grace")
+	if terms == nil {
+		return "no bounds"
+	}
+	return strings.Join(terms, ", ")
 }

@@ -19,6 +19,7 @@ type Format string
 const (
 	Text Format = "text"
 	JSON Format = "json"
+	HTML Format = "html"
 )
 
 // FormatFlag adds -o to cmd. The first format is the default.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/impact"
+	"github.com/tagplane/tagplane/internal/web/view"
 	"github.com/tagplane/tagplane/inventory"
 )
 
@@ -34,7 +35,7 @@ renaming a tag would do. The exit code is 1 if something breaks.`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, paths []string) error { return i.run(cmd.Context(), paths) },
 	}
-	i.sweep, i.format = addSweepFlags(c, cmd), console.FormatFlag(cmd, console.Text, console.JSON, markdownFormat)
+	i.sweep, i.format = addSweepFlags(c, cmd), console.FormatFlag(cmd, console.Text, console.JSON, console.HTML, markdownFormat)
 	flags := cmd.Flags()
 	flags.StringArrayVar(&i.from, "from", nil, "the inventory before: a `PATH` to a file or a folder; repeatable")
 	flags.StringArrayVar(&i.to, "to", nil, "the inventory after: a `PATH` to a file or a folder; repeatable")
@@ -66,6 +67,8 @@ func (i *impactCommand) run(ctx context.Context, paths []string) error {
 	switch *i.format {
 	case console.JSON:
 		err = i.console.JSON(report)
+	case console.HTML:
+		err = view.WriteImpact(i.console.Stdout, report)
 	case markdownFormat:
 		err = printText(i.console, report.Markdown())
 	default:

@@ -14,6 +14,7 @@ import (
 	"github.com/tagplane/tagplane/internal/lint/lintout"
 	"github.com/tagplane/tagplane/internal/source"
 	"github.com/tagplane/tagplane/internal/suggest"
+	"github.com/tagplane/tagplane/internal/web/view"
 	"github.com/tagplane/tagplane/inventory"
 )
 
@@ -47,7 +48,7 @@ To switch a rule off for a line and its block, or for a file, write a comment:
 		RunE: func(cmd *cobra.Command, paths []string) error { return l.run(cmd.Context(), paths) },
 	}
 	l.inventory, l.sweep = c.InventoryFlag(cmd), addSweepFlags(c, cmd)
-	l.format = console.FormatFlag(cmd, console.Text, console.JSON, sarifFormat, githubFormat)
+	l.format = console.FormatFlag(cmd, console.Text, console.JSON, console.HTML, sarifFormat, githubFormat)
 	flags := cmd.Flags()
 	flags.StringVar(&l.baseline.path, "baseline", "", "leave out the findings that `FILE` records")
 	flags.BoolVar(&l.baseline.update, "update-baseline", false, "record today's findings in the baseline")
@@ -122,10 +123,12 @@ func (l *lintCommand) print(report *lint.Report) error {
 	switch *l.format {
 	case console.JSON:
 		return l.console.JSON(report)
+	case console.HTML:
+		return view.WriteLint(l.console.Stdout, report)
 	case sarifFormat:
 		return l.console.JSON(lintout.SARIF(report))
 	case githubFormat:
-		return printText(l.console, lintout.GitHub(report)+summary(report)+"\n")
+		return printText(l.console, lintout.GitHub(report)+report.Headline()+"\n")
 	}
 	return printText(l.console, LintText(l.console, report))
 }

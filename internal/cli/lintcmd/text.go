@@ -8,7 +8,6 @@ import (
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/impact"
 	"github.com/tagplane/tagplane/internal/lint"
-	"github.com/tagplane/tagplane/internal/sweep"
 	"github.com/tagplane/tagplane/internal/words"
 )
 
@@ -30,45 +29,15 @@ func LintText(c *console.Console, report *lint.Report) string {
 			out.WriteString(paragraph(c, note))
 		}
 		if f.Rule == lint.Unplaceable {
-			out.WriteString("  " + style.Dim("try: "+simulation(f.File, f.Project, f.Inputs)) + "\n")
+			out.WriteString("  " + style.Dim("try: "+console.Safe(f.Inputs.Simulation(f.File, f.Project))) + "\n")
 		}
 		out.WriteByte('\n')
 	}
-	return out.String() + strings.Join(console.Wrap(summary(report), c.Width()), "\n") + "\n"
+	return out.String() + strings.Join(console.Wrap(report.Headline(), c.Width()), "\n") + "\n"
 }
 
 func paragraph(c *console.Console, text string) string {
 	return "  " + strings.Join(console.Wrap(console.Safe(text), c.Width()-2), "\n  ") + "\n"
-}
-
-// simulation returns the command that reproduces a finding, less its -i.
-func simulation(file, project string, inputs sweep.Inputs) string {
-	command := "tagplane simulate " + words.Shell(file) + " --project " + words.Shell(project)
-	for _, setting := range inputs.Settings() {
-		command += " --input " + words.Shell(setting)
-	}
-	return console.Safe(command)
-}
-
-func summary(report *lint.Report) string {
-	s := report.Summary
-	text := words.Count(s.Errors, "error") + " and " + words.Count(s.Warnings, "warning")
-	if len(report.Findings) == 0 {
-		text = "No findings"
-	}
-	if s.Templates > 0 {
-		text += " in " + words.Count(s.Templates, "template")
-	}
-	if s.Placements > 0 {
-		text += ", after " + words.Count(s.Placements, "placement") + " in " + words.Count(s.Projects, "project")
-	}
-	if s.Baselined > 0 {
-		text += "; " + words.Number(s.Baselined) + " in the baseline"
-	}
-	if s.Suppressed > 0 {
-		text += "; " + words.Number(s.Suppressed) + " switched off"
-	}
-	return text + "."
 }
 
 // ImpactText returns a report for people, without what was not checked.

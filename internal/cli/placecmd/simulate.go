@@ -14,6 +14,7 @@ import (
 	"github.com/tagplane/tagplane/internal/report"
 	"github.com/tagplane/tagplane/internal/request"
 	"github.com/tagplane/tagplane/internal/template"
+	"github.com/tagplane/tagplane/internal/web/view"
 	"github.com/tagplane/tagplane/placement"
 )
 
@@ -71,7 +72,7 @@ type Output struct {
 func AddOutput(c *console.Console, cmd *cobra.Command) *Output {
 	return &Output{
 		console:  c,
-		format:   console.FormatFlag(cmd, console.Text, console.JSON),
+		format:   console.FormatFlag(cmd, console.Text, console.JSON, console.HTML),
 		allZones: cmd.Flags().Bool("all-zones", false, "list every zone's verdict, however many there are"),
 	}
 }
@@ -79,9 +80,12 @@ func AddOutput(c *console.Console, cmd *cobra.Command) *Output {
 // Print writes doc, and returns console.ErrNo if it says that the request failed.
 func (o *Output) Print(doc *report.Document) (err error) {
 	c := o.console
-	if *o.format == console.JSON {
+	switch *o.format {
+	case console.JSON:
 		err = c.JSON(doc)
-	} else {
+	case console.HTML:
+		err = view.WritePlacement(c.Stdout, doc)
+	default:
 		err = reporttext.Write(c.Stdout, doc, reporttext.Options{Styles: c.Styles(), Width: c.Width(), AllZones: *o.allZones})
 	}
 	if err == nil && len(doc.TagErrors) > 0 {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -29,10 +28,10 @@ func Write(w io.Writer, doc *report.Document, options Options) error {
 	if doc.Status == placement.Placed {
 		p.summary()
 	}
-	all := sections(doc)
+	all := doc.Sections()
 	for _, status := range []placement.Status{placement.Failed, placement.Placed} {
 		for _, s := range all {
-			if s.status() == status {
+			if s[0].Status == status {
 				p.section(s)
 			}
 		}
@@ -86,87 +85,12 @@ func (p *printer) summary() {
 	}
 }
 
-// section is a group, or a run of one resource's instances that are groups of
-// their own with the same verdicts.
-type section []*report.Resource
-
-func (s section) status() placement.Status { return s[0].Status }
-
-func sections(doc *report.Document) []section {
-	var groups []section
-	for i := range doc.Resources {
-		r := &doc.Resources[i]
-		for len(groups) <= r.Group {
-			groups = append(groups, nil)
-		}
-		groups[r.Group] = append(groups[r.Group], r)
-	}
-	var merged []section
-	for _, g := range groups {
-		switch last := len(merged) - 1; {
-		case len(g) == 0:
-		case last >= 0 && len(g) == 1 && merged[last].names() == baseName(g[0]) && slices.Equal(merged[last][0].Zones, g[0].Zones):
-			merged[last] = append(merged[last], g...)
-		default:
-			merged = append(merged, g)
-		}
-	}
-	return merged
-}
-
-func baseName(r *report.Resource) string {
-	if at := strings.LastIndexByte(r.Name, '['); at > 0 && strings.HasSuffix(r.Name, "]") {
-		return r.Name[:at]
-	}
-	return r.Name
-}
-
-func (s section) names() string {
-	if baseName(s[0]) == baseName(s[len(s)-1]) {
-		return baseName(s[0])
-	}
-	names := make([]string, len(s))
-	for i, r := range s {
-		names[i] = baseName(r)
-	}
-	return words.Some(slices.Compact(names), 5)
-}
-
-// runs splits a section into instances that have the same to say.
-func (s section) runs() []section {
-	var runs []section
-	for _, r := range s {
-		if last := len(runs) - 1; last >= 0 && alike(runs[last][0], r) {
-			runs[last] = append(runs[last], r)
-		} else {
-			runs = append(runs, section{r})
-		}
-	}
-	return runs
-}
-
-func alike(a, b *report.Resource) bool {
-	return baseName(a) == baseName(b) && reflect.DeepEqual(facts(a), facts(b)) && slices.Equal(a.Constraints, b.Constraints)
-}
-
-// label names a run: "app", "app[0], app[1]" or "app[0] to app[7]".
-func (s section) label() string {
-	first, last := s[0].Name, s[len(s)-1].Name
-	switch len(s) {
-	case 1:
-		return console.Safe(first)
-	case 2:
-		return console.Safe(first + ", " + last)
-	}
-	return console.Safe(first + " to " + last)
-}
-
-func (p *printer) section(s section) {
+func (p *printer) section(s report.Section) {
 	at := slices.IndexFunc(p.doc.Failures, func(f report.Failure) bool { return f.Group == s[0].Group })
 	if at >= 0 {
 		p.cause(&p.doc.Failures[at])
 	}
-	for _, run := range s.runs() {
+	for _, run := range s.Runs() {
 		// In a failed group, a resource that asks for nothing has nothing to show.
 		if at < 0 || len(run[0].Constraints) > 0 {
 			p.resource(run)
@@ -179,7 +103,7 @@ func (p *printer) section(s section) {
 }
 
 func (p *printer) skipped() {
-	var skipped section
+	var skipped report.Section
 	for i := range p.doc.Resources {
 		if r := &p.doc.Resources[i]; r.Status == placement.Skipped {
 			skipped = append(skipped, r)
@@ -191,8 +115,8 @@ func (p *printer) skipped() {
 	p.gap()
 	p.paragraph("", p.Styles.Bold("skipped")+p.Styles.Dim(" (evaluated, but not placed)"))
 	t := p.table("  ")
-	for _, run := range skipped.runs() {
-		t.Row(run.label(), console.Safe(string(run[0].Type)))
+	for _, run := range skipped.Runs() {
+		t.Row(console.Safe(run.Label()), console.Safe(string(run[0].Type)))
 	}
 	p.out.WriteString(t.String())
 }
@@ -202,18 +126,6 @@ func (p *printer) lease() {
 	if l == nil || p.doc.Status != placement.Placed {
 		return
 	}
-	var terms []string
-	add := func(days *int64, format string) {
-		if days != nil {
-			terms = append(terms, fmt.Sprintf(format, words.Count(*days, "day")))
-		}
-	}
-	add(l.MaxDays, "%s at a time")
-	add(l.MaxTotalDays, "%s in all")
-	add(l.GraceDays, "%s of grace")
-	if terms == nil {
-		terms = []string{"no bounds"}
-	}
 	p.gap()
-	p.paragraph("", p.Styles.Bold("lease")+"  "+strings.Join(terms, ", ")+" ("+console.Safe(strings.Join(l.Policies, ", "))+")")
+	p.paragraph("", p.Styles.Bold("lease")+"  "+l.Terms()+" ("+console.Safe(strings.Join(l.Policies, ", "))+")")
 }

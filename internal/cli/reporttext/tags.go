@@ -2,7 +2,6 @@ package reporttext
 
 import (
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -15,41 +14,25 @@ import (
 
 // tags prints each resource's own tags with their origins, and then the standard ones.
 func (p *printer) tags() {
-	var runs []section
-	for i := range p.doc.Resources {
-		r := &p.doc.Resources[i]
-		if last := len(runs) - 1; last >= 0 && taggedAlike(runs[last][0], r) {
-			runs[last] = append(runs[last], r)
-		} else {
-			runs = append(runs, section{r})
-		}
-	}
-	for _, run := range runs {
+	for _, run := range p.doc.TagRuns() {
 		r := run[0]
 		if len(r.TagOrigins)+len(r.HookLog) > 0 {
-			p.tagList("tags of "+run.label(), r.CloudTags, r.TagOrigins)
+			p.tagList("tags of "+console.Safe(run.Label()), r.CloudTags, r.TagOrigins)
 			p.hookLog(r)
 		}
 		for n, nic := range r.Interfaces {
 			if len(nic.TagOrigins) > 0 {
-				p.tagList("tags of interface "+words.Number(n)+" of "+run.label(), nic.CloudTags, nic.TagOrigins)
+				p.tagList("tags of interface "+words.Number(n)+" of "+console.Safe(run.Label()), nic.CloudTags, nic.TagOrigins)
 			}
 		}
 	}
 	p.standardTags()
 }
 
-func taggedAlike(a, b *report.Resource) bool {
-	return baseName(a) == baseName(b) && slices.Equal(dialects(a.CloudTags), dialects(b.CloudTags)) &&
-		reflect.DeepEqual(a.TagOrigins, b.TagOrigins) && reflect.DeepEqual(a.Interfaces, b.Interfaces) && slices.Equal(a.HookLog, b.HookLog)
-}
-
-func dialects(clouds map[string]tag.Set) []string { return slices.Sorted(maps.Keys(clouds)) }
-
 func (p *printer) tagList(title string, clouds map[string]tag.Set, origins []report.TagOrigin) {
 	where := "not written"
 	if len(clouds) > 0 {
-		where = "written to " + words.All(dialects(clouds))
+		where = "written to " + words.All(slices.Sorted(maps.Keys(clouds)))
 	}
 	p.gap()
 	p.paragraph("", p.Styles.Bold(title)+"  "+p.Styles.Dim(where))

@@ -15,14 +15,14 @@ const (
 	zonesPerVerdict = 2
 )
 
-func (p *printer) zones(s section) {
+func (p *printer) zones(s report.Section) {
 	zones := s[0].Zones
 	if len(zones) == 0 {
 		return
 	}
 	p.gap()
-	heading := p.Styles.Bold("zones") + " for " + console.Safe(s.names())
-	if s.names() != baseName(s[0]) {
+	heading := p.Styles.Bold("zones") + " for " + console.Safe(s.Names())
+	if s.Connected() {
 		heading += ", which are connected"
 	}
 	p.paragraph("", heading)

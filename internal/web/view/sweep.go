@@ -1,0 +1,69 @@
+package view
+
+import (
+	"slices"
+
+	"github.com/tagplane/tagplane/internal/impact"
+	"github.com/tagplane/tagplane/internal/lint"
+	"github.com/tagplane/tagplane/internal/sweep"
+)
+
+// Simulator returns the address at which a template can be tried, or "" if the
+// file is not one. It is nil where there is no server.
+type Simulator func(file, project string, inputs sweep.Inputs) string
+
+// Address is "" without a server.
+func (s Simulator) Address(file, project string, inputs sweep.Inputs) string {
+	if s == nil {
+		return ""
+	}
+	return s(file, project, inputs)
+}
+
+// Lint is what the templates "grid" and "findings" draw.
+type Lint struct {
+	*lint.Report
+	Simulator
+	Projects []string
+	Rows     []gridRow
+}
+
+type gridRow struct {
+	File string
+	// Cells has one entry for each project, which is nil if it was not tried there.
+	Cells  []*lint.Cell
+	Broken bool
+}
+
+// NewLint prepares a report for drawing.
+func NewLint(r *lint.Report, simulator Simulator) *Lint {
+	l := &Lint{Report: r, Simulator: simulator}
+	for _, row := range r.Grid {
+		for _, cell := range row.Cells {
+			if at, found := slices.BinarySearch(l.Projects, cell.Project); !found {
+				l.Projects = slices.Insert(l.Projects, at, cell.Project)
+			}
+		}
+	}
+	for _, row := range r.Grid {
+		cells := make([]*lint.Cell, len(l.Projects))
+		for i, cell := range row.Cells {
+			at, _ := slices.BinarySearch(l.Projects, cell.Project)
+			cells[at] = &row.Cells[i]
+		}
+		l.Rows = append(l.Rows, gridRow{row.File, cells, len(row.Cells) == 0})
+	}
+	return l
+}
+
+// Impact is what the template "impact" draws.
+type Impact struct {
+	*impact.Report
+	Simulator
+	Stories []impact.Story
+}
+
+// NewImpact prepares a report for drawing.
+func NewImpact(r *impact.Report, simulator Simulator) *Impact {
+	return &Impact{r, simulator, r.Stories()}
+}
