@@ -67,6 +67,15 @@ func (u *Usage) OnCompute(region inventory.Region, name string) inventory.Use {
 	return inventory.Use{}
 }
 
+// OnComputes is OnCompute for each of the inventory's computes, in their order.
+func (u *Usage) OnComputes() []inventory.Use {
+	all := make([]inventory.Use, len(u.index.home))
+	for i, s := range u.index.home {
+		all[i] = u.usedIn(int(s)).public()
+	}
+	return all
+}
+
 // InZone returns all that a project has in a zone.
 func (u *Usage) InZone(project, zone string) inventory.Quota {
 	if g := u.index.grant(project, zone); g != nil {
