@@ -136,10 +136,27 @@ func (p *posting) addCarrier(kind inventory.Kind) {
 
 // within returns the part of a sparse posting that is in a pool.
 func (p *posting) within(pl *pool) []int32 {
-	from, _ := slices.BinarySearch(p.sparse, int32(pl.from*wordSize))
-	rest := p.sparse[from:]
-	to, _ := slices.BinarySearch(rest[:min(len(rest), pl.computes)], int32(pl.to*wordSize))
-	return rest[:to]
+	return p.sparse[p.seek(pl.from*wordSize):p.seek(pl.to*wordSize)]
+}
+
+// seek returns the number of the posting's slots that are below s. It starts
+// where an even spread would put s, and widens from there: that is usually one
+// cache line, where halving the whole list reads ten.
+func (p *posting) seek(s int) int {
+	list := p.sparse
+	if len(list) == 0 || int(list[len(list)-1]) < s {
+		return len(list)
+	}
+	low := int(int64(s) * int64(len(list)-1) / (int64(list[len(list)-1]) + 1))
+	high := low
+	for step := 8; low > 0 && int(list[low-1]) >= s; step *= 2 {
+		low, high = max(low-step, 0), low
+	}
+	for step := 8; int(list[high]) < s; step *= 2 {
+		low, high = high, min(high+step, len(list)-1)
+	}
+	at, _ := slices.BinarySearch(list[low:high], int32(s))
+	return low + at
 }
 
 // term is a constraint with its tags looked up.

@@ -60,7 +60,7 @@ func (s *sieve) holders(t *term) []uint64 {
 		return s.part(t.postings[0].dense)
 	}
 	var words []uint64
-	pool := s.zone.pool
+	pool, first := s.zone.pool, s.zone.pool.from*wordSize
 	for _, p := range t.postings {
 		slots := p.within(pool)
 		if words == nil && (p.dense != nil || len(slots) > 0) {
@@ -71,7 +71,7 @@ func (s *sieve) holders(t *term) []uint64 {
 			union(words, s.part(p.dense))
 		}
 		for _, slot := range slots {
-			setBit(words, int(slot)-pool.from*wordSize)
+			setBit(words, int(slot)-first)
 		}
 	}
 	return words
