@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/tagplane/tagplane/internal/deploy"
-	. "github.com/tagplane/tagplane/internal/deploy/deploytest"
+	"github.com/tagplane/tagplane/internal/deploy/deploytest"
 	"github.com/tagplane/tagplane/internal/store"
 	"github.com/tagplane/tagplane/tag"
 )
@@ -19,14 +19,14 @@ func set(key, value string) deploy.TagChange {
 
 func TestTaggingChangesOnlyOurTags(t *testing.T) {
 	r := rig(t)
-	id := r.Deploy(Request("shop", Shop))
+	id := r.Deploy(deploytest.Request("shop", deploytest.Shop))
 	retag := func(change deploy.TagChange) error {
 		_, _, err := r.Engine.Tag(t.Context(), id, change)
 		return err
 	}
 	r.Refuses(retag(set("a", "b")), deploy.Conflict, "provisioning")
 	r.Step(id, store.Ready)
-	r.Cloud.Meddle("shop-web-0", func(thing *Thing) { thing.Tags = append(thing.Tags, tag.Tag{Key: "theirs"}) })
+	r.Cloud.Meddle("shop-web-0", func(thing *deploytest.Thing) { thing.Tags = append(thing.Tags, tag.Tag{Key: "theirs"}) })
 
 	// The first change reaches the cloud but not NSX, and is then changed again.
 	r.Cloud.Fail(failing("ReplicateTags", "", errors.New("NSX is down")))
@@ -55,7 +55,7 @@ func TestTaggingChangesOnlyOurTags(t *testing.T) {
 
 func TestATagChangeDuringAWriteIsNotLost(t *testing.T) {
 	r := rig(t)
-	id := r.Deploy(Request("a", Machine))
+	id := r.Deploy(deploytest.Request("a", deploytest.Machine))
 	r.Step(id, store.Ready)
 	_, _, err := r.Engine.Tag(t.Context(), id, set("role", "first"))
 	r.Must(err)
@@ -69,8 +69,8 @@ func TestATagChangeDuringAWriteIsNotLost(t *testing.T) {
 }
 
 func TestExtensionsStayWithinTheLease(t *testing.T) {
-	r := rig(t, Leases)
-	start, id := r.Clock.Now(), r.Deploy(Request("shop", Shop))
+	r := rig(t, deploytest.Leases)
+	start, id := r.Clock.Now(), r.Deploy(deploytest.Request("shop", deploytest.Shop))
 	extend := func(days int64) error {
 		_, err := r.Engine.Extend(t.Context(), id, deploy.Extension{Days: days})
 		return err
@@ -84,54 +84,54 @@ func TestExtensionsStayWithinTheLease(t *testing.T) {
 	r.Step(id, store.Ready)
 	r.Refuses(extend(1), deploy.Refused, "30 days at a time")
 	r.Refuses(extend(-1), deploy.Invalid, "-1")
-	r.Clock.Advance(5 * Day)
+	r.Clock.Advance(5 * deploytest.Day)
 	r.Must(extend(5))
-	r.Cloud.Meddle("shop-web-1", func(thing *Thing) { thing.On = false })
+	r.Cloud.Meddle("shop-web-1", func(thing *deploytest.Thing) { thing.On = false })
 
-	r.Clock.Advance(30*Day - time.Second)
+	r.Clock.Advance(30*deploytest.Day - time.Second)
 	r.Step(id, store.Ready)
 	r.Clock.Advance(time.Second)
 	r.Step(id, store.Expired)
 	equal(t, "running when expired", running(), []bool{false, false, false})
 
-	r.Clock.Advance(2 * Day)
+	r.Clock.Advance(2 * deploytest.Day)
 	r.Refuses(extend(14), deploy.Refused, "50 days in all")
 	r.Refuses(extend(1<<62), deploy.Refused, "50 days in all")
 	r.Must(extend(0))
-	equal(t, "term", r.Step(id, store.Ready).Term, deploy.Term{ExpiresAt: start.Add(50 * Day), DeleteAt: start.Add(57 * Day)})
+	equal(t, "term", r.Step(id, store.Ready).Term, deploy.Term{ExpiresAt: start.Add(50 * deploytest.Day), DeleteAt: start.Add(57 * deploytest.Day)})
 	equal(t, "running again, but for the one its owner stopped", running(), []bool{true, true, false})
 
-	r.Clock.Advance(13 * Day)
+	r.Clock.Advance(13 * deploytest.Day)
 	r.Step(id, store.Expired)
 	r.Refuses(extend(0), deploy.Refused, "50 days in all")
 }
 
 func TestTheGracePeriodIsAlwaysGiven(t *testing.T) {
-	r := rig(t, Leases)
-	made, reserved := r.Deploy(Request("a", Machine)), r.Deploy(reserving("b", Machine))
+	r := rig(t, deploytest.Leases)
+	made, reserved := r.Deploy(deploytest.Request("a", deploytest.Machine)), r.Deploy(reserving("b", deploytest.Machine))
 	r.Step(made, store.Ready)
-	r.Clock.Advance(100 * Day) // the server was off
+	r.Clock.Advance(100 * deploytest.Day) // the server was off
 	for _, id := range []string{made, reserved} {
-		equal(t, "deletion", r.Step(id, store.Expired).DeleteAt, r.Clock.Now().Add(7*Day))
+		equal(t, "deletion", r.Step(id, store.Expired).DeleteAt, r.Clock.Now().Add(7*deploytest.Day))
 	}
-	r.Clock.Advance(7 * Day)
+	r.Clock.Advance(7 * deploytest.Day)
 	r.Step(made, store.Deleted)
 	r.Clock.Advance(2 * time.Hour) // and off again
 	r.Step(reserved, store.Expired)
-	r.Clock.Advance(Day)
+	r.Clock.Advance(deploytest.Day)
 	r.Step(reserved, store.Deleted)
 	equal(t, "used", r.Used().Machines, 0)
 }
 
 func TestWithoutGraceDaysNothingIsDeleted(t *testing.T) {
 	r := rig(t)
-	forever := r.Deploy(reserving("a", Machine))
-	r.Apply(Estate, "leasePolicies: [{name: short, maxDays: 1}]")
-	id := r.Deploy(Request("b", Machine))
+	forever := r.Deploy(reserving("a", deploytest.Machine))
+	r.Apply(deploytest.Estate, "leasePolicies: [{name: short, maxDays: 1}]")
+	id := r.Deploy(deploytest.Request("b", deploytest.Machine))
 	r.Step(id, store.Ready)
 	r.Cloud.Meddle(r.Cloud.Things()[0].Name, nil)
 	for range 2 {
-		r.Clock.Advance(1000 * Day)
+		r.Clock.Advance(1000 * deploytest.Day)
 		mentions(t, strings.Join(r.Step(id, store.Expired).Notes, ""), "no longer exists")
 	}
 	r.Step(forever, store.Reserved)
@@ -141,7 +141,7 @@ func TestWithoutGraceDaysNothingIsDeleted(t *testing.T) {
 
 func TestADeletionHoldsItsRoomUntilItIsDoneOrForced(t *testing.T) {
 	r := rig(t)
-	id := r.Deploy(Request("shop", Shop))
+	id := r.Deploy(deploytest.Request("shop", deploytest.Shop))
 	r.Step(id, store.Ready)
 	r.Cloud.Fail(failing("DeleteMachine", "web-0", errors.New("locked")))
 	r.Delete(id)
@@ -163,7 +163,7 @@ func TestADeletionHoldsItsRoomUntilItIsDoneOrForced(t *testing.T) {
 
 func TestAPersistentVolumeOutlivesItsDeployment(t *testing.T) {
 	r := rig(t)
-	id := r.Deploy(Request("shop", strings.Replace(Shop, "capacityGb: 20", "capacityGb: 20, persistent: true", 1)))
+	id := r.Deploy(deploytest.Request("shop", strings.Replace(deploytest.Shop, "capacityGb: 20", "capacityGb: 20, persistent: true", 1)))
 	r.Step(id, store.Ready)
 	r.Delete(id)
 	equal(t, "stage", r.Step(id, store.Deleted).Resources[0].Stage, deploy.Kept)

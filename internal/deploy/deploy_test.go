@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/tagplane/tagplane/internal/deploy"
-	. "github.com/tagplane/tagplane/internal/deploy/deploytest"
+	"github.com/tagplane/tagplane/internal/deploy/deploytest"
 	"github.com/tagplane/tagplane/internal/store"
 	"github.com/tagplane/tagplane/internal/store/storetest"
 	"github.com/tagplane/tagplane/internal/tagging"
@@ -19,11 +19,11 @@ import (
 
 func TestADeploymentIsItsSimulation(t *testing.T) {
 	r := rig(t)
-	r.Deploy(reserving("filler", strings.Replace(Machine, "flavor:", "count: 2, flavor:", 1)))
-	simulated, err := r.Engine.Simulate(t.Context(), Request("shop", Shop))
+	r.Deploy(reserving("filler", strings.Replace(deploytest.Machine, "flavor:", "count: 2, flavor:", 1)))
+	simulated, err := r.Engine.Simulate(t.Context(), deploytest.Request("shop", deploytest.Shop))
 	r.Must(err)
 	equal(t, "used after simulating", r.Used().Machines, 2)
-	detail := r.Show(r.Deploy(Request("shop", Shop)))
+	detail := r.Show(r.Deploy(deploytest.Request("shop", deploytest.Shop)))
 
 	want, _ := json.MarshalIndent(simulated, "", " ")
 	got, _ := json.MarshalIndent(detail.Placement, "", " ")
@@ -65,7 +65,7 @@ networkProfiles: [{name: plain, region: vc/dc1, networks: [dhcp]}]`)
 		{machine(`count: 2, attachedDisks: [{source: "${resource.d.id}"}]`,
 			"d: {type: Cloud.Volume, properties: {capacityGb: 1}}"), "attached to both app[0] and app[1]"},
 	} {
-		_, err := r.Engine.Deploy(t.Context(), Request("a", c.template))
+		_, err := r.Engine.Deploy(t.Context(), deploytest.Request("a", c.template))
 		r.Refuses(err, deploy.Refused, c.want)
 		r.Refuses(err, deploy.Refused, "--reserve-only")
 		equal(t, "used", r.Used().Machines, 0)
@@ -79,29 +79,29 @@ networkProfiles: [{name: plain, region: vc/dc1, networks: [dhcp]}]`)
 func TestBadRequestsStoreNothing(t *testing.T) {
 	r := rig(t)
 	with := func(change func(*deploy.Request)) deploy.Request {
-		request := Request("a", Machine)
+		request := deploytest.Request("a", deploytest.Machine)
 		change(&request)
 		return request
 	}
 	invalid := map[string]deploy.Request{
-		"needs a name":         Request(" ", Machine),
-		"cannot name":          Request("a/b", Machine),
-		`"a\x00"`:              Request("a\x00", Machine),
-		"at most 80":           Request(strings.Repeat("é", 81), Machine),
-		"shop.yaml:2:1":        Request("a", "resources: ["),
+		"needs a name":         deploytest.Request(" ", deploytest.Machine),
+		"cannot name":          deploytest.Request("a/b", deploytest.Machine),
+		`"a\x00"`:              deploytest.Request("a\x00", deploytest.Machine),
+		"at most 80":           deploytest.Request(strings.Repeat("é", 81), deploytest.Machine),
+		"shop.yaml:2:1":        deploytest.Request("a", "resources: ["),
 		`did you mean "web"`:   with(func(r *deploy.Request) { r.Project = "wbe" }),
 		"inputs cannot be":     with(func(r *deploy.Request) { r.Inputs = []byte("{") }),
 		"idempotency key":      with(func(r *deploy.Request) { r.IdempotencyKey = strings.Repeat("k", 256) }),
-		"unused":               Request("a", "inputs: {unused: {type: string}}"+Machine),
-		"resource.net.colour":  Request("a", machine(`cloudConfig: "${resource.net.colour}"`, "")),
-		"the secret key":       Request("a", machine(`cloudConfig: "${secret.key}"`, "")),
-		"a tag of app":         Request("a", machine(`tags: [{key: ip, value: "${self.address}"}]`, "")),
-		"holds no secret":      Request("a", machine(`name: "${input.token}"`, "")),
-		"must be an IP":        Request("a", machine(nic(`address: "${input.token}"`), "")),
-		"static or dynamic":    Request("a", machine(nic("assignment: statik"), "")),
-		"needs an sshKey":      Request("a", machine("remoteAccess: {authentication: publicPrivateKey}", "")),
-		`authentication "pgp"`: Request("a", machine("remoteAccess: {authentication: pgp}", "")),
-		"needs an image":       Request("a", "resources: {app: {type: Cloud.Machine}}"),
+		"unused":               deploytest.Request("a", "inputs: {unused: {type: string}}"+deploytest.Machine),
+		"resource.net.colour":  deploytest.Request("a", machine(`cloudConfig: "${resource.net.colour}"`, "")),
+		"the secret key":       deploytest.Request("a", machine(`cloudConfig: "${secret.key}"`, "")),
+		"a tag of app":         deploytest.Request("a", machine(`tags: [{key: ip, value: "${self.address}"}]`, "")),
+		"holds no secret":      deploytest.Request("a", machine(`name: "${input.token}"`, "")),
+		"must be an IP":        deploytest.Request("a", machine(nic(`address: "${input.token}"`), "")),
+		"static or dynamic":    deploytest.Request("a", machine(nic("assignment: statik"), "")),
+		"needs an sshKey":      deploytest.Request("a", machine("remoteAccess: {authentication: publicPrivateKey}", "")),
+		`authentication "pgp"`: deploytest.Request("a", machine("remoteAccess: {authentication: pgp}", "")),
+		"needs an image":       deploytest.Request("a", "resources: {app: {type: Cloud.Machine}}"),
 	}
 	for want, request := range invalid {
 		_, err := r.Engine.Deploy(t.Context(), request)
@@ -141,7 +141,7 @@ outputs: {at: {value: "${resource.app.address} ${resource.zed.address}"}}`)))
 
 func TestNoRoomIsAnAnswer(t *testing.T) {
 	r := rig(t)
-	result, err := r.Engine.Deploy(t.Context(), Request("a", machine("cpuCount: 5", "")))
+	result, err := r.Engine.Deploy(t.Context(), deploytest.Request("a", machine("cpuCount: 5", "")))
 	r.Must(err)
 	if result.Deployment != nil || result.Document.Status != placement.Failed {
 		t.Errorf("got %+v", result)
@@ -150,7 +150,7 @@ func TestNoRoomIsAnAnswer(t *testing.T) {
 
 func TestAKeyStandsForOneRequestOfOneRequester(t *testing.T) {
 	r := rig(t)
-	request := reserving("a", Machine)
+	request := reserving("a", deploytest.Machine)
 	request.IdempotencyKey = "k"
 	id := r.Deploy(request)
 	equal(t, "repeated", r.Replica().Deploy(request), id)
@@ -167,7 +167,7 @@ type callerKey struct{}
 func TestAChangeAndItsAuditEntryStandOrFallTogether(t *testing.T) {
 	t.Parallel()
 	var trail []string
-	r := New(t, storetest.SQLite(t), func(c *deploy.Config) {
+	r := deploytest.New(t, storetest.SQLite(t), func(c *deploy.Config) {
 		c.Audit = func(ctx context.Context, _ *store.Tx, e deploy.Event) error {
 			switch {
 			case ctx.Value(callerKey{}) == 0:
@@ -180,8 +180,8 @@ func TestAChangeAndItsAuditEntryStandOrFallTogether(t *testing.T) {
 			return nil
 		}
 	})
-	r.Apply(Estate)
-	id := r.Deploy(Request("a", Machine))
+	r.Apply(deploytest.Estate)
+	id := r.Deploy(deploytest.Request("a", deploytest.Machine))
 	r.Step(id, store.Ready)
 	r.Delete(id)
 	r.Step(id, store.Deleted)
@@ -207,7 +207,7 @@ func TestAChangeAndItsAuditEntryStandOrFallTogether(t *testing.T) {
 func TestListingAndFinding(t *testing.T) {
 	r := rig(t, "projects: [{name: data, zones: [london]}]")
 	for _, name := range []string{"web/a", "data/a", "web/b", "web/c"} {
-		request := reserving("", Machine)
+		request := reserving("", deploytest.Machine)
 		request.Project, request.Name, _ = strings.Cut(name, "/")
 		r.Deploy(request)
 	}

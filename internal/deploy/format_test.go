@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	. "github.com/tagplane/tagplane/internal/deploy/deploytest"
+	"github.com/tagplane/tagplane/internal/deploy/deploytest"
 	"github.com/tagplane/tagplane/internal/store"
 	"github.com/tagplane/tagplane/internal/store/storetest"
 )
@@ -24,7 +24,7 @@ func TestTheFirstReleasesDatabaseGoesOn(t *testing.T) {
 	if err := store.Restore(t.Context(), backup, dir); err != nil {
 		t.Fatal(err)
 	}
-	r := New(t, storetest.Folder(dir))
+	r := deploytest.New(t, storetest.Folder(dir))
 	ids := map[string]string{}
 	for name, status := range map[string]store.Status{"reserved": store.Reserved, "ready": store.Ready, "pending": store.Provisioning} {
 		d, err := r.Engine.Find(t.Context(), name, nil)
@@ -33,10 +33,10 @@ func TestTheFirstReleasesDatabaseGoesOn(t *testing.T) {
 		detail := r.Show(d.ID)
 		web := detail.Resources[2]
 		equal(t, name, []any{d.Status, d.ExpiresAt, detail.Placement.Resources[4].Compute, web.Tags.NSX.Strings(), web.Interfaces[0].SecurityGroups},
-			[]any{status, r.Clock.Now().Add(30 * Day), web.Compute, []string{"cost-center:42", "role:web"}, []string{"open-https"}})
+			[]any{status, r.Clock.Now().Add(30 * deploytest.Day), web.Compute, []string{"cost-center:42", "role:web"}, []string{"open-https"}})
 	}
 	equal(t, "used", r.Used().Machines, 9)
-	again := reserving("reserved", Shop)
+	again := reserving("reserved", deploytest.Shop)
 	again.IdempotencyKey = "k"
 	equal(t, "the same request again", r.Deploy(again), ids["reserved"])
 	next := r.Show(r.Deploy(reserving("next", machine(nic("assignment: static"), ""))))

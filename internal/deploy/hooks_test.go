@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/tagplane/tagplane/internal/deploy"
-	. "github.com/tagplane/tagplane/internal/deploy/deploytest"
+	"github.com/tagplane/tagplane/internal/deploy/deploytest"
 	"github.com/tagplane/tagplane/internal/hook/remote"
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/store"
@@ -38,16 +38,16 @@ func TestEveryTopicReachesAnIntegrationOnce(t *testing.T) {
 		_, _ = fmt.Fprintf(w, `{"tags": {"last": %q}}`, body.Topic)
 	}))
 	defer server.Close()
-	r := New(t, storetest.SQLite(t), func(c *deploy.Config) {
+	r := deploytest.New(t, storetest.SQLite(t), func(c *deploy.Config) {
 		c.Remote = remote.Client{Env: provider.Env{Getenv: func(string) string { return "a signing key" }}, Now: c.Now}
 	})
 	hooks := fmt.Sprintf("integrations: [{name: cmdb, url: %q, secretEnv: KEY}]\nhooks:\n", server.URL)
 	for _, topic := range inventory.Topic("").Choices() {
 		hooks += fmt.Sprintf("  - {name: %s, topic: %[1]s, integration: cmdb}\n", topic)
 	}
-	r.Apply(Estate, hooks)
+	r.Apply(deploytest.Estate, hooks)
 
-	id := r.Deploy(Request("a", machine("name: vm1", "")))
+	id := r.Deploy(deploytest.Request("a", machine("name: vm1", "")))
 	r.Step(id, store.Ready)
 	thing := r.Cloud.Things()[0]
 	equal(t, "at creation, now, and in NSX",
@@ -61,7 +61,7 @@ func TestEveryTopicReachesAnIntegrationOnce(t *testing.T) {
 	})
 
 	server.Close()
-	_, err := r.Engine.Deploy(t.Context(), Request("b", Machine))
+	_, err := r.Engine.Deploy(t.Context(), deploytest.Request("b", deploytest.Machine))
 	r.Refuses(err, deploy.Unavailable, "compute.allocation.pre")
 }
 
@@ -75,25 +75,25 @@ func throwing(topics ...inventory.Topic) string {
 
 func TestAFailingHook(t *testing.T) {
 	r := rig(t, throwing(inventory.ProvisionPre))
-	result, err := r.Engine.Deploy(t.Context(), Request("a", Machine))
+	result, err := r.Engine.Deploy(t.Context(), deploytest.Request("a", deploytest.Machine))
 	r.Must(err)
 	if result.Deployment != nil || result.Document.Status != placement.Failed || r.Used().Machines != 0 {
 		t.Errorf("before provisioning: %+v", result)
 	}
 
-	r.Apply(Estate, throwing(inventory.ProvisionPost, inventory.RemovalPre))
-	detail := r.Step(r.Deploy(Request("a", Machine)), store.Failed)
+	r.Apply(deploytest.Estate, throwing(inventory.ProvisionPost, inventory.RemovalPre))
+	detail := r.Step(r.Deploy(deploytest.Request("a", deploytest.Machine)), store.Failed)
 	mentions(t, detail.Cause, "compute.provision.post", "not today")
 	mentions(t, strings.Join(detail.Notes, "\n"), "looking", "compute.removal.pre")
 	equal(t, "left after the rollback", len(r.Cloud.Things()), 0)
 
-	r.Apply(Estate, throwing(inventory.RemovalPre))
-	id := r.Deploy(Request("b", Machine))
+	r.Apply(deploytest.Estate, throwing(inventory.RemovalPre))
+	id := r.Deploy(deploytest.Request("b", deploytest.Machine))
 	r.Step(id, store.Ready)
 	r.Delete(id)
 	mentions(t, r.Step(id, store.Deleting).Problem, "not today")
 	equal(t, "left while the hook objects", len(r.Cloud.Things()), 1)
-	r.Apply(Estate)
+	r.Apply(deploytest.Estate)
 	r.Delete(id)
 	r.Step(id, store.Deleted)
 }

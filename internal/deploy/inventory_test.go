@@ -6,51 +6,51 @@ import (
 	"testing"
 
 	"github.com/tagplane/tagplane/internal/deploy"
-	. "github.com/tagplane/tagplane/internal/deploy/deploytest"
+	"github.com/tagplane/tagplane/internal/deploy/deploytest"
 	"github.com/tagplane/tagplane/internal/store"
 	"github.com/tagplane/tagplane/internal/store/storetest"
 )
 
 func TestRevisions(t *testing.T) {
 	t.Parallel()
-	r := New(t, storetest.SQLite(t))
+	r := deploytest.New(t, storetest.SQLite(t))
 	apply := func(base int64, texts ...string) (*deploy.Applied, error) {
-		return r.Engine.Apply(t.Context(), deploy.Application{Files: Files(texts...), Base: &base})
+		return r.Engine.Apply(t.Context(), deploy.Application{Files: deploytest.Files(texts...), Base: &base})
 	}
-	_, err := r.Engine.Simulate(t.Context(), Request("a", Machine))
+	_, err := r.Engine.Simulate(t.Context(), deploytest.Request("a", deploytest.Machine))
 	r.Refuses(err, deploy.Conflict, "tagplane apply")
 	_, err = apply(0, "zones: [{name: z, region: no/where}]")
 	r.Refuses(err, deploy.Invalid, "a.yaml:1:")
-	_, err = apply(0, Estate, "hooks: [{name: h, topic: compute.removal.pre, file: engine.go}]")
+	_, err = apply(0, deploytest.Estate, "hooks: [{name: h, topic: compute.removal.pre, file: engine.go}]")
 	r.Refuses(err, deploy.Invalid, "was not sent")
 
-	r.Apply(Estate)
-	again, err := apply(0, Estate)
+	r.Apply(deploytest.Estate)
+	again, err := apply(0, deploytest.Estate)
 	r.Must(err)
 	equal(t, "the same again", fmt.Sprint(again.Revision.Number, again.Unchanged), "1 true")
-	_, err = apply(0, Estate, Leases)
+	_, err = apply(0, deploytest.Estate, deploytest.Leases)
 	r.Refuses(err, deploy.Conflict, "revision 1, not 0")
-	_, err = apply(1, Estate, Leases)
+	_, err = apply(1, deploytest.Estate, deploytest.Leases)
 	r.Must(err)
 	_, files, err := r.Engine.Revision(t.Context(), 1)
 	r.Must(err)
-	equal(t, "files", files, Files(Estate))
+	equal(t, "files", files, deploytest.Files(deploytest.Estate))
 	_, _, err = r.Engine.Revision(t.Context(), 3)
 	r.Refuses(err, deploy.NotFound, "revision 3")
 }
 
 func TestWhatIsInUseCannotBeRemoved(t *testing.T) {
 	r := rig(t)
-	id := r.Deploy(reserving("shop", Shop))
-	renamed := func(name string) string { return strings.ReplaceAll(Estate, name, name+"2") }
+	id := r.Deploy(reserving("shop", deploytest.Shop))
+	renamed := func(name string) string { return strings.ReplaceAll(deploytest.Estate, name, name+"2") }
 	for name, want := range map[string]string{
 		"name: one": `compute "one" of vc/dc1`, "london": `zone "london"`, "lan": `network "lan" of vc/dc1`,
 		"web": `project "web"`, "edge": `account "edge"`, "open-https": `security group "open-https" of vc/dc1`,
 	} {
-		preview, err := r.Engine.Preview(t.Context(), Files(renamed(name)))
+		preview, err := r.Engine.Preview(t.Context(), deploytest.Files(renamed(name)))
 		r.Must(err)
 		equal(t, "preview", fmt.Sprint(preview.InUse), "["+want+" is used by web/shop]")
-		_, err = r.Engine.Apply(t.Context(), deploy.Application{Files: Files(renamed(name))})
+		_, err = r.Engine.Apply(t.Context(), deploy.Application{Files: deploytest.Files(renamed(name))})
 		r.Refuses(err, deploy.Conflict, want)
 	}
 	r.Apply(strings.ReplaceAll(renamed("ubuntu"), "{cpu: 4}", "{cpu: 1}"))
@@ -61,7 +61,7 @@ func TestWhatIsInUseCannotBeRemoved(t *testing.T) {
 
 func TestOurMachinesAreCountedOnceAfterAnImport(t *testing.T) {
 	r := rig(t)
-	made, reserved := r.Deploy(Request("made", Machine)), r.Deploy(reserving("reserved", Machine))
+	made, reserved := r.Deploy(deploytest.Request("made", deploytest.Machine)), r.Deploy(reserving("reserved", deploytest.Machine))
 	r.Step(made, store.Ready)
 	// The import saw both of ours, and one of another server's.
 	imported := func(compute, note string) string {
@@ -72,15 +72,15 @@ func TestOurMachinesAreCountedOnceAfterAnImport(t *testing.T) {
 		t.Helper()
 		equal(t, what+", here and after a restart", []int64{r.Used().CPU, r.Replica().Used().CPU}, []int64{want, want})
 	}
-	r.Apply(Estate, imported("two", ""))
+	r.Apply(deploytest.Estate, imported("two", ""))
 	used("seen on another compute", 5)
-	r.Apply(Estate, imported("one", ""))
+	r.Apply(deploytest.Estate, imported("one", ""))
 	used("seen where they are reserved", 3)
 
 	r.Delete(made)
 	r.Step(made, store.Deleted)
 	r.Delete(reserved)
 	used("deleted", 1)
-	r.Apply(Estate, imported("one", "the other tool has not removed its machine"))
+	r.Apply(deploytest.Estate, imported("one", "the other tool has not removed its machine"))
 	used("one outlived its reservation", 2)
 }

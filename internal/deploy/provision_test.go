@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/tagplane/tagplane/internal/deploy"
-	. "github.com/tagplane/tagplane/internal/deploy/deploytest"
+	"github.com/tagplane/tagplane/internal/deploy/deploytest"
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/store"
 	"github.com/tagplane/tagplane/internal/store/storetest"
@@ -19,7 +19,7 @@ import (
 
 func TestValuesAreFilledInWaveByWave(t *testing.T) {
 	r := rig(t)
-	id := r.Deploy(Request("shop", Shop))
+	id := r.Deploy(deploytest.Request("shop", deploytest.Shop))
 	detail := r.Step(id, store.Ready)
 	equal(t, "order", methods(r, "Create"),
 		[]string{"CreateVolume shop-data", "CreateMachine shop-db", "CreateMachine shop-web", "CreateMachine shop-web"})
@@ -39,7 +39,7 @@ func TestPropertiesReachTheCloud(t *testing.T) {
 networks: [{name: dmz, region: vc/dc1, tags: [dmz]}]
 networkProfiles: [{name: inside, region: vc/dc1, networks: [dmz]}]
 storageProfiles: [{name: gold, region: vc/dc1, default: true, datastore: ds1}]`)
-	r.Step(r.Deploy(Request("a", `
+	r.Step(r.Deploy(deploytest.Request("a", `
 resources:
   lan: {type: Cloud.Network, properties: {constraints: [{tag: "!dmz"}]}}
   dmz: {type: Cloud.Network, properties: {constraints: [{tag: dmz}]}}
@@ -73,7 +73,7 @@ resources:
 
 func TestMachinesMayKnowEachOthersStaticAddresses(t *testing.T) {
 	r := rig(t)
-	r.Step(r.Deploy(Request("pair", `
+	r.Step(r.Deploy(deploytest.Request("pair", `
 resources:
   net: {type: Cloud.Network}
   a-disk: {type: Cloud.Volume, properties: {capacityGb: 1, name: "${resource.left.name}-disk"}}
@@ -98,7 +98,7 @@ func TestResourcesThatWriteOneNameAreNumbered(t *testing.T) {
 	r := rig(t)
 	template := machine("name: web, count: 2", "other: {type: Cloud.Machine, properties: {name: web, image: ubuntu}}")
 	var names []string
-	for _, resource := range r.Step(r.Deploy(Request("a", template)), store.Ready).Resources {
+	for _, resource := range r.Step(r.Deploy(deploytest.Request("a", template)), store.Ready).Resources {
 		names = append(names, resource.Handle.Name)
 	}
 	equal(t, "names", names, []string{"web-0", "web-1", "web-2"})
@@ -107,8 +107,8 @@ func TestResourcesThatWriteOneNameAreNumbered(t *testing.T) {
 func TestALateAddressIsWaitedFor(t *testing.T) {
 	r := rig(t)
 	r.Cloud.WithholdAddresses(true)
-	shop := r.Deploy(Request("shop", Shop))
-	lone := r.Deploy(Request("lone", Machine+`outputs: {at: {value: "${resource.app.address}"}}`))
+	shop := r.Deploy(deploytest.Request("shop", deploytest.Shop))
+	lone := r.Deploy(deploytest.Request("lone", deploytest.Machine+`outputs: {at: {value: "${resource.app.address}"}}`))
 	mentions(t, r.Step(shop, store.Provisioning).Problem, "resource.db.address")
 	mentions(t, string(r.Step(lone, store.Ready).Outputs), "known after provisioning")
 
@@ -125,7 +125,7 @@ func TestALateAddressIsWaitedFor(t *testing.T) {
 func TestAnAddressThatNeverComesRollsBack(t *testing.T) {
 	r := rig(t)
 	r.Cloud.WithholdAddresses(true)
-	id := r.Deploy(Request("shop", Shop))
+	id := r.Deploy(deploytest.Request("shop", deploytest.Shop))
 	r.Step(id, store.Provisioning)
 	r.Clock.Advance(30 * time.Minute)
 	mentions(t, r.Step(id, store.Failed).Cause, "resource.db.address")
@@ -134,21 +134,21 @@ func TestAnAddressThatNeverComesRollsBack(t *testing.T) {
 
 func TestARefusalRollsBackOnlyWhatIsOurs(t *testing.T) {
 	r := rig(t)
-	r.Step(r.Deploy(Request("other", strings.Replace(Machine, "flavor:", "name: shop-web-1, flavor:", 1))), store.Ready)
-	id := r.Deploy(Request("shop", Shop))
+	r.Step(r.Deploy(deploytest.Request("other", strings.Replace(deploytest.Machine, "flavor:", "name: shop-web-1, flavor:", 1))), store.Ready)
+	id := r.Deploy(deploytest.Request("shop", deploytest.Shop))
 	mentions(t, r.Step(id, store.Failed).Cause, "web[1]", "is taken")
 	equal(t, "left", []int64{int64(len(r.Cloud.Things())), r.Used().Machines}, []int64{1, 1})
 
-	_, err := r.Engine.Deploy(t.Context(), Request("shop", Machine))
+	_, err := r.Engine.Deploy(t.Context(), deploytest.Request("shop", deploytest.Machine))
 	r.Refuses(err, deploy.Conflict, "whose status is failed")
 	r.Delete(id)
-	r.Deploy(Request("shop", Machine))
+	r.Deploy(deploytest.Request("shop", deploytest.Machine))
 }
 
 func TestAnOutageIsRiddenOutOrRolledBack(t *testing.T) {
 	r := rig(t)
 	r.Cloud.Fail(failing("CreateMachine", "", errors.New("timed out")))
-	brief, long := r.Deploy(Request("brief", Machine)), r.Deploy(Request("long", Machine))
+	brief, long := r.Deploy(deploytest.Request("brief", deploytest.Machine)), r.Deploy(deploytest.Request("long", deploytest.Machine))
 	mentions(t, r.Step(brief, store.Provisioning).Problem, "app: timed out")
 	for range 5 {
 		r.Clock.Advance(r.Step(long, store.Provisioning).RetryAt.Sub(r.Clock.Now()))
@@ -165,7 +165,7 @@ func TestAnOutageIsRiddenOutOrRolledBack(t *testing.T) {
 
 func TestADeletionOvertakesProvisioning(t *testing.T) {
 	r := rig(t)
-	id := r.Deploy(Request("shop", Shop))
+	id := r.Deploy(deploytest.Request("shop", deploytest.Shop))
 	r.Cloud.Fail(func(call, _ string) error {
 		if call == "CreateMachine" {
 			_, err := r.Engine.Delete(t.Context(), id, deploy.Deletion{})
@@ -179,7 +179,7 @@ func TestADeletionOvertakesProvisioning(t *testing.T) {
 
 func TestAWorkerThatWasTakenForDeadStops(t *testing.T) {
 	r := rig(t)
-	id := r.Deploy(Request("shop", Shop))
+	id := r.Deploy(deploytest.Request("shop", deploytest.Shop))
 	r.Cloud.Fail(func(string, string) error {
 		r.Cloud.Fail(nil)
 		r.Clock.Advance(deploy.HoldTime)
@@ -195,11 +195,11 @@ func TestAWorkerThatWasTakenForDeadStops(t *testing.T) {
 func TestSecretsAreNeverStoredInTheClear(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	r := New(t, storetest.Folder(dir), func(c *deploy.Config) {
+	r := deploytest.New(t, storetest.Folder(dir), func(c *deploy.Config) {
 		c.Secrets = func(project, name string) (string, bool) { return "hush-" + project + name, name == "key" }
 	})
-	r.Apply(Estate)
-	request := Request("shop", strings.Replace(Shop, `${input.token}"`+"\noutputs", `${input.token} ${secret.key}"
+	r.Apply(deploytest.Estate)
+	request := deploytest.Request("shop", strings.Replace(deploytest.Shop, `${input.token}"`+"\noutputs", `${input.token} ${secret.key}"
       remoteAccess: {authentication: usernamePassword, username: ops, password: hush-literal}
 outputs`, 1))
 	request.Inputs, request.IdempotencyKey = json.RawMessage(`{"token": "hush-input"}`), "key"

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/tagplane/tagplane/internal/deploy"
-	. "github.com/tagplane/tagplane/internal/deploy/deploytest"
+	"github.com/tagplane/tagplane/internal/deploy/deploytest"
 	"github.com/tagplane/tagplane/internal/starter"
 	"github.com/tagplane/tagplane/internal/store"
 	"github.com/tagplane/tagplane/internal/store/storetest"
@@ -22,7 +22,7 @@ import (
 // the rest must be turned down in words.
 func TestPublicTemplates(t *testing.T) {
 	folder := testkit.PublicData(t, "templates")
-	r := New(t, storetest.SQLite(t), func(c *deploy.Config) {
+	r := deploytest.New(t, storetest.SQLite(t), func(c *deploy.Config) {
 		c.Secrets = func(string, string) (string, bool) { return "a secret", true }
 	})
 	data, err := os.ReadFile(filepath.Join(folder, "inputs.json"))
@@ -62,7 +62,7 @@ func TestPublicTemplates(t *testing.T) {
 }
 
 // withRanges gives every network addresses to hand out.
-func withRanges(r *Rig, text []byte) string {
+func withRanges(r *deploytest.Rig, text []byte) string {
 	inv, err := inventory.Parse(inventory.File{Name: "starter.yaml", Data: text})
 	r.Must(err)
 	for i := range inv.Networks {

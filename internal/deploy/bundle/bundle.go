@@ -89,8 +89,8 @@ func (b Bundle) script(path string) ([]byte, error) {
 
 // With returns the bundle with one inventory file added or replaced.
 func (b Bundle) With(file File) Bundle {
-	others := slices.DeleteFunc(slices.Clone(b.Files), func(f File) bool { return f.Name == file.Name })
-	b.Files = append(others, file)
+	b.Files = slices.DeleteFunc(slices.Clone(b.Files), func(f File) bool { return f.Name == file.Name })
+	b.Files = append(b.Files, file)
 	return b
 }
 

@@ -30,7 +30,7 @@ func largeEstate() string {
 		zones = append(zones, fmt.Sprintf(`{"name": %s, "region": "vc/dc1", "computeTags": ["hall:%d"], "policy": "spread"}`, names[z], z))
 		for c := range benchComputesPerZone {
 			computes = append(computes, fmt.Sprintf(
-				`{"name": "c-%d-%d", "region": "vc/dc1", "tags": ["hall:%[1]d", "pool:%d"], "capacity": {"cpu": 256, "memoryMB": 1048576}}`,
+				`{"name": "c-%d-%d", "region": "vc/dc1", "tags": ["hall:%[1]d", "pool:%[3]d"], "capacity": {"cpu": 256, "memoryMB": 1048576}}`,
 				z, c, c%4))
 		}
 	}
