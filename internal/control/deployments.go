@@ -1,0 +1,172 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/access"
+	"github.com/tagplane/tagplane/internal/control/records"
+	"github.com/tagplane/tagplane/internal/deploy"
+	"github.com/tagplane/tagplane/internal/report"
+	"github.com/tagplane/tagplane/internal/store"
+	"github.com/tagplane/tagplane/internal/template"
+	"github.com/tagplane/tagplane/internal/wire"
+	"github.com/tagplane/tagplane/tag"
+)
+
+const longestKey = 255
+
+// Simulate says where a template would go now. That it has no place is no error.
+func (s *Service) Simulate(ctx context.Context, who access.Principal, sim wire.Simulation) (*report.Document, error) {
+	req, err := s.request(ctx, who, sim.Request)
+	if err != nil {
+		return nil, err
+	}
+	req.Name, req.Requester = cmp.Or(req.Name, template.DefaultDeployment), cmp.Or(sim.Requester, who.Name)
+	doc, err := s.engine.Simulate(ctx, req)
+	return doc, s.hideProjects(ctx, who, req.Project, err)
+}
+
+// Deploy places a template and reserves its room. Provisioning goes on afterwards.
+func (s *Service) Deploy(ctx context.Context, who access.Principal, order wire.Order) (*deploy.Result, error) {
+	req, err := s.request(ctx, who, order.Request)
+	if err := cmp.Or(err, needMember(who, req.Project)); err != nil {
+		return nil, err
+	}
+	req.Requester, req.ReserveOnly = who.Name, order.ReserveOnly
+	if req.IdempotencyKey, err = scopedKey(who, req.Project, order.IdempotencyKey); err != nil {
+		return nil, err
+	}
+	result, err := s.engine.Deploy(by(ctx, who), req)
+	return result, s.hideProjects(ctx, who, req.Project, err)
+}
+
+// scopedKey keeps one person's keys in one project from meeting any other's.
+func scopedKey(who access.Principal, project, key string) (string, error) {
+	switch {
+	case key == "":
+		return "", nil
+	case len(key) > longestKey:
+		return "", wire.Invalid.Errorf("an idempotency key has at most %d bytes", longestKey)
+	}
+	return access.Hash(fmt.Sprintf("%q %q %q", who.Name, project, key)), nil
+}
+
+// request resolves the project and the template.
+func (s *Service) request(ctx context.Context, who access.Principal, r wire.Request) (req deploy.Request, err error) {
+	req = deploy.Request{File: r.File, Template: []byte(r.Template), Inputs: r.Inputs, Project: r.Project, Name: r.Deployment}
+	if r.Project == "" || !who.Sees(r.Project) {
+		if req.Project, err = s.findProject(ctx, who, r.Project); err != nil {
+			return req, err
+		}
+	}
+	switch {
+	case len(r.File) > 4096:
+		return req, wire.Invalid.Errorf("the template's file name is too long")
+	case r.Stored == "":
+		return req, nil
+	case r.Template != "":
+		return req, wire.Invalid.Errorf("give a template's text or a stored template, not both")
+	}
+	stored, file, err := s.findTemplate(ctx, who, r.Stored)
+	if err == nil && !file.UsedBy(req.Project) {
+		err = wire.Invalid.Errorf("the template %q is not for the project %q", r.Stored, req.Project)
+	}
+	req.File, req.Template = stored.Path, []byte(stored.Text)
+	return req, err
+}
+
+// hideProjects rewords the engine's error for a project that does not exist,
+// which would suggest other people's.
+func (s *Service) hideProjects(ctx context.Context, who access.Principal, project string, err error) error {
+	if deploy.KindOf(err) != deploy.Invalid {
+		return err
+	}
+	_, unknown := s.findProject(ctx, who, project)
+	return cmp.Or(unknown, err)
+}
+
+// Deployments lists the deployments that a principal sees, oldest first.
+func (s *Service) Deployments(ctx context.Context, who access.Principal, q wire.DeploymentQuery) (*deploy.Page, error) {
+	return s.engine.List(ctx, deploy.Query{
+		Projects: narrow(who, q.Project), Name: q.Name, Status: store.Status(q.Status), Cursor: q.Cursor, Limit: q.Limit,
+	})
+}
+
+// Deployment returns a deployment's summary, which is cheap enough to poll.
+func (s *Service) Deployment(ctx context.Context, who access.Principal, id string) (*deploy.Deployment, error) {
+	d, err := s.engine.Get(ctx, id)
+	if deploy.KindOf(err) == deploy.NotFound || err == nil && !who.Sees(d.Project) {
+		return nil, wire.NotFound.Errorf("there is no such deployment")
+	}
+	return d, err
+}
+
+// Show returns all that is known of a deployment.
+func (s *Service) Show(ctx context.Context, who access.Principal, id string) (*deploy.Detail, error) {
+	if _, err := s.Deployment(ctx, who, id); err != nil {
+		return nil, err
+	}
+	return s.engine.Show(ctx, id)
+}
+
+func (s *Service) changeable(ctx context.Context, who access.Principal, id string) (*deploy.Deployment, error) {
+	d, err := s.Deployment(ctx, who, id)
+	if err != nil {
+		return nil, err
+	}
+	return d, needMember(who, d.Project)
+}
+
+// Tag changes a deployment's metadata tags, and returns the clouds' warnings about them.
+func (s *Service) Tag(ctx context.Context, who access.Principal, id string, c wire.TagChange) (*deploy.Deployment, diag.List, error) {
+	if _, err := s.changeable(ctx, who, id); err != nil {
+		return nil, nil, err
+	}
+	change := deploy.TagChange{Actor: who.Name, Resources: c.Resources, Remove: c.Remove}
+	for _, pair := range c.Set {
+		change.Set = append(change.Set, tag.Tag{Key: pair.Key, Value: pair.Value})
+	}
+	return s.engine.Tag(by(ctx, who), id, change)
+}
+
+// Extend lengthens a deployment's lease: once only, if it has an idempotency key.
+func (s *Service) Extend(ctx context.Context, who access.Principal, id string, x wire.Extension) (*deploy.Deployment, error) {
+	d, err := s.changeable(ctx, who, id)
+	if err != nil {
+		return nil, err
+	}
+	c := call{subject: who.Subject, fingerprint: fmt.Sprint(id, " ", x.Days)}
+	if c.key, err = scopedKey(who, d.Project, x.IdempotencyKey); err != nil {
+		return nil, err
+	}
+	d, refusal := s.engine.Extend(c.in(ctx), id, deploy.Extension{Actor: who.Name, Days: x.Days})
+	if refusal == nil || c.key == "" {
+		return d, refusal
+	}
+	// A repeat is stopped by its key, or sooner by the policies that the first one exhausted.
+	switch earlier, err := s.read.Key(ctx, c.key); {
+	case errors.Is(err, records.ErrNotFound):
+		return nil, refusal
+	case err != nil:
+		return nil, err
+	case earlier != c.fingerprint:
+		return nil, wire.Conflict.Errorf("the idempotency key was used for another request")
+	}
+	return s.engine.Get(ctx, id)
+}
+
+// Delete ends a deployment. Only an administrator may force it, since that passes
+// over hooks and may leave resources behind.
+func (s *Service) Delete(ctx context.Context, who access.Principal, id string, force bool) (*deploy.Deployment, error) {
+	if _, err := s.changeable(ctx, who, id); err != nil {
+		return nil, err
+	}
+	if err := needAdmin(who, "force a deletion"); err != nil && force {
+		return nil, err
+	}
+	return s.engine.Delete(by(ctx, who), id, deploy.Deletion{Actor: who.Name, Force: force})
+}

@@ -1,0 +1,74 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/tagplane/tagplane/internal/access"
+	"github.com/tagplane/tagplane/internal/control/records"
+	"github.com/tagplane/tagplane/internal/deploy"
+	"github.com/tagplane/tagplane/internal/store/sqldb"
+	"github.com/tagplane/tagplane/internal/wire"
+)
+
+// Explain returns what a caller may be told of an error, which must not be nil.
+// With the kinds Internal and Unavailable the cause is withheld, and worth logging.
+func Explain(err error) *wire.Problem {
+	if problem, ok := errors.AsType[*wire.Problem](err); ok {
+		return problem
+	}
+	if refusal, ok := errors.AsType[*deploy.Error](err); ok {
+		return kindOf(refusal.Kind).Problem(refusal.Problems)
+	}
+	switch {
+	case sqldb.IsUnavailable(err):
+		return wire.Unavailable.Problem(errors.New("the server cannot reach its database; try again"))
+	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
+		return wire.Unavailable.Problem(errors.New("the request was stopped before it finished; try again"))
+	}
+	return wire.Internal.Problem(errors.New("the server failed; its log has the cause"))
+}
+
+func kindOf(kind deploy.Kind) wire.Kind {
+	if kind == deploy.Unavailable {
+		return wire.Upstream
+	}
+	return wire.Kind(kind)
+}
+
+func needAdmin(who access.Principal, to string) error {
+	if who.IsAdmin() {
+		return nil
+	}
+	return wire.Forbidden.Errorf("only an administrator may %s", to)
+}
+
+func needMember(who access.Principal, project string) error {
+	if who.Changes(project) {
+		return nil
+	}
+	return wire.Forbidden.Errorf("only a member of the project %q may change it, and you are a viewer", project)
+}
+
+// missing words records.ErrNotFound, and leaves other errors as they are.
+func missing(err error, format string, args ...any) error {
+	if errors.Is(err, records.ErrNotFound) {
+		return wire.NotFound.Problem(fmt.Errorf(format, args...))
+	}
+	return err
+}
+
+const longestName = 200
+
+// checkName refuses what could not be one segment of a path, or one line of a list.
+func checkName(of, name string) error {
+	unfit := func(r rune) bool { return r == '/' || r == '\\' || r == utf8.RuneError || !unicode.IsPrint(r) }
+	if strings.Trim(name, ". ") == "" || len(name) > longestName || strings.ContainsFunc(name, unfit) {
+		return wire.Invalid.Errorf("the name of %s is 1 to %d bytes of printable text without a slash", of, longestName)
+	}
+	return nil
+}

@@ -1,0 +1,66 @@
+-- Times are microseconds since 1970, and 0 when there is none.
+
+-- +goose Up
+
+CREATE TABLE tokens (
+    id         TEXT PRIMARY KEY,
+    hash       TEXT NOT NULL UNIQUE,
+    name       TEXT NOT NULL,
+    grants     TEXT NOT NULL,
+    created_by TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    expires_at BIGINT NOT NULL,
+    revoked_at BIGINT NOT NULL
+);
+
+CREATE TABLE sessions (
+    hash       TEXT PRIMARY KEY,
+    principal  TEXT NOT NULL,
+    expires_at BIGINT NOT NULL
+);
+
+CREATE TABLE audit_log (
+    id        TEXT PRIMARY KEY,
+    at        BIGINT NOT NULL,
+    actor     TEXT NOT NULL,
+    subject   TEXT NOT NULL,
+    action    TEXT NOT NULL,
+    project   TEXT NOT NULL,
+    target    TEXT NOT NULL,
+    target_id TEXT NOT NULL,
+    detail    TEXT NOT NULL
+);
+CREATE INDEX audit_log_project ON audit_log (project, id);
+CREATE INDEX audit_log_target ON audit_log (target_id, id);
+
+-- project is empty for a shared template.
+CREATE TABLE templates (
+    project    TEXT NOT NULL,
+    name       TEXT NOT NULL,
+    digest     TEXT NOT NULL,
+    content    BYTEA NOT NULL,
+    updated_by TEXT NOT NULL,
+    updated_at BIGINT NOT NULL,
+    PRIMARY KEY (project, name)
+);
+
+CREATE TABLE tag_rules (
+    name       TEXT PRIMARY KEY,
+    spec       TEXT NOT NULL,
+    updated_by TEXT NOT NULL,
+    updated_at BIGINT NOT NULL,
+    checked_at BIGINT NOT NULL,
+    outcome    TEXT NOT NULL
+);
+
+CREATE TABLE tag_plans (
+    id         TEXT PRIMARY KEY,
+    content    TEXT NOT NULL,
+    expires_at BIGINT NOT NULL
+);
+
+CREATE TABLE idempotency_keys (
+    id          TEXT PRIMARY KEY,
+    fingerprint TEXT NOT NULL,
+    expires_at  BIGINT NOT NULL
+);

@@ -1,0 +1,94 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/tagplane/tagplane/internal/access"
+	"github.com/tagplane/tagplane/internal/control/records"
+	"github.com/tagplane/tagplane/internal/deploy"
+	"github.com/tagplane/tagplane/internal/reconcile"
+	"github.com/tagplane/tagplane/internal/wire"
+)
+
+// scheduler is whom the audit log names for scheduled work.
+func scheduler() access.Principal {
+	return access.Principal{Name: "schedule", Subject: "schedule", Grants: access.Grants{{Role: access.Admin}}}
+}
+
+func (s *Service) schedule() []deploy.Periodic {
+	jobs := []deploy.Periodic{{Name: "prune", Every: time.Hour, Run: func(ctx context.Context) error {
+		return s.write(ctx, func(w records.Writer) error { return w.Prune(ctx, s.Now()) })
+	}}}
+	if len(s.config.Imports) > 0 && s.config.ImportEvery > 0 {
+		jobs = append(jobs, deploy.Periodic{Name: "import", Every: s.config.ImportEvery, Run: s.importAll})
+	}
+	if s.config.ReconcileEvery > 0 {
+		jobs = append(jobs, deploy.Periodic{Name: "reconcile", Every: s.config.ReconcileEvery, Run: s.enforceAll})
+	}
+	return jobs
+}
+
+func (s *Service) importAll(ctx context.Context) error {
+	var errs []error
+	for _, account := range s.config.Imports {
+		if _, err := s.Import(ctx, scheduler(), account); err != nil {
+			errs = append(errs, fmt.Errorf("importing %s: %w", account, err))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// enforceAll lets the failure of some rules stop no others.
+func (s *Service) enforceAll(ctx context.Context) error {
+	all, err := s.read.AllRules(ctx)
+	errs := []error{err}
+	for _, rules := range all {
+		if !rules.Enforce {
+			continue
+		}
+		if rules.Outcome, err = s.enforce(ctx, rules); err != nil {
+			rules.Outcome = "failed: " + Explain(err).Detail
+			errs = append(errs, fmt.Errorf("the rules %s: %w", rules.Name, err))
+		}
+		rules.CheckedAt = s.Now()
+		lasting := context.WithoutCancel(ctx)
+		err := s.write(lasting, func(w records.Writer) error { return w.SetOutcome(lasting, rules) })
+		if !errors.Is(err, records.ErrNotFound) {
+			errs = append(errs, err)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (s *Service) enforce(ctx context.Context, rules wire.Rules) (outcome string, _ error) {
+	local, err := s.reconciler(ctx, scheduler())
+	if err != nil {
+		return "", err
+	}
+	planned, err := s.plan(ctx, local, wire.PlanRequest{File: &wire.File{Name: rules.Name, Text: rules.Text}, Shoot: rules.Shoot})
+	if err != nil {
+		return "", err
+	}
+	plan := planned.Plan
+	result, err := s.applyTags(ctx, scheduler(), local, plan, reconcile.Options{MaxRemovals: rules.MaxRemovals})
+	switch {
+	case err != nil:
+		return "", err
+	case plan.InSync():
+		return "in sync", nil
+	case len(plan.Steps) == 0:
+		outcome = "nothing to change"
+	default:
+		outcome = summarize(result.Run)
+	}
+	if len(plan.Conflicts) > 0 {
+		outcome += fmt.Sprint("; conflicts: ", len(plan.Conflicts))
+	}
+	if len(plan.Failures) > 0 {
+		return "", wire.Upstream.Errorf("%s: %s (%s)", plan.Failures[0].Ref, plan.Failures[0].Reason, outcome)
+	}
+	return outcome, nil
+}
