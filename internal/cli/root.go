@@ -18,6 +18,7 @@ import (
 	"github.com/tagplane/tagplane/internal/cli/nodescmd"
 	"github.com/tagplane/tagplane/internal/cli/placecmd"
 	"github.com/tagplane/tagplane/internal/cli/reconcilecmd"
+	"github.com/tagplane/tagplane/internal/cli/servecmd"
 	"github.com/tagplane/tagplane/internal/cli/tagscmd"
 	"github.com/tagplane/tagplane/internal/cli/templatecmd"
 	"github.com/tagplane/tagplane/internal/provider"
@@ -57,6 +58,7 @@ service failed.`,
 	root.AddCommand(blobcmd.New(c, storage.Opener{Env: provider.Env{Getenv: c.Getenv}}))
 	root.AddCommand(nodescmd.Command(c))
 	root.AddCommand(templatecmd.Commands(c)...)
+	root.AddCommand(servecmd.Command(c, clouds.Open))
 	root.AddCommand(databasecmd.Group(c))
 	root.AddCommand(versionCommand(c))
 	return root

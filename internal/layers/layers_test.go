@@ -33,7 +33,10 @@ var layers = [][]string{
 	{"internal/web/view"},
 	{"internal/provider", "internal/blob", "internal/hook/remote", "internal/node", "internal/store"},
 	{"internal/discover", "internal/reconcile", "internal/gardener/shootgoal"},
-	{"internal/deploy"},
+	{"internal/deploy", "internal/access", "internal/wire"},
+	{"internal/control", "internal/client"},
+	{"internal/api"},
+	{"internal/server"},
 	{"internal/cli"},
 	{"cmd"},
 }
@@ -48,15 +51,17 @@ var pure = []string{
 
 // homes says where each heavy library may be imported.
 var homes = map[string][]string{
-	"github.com/aws":          {"internal/provider/aws"},
-	"github.com/Azure":        {"internal/provider/azure"},
-	"github.com/vmware":       {"internal/provider/vsphere"},
-	"github.com/hetznercloud": {"internal/provider/hetzner"},
-	"k8s.io":                  {"internal/provider/kubernetes", "internal/node", "internal/cli/agentcmd", "internal/cli/nodescmd"},
-	"github.com/dop251":       {"internal/hook/sandbox"},
-	"modernc.org":             {"internal/store"},
-	"github.com/jackc":        {"internal/store"},
-	"github.com/spf13":        {"internal/cli"},
+	"github.com/aws":           {"internal/provider/aws"},
+	"github.com/Azure":         {"internal/provider/azure"},
+	"github.com/vmware":        {"internal/provider/vsphere"},
+	"github.com/hetznercloud":  {"internal/provider/hetzner"},
+	"k8s.io":                   {"internal/provider/kubernetes", "internal/node", "internal/cli/agentcmd", "internal/cli/nodescmd"},
+	"github.com/dop251":        {"internal/hook/sandbox"},
+	"modernc.org":              {"internal/store"},
+	"github.com/jackc":         {"internal/store"},
+	"github.com/coreos":        {"internal/access/sso"},
+	"github.com/danielgtaylor": {"internal/api"},
+	"github.com/spf13":         {"internal/cli"},
 }
 
 func under(name string, roots ...string) bool {
@@ -75,7 +80,9 @@ func layerOf(name string) int {
 	return layer
 }
 
-func forTests(name string) bool { return under(name, "internal/testkit") || strings.HasSuffix(name, "test") }
+func forTests(name string) bool {
+	return under(name, "internal/testkit") || strings.HasSuffix(name, "test")
+}
 
 type product struct {
 	imports map[string][]string // by package; ours are without the module's prefix

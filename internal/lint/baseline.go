@@ -120,3 +120,19 @@ func (r *Report) Excuse(b *Baseline, rename Rename) {
 	r.Summary.Baselined, r.Summary.StaleBaseline = len(r.Findings)-len(fresh), stale
 	r.setFindings(fresh)
 }
+
+// Subjects returns what a baseline records of each finding, which JSON leaves out.
+func (r *Report) Subjects() [][]string {
+	subjects := make([][]string, len(r.Findings))
+	for i, f := range r.Findings {
+		subjects[i] = f.subjects
+	}
+	return subjects
+}
+
+// SetSubjects completes a report that was read from JSON.
+func (r *Report) SetSubjects(subjects [][]string) {
+	for i := range min(len(subjects), len(r.Findings)) {
+		r.Findings[i].subjects = subjects[i]
+	}
+}

@@ -143,14 +143,11 @@ func (w *workplace) ledgerPath() (string, error) {
 	if path := cmp.Or(w.ledgerFlag, w.Getenv("TAGPLANE_LEDGER")); path != "" {
 		return path, nil
 	}
-	state := cmp.Or(w.Getenv("XDG_STATE_HOME"), w.Getenv("LOCALAPPDATA"))
-	if home := w.Getenv("HOME"); state == "" && home != "" {
-		state = filepath.Join(home, ".local", "state")
-	}
-	if state == "" {
+	state, ok := w.StateFolder()
+	if !ok {
 		return "", errors.New("there is no home folder to keep the ledger in; give --ledger FILE")
 	}
-	return filepath.Join(state, "tagplane", "ledger.db"), nil
+	return filepath.Join(state, "ledger.db"), nil
 }
 
 // progress shows how far local work has come, until the returned function is called.

@@ -1,0 +1,54 @@
+package api
+
+import (
+	"context"
+	"strings"
+
+	"github.com/tagplane/tagplane/internal/access"
+	"github.com/tagplane/tagplane/internal/wire"
+)
+
+// TemplateRef is exported so that huma can fill it in where it is embedded.
+type TemplateRef struct {
+	Name    string `path:"name"`
+	Project string `query:"project" doc:"Left out for a shared template."`
+}
+
+// path lets a name that was sent as a whole path stand for itself.
+func (t TemplateRef) path() string {
+	if strings.Contains(t.Name, "/") {
+		return t.Name
+	}
+	return wire.TemplatePath(t.Project, t.Name)
+}
+
+func (a *api) templateRoutes() {
+	type storing struct {
+		TemplateRef
+		Body wire.Text
+	}
+	answer(a, route{pattern: "GET /v1/templates", id: "listTemplates", summary: "List stored templates"}, a.Templates)
+	answer(a, route{pattern: "GET /v1/templates/{name}", id: "getTemplate", summary: "Read a stored template"},
+		func(ctx context.Context, who access.Principal, in TemplateRef) (*wire.Template, error) {
+			return a.Template(ctx, who, in.path())
+		})
+	answer(a, route{pattern: "PUT /v1/templates/{name}", id: "storeTemplate", summary: "Store a template"},
+		func(ctx context.Context, who access.Principal, in storing) (*wire.Template, error) {
+			return a.StoreTemplate(ctx, who, in.Project, in.Name, in.Body.Text)
+		})
+	act(a, route{pattern: "DELETE /v1/templates/{name}", id: "deleteTemplate", summary: "Delete a stored template"},
+		func(ctx context.Context, who access.Principal, in TemplateRef) error {
+			return a.DeleteTemplate(ctx, who, in.path())
+		})
+
+	exchange(a, route{pattern: "POST /v1/simulations", id: "simulate", summary: "Say where a template would go, and why"}, a.Simulate)
+	exchange(a, route{pattern: "POST /v1/lint", id: "lint", summary: "Check templates and the inventory", maxBody: largeBody},
+		func(ctx context.Context, who access.Principal, req wire.LintRequest) (*wire.LintResult, error) {
+			report, err := a.Lint(ctx, who, req)
+			if err != nil {
+				return nil, err
+			}
+			return &wire.LintResult{Report: report, Subjects: report.Subjects()}, nil
+		})
+	exchange(a, route{pattern: "POST /v1/impact", id: "impact", summary: "Say what a change would break or move", maxBody: largeBody}, a.Impact)
+}

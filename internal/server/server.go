@@ -1,0 +1,98 @@
+// Package server puts one replica together: the store, the service, the API and the pages.
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"path/filepath"
+	"sync/atomic"
+
+	"github.com/tagplane/tagplane/internal/access/sso"
+	"github.com/tagplane/tagplane/internal/control"
+	"github.com/tagplane/tagplane/internal/deploy/seal"
+	"github.com/tagplane/tagplane/internal/store"
+)
+
+// KeyFile is the name of the secret key in a data folder.
+const KeyFile = "secret.key"
+
+// Config describes a replica. It needs Data or Database.
+type Config struct {
+	// Data is the folder of an embedded database, and Database a postgres:// URL.
+	Data, Database string
+	// SecretKey is needed with Database. Without it, a data folder has its own.
+	SecretKey string
+	// Control is the service's configuration, less the store, the key and Verify.
+	Control control.Config
+	// OIDC is nil if there is no identity provider.
+	OIDC *sso.Config
+	// PublicURL is where browsers reach the server, without a final slash. It may be empty.
+	PublicURL string
+	// Pages returns the handler of every path that the API does not have. It may be nil.
+	Pages func(*Server) (http.Handler, error)
+}
+
+// Server is one replica.
+type Server struct {
+	Service *control.Service
+	// SSO is nil if there is no identity provider.
+	SSO       *sso.Provider
+	PublicURL string
+	Logger    *slog.Logger
+	// Handler answers every path.
+	Handler http.Handler
+
+	store    *store.Store
+	stopping atomic.Bool
+}
+
+// Open connects to the database and brings its tables up to date. Serve does the rest.
+func Open(ctx context.Context, config Config) (_ *Server, err error) {
+	service := config.Control
+	s := &Server{PublicURL: config.PublicURL, Logger: cmp.Or(service.Engine.Logger, slog.New(slog.DiscardHandler))}
+	if config.OIDC != nil {
+		if s.SSO, err = sso.New(*config.OIDC); err != nil {
+			return nil, err
+		}
+		service.Verify = s.SSO.Verify
+	}
+	if s.store, service.Engine.Key, err = openStore(ctx, config); err != nil {
+		return nil, err
+	}
+	service.Engine.Store = s.store
+	if s.Service, err = control.New(service); err == nil {
+		s.Handler, err = s.routes(config.Pages)
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+func openStore(ctx context.Context, config Config) (db *store.Store, key *seal.Key, err error) {
+	if config.SecretKey != "" {
+		if key, err = seal.NewKey(config.SecretKey); err != nil {
+			return nil, nil, err
+		}
+	}
+	if config.Database != "" {
+		if key == nil {
+			return nil, nil, errors.New("PostgreSQL needs TAGPLANE_SECRET_KEY, the same on every replica; `openssl rand -hex 32` makes one")
+		}
+		db, err = store.OpenPostgres(ctx, config.Database, control.Schemas()...)
+		return db, key, err
+	}
+	if db, err = store.OpenFolder(ctx, config.Data, control.Schemas()...); err != nil || key != nil {
+		return db, key, err
+	}
+	if key, err = seal.LoadKey(filepath.Join(config.Data, KeyFile)); err != nil {
+		return nil, nil, errors.Join(err, db.Close())
+	}
+	return db, key, nil
+}
+
+// Close closes the database, after Serve has returned.
+func (s *Server) Close() error { return s.store.Close() }
