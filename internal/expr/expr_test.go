@@ -76,6 +76,9 @@ false ? 1 : true ? 2 : 3 ==> 2
 [abs(-2), ceil(-1.5), floor(-1.5), avg([1, 2]), max([-3, -1]), min([2, 1]), sum([])] ==> [2,-1,-2,1.5,-1,1,0]
 [to_lower('ÀB'), to_upper(1), trim(' a b '), starts_with('ab', 'a'), ends_with('ab', 'a')] ==> ["àb","1","a b",true,false]
 [contains([[1]], [1]), contains([1], '1'), contains('a1', 1), contains(null, 1)] ==> [true,false,true,false]
+['4' * 1024, '9' / '2', '3' - 1, -'2', '10' > 9, '10' > '9', '1' + 1] ==> [4096,4.5,2,-2,true,false,"11"]
+[ceil('1.5'), range('0', '2'), substring('abc', '1', '2'), sum(['1', 2])] ==> [2,[0,1],"b",3]
+[to_upper(split('ada', '@')[1]), split(null, '.')[0], substring(null, 0, 2), starts_with(null, 'a')] ==> ["","","",false]
 [length('日本'), length({a: 1}), length([null]), length(null)] ==> [2,1,1,0]
 [reverse([1, 2]), keys({z: 1, a: 2}), values({z: 1, a: 2})] ==> [[2,1],["z","a"],[1,2]]
 [split('a.b.', '.'), join([1, null, 'x'], '-'), replace('a.a', '.', '$1')] ==> [["a","b",""],"1--x","a$1a"]
@@ -139,7 +142,7 @@ func TestErrors(t *testing.T) {
 		`1 + 4 / (2 - 2)`:               `f:1:7: division by zero`,
 		`1 % 0`:                         `division by zero`,
 		`1e308 * 10`:                    `too large`,
-		`'2' * 2`:                       `* does not work on "2" and 2; to_number`,
+		`'x' * 2`:                       `* does not work on "x" and 2`,
 		`1 ? 2 : 3`:                     `a condition is true or false, not 1`,
 		`[1][0.5]`:                      `an index is a whole number`,
 		`substring('a', input.word, 1)`: `f:1:16: substring needs a whole number here, not "Prod"`,

@@ -13,12 +13,12 @@ import (
 type parameter uint8
 
 const (
-	anyValue parameter = iota
-	aText              // numbers and booleans are taken as their text
-	aNumber
-	anInteger
-	aList // null is taken as an empty one
-	aMap  // likewise
+	anyValue  parameter = iota
+	aText               // numbers and booleans are taken as their text
+	aNumber             // text that reads as one will do
+	anInteger           // likewise
+	aList               // null is taken as an empty one
+	aMap                // likewise
 	aLambda
 )
 
@@ -117,6 +117,20 @@ func (f *function) accepts(args []*node) bool {
 	return true
 }
 
+// convert returns v as the parameter's kind, where v is only another way to write one.
+func (p parameter) convert(v Value, first bool) Value {
+	switch {
+	case p == aText && first && v.IsNull():
+		// A part may be missing only from a stand-in, as a domain is from a simulation's requester.
+		return Text("").With(v.marks)
+	case (p == aNumber || p == anInteger) && v.kind == KindText:
+		if f, ok := v.Float(); ok {
+			return Number(f).With(v.marks)
+		}
+	}
+	return v
+}
+
 // mismatch returns what the parameter needs, or "" if v will do.
 func (p parameter) mismatch(v Value) string {
 	_, whole := v.Int()
@@ -155,7 +169,8 @@ func (r *run) call(n *node, args []Value) (Value, error) {
 	}
 	c := call{run: r, node: n, args: args}
 	for i, arg := range args {
-		if need := f.parameter(i).mismatch(arg); need != "" {
+		args[i] = f.parameter(i).convert(arg, i == 0)
+		if need := f.parameter(i).mismatch(args[i]); need != "" {
 			return Value{}, c.wrong(i, need)
 		}
 	}
@@ -186,10 +201,11 @@ func aggregate(c call) (Value, error) {
 	}
 	sum, least, most := 0.0, math.Inf(1), math.Inf(-1)
 	for i, item := range list.Items() {
-		if item.kind != KindNumber {
+		f, numeric := item.Float()
+		if !numeric {
 			return Value{}, fmt.Errorf("%s needs numbers, but the list holds %s", name, list.Item(i).Describe())
 		}
-		sum, least, most = sum+item.number, min(least, item.number), max(most, item.number)
+		sum, least, most = sum+f, min(least, f), max(most, f)
 	}
 	switch name {
 	case "min":

@@ -51,10 +51,12 @@ func unary(operator string, v Value) (Value, error) {
 	case operator == "!":
 		truth, err := condition(v)
 		return Bool(!truth).With(v.marks), err
-	case v.kind != KindNumber:
+	}
+	f, numeric := v.Float()
+	if !numeric {
 		return Value{}, fmt.Errorf("- needs a number, not %s", v.Describe())
 	}
-	return Number(-v.number).With(v.marks), nil
+	return Number(-f).With(v.marks), nil
 }
 
 func (r *run) binary(operator string, a, b Value) (Value, error) {
@@ -90,10 +92,6 @@ func cost(v Value) int { return len(v.text)/bytesPerStep + stepsPerItem*len(v.It
 func calculate(operator string, a, b Value) (Value, error) {
 	ordering := operator[0] == '<' || operator[0] == '>'
 	switch {
-	case a.kind == KindNumber && b.kind == KindNumber && ordering:
-		return ordered(operator, cmp.Compare(a.number, b.number)), nil
-	case a.kind == KindNumber && b.kind == KindNumber:
-		return arithmetic(operator, a.number, b.number)
 	case a.kind == KindText && b.kind == KindText && ordering:
 		return ordered(operator, cmp.Compare(a.text, b.text)), nil
 	case operator == "+" && (a.kind == KindText || b.kind == KindText):
@@ -101,11 +99,16 @@ func calculate(operator string, a, b Value) (Value, error) {
 	case operator == "+" && a.kind == KindList && b.kind == KindList:
 		return List(slices.Concat(a.Items(), b.Items())...), nil
 	}
-	hint := ""
-	if a.kind == KindText || b.kind == KindText {
-		hint = "; to_number reads text as a number"
+	// Templates often quote their numbers, so text is one wherever it cannot be meant as text.
+	x, firstIsNumber := a.Float()
+	y, secondIsNumber := b.Float()
+	switch {
+	case !firstIsNumber || !secondIsNumber:
+		return Value{}, fmt.Errorf("%s does not work on %s and %s", operator, a.Describe(), b.Describe())
+	case ordering:
+		return ordered(operator, cmp.Compare(x, y)), nil
 	}
-	return Value{}, fmt.Errorf("%s does not work on %s and %s%s", operator, a.Describe(), b.Describe(), hint)
+	return arithmetic(operator, x, y)
 }
 
 func ordered(operator string, order int) Value {
