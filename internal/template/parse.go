@@ -164,6 +164,9 @@ func (p *parser) resource(field source.Field) *resource {
 		inside = p.moveInside(beside, inside, read)
 	}
 	for _, property := range inside {
+		if slices.Contains(read, property.Key) {
+			property.Value = chomped(property.Value)
+		}
 		t := p.compile(property.Value, expr.IsPassword(property.Key))
 		r.properties.add(property.Key, t)
 		r.varies = r.varies || t.varies && (property.Key == "constraints" || slices.Contains(read, property.Key))

@@ -412,3 +412,21 @@ func FuzzTemplate(f *testing.F) {
 		}
 	})
 }
+
+func TestExpressionInBlockScalarKeepsItsType(t *testing.T) {
+	vm := evaluate(t, `
+resources:
+  net: {type: Cloud.Network}
+  vm:
+    type: Cloud.Machine
+    properties:
+      constraints: >
+        ${[{"tag": "site:oslo"},
+           {"tag": "!pci"}]}
+      networks:
+        - network: |
+            ${resource.net.id}
+`, Options{}).instance("vm")
+	want(t, vm.Constraints, "[site:oslo !pci]")
+	want(t, vm.Networks, "[net]")
+}

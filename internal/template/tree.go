@@ -2,6 +2,7 @@ package template
 
 import (
 	"iter"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -150,4 +151,29 @@ func (c *compiler) origin(n *source.Node) expr.Origin {
 		c.lastOffset += size
 	}
 	return expr.Origin{Pos: pos, Raw: c.text[c.lastOffset:]}
+}
+
+// chomped returns n without the line break that YAML leaves after an expression
+// written under > or |, which would turn a list or a link into text.
+func chomped(n *source.Node) *source.Node {
+	changed := *n
+	if text := strings.TrimRight(n.Text, "\n"); n.Style == source.Block && strings.HasPrefix(text, "${") && strings.HasSuffix(text, "}") {
+		changed.Text = text
+		return &changed
+	}
+	if len(n.Items)+len(n.Fields) == 0 {
+		return n
+	}
+	changed.Items, changed.Fields = slices.Clone(n.Items), slices.Clone(n.Fields)
+	for i, item := range n.Items {
+		changed.Items[i] = chomped(item)
+	}
+	for i, field := range n.Fields {
+		changed.Fields[i].Value = chomped(field.Value)
+	}
+	// The same node compiles once, however often aliases repeat it.
+	if slices.Equal(changed.Items, n.Items) && slices.Equal(changed.Fields, n.Fields) {
+		return n
+	}
+	return &changed
 }
