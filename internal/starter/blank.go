@@ -1,6 +1,7 @@
 package starter
 
 import (
+	"encoding/base64"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,6 +40,7 @@ func (b *blank) candidates() []expr.Value {
 	return []expr.Value{
 		text, expr.Number(1), expr.Bool(true), expr.List(text), expr.Text("existing"), expr.List(), expr.Map(nil, nil),
 		expr.Text("1"), expr.Text("x"), expr.List(expr.Number(1)), expr.List(expr.Map(nil, nil)),
+		expr.Text(base64.StdEncoding.EncodeToString([]byte(b.text()))),
 	}
 }
 
@@ -128,7 +130,7 @@ func (s *survey) fit(sub *subject) {
 		changed = false
 		problems := s.errors(sub)
 		for _, b := range s.blanks {
-			blamed := slices.DeleteFunc(slices.Clone(problems), func(p diag.Problem) bool { return !strings.Contains(p.Message, strconv.Quote(b.text())) })
+			blamed := slices.DeleteFunc(slices.Clone(problems), func(p diag.Problem) bool { return !s.blames(p, b) })
 			if len(blamed) > 0 && b.value.Equal(b.candidates()[0]) {
 				s.refit(sub, b, blamed)
 				changed, problems = true, s.errors(sub)
@@ -137,9 +139,22 @@ func (s *survey) fit(sub *subject) {
 	}
 }
 
+// blames reports whether a problem quotes b's placeholder, alone or joined to
+// other text as by a + that was meant to add.
+func (s *survey) blames(p diag.Problem, b *blank) bool {
+	if strings.Contains(p.Message, strconv.Quote(b.text())) {
+		return true
+	}
+	quoted := func(b *blank) bool { return strings.Contains(p.Message, b.text()) }
+	longer := func(other *blank) bool {
+		return other.text() != b.text() && strings.HasPrefix(other.text(), b.text()) && quoted(other)
+	}
+	return p.Code == template.BadValue && quoted(b) && !slices.ContainsFunc(s.blanks, longer)
+}
+
 func (s *survey) refit(sub *subject, b *blank, blamed diag.List) {
 	remains := func(p diag.Problem) bool {
-		return slices.ContainsFunc(blamed, func(old diag.Problem) bool { return old.Pos == p.Pos })
+		return s.blames(p, b) || slices.ContainsFunc(blamed, func(old diag.Problem) bool { return old.Pos == p.Pos })
 	}
 	for _, b.value = range b.candidates()[1:] {
 		if !slices.ContainsFunc(s.errors(sub), remains) {

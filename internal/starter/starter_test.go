@@ -261,3 +261,18 @@ func withoutTags(t *testing.T, text []byte) *inventory.Inventory {
 	}
 	return inv
 }
+
+func TestPlaceholdersFitTheirUse(t *testing.T) {
+	for _, properties := range []string{
+		`storage: '${propgroup.site.storage}'`,
+		`totalMemoryMB: '${propgroup.site.base + propgroup.site.extra}'`,
+		`cloudConfig: '${base64_decode(propgroup.site.script)}'`,
+		`domain: '${to_upper(split(propgroup.site.host, ".")[1])}'`,
+	} {
+		parsed := parse(t, "resources: {vm: {type: Cloud.Machine, properties: {"+properties+"}}}")
+		_, inv := build(t, nil, parsed)
+		if _, err := simulate(inv, parsed, nil); err != nil {
+			t.Errorf("%s: %v", properties, err)
+		}
+	}
+}
