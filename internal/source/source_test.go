@@ -72,6 +72,7 @@ func TestProblems(t *testing.T) {
 		{"- tag: env: prod", "f:1:11: YAML reads \": \" inside this value as the start of a map; quote it, or remove the space"},
 		{"- tag: !env: prod", "f:1:8: YAML reads !env: as a type and would drop it"},
 		{"- tag: !pci", "f:1:8: YAML reads an unquoted !pci"},
+		{"- tag: !env:${input.stage}", "put it in quotes"},
 		{"- tag: !köln", "put it in quotes"},
 		{"a:\n\tb: 1", "f:2:1: YAML does not allow a tab"},
 		{"a: 'x\nb: 1", "f:1:4: the quote that opens here is never closed"},

@@ -32,6 +32,8 @@ func (f File) syntaxError(err error) diag.Problem {
 		return diag.Errorf(pos, "YAML does not allow a tab in the indentation; indent with spaces")
 	case strings.HasPrefix(message, "mapping values are not allowed") && strings.Count(line+" ", ": ") > 1:
 		return diag.Errorf(pos, `YAML reads ": " inside this value as the start of a map; quote it, or remove the space`)
+	case strings.Contains(message, "in a YAML tag"):
+		return diag.Errorf(pos, "%s", readAsType)
 	case strings.Contains(failure.ContextMsg, "scanning a tag"), strings.Contains(message, "tag handle"):
 		return diag.Errorf(context, "%s", readAsType)
 	case strings.Contains(failure.ContextMsg, "quoted scalar") && strings.Contains(message, "unexpected"):
