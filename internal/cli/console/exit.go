@@ -50,7 +50,7 @@ func mark(code int, err error) error {
 // returns the exit code.
 func (c *Console) Execute(ctx context.Context, root *cobra.Command, args []string) int {
 	root.PersistentFlags().BoolVar(&c.strict, "strict", false, "exit 1 if there is a warning")
-	root.SetArgs(append([]string{}, args...)) // nil would mean os.Args
+	root.SetArgs(append([]string{}, protectExpression(root, args)...)) // nil would mean os.Args
 	root.SetIn(c.Stdin)
 	root.SetOut(c.Stdout)
 	root.SetErr(c.Stderr)

@@ -16,8 +16,7 @@ func evalCommand(c *console.Console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "eval EXPR",
 		Short: "Print the value of one template expression, as JSON",
-		Long: `Print the value of one template expression, as JSON. Write it without ${ },
-and after -- if it starts with a minus sign.
+		Long: `Print the value of one template expression, as JSON. Write it without ${ }.
 
 No template says what type an input has, so the value of --input is read as JSON
 where it is JSON, and as text otherwise.
@@ -26,7 +25,8 @@ Functions:
   ` + strings.Join(console.Wrap(strings.Join(expr.FunctionNames(), " "), 76), "\n  "),
 		Example: `  tagplane eval '"env:" + to_lower(input.stage)' --input stage=PROD
   tagplane eval 'map_by(input.disks, d => d.size)' --inputs inputs.yaml
-  tagplane eval -- '-7 / 2'`,
+  tagplane eval '-7 / 2'`,
+		Annotations:       map[string]string{console.TakesExpression: "true"},
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
