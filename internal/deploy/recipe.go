@@ -32,6 +32,8 @@ type recipe struct {
 	ProjectID string    `json:"projectId,omitempty"`
 	Now       time.Time `json:"now"`
 	Seed      string    `json:"seed"`
+	// Properties are the project's custom properties.
+	Properties map[string]string `json:"properties,omitempty"`
 	// Found has the attributes of the networks and security groups that were chosen.
 	Found []found `json:"found,omitempty"`
 
@@ -53,14 +55,14 @@ func (r *recipe) parse(env template.Env) error {
 	}
 	inputs, err := template.ValuesFromJSON(r.Inputs)
 	env.Org, env.ProjectID = r.Org, r.ProjectID
-	r.options = template.Options{Inputs: inputs, Env: env, Now: r.Now, Seed: r.Seed}
+	r.options = template.Options{Inputs: inputs, Env: env, ProjectProperties: r.Properties, Now: r.Now, Seed: r.Seed}
 	return err
 }
 
 // adopt takes over what the inventory added to the first evaluation.
 func (r *recipe) adopt(evaluated *request.Evaluated) {
 	r.options, r.Groups = evaluated.Options, evaluated.Site.Inventory.PropertyGroups
-	r.Org, r.ProjectID = r.options.Env.Org, r.options.Env.ProjectID
+	r.Org, r.ProjectID, r.Properties = r.options.Env.Org, r.options.Env.ProjectID, r.options.ProjectProperties
 }
 
 // remember returns a look-up of secrets that keeps those that it finds. It starts

@@ -58,6 +58,7 @@ func (s *Site) Evaluate(req Request) (*Evaluated, error) {
 	}
 	options := req.Options
 	options.Groups, options.Env.Org, options.Env.Project, options.Env.ProjectID = s.Groups, s.Inventory.Org, project.Name, project.ID
+	options.ProjectProperties = project.Properties
 	evaluation, err := req.Template.Evaluate(options)
 	if err != nil {
 		return nil, err

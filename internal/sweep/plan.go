@@ -83,14 +83,15 @@ func (p *Planner) Plan(project *inventory.Project) *Plan {
 	if p.shared != nil {
 		return p.shared
 	}
-	plan, instances := &Plan{}, 0
+	plan, instances, perProject := &Plan{}, 0, p.traits.readsProject
 	coverage := p.file.Template.Explore(p.in(project), p.choices, cmp.Or(p.options.Limit, DefaultLimit), func(trial template.Trial) bool {
 		plan.Cases = append(plan.Cases, p.newCase(trial))
 		instances += len(trial.Evaluation.Instances)
+		perProject = perProject || trial.Evaluation.AskedProject
 		return instances < mostInstances
 	})
 	plan.Gaps = p.gaps(plan, coverage, instances >= mostInstances)
-	if !p.traits.readsProject {
+	if !perProject {
 		p.shared = plan
 	}
 	return plan
@@ -106,7 +107,7 @@ func (p *Planner) Again(c *Case, project *inventory.Project) *Case {
 func (p *Planner) in(project *inventory.Project) template.Options {
 	options := p.base
 	if project != nil {
-		options.Env.Project, options.Env.ProjectID = project.Name, project.ID
+		options.Env.Project, options.Env.ProjectID, options.ProjectProperties = project.Name, project.ID, project.Properties
 	}
 	return options
 }

@@ -25,11 +25,24 @@ func (in *instanceState) Field(name string) (expr.Value, error) {
 	case name == "networks" && in.of.kind == placement.Machine:
 		return in.interfaces(v, known.Networks)
 	case !written:
-		return in.provisioned(name, known.Values), nil
+		return in.unwritten(name, known.Values), nil
 	case name == "storage" && in.of.kind == placement.Machine:
 		return in.growing(v, name, nil), nil
 	}
 	return v, nil
+}
+
+// unwritten returns a property that the project gives to its resources, or else an attribute.
+func (in *instanceState) unwritten(name string, known map[string]string) expr.Value {
+	switch name {
+	case "address", "resourceName", "resourceId":
+	default:
+		in.e.askedProject = true
+		if text, found := in.e.options.ProjectProperties[name]; found {
+			return expr.Text(text).With(expr.Marks{Secret: expr.IsPassword(name)})
+		}
+	}
+	return in.provisioned(name, known)
 }
 
 func (in *instanceState) provisioned(name string, known map[string]string) expr.Value {

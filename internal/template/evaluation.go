@@ -23,8 +23,8 @@ type Evaluation struct {
 	MissingInputs []string
 	// MissingGroupValues are the same for propgroup.*: a group's name, then keys.
 	MissingGroupValues [][]string
-	// ReadProject is set if the result may differ for another Env.Project.
-	ReadProject bool
+	// AskedProject is set if the result may differ for other Options.ProjectProperties.
+	AskedProject bool
 
 	inputs, outputs expr.Value
 }
@@ -89,7 +89,7 @@ func (t *Template) Evaluate(options Options) (*Evaluation, error) {
 		}
 		result.outputs = expr.Map(t.outputs.names, outputs)
 	}
-	result.PlacementInputs, result.ReadProject = e.reached.Inputs(), e.readProject
+	result.PlacementInputs, result.AskedProject = e.reached.Inputs(), e.askedProject
 	for _, key := range slices.Sorted(maps.Keys(e.lacking)) {
 		switch why := e.lacking[key]; why.Cause {
 		case expr.NoInput:

@@ -37,9 +37,9 @@ type evaluator struct {
 	reported map[diag.Problem]bool
 	stopped  bool
 
-	readProject bool
-	reached     expr.Marks
-	lacking     map[string]*expr.Why
+	askedProject bool
+	reached      expr.Marks
+	lacking      map[string]*expr.Why
 }
 
 // cell holds a value that is worked out at most once.

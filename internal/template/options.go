@@ -16,6 +16,8 @@ type Options struct {
 	Inputs Values
 	Groups *Groups
 	Env    Env
+	// ProjectProperties are what every resource has where it writes none of that name.
+	ProjectProperties map[string]string
 	// Now is what now() and env.requestedAt give.
 	Now time.Time
 	// Seed decides what uuid() gives. An id depends only on the seed, its place in

@@ -2,7 +2,6 @@ package template
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/tagplane/tagplane/diag"
@@ -26,7 +25,6 @@ var countKeys = []string{"index"}
 func (s scope) Root(name string) (expr.Value, error) {
 	switch name {
 	case expr.RootEnv:
-		s.e.readProject = true
 		return s.e.environment(), nil
 	case expr.RootSelf, expr.RootCount:
 		if s.self == nil {
@@ -60,7 +58,6 @@ func (s scope) Member(root, name string) (expr.Value, error) {
 	case expr.RootSecret:
 		return e.secret(name), nil
 	case expr.RootEnv:
-		e.readProject = e.readProject || strings.HasPrefix(name, "project")
 		return e.environment().Get(name), nil
 	}
 	whole, err := s.Root(root)

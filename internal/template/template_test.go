@@ -430,3 +430,16 @@ resources:
 	want(t, vm.Constraints, "[site:oslo !pci]")
 	want(t, vm.Networks, "[net]")
 }
+
+func TestResourcesHaveTheProjectsProperties(t *testing.T) {
+	options := Options{ProjectProperties: map[string]string{"site": "oslo", "tier": "gold", "joinPassword": "hush"}}
+	result := evaluate(t, machine(`tier: bronze, constraints: ['site:${self.site}', 'tier:${resource.vm.tier}']`), options)
+	want(t, result.instance("vm").Constraints, "[site:oslo tier:bronze]")
+	want(t, result.AskedProject, "true")
+
+	result = evaluate(t, machine(`tags: [{key: host, value: '${self.resourceName}'}]`), options)
+	want(t, result.AskedProject, "false")
+
+	_, err := parse(t, machine(`constraints: ['${self.joinPassword}']`)).Evaluate(options)
+	wantProblems(t, diag.From(err), "is made from a secret")
+}

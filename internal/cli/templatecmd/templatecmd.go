@@ -48,6 +48,6 @@ func (s *surroundings) apply(options *template.Options) error {
 	if err != nil {
 		return err
 	}
-	options.Env.Project, options.Env.ProjectID = project.Name, project.ID
+	options.Env.Project, options.Env.ProjectID, options.ProjectProperties = project.Name, project.ID, project.Properties
 	return nil
 }
