@@ -138,10 +138,10 @@ func (d *decoder) unknownField(given source.Field, s *shape, as label) {
 	if subject == "" {
 		subject = words.A(d.kind.Noun())
 	}
-	switch key := given.Key; {
-	case key == "constraints":
+	switch key := given.Key; key {
+	case "constraints":
 		d.problems.Errorf(given.Pos, "%s carries no constraints; they belong on a template, a project or an image mapping", subject)
-	case key == "tags" || key == "externalTags":
+	case "tags", "externalTags":
 		d.problems.Errorf(given.Pos, "%s carries no capability tags; %s", subject, whereTagsBelong(d.kind))
 	default:
 		d.problems.Errorf(given.Pos, "%s has no field %q%s", subject, key, suggest.HintOrList(key, s.keys))

@@ -16,7 +16,7 @@ func TestParseConstraint(t *testing.T) {
 		"a":                     {Tag: tag.Tag{Key: "a"}},
 		"a:":                    {Tag: tag.Tag{Key: "a"}},
 		"a::soft":               {Tag: tag.Tag{Key: "a"}, Soft: true},
-		" Team Name: x y ":      {Tag: tag.Tag{Key: "Team Name", Value: " x y"}},
+		"\tTeam Name: x y\t":    {Tag: tag.Tag{Key: "Team Name", Value: " x y"}},
 		"!a:b:HARD":             {Tag: tag.Tag{Key: "a", Value: "b"}, Not: true},
 		"!!a":                   {Tag: tag.Tag{Key: "!a"}, Not: true},
 		"a:soft":                {Tag: tag.Tag{Key: "a"}, Soft: true},
