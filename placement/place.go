@@ -135,7 +135,7 @@ func (it *item) warn(got *Placement, p *project, warnings *diag.List) {
 		notImported(inventory.KubernetesZones)
 	case len(it.Constraints) == 0:
 	case it.kind == Other, it.kind == FlavorHelper, it.kind == ImageHelper:
-		add(UnusedConstraint, pos, "the constraints of %s were not checked: they take no part in placing a %s", it.ID.Name, it.Type)
+		add(UnusedConstraint, pos, "the constraints of %s were not checked: they take no part in placing the type %s", it.ID.Name, it.Type)
 	case it.kind == SecurityGroup && !it.Existing:
 		add(UnusedConstraint, pos, "the constraints of %s are not used: it is created, unless securityGroupType is existing", it.ID.Name)
 	case it.kind == SecurityGroup && placed && got.SecurityGroup == nil:

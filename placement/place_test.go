@@ -107,11 +107,11 @@ projects: [{name: p, zones: [{name: z, limits: {machines: 1}, used: {machines: 1
 func TestNoConstraintGoesUnmentioned(t *testing.T) {
 	const estate = oneZone + "\ncomputes: [{name: c, region: vc/dc}]\nnotImported: [loadBalancers, kubernetesZones]"
 	for want, r := range map[string]placement.Resource{
-		"take no part in placing a Custom.User":   resource("r", "Custom.User", "a"),
-		"unless securityGroupType is existing":    resource("r", "Cloud.SecurityGroup", "a"),
-		"lists loadBalancers under notImported":   resource("r", "Cloud.LoadBalancer", "a"),
-		"lists kubernetesZones under notImported": resource("r", "Cloud.SV.Namespace", "a"),
-		"nothing was checked":                     resource("r", "Cloud.Service.AWS.Network"),
+		"take no part in placing the type Custom.User": resource("r", "Custom.User", "a"),
+		"unless securityGroupType is existing":         resource("r", "Cloud.SecurityGroup", "a"),
+		"lists loadBalancers under notImported":        resource("r", "Cloud.LoadBalancer", "a"),
+		"lists kubernetesZones under notImported":      resource("r", "Cloud.SV.Namespace", "a"),
+		"nothing was checked":                          resource("r", "Cloud.Service.AWS.Network"),
 	} {
 		if e := ask(t, estate, r); !e.Placed || !strings.Contains(e.Warnings.Error(), want) {
 			t.Errorf("%s: placed is %v, and the warnings are %q", r.Type, e.Placed, e.Warnings)

@@ -28,6 +28,12 @@ func (f File) syntaxError(err error) diag.Problem {
 		return tooDeep(pos)
 	case strings.Contains(message, "unknown anchor"):
 		return diag.Errorf(pos, "YAML reads a value that starts with * as an alias, and there is no such anchor; if it is text, put it in quotes")
+	case strings.HasPrefix(line[len(indent):], "```"):
+		return diag.Errorf(pos, "this is a Markdown code fence, pasted with the text; remove it, and the one at the end")
+	case f.nearby(pos.Line, func(line string) bool { return strings.Contains(line, "\u00a0") }):
+		return diag.Errorf(pos, "there is a no-break space near here, as text copied from a page has; type a plain space in its place")
+	case f.nearby(pos.Line, func(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "//") }):
+		return diag.Errorf(pos, "there is a // comment near here, which neither JSON nor YAML has; remove it, or start it with #")
 	case strings.Contains(indent, "\t"):
 		return diag.Errorf(pos, "YAML does not allow a tab in the indentation; indent with spaces")
 	case strings.HasPrefix(message, "mapping values are not allowed") && strings.Count(line+" ", ": ") > 1:
@@ -46,4 +52,10 @@ func (f File) syntaxError(err error) diag.Problem {
 		return diag.Errorf(pos, "this is not valid YAML: %s %s that starts on line %d", message, failure.ContextMsg, context.Line)
 	}
 	return diag.Errorf(pos, "this is not valid YAML: %s", message)
+}
+
+// nearby tests a line and the two before it: YAML often notices a slip only on
+// the next line.
+func (f File) nearby(line int, test func(string) bool) bool {
+	return test(f.Line(line)) || test(f.Line(line-1)) || test(f.Line(line-2))
 }
