@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tagplane/tagplane/internal/cli/blobcmd"
+	"github.com/tagplane/tagplane/internal/cli/clientcmd"
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/cli/databasecmd"
 	"github.com/tagplane/tagplane/internal/cli/hookcmd"
@@ -19,6 +20,7 @@ import (
 	"github.com/tagplane/tagplane/internal/cli/placecmd"
 	"github.com/tagplane/tagplane/internal/cli/reconcilecmd"
 	"github.com/tagplane/tagplane/internal/cli/servecmd"
+	"github.com/tagplane/tagplane/internal/cli/serverflag"
 	"github.com/tagplane/tagplane/internal/cli/tagscmd"
 	"github.com/tagplane/tagplane/internal/cli/templatecmd"
 	"github.com/tagplane/tagplane/internal/provider"
@@ -47,7 +49,8 @@ service failed.`,
 	}
 	root.AddCommand(placecmd.Simulate(c), placecmd.Replay(c))
 	tags := tagscmd.Group(c)
-	tags.AddCommand(reconcilecmd.Tags(c, clouds.Open, nil)...)
+	tags.AddCommand(reconcilecmd.Tags(c, clouds.Open, serverflag.Tagging(c))...)
+	tags.AddCommand(clientcmd.Rules(c))
 	root.AddCommand(tags)
 	root.AddCommand(hookcmd.Group(c))
 	imports := importcmd.Command(c)
@@ -59,6 +62,7 @@ service failed.`,
 	root.AddCommand(nodescmd.Command(c))
 	root.AddCommand(templatecmd.Commands(c)...)
 	root.AddCommand(servecmd.Command(c, clouds.Open))
+	root.AddCommand(clientcmd.Commands(c)...)
 	root.AddCommand(databasecmd.Group(c))
 	root.AddCommand(versionCommand(c))
 	return root

@@ -142,3 +142,16 @@ func (t *Table) String() string {
 	}
 	return out.String()
 }
+
+// Document returns somebody's file for standard output: as it is for a pipe or a
+// file, and with its lines made Safe for a terminal.
+func (c *Console) Document(text string) string {
+	if _, ok := terminal(c.Stdout); !ok {
+		return text
+	}
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = Safe(strings.TrimSuffix(line, "\r"))
+	}
+	return strings.Join(lines, "\n")
+}

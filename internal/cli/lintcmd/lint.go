@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tagplane/tagplane/internal/cli/console"
+	"github.com/tagplane/tagplane/internal/cli/serverflag"
 	"github.com/tagplane/tagplane/internal/lint"
 	"github.com/tagplane/tagplane/internal/lint/lintout"
 	"github.com/tagplane/tagplane/internal/source"
@@ -21,6 +22,7 @@ import (
 type lintCommand struct {
 	console   *console.Console
 	inventory *console.InventoryFlag
+	server    *serverflag.Flag
 	sweep     *sweepFlags
 	format    *console.Format
 	baseline  baselineFlags
@@ -35,7 +37,8 @@ func Lint(c *console.Console) *cobra.Command {
 		Use:   "lint [TEMPLATE or DIR]...",
 		Short: "Find what can never be placed, and what is wrong with the tags",
 		Long: `Check templates, an inventory, or both. With both, every combination of the
-choices that reach placement is placed in every project.
+choices that reach placement is placed in every project. With a server and no
+-i, its inventory is used, and its stored templates if none is named.
 
 The exit code is 1 if a finding is an error, or with --strict, a warning.
 To switch a rule off for a line and its block, or for a file, write a comment:
@@ -47,7 +50,7 @@ To switch a rule off for a line and its block, or for a file, write a comment:
   tagplane lint templates/ -i inventory/ --baseline known.json --update-baseline`,
 		RunE: func(cmd *cobra.Command, paths []string) error { return l.run(cmd.Context(), paths) },
 	}
-	l.inventory, l.sweep = c.InventoryFlag(cmd), addSweepFlags(c, cmd)
+	l.inventory, l.server, l.sweep = c.InventoryFlag(cmd), serverflag.Add(c, cmd), addSweepFlags(c, cmd)
 	l.format = console.FormatFlag(cmd, console.Text, console.JSON, console.HTML, sarifFormat, githubFormat)
 	flags := cmd.Flags()
 	flags.StringVar(&l.baseline.path, "baseline", "", "leave out the findings that `FILE` records")
@@ -60,10 +63,11 @@ To switch a rule off for a line and its block, or for a file, write a comment:
 }
 
 func (l *lintCommand) run(ctx context.Context, paths []string) error {
+	l.sweep.remote = l.server.Replaces(l.inventory)
 	switch {
 	case l.listRules:
 		return l.printRules()
-	case len(paths) == 0 && !l.inventory.Given():
+	case len(paths) == 0 && !l.inventory.Given() && !l.sweep.remote:
 		return errors.New("name templates or folders to check, an inventory with -i, or both")
 	}
 	inv, options, err := l.prepare()
@@ -75,7 +79,7 @@ func (l *lintCommand) run(ctx context.Context, paths []string) error {
 		return err
 	}
 	options.Options = j.options
-	report, err := lint.Run(ctx, inv, j.Files, options)
+	report, err := l.report(ctx, j, inv, options)
 	if j.finish(); err != nil {
 		return err
 	}
@@ -85,7 +89,7 @@ func (l *lintCommand) run(ctx context.Context, paths []string) error {
 	if err := l.print(report); err != nil {
 		return err
 	}
-	if inv == nil {
+	if inv == nil && !l.sweep.remote {
 		l.console.Notef("nothing was placed; give an inventory with -i to try every choice")
 	}
 	return j.verdict(report.Summary.Errors > 0 || l.console.Strict() && report.Summary.Warnings > 0)
@@ -99,7 +103,7 @@ func (l *lintCommand) prepare() (inv *inventory.Inventory, options lint.Options,
 		}
 		options.Disable = append(options.Disable, lint.RuleID(name))
 	}
-	if err := l.baseline.read(); err != nil || !l.inventory.Given() {
+	if err := l.baseline.read(); err != nil || !l.inventory.Given() || l.sweep.remote {
 		return nil, options, err
 	}
 	// Not through the flag's Load: its warnings are findings here, and comments count.

@@ -30,6 +30,8 @@ type sweepFlags struct {
 	inputs   *inputflags.Flags
 	projects []string
 	limit    int
+	// remote is set if a server does the work, with its own property groups.
+	remote bool
 }
 
 func addSweepFlags(c *console.Console, cmd *cobra.Command) *sweepFlags {
@@ -66,7 +68,7 @@ func (f *sweepFlags) start(label string, paths []string, inv *inventory.Inventor
 	}
 	groups := sweep.SiteOf(inv).Groups
 	for _, path := range slices.Sorted(maps.Keys(given)) {
-		if !slices.ContainsFunc(j.Files, func(file *sweep.File) bool { return file.Template == nil || file.Template.Declares(path, groups) }) {
+		if !f.remote && !slices.ContainsFunc(j.Files, func(file *sweep.File) bool { return file.Template == nil || file.Template.Declares(path, groups) }) {
 			return nil, fmt.Errorf("no template has the input %q", path)
 		}
 	}

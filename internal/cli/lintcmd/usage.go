@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tagplane/tagplane/internal/cli/console"
+	"github.com/tagplane/tagplane/internal/cli/serverflag"
 	"github.com/tagplane/tagplane/internal/suggest"
 	"github.com/tagplane/tagplane/internal/tagusage"
 	"github.com/tagplane/tagplane/inventory"
@@ -19,6 +20,7 @@ import (
 type usageCommand struct {
 	console   *console.Console
 	inventory *console.InventoryFlag
+	server    *serverflag.Flag
 	sweep     *sweepFlags
 	format    *console.Format
 	templates []string
@@ -40,7 +42,7 @@ TAG is key:value, or a key for all of its values.
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error { return u.run(cmd.Context(), strings.Join(args, "")) },
 	}
-	u.inventory, u.sweep = c.InventoryFlag(cmd), addSweepFlags(c, cmd)
+	u.inventory, u.server, u.sweep = c.InventoryFlag(cmd), serverflag.Add(c, cmd), addSweepFlags(c, cmd)
 	u.format = console.FormatFlag(cmd, console.Text, console.JSON, markdownFormat, taxonomyFormat)
 	cmd.Flags().StringArrayVarP(&u.templates, "templates", "t", nil, "a template or a folder of them, as a `PATH`; repeatable")
 	return cmd
@@ -48,26 +50,25 @@ TAG is key:value, or a key for all of its values.
 
 func (u *usageCommand) run(ctx context.Context, wanted string) (err error) {
 	var inv *inventory.Inventory
-	var taxonomy []inventory.TagKey
-	if u.inventory.Given() {
+	switch u.sweep.remote = u.server.Replaces(u.inventory); {
+	case u.sweep.remote:
+	case u.inventory.Given():
 		if inv, err = u.inventory.Load(); err != nil {
 			return err
 		}
-		taxonomy = inv.Taxonomy
-	} else if len(u.templates) == 0 {
+	case len(u.templates) == 0:
 		return errors.New("give an inventory with -i, templates with --templates, or both")
 	}
 	j, err := u.sweep.start("reading", u.templates, inv)
 	if err != nil {
 		return err
 	}
-	catalog, err := tagusage.Collect(ctx, inv, j.Files, j.options)
+	usage, err := u.collect(ctx, j, inv)
 	if j.finish(); err != nil {
 		return err
 	}
-	for _, file := range j.Files {
-		u.console.Warn(file.Problems...)
-	}
+	u.console.Warn(usage.Warnings...)
+	catalog, taxonomy := usage.Tags, usage.Taxonomy
 	if wanted != "" {
 		if catalog, err = selectTag(catalog, wanted); err != nil {
 			return err
@@ -77,7 +78,7 @@ func (u *usageCommand) run(ctx context.Context, wanted string) (err error) {
 	if err := u.print(catalog, taxonomy, wanted != ""); err != nil {
 		return err
 	}
-	if len(u.templates) == 0 {
+	if len(u.templates) == 0 && !u.sweep.remote {
 		u.console.Notef("no template was read; give --templates to see what they ask for")
 	}
 	return j.verdict(false)

@@ -10,6 +10,7 @@ import (
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/cli/inputflags"
 	"github.com/tagplane/tagplane/internal/cli/reporttext"
+	"github.com/tagplane/tagplane/internal/cli/serverflag"
 	"github.com/tagplane/tagplane/internal/hook"
 	"github.com/tagplane/tagplane/internal/report"
 	"github.com/tagplane/tagplane/internal/request"
@@ -24,7 +25,8 @@ func Simulate(c *console.Console) *cobra.Command {
 		Use:   "simulate TEMPLATE",
 		Short: "Say where a template would be placed, and why",
 		Long: `Say where a template would be placed, and why. It changes nothing and needs no
-network, and no passwords.
+network, and no passwords. With a server and no -i, it uses the server's
+inventory and its present use.
 
 It shows each resource's place, each constraint with its source and status,
 and each zone's verdict. If there is no place, it exits 1 with the cause and
@@ -37,8 +39,15 @@ with fixes that it has proved.`,
 	}
 	inventoryFlag, inputs := c.InventoryFlag(cmd), inputflags.Add(c, cmd)
 	project := inventoryFlag.ProjectFlag(cmd, "project `NAME`; not needed if there is only one")
-	output := AddOutput(c, cmd)
+	output, server := AddOutput(c, cmd), serverflag.Add(c, cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if server.Replaces(inventoryFlag) {
+			doc, err := simulateRemotely(c, cmd, server, inputs, *project, args[0])
+			if err != nil {
+				return err
+			}
+			return output.PrintRemote(doc)
+		}
 		t, templateErr := template.Read(args[0], c.Stdin)
 		options, inputsErr := inputs.Options()
 		inv, inventoryErr := inventoryFlag.Load()

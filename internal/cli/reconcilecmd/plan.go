@@ -24,12 +24,17 @@ type planning struct {
 
 func (f family) planning(cmd *cobra.Command) *planning {
 	p := &planning{workplace: f.workplace(cmd, ledgerIfAny).withClouds(cmd)}
-	flags := cmd.Flags()
-	flags.StringVar(&p.shoot.Account, "account", "", "for a Shoot: the `NAME` of its Azure account")
-	flags.StringVar(&p.shoot.Bastion, "bastion", "", "for a Shoot: also its bastion of this `NAME`")
-	flags.StringVar(&p.shoot.TechnicalID, "technical-id", "", "for a Shoot: its technical `ID`")
-	flags.StringVar(&p.shoot.ResourceGroup, "resource-group", "", "for a Shoot: its resource group's `NAME`")
+	ShootFlags(cmd, &p.shoot)
 	return p
+}
+
+// ShootFlags adds the flags for what a Shoot's manifest does not say.
+func ShootFlags(cmd *cobra.Command, shoot *tagging.ShootOptions) {
+	flags := cmd.Flags()
+	flags.StringVar(&shoot.Account, "account", "", "for a Shoot: the `NAME` of its Azure account")
+	flags.StringVar(&shoot.Bastion, "bastion", "", "for a Shoot: also its bastion of this `NAME`")
+	flags.StringVar(&shoot.TechnicalID, "technical-id", "", "for a Shoot: its technical `ID`")
+	flags.StringVar(&shoot.ResourceGroup, "resource-group", "", "for a Shoot: its resource group's `NAME`")
 }
 
 // plan plans the rules or the Shoot in a file, or reads the plan saved in it.

@@ -1,0 +1,126 @@
+package clientcmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/cli/console"
+	"github.com/tagplane/tagplane/internal/cli/lintcmd"
+	"github.com/tagplane/tagplane/internal/deploy/bundle"
+	"github.com/tagplane/tagplane/internal/impact"
+	"github.com/tagplane/tagplane/internal/wire"
+)
+
+type applying struct {
+	inventory   *console.InventoryFlag
+	yes, dryRun bool
+}
+
+// applied is what apply prints as JSON.
+type applied struct {
+	*wire.Preview
+	// Revision is nil if nothing was stored.
+	Revision *wire.Revision `json:"revision,omitempty"`
+}
+
+func apply(c *console.Console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "apply -i INVENTORY",
+		Short: "Show what an inventory changes on the server, then store it",
+		Long: `Show how an inventory differs from the server's, and what that breaks or moves
+among the stored templates. Then ask, and store it with its hooks' scripts.
+
+It replaces the whole inventory. Removing what a deployment uses is refused, with
+exit code 1.`,
+		Example: "  tagplane apply -i inventory/\n  tagplane apply -i inventory/ --dry-run -o json",
+		Args:    cobra.NoArgs,
+	}
+	a := &applying{inventory: c.InventoryFlag(cmd)}
+	cmd.Flags().BoolVarP(&a.yes, "yes", "y", false, "do not ask before storing")
+	cmd.Flags().BoolVar(&a.dryRun, "dry-run", false, "show the difference, and store nothing")
+	return connect(c, cmd, a.run)
+}
+
+func (a *applying) run(ctx context.Context, s session) error {
+	if !a.inventory.Given() {
+		return errors.New("an inventory is needed: give -i PATH, or set TAGPLANE_INVENTORY")
+	}
+	files, local, err := bundle.Read(s.Stdin, a.inventory.Paths()...)
+	if err != nil {
+		return err
+	}
+	s.Warn(local.Warnings...)
+	inv, err := wire.InventoryOf(files)
+	if err != nil {
+		return err
+	}
+	preview, err := s.server.Preview(ctx, inv)
+	if err != nil {
+		return err
+	}
+	s.Warn(preview.Impact.NotChecked...)
+	if s.format == console.Text {
+		fmt.Fprint(s.Stdout, previewText(s, preview))
+	} else if !a.yes && !a.dryRun {
+		fmt.Fprint(s.Stderr, previewText(s, preview))
+	}
+	if err := a.agree(s, preview); err != nil || a.dryRun || preview.Unchanged {
+		if shown := show(s, applied{Preview: preview}, ""); shown != nil {
+			return shown
+		}
+		return err
+	}
+	stored, err := s.server.Apply(ctx, wire.Application{Inventory: inv, Base: &preview.Base})
+	if err != nil {
+		return err
+	}
+	return show(s, applied{preview, &stored.Revision}, "\n"+sentence("Stored as revision %d.", stored.Revision.Number))
+}
+
+func (a *applying) agree(s session, preview *wire.Preview) error {
+	var inUse diag.List
+	for _, use := range preview.InUse {
+		inUse.Errorf(diag.Pos{}, "%s; keep it, or delete the deployments first", use)
+	}
+	switch {
+	case len(inUse) > 0:
+		return console.No(inUse)
+	case a.dryRun || preview.Unchanged:
+		return nil
+	case s.Strict() && s.Warnings() > 0:
+		return console.No(errors.New("--strict is set and there are warnings, so nothing was stored"))
+	case a.yes:
+		return nil
+	}
+	return s.Confirm("Store this inventory?")
+}
+
+func previewText(s session, preview *wire.Preview) string {
+	if preview.Unchanged {
+		return sentence("The server has this inventory already, as revision %d.", preview.Base)
+	}
+	text := sentence("Changes since revision %d:", preview.Base)
+	switch {
+	case preview.Base == 0:
+		text = sentence("The server has no inventory yet. This one has:")
+	case len(preview.Impact.Edits) == 0:
+		return sentence("Only the files' names, layout or comments differ from revision %d.", preview.Base)
+	}
+	table := console.Table{Indent: "  ", Width: s.Width()}
+	for _, edit := range preview.Impact.Edits {
+		table.Row(marks[edit.Action], console.Safe(edit.Summary))
+	}
+	switch text += table.String(); {
+	case preview.Base == 0:
+		return text
+	case preview.Impact.Summary.Templates == 0:
+		return text + "\nNo template was tried; store some with `tagplane templates store`.\n"
+	}
+	return text + "\n" + lintcmd.ImpactText(s.Console, preview.Impact)
+}
+
+var marks = map[impact.Action]string{impact.Added: "+", impact.Changed: "~", impact.Removed: "-"}

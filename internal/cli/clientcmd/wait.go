@@ -1,0 +1,69 @@
+package clientcmd
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tagplane/tagplane/internal/cli/console"
+	"github.com/tagplane/tagplane/internal/wire"
+)
+
+const firstPoll, slowestPoll = 50 * time.Millisecond, 2 * time.Second
+
+type waiting struct {
+	skip    bool
+	timeout time.Duration
+}
+
+func addWait(cmd *cobra.Command) *waiting {
+	w := new(waiting)
+	cmd.Flags().BoolVar(&w.skip, "no-wait", false, "return once the server has taken the request")
+	cmd.Flags().DurationVar(&w.timeout, "timeout", time.Hour, "the longest to wait for the clouds")
+	return w
+}
+
+// until follows a deployment until no work is under way, and tells what holds it up.
+func (w *waiting) until(ctx context.Context, s session, d *wire.Deployment) (_ *wire.Deployment, err error) {
+	deadline, told := time.After(w.timeout), ""
+	for pause := firstPoll; !d.Settled && !w.skip; pause = min(pause*3/2, slowestPoll) {
+		news := fmt.Sprintf("%s is %s", d.Name, d.Status)
+		if d.Problem != "" {
+			news += ", and will try again: " + d.Problem
+		}
+		if news != told {
+			told = news
+			s.Notef("%s", news)
+		}
+		select {
+		case <-time.After(pause):
+		case <-deadline:
+			return nil, console.Unavailable(fmt.Errorf("%s is still %s after %v; the server goes on with it", d.Name, d.Status, w.timeout))
+		case <-ctx.Done():
+			s.Notef("the server goes on with %s", d.Name)
+			return nil, ctx.Err()
+		}
+		if d, err = s.server.Deployment(ctx, d.ID); err != nil {
+			return nil, err
+		}
+	}
+	return d, nil
+}
+
+// finish waits, and then says where the deployment stands.
+func (w *waiting) finish(ctx context.Context, s session, d *wire.Deployment) error {
+	d, err := w.until(ctx, s, d)
+	if err != nil {
+		return err
+	}
+	return show(s, d, state(d))
+}
+
+func state(d *wire.Deployment) string {
+	if d.ExpiresAt.IsZero() || d.Status == wire.Deleted || d.Status == wire.Failed {
+		return sentence("The deployment %s is %s.", d.Name, d.Status)
+	}
+	return sentence("The deployment %s is %s, with a lease until %s.", d.Name, d.Status, minute(d.ExpiresAt))
+}

@@ -1,0 +1,59 @@
+package lintcmd
+
+import (
+	"context"
+
+	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/cli/serverflag"
+	"github.com/tagplane/tagplane/internal/lint"
+	"github.com/tagplane/tagplane/internal/tagusage"
+	"github.com/tagplane/tagplane/internal/wire"
+	"github.com/tagplane/tagplane/inventory"
+)
+
+// sweep returns the job for a server. With no template of its own, it is of the
+// stored ones. A file that could not be read joins the job's problems.
+func (j *job) sweep() wire.Sweep {
+	req := wire.Sweep{
+		Stored: len(j.Files) == 0, Projects: j.options.Projects, Inputs: serverflag.Inputs(j.options.Inputs), MaxCombinations: j.options.Limit,
+	}
+	for _, file := range j.Files {
+		if file.Template == nil && file.Text == nil {
+			j.Problems.Add(file.Problems...)
+		} else {
+			req.Templates = append(req.Templates, wire.File{Name: file.Name, Text: string(file.Text)})
+		}
+	}
+	return req
+}
+
+func (l *lintCommand) report(ctx context.Context, j *job, inv *inventory.Inventory, options lint.Options) (*lint.Report, error) {
+	if !l.sweep.remote {
+		return lint.Run(ctx, inv, j.Files, options)
+	}
+	server, err := l.server.Client()
+	if err != nil {
+		return nil, err
+	}
+	return server.Lint(ctx, wire.LintRequest{Sweep: j.sweep(), Disable: l.disable})
+}
+
+func (u *usageCommand) collect(ctx context.Context, j *job, inv *inventory.Inventory) (*wire.TagUsage, error) {
+	if u.sweep.remote {
+		server, err := u.server.Client()
+		if err != nil {
+			return nil, err
+		}
+		return server.TagUsage(ctx, j.sweep())
+	}
+	var warnings diag.List
+	for _, file := range j.Files {
+		warnings.Add(file.Problems...)
+	}
+	catalog, err := tagusage.Collect(ctx, inv, j.Files, j.options)
+	usage := &wire.TagUsage{Tags: catalog, Warnings: warnings}
+	if inv != nil {
+		usage.Taxonomy = inv.Taxonomy
+	}
+	return usage, err
+}

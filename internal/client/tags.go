@@ -1,0 +1,85 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/tagplane/tagplane/internal/reconcile"
+	"github.com/tagplane/tagplane/internal/reconcile/tagging"
+	"github.com/tagplane/tagplane/internal/wire"
+)
+
+func rulesPath(name string) string { return "/v1/tags/rules/" + segment(name) }
+
+// StoreRules stores a rules file or a Shoot.
+func (c *Client) StoreRules(ctx context.Context, name string, spec wire.RulesSpec) (*wire.Rules, error) {
+	return send[wire.Rules](ctx, c, call{method: http.MethodPut, path: rulesPath(name)}, spec)
+}
+
+// Rules returns stored rules.
+func (c *Client) Rules(ctx context.Context, name string) (*wire.Rules, error) {
+	return get[wire.Rules](ctx, c, rulesPath(name), nil)
+}
+
+// ListRules lists the stored rules.
+func (c *Client) ListRules(ctx context.Context) ([]wire.Rules, error) {
+	return list[wire.Rules](ctx, c, "/v1/tags/rules", params(), 0)
+}
+
+// DeleteRules removes stored rules.
+func (c *Client) DeleteRules(ctx context.Context, name string) error {
+	_, err := fetch[struct{}](ctx, c, call{method: http.MethodDelete, path: rulesPath(name)}, nil)
+	return err
+}
+
+// Tagging returns the server's reconciler.
+func (c *Client) Tagging() tagging.Service { return reconciler{c} }
+
+type reconciler struct{ c *Client }
+
+func (r reconciler) List(ctx context.Context, search tagging.Search) (*tagging.Listing, error) {
+	return send[tagging.Listing](ctx, r.c, call{path: "/v1/tags/search", slow: true}, search)
+}
+
+func (r reconciler) plan(ctx context.Context, req wire.PlanRequest) (*tagging.Planned, error) {
+	plan, err := send[wire.Plan](ctx, r.c, call{path: "/v1/tags/plans", slow: true}, req)
+	if err != nil {
+		return nil, err
+	}
+	return &plan.Planned, nil
+}
+
+func (r reconciler) Plan(ctx context.Context, req tagging.Request) (*tagging.Planned, error) {
+	return r.plan(ctx, wire.PlanRequest{File: &wire.File{Name: req.File.Name, Text: string(req.File.Text)}, Shoot: req.Shoot})
+}
+
+func (r reconciler) PlanUndo(ctx context.Context, run reconcile.RunID) (*reconcile.Plan, error) {
+	planned, err := r.plan(ctx, wire.PlanRequest{Undo: run})
+	if err != nil {
+		return nil, err
+	}
+	return planned.Plan, nil
+}
+
+func (r reconciler) Apply(ctx context.Context, plan *reconcile.Plan, options reconcile.Options) (*reconcile.Result, error) {
+	saved, err := plan.Save()
+	if err != nil {
+		return nil, err
+	}
+	result, err := send[reconcile.Result](ctx, r.c, call{path: "/v1/tags/runs", once: true, slow: true},
+		wire.RunRequest{Saved: saved, MaxRemovals: &options.MaxRemovals, SkipStale: !options.Saved})
+	if problem, ok := errors.AsType[*wire.Problem](err); ok && len(problem.Stale) > 0 {
+		return nil, &reconcile.StaleError{Findings: problem.Stale}
+	}
+	return result, err
+}
+
+func (r reconciler) Runs(ctx context.Context, before reconcile.RunID, limit int) ([]reconcile.Run, error) {
+	return list[reconcile.Run](ctx, r.c, "/v1/tags/runs", params("cursor", fmt.Sprint(before)), limit)
+}
+
+func (r reconciler) Run(ctx context.Context, run reconcile.RunID) (*reconcile.Result, error) {
+	return get[reconcile.Result](ctx, r.c, fmt.Sprint("/v1/tags/runs/", run), nil)
+}
