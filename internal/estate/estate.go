@@ -17,9 +17,9 @@ type Estate struct {
 	zoned     []bool  // by compute
 }
 
-// New prepares an inventory, which must not change afterwards.
-func New(inv *inventory.Inventory) *Estate {
-	e := &Estate{inv, inv.Members(), make([]bool, len(inv.Computes))}
+// New takes an inventory, which must not change afterwards, with its Members.
+func New(inv *inventory.Inventory, members [][]int) *Estate {
+	e := &Estate{inv, members, make([]bool, len(inv.Computes))}
 	for _, members := range e.members {
 		for _, i := range members {
 			e.zoned[i] = true

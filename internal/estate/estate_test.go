@@ -31,7 +31,7 @@ func selection(t *testing.T, filter string, q estate.Query) *estate.Selection {
 	if q.Filter, err = estate.ParseFilter(filter); err != nil {
 		t.Fatal(err)
 	}
-	return estate.New(inv).Select(q, placement.NewIndex(inv).NewUsage().OnComputes())
+	return estate.New(inv, inv.Members()).Select(q, placement.NewIndex(inv).NewUsage().OnComputes())
 }
 
 func TestFilter(t *testing.T) {

@@ -21,7 +21,7 @@ const module = "github.com/tagplane/tagplane/"
 // and the longest that matches counts. A package may import from its own layer
 // and from those before it.
 var layers = [][]string{
-	{"diag", "internal/atomicfile", "internal/markdown", "internal/suggest", "internal/version", "internal/words"},
+	{"diag", "examples", "internal/atomicfile", "internal/markdown", "internal/suggest", "internal/version", "internal/words"},
 	{"tag", "internal/source", "internal/directive"},
 	{"inventory"},
 	{"placement", "internal/expr", "internal/gardener", "internal/lease", "internal/schema"},
@@ -35,7 +35,7 @@ var layers = [][]string{
 	{"internal/discover", "internal/reconcile", "internal/gardener/shootgoal"},
 	{"internal/deploy", "internal/access", "internal/wire"},
 	{"internal/control", "internal/client"},
-	{"internal/api"},
+	{"internal/api", "internal/web", "internal/demo"},
 	{"internal/server"},
 	{"internal/cli"},
 	{"cmd"},
@@ -60,7 +60,7 @@ var homes = map[string][]string{
 	"modernc.org":              {"internal/store"},
 	"github.com/jackc":         {"internal/store"},
 	"github.com/coreos":        {"internal/access/sso"},
-	"github.com/danielgtaylor": {"internal/api"},
+	"github.com/danielgtaylor": {"internal/api", "internal/web", "internal/demo"},
 	"github.com/spf13":         {"internal/cli"},
 }
 

@@ -32,6 +32,7 @@ type command struct {
 	oidc        oidcFlags
 	logFormat   *console.Format
 	logLevel    *string
+	demo        bool
 }
 
 // Command returns serve, which reaches the clouds through open.
@@ -44,7 +45,8 @@ func Command(c *console.Console, open provider.Opener) *cobra.Command {
 It answers /healthz, /readyz, /metrics, /openapi.json, the API under /v1/, and
 the pages at /. TAGPLANE_ADMIN_TOKEN gives an administrator's token; without it,
 one is made at the first start and shown once.`,
-		Example: `  tagplane serve
+		Example: `  tagplane serve --demo
+  tagplane serve
   tagplane serve --listen :8420 --data /var/lib/tagplane \
     --tls-cert tls.crt --tls-key tls.key
   tagplane serve --database postgres://tagplane@db/tagplane --import vc`,
@@ -52,7 +54,12 @@ one is made at the first start and shown once.`,
 	}
 	s := &command{Console: c, open: open}
 	s.addFlags(cmd)
+	s.addDemoFlag(cmd)
+	s.config.Pages = s.pages
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if s.demo {
+			return s.runDemo(cmd)
+		}
 		if err := s.configure(); err != nil {
 			return err
 		}

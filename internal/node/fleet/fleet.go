@@ -13,32 +13,16 @@ import (
 	"github.com/tagplane/tagplane/internal/node/catalog"
 	"github.com/tagplane/tagplane/internal/node/health"
 	"github.com/tagplane/tagplane/internal/node/kubeapi"
+	"github.com/tagplane/tagplane/internal/node/nodeinfo"
 )
 
-// Node is what one Node says of itself.
-type Node struct {
-	Name   string       `json:"name"`
-	Role   catalog.Role `json:"role"`
-	Ready  bool         `json:"ready"`
-	Zone   string       `json:"zone,omitempty"`
-	Region string       `json:"region,omitempty"`
-	// MachineType is empty until an agent has run on the node.
-	MachineType catalog.MachineType `json:"machineType,omitempty"`
-	RootServer  bool                `json:"rootServer"`
-	GPU         bool                `json:"gpu"`
-	KVM         bool                `json:"kvm"`
-	TPM         bool                `json:"tpm"`
-	// Health lacks the domains that the node does not report.
-	Health map[catalog.Domain]Report `json:"health"`
-}
-
-// Report is a health document as a reader should take it. One that is stale or
-// cannot be read is Unknown, with the cause as its first reason, except that a
-// stale failure is still Failing.
-type Report struct {
-	health.Document
-	Stale bool `json:"stale,omitempty"`
-}
+// What is read is described in a package that links no Kubernetes client.
+type (
+	// Node is what one Node says of itself.
+	Node = nodeinfo.Node
+	// Report is one domain's health.
+	Report = nodeinfo.Report
+)
 
 // Read returns the Nodes that match a label selector, which may be empty, by name.
 func Read(ctx context.Context, client *kubeapi.Client, keys *catalog.Catalog, selector string, now time.Time) ([]Node, error) {
@@ -96,18 +80,4 @@ func report(annotation string, now time.Time) Report {
 		doc.Status = health.Unknown
 	}
 	return Report{Document: doc, Stale: true}
-}
-
-// Status returns the worst status of the node's domains, and Unknown if it reports none.
-func (n Node) Status() health.Status {
-	if len(n.Health) == 0 {
-		return health.Unknown
-	}
-	worst := health.OK
-	for _, report := range n.Health {
-		if report.Status.Rank() > worst.Rank() {
-			worst = report.Status
-		}
-	}
-	return worst
 }

@@ -23,6 +23,7 @@ import (
 // Cluster is an open cluster.
 type Cluster struct {
 	account inventory.Account
+	config  *kuberest.Config
 	// objects answers with whole objects, and metadata with only their metadata.
 	objects, metadata *rest.Client
 }
@@ -61,7 +62,7 @@ func Open(_ context.Context, account inventory.Account, env provider.Env) (*Clus
 		}
 	}
 	const onlyMetadata = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json"
-	return &Cluster{account, api("application/json"), api(onlyMetadata)}, nil
+	return &Cluster{account, config, api("application/json"), api(onlyMetadata)}, nil
 }
 
 // configure finds the cluster as kubectl would, unless the account has an

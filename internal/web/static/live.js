@@ -1,0 +1,120 @@
+// Sends forms without leaving the page, so that a failure never loses what was
+// typed, and swaps in the parts of the answer that are marked data-region.
+// Every page also works without it.
+
+const byId = (id) => document.getElementById(id);
+let reading = null; // the question under way, which a newer one cancels
+let typing = 0;
+let polling = 0;
+
+export function warn(message, link) {
+  const box = document.createElement("div");
+  box.className = "verdict bad";
+  const heading = box.appendChild(document.createElement("h2"));
+  heading.textContent = message;
+  if (link) {
+    const a = box.appendChild(document.createElement("a"));
+    Object.assign(a, link);
+  }
+  byId("alerts").replaceChildren(box);
+}
+
+function swap(page, keepAlerts) {
+  const focused = document.activeElement;
+  for (const old of document.querySelectorAll("[data-region]")) {
+    const fresh = page.getElementById(old.id);
+    if (!fresh || "keep" in fresh.dataset || (keepAlerts && old.id === "alerts")) continue;
+    old.removeAttribute("data-stale");
+    // A region of fields stays while its shape does: the user may be typing in it.
+    if ("shape" in old.dataset ? old.dataset.shape === fresh.dataset.shape : old.isEqualNode(fresh)) continue;
+    const summaries = (region) => [...region.querySelectorAll("details > summary")];
+    const open = new Set(summaries(old).filter((s) => s.parentNode.open).map((s) => s.textContent));
+    const secrets = new Map([...old.querySelectorAll("[type=password]")].map((field) => [field.name, field.value]));
+    Object.assign(old.dataset, fresh.dataset);
+    old.replaceChildren(...fresh.childNodes);
+    for (const summary of summaries(old)) summary.parentNode.open ||= open.has(summary.textContent);
+    for (const field of old.querySelectorAll("[type=password]")) field.value = secrets.get(field.name) ?? "";
+    const news = old.querySelector("[data-announce]");
+    if (news) byId("announcer").textContent = news.textContent;
+  }
+  if (!focused.isConnected) (byId(focused.id) ?? byId("answer") ?? byId("main")).focus({ preventScroll: true });
+}
+
+function show(page, { polled, pressed }) {
+  const main = page.getElementById("main");
+  if (main?.dataset.page === "sign-in") {
+    warn("You are signed out. What you typed is still here.", { href: "/sign-in", target: "_blank", textContent: "Sign in, in a new tab" });
+    return;
+  }
+  if (!main) throw new Error("not a page");
+  swap(page, polled);
+  if (main.dataset.page !== byId("main").dataset.page) return; // a failure, which is now in the alerts
+  if (main.dataset.address) history.replaceState(history.state, "", main.dataset.address);
+  document.dispatchEvent(new CustomEvent("answered", { detail: { page, pressed } }));
+  poll(main.dataset.refresh);
+}
+
+async function ask(url, options, how = {}) {
+  try {
+    const response = await fetch(url, options);
+    if (response.redirected && options.method === "POST") {
+      location.assign(response.url);
+      return;
+    }
+    show(new DOMParser().parseFromString(await response.text(), "text/html"), how);
+  } catch (error) {
+    if (error.name === "AbortError") return;
+    if (how.polled) poll(5);
+    else warn("The server did not answer. What you typed is still here; try again.");
+  }
+}
+
+function cancelReading() {
+  clearTimeout(typing);
+  clearTimeout(polling);
+  reading?.abort();
+  reading = new AbortController();
+  return reading.signal;
+}
+
+function poll(seconds) {
+  clearTimeout(polling);
+  if (seconds) polling = setTimeout(() => ask(location.href, { signal: cancelReading() }, { polled: true }), seconds * 1000);
+}
+
+export async function send(form, pressed) {
+  if (form.ariaBusy === "true") return;
+  const action = pressed?.getAttribute("formaction") ?? form.getAttribute("action");
+  const fields = new URLSearchParams(new FormData(form, pressed));
+  const signal = cancelReading();
+  if (!form.hasAttribute("data-live") || pressed?.hasAttribute("formaction")) {
+    form.ariaBusy = "true"; // it changes something, so it is neither cancelled nor sent twice
+    await ask(action, { method: "POST", body: fields }, { pressed });
+    form.ariaBusy = null;
+    return;
+  }
+  for (const field of form.querySelectorAll("[type=password]")) fields.delete(field.name);
+  byId("answer")?.setAttribute("data-stale", "");
+  if (form.getAttribute("method") === "post") await ask(action, { method: "POST", body: fields, signal }, { pressed });
+  else await ask(`${action}?${fields}`, { signal }, { pressed });
+}
+
+document.addEventListener("input", ({ target }) => {
+  if (!target.form?.hasAttribute("data-live") || target.hasAttribute("data-quiet")) return;
+  cancelReading();
+  typing = setTimeout(() => send(target.form), 180);
+});
+
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (form.hasAttribute("data-plain") || (form.getAttribute("method") !== "post" && !form.hasAttribute("data-live"))) return;
+  event.preventDefault();
+  const question = form.dataset.confirm;
+  if (!question || confirm(question)) send(form, event.submitter);
+});
+
+poll(byId("main").dataset.refresh);
+
+// A fragment never reaches the server, so it is carried across signing in here.
+const next = document.querySelector("#sign-in [name=next]");
+if (next && !next.value.includes("#")) next.value += location.hash;
