@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-crypt/crypt/algorithm/shacrypt"
+
 	"github.com/tagplane/tagplane/internal/provider"
 )
 
@@ -108,7 +110,11 @@ func accessConfig(spec provider.MachineSpec) (string, error) {
 			return "", errors.New("remoteAccess needs a username and a password")
 		}
 		// Anyone who may look at the machine can read its user data.
-		login.PasswordHash, doc.PasswordAuth = sha512Crypt(access.Password.Reveal(), salt(spec.ID)), true
+		hash, err := sha512Crypt(access.Password.Reveal(), salt(spec.ID))
+		if err != nil {
+			return "", err
+		}
+		login.PasswordHash, doc.PasswordAuth = hash, true
 	default:
 		return "", nil
 	}
@@ -127,6 +133,20 @@ func accessConfig(spec provider.MachineSpec) (string, error) {
 
 // listsUsers reports whether config decides for itself if the image's default user is made.
 func listsUsers(config string) bool { return strings.Contains("\n"+config, "\nusers:") }
+
+// sha512Crypt hashes a password in the $6$ scheme of crypt(3), the strongest
+// that every Linux distribution reads.
+func sha512Crypt(password, salt string) (string, error) {
+	hasher, err := shacrypt.New(shacrypt.WithSHA512(), shacrypt.WithIterations(shacrypt.IterationsDefaultOmitted))
+	if err != nil {
+		return "", err
+	}
+	digest, err := hasher.HashWithSalt(password, []byte(salt))
+	if err != nil {
+		return "", err
+	}
+	return digest.Encode(), nil
+}
 
 func salt(id string) string {
 	sum := sha256.Sum256([]byte(id))

@@ -18,8 +18,8 @@ func TestPasswordHashMatchesOpenSSL(t *testing.T) {
 		"correct horse":                "$6$0123456789abcdef$lDHzA5IdO41viXIs6llkDKq4Uh2VG9JXIYJ.taq2zlNFqBnKQ0/fOUW0Zoz49ZnOpe2ACY.PoF6wosL.jL3Af0",
 		strings.Repeat("pässword", 10): "$6$abc$ThgCuylBQXlMkdJg.WXl.1D8QhAmL7tb155YnU1M8Ogv2oeBWwriBd8TROQbDo93AhMzod1wgT01wTsIVDr7..",
 	} {
-		if got := sha512Crypt(password, strings.Split(want, "$")[2]); got != want {
-			t.Errorf("%q gives %s, want %s", password, got, want)
+		if got, err := sha512Crypt(password, strings.Split(want, "$")[2]); got != want {
+			t.Errorf("%q gives %s (%v), want %s", password, got, err, want)
 		}
 	}
 }
