@@ -43,6 +43,8 @@ type Agent struct {
 	publisher *publish.Publisher
 	metrics   *metrics
 	warned    []string
+	// annotations are the Node's, as it was last read.
+	annotations map[string]string
 }
 
 // New returns an agent.
@@ -83,7 +85,7 @@ func (a *Agent) inspect(ctx context.Context) (health.Report, error) {
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	a.metrics.inspected(report, time.Since(started))
+	a.metrics.inspected(a.recall(report), time.Since(started))
 	return report, nil
 }
 
@@ -111,13 +113,21 @@ func (a *Agent) publish(ctx context.Context, report health.Report) error {
 		a.metrics.published(0, err)
 		return err
 	}
+	a.annotations = node.Annotations
+	report = a.recall(report)
 	identity := hardware.Identity{Role: hardware.Finding[catalog.Role]{Value: a.role(node)}, Datacenter: o.Datacenter}
 	labels := hardware.Detect(o.Host, o.Hardware).Labels(o.Keys, identity)
 	outcome, err := a.publisher.Publish(ctx, node, labels, report, time.Now())
-	a.metrics.detected(labels)
+	a.metrics.detected(labels, report)
 	a.metrics.published(outcome.Writes, err)
 	a.log(outcome.Changes, append(labels.Warnings(), outcome.Warnings...))
 	return err
+}
+
+func (a *Agent) recall(report health.Report) health.Report {
+	return a.options.Monitor.Recall(report, func(domain catalog.Domain) string {
+		return a.annotations[a.options.Keys.Health[domain].Name]
+	})
 }
 
 // role also looks at the host, so that a control plane is not called a worker until it has joined.

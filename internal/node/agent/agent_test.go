@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/tagplane/tagplane/internal/node/catalog"
 	"github.com/tagplane/tagplane/internal/node/health"
+	"github.com/tagplane/tagplane/internal/node/health/disks"
 	"github.com/tagplane/tagplane/internal/node/host/hosttest"
 	"github.com/tagplane/tagplane/internal/node/kubeapi"
 )
@@ -25,6 +27,8 @@ type apiServer struct {
 	downUntil    time.Time
 	reads        int
 	healthWrites []time.Time
+	// node is the last write of health, which reads give back.
+	node []byte
 }
 
 func (s *apiServer) RoundTrip(r *http.Request) (*http.Response, error) {
@@ -36,8 +40,10 @@ func (s *apiServer) RoundTrip(r *http.Request) (*http.Response, error) {
 	}
 	if strings.HasSuffix(r.URL.Path, "/status") {
 		s.healthWrites = append(s.healthWrites, time.Now())
+		s.node, _ = io.ReadAll(r.Body)
 	}
-	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(`{"metadata":{"name":"n"}}`))}, nil
+	body := cmp.Or(string(s.node), `{"metadata":{"name":"n"}}`)
+	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(body))}, nil
 }
 
 type slowCheck time.Duration
@@ -91,6 +97,37 @@ func TestAShutdownPublishesNothing(t *testing.T) {
 		server := &apiServer{}
 		if runFor(t, time.Minute, server, slowCheck(10*time.Minute)); server.reads > 0 {
 			t.Error("a check that was cut short was published")
+		}
+	})
+}
+
+// someDisks is the real check, but for what it finds.
+type someDisks struct {
+	health.Recaller
+	found []health.Disk
+}
+
+func (c someDisks) Check(context.Context, time.Time) health.Document {
+	return health.Document{Verdict: c.found[0].Verdict, Disks: c.found}
+}
+
+func TestAVanishedDiskOutlastsARestart(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server, check := &apiServer{}, disks.New(nil, disks.Defaults())
+		found := []health.Disk{
+			{Device: "/dev/sda", Serial: "A", Verdict: health.Verdict{Status: health.Failing}},
+			{Device: "/dev/sdb", Serial: "B", Verdict: health.Fine()},
+		}
+		runFor(t, time.Minute, server, someDisks{check, found})
+		found[1].Device = "/dev/sda"
+		metrics := httptest.NewRecorder()
+		runFor(t, 5*time.Minute, server, someDisks{check, found[1:]}).Handler().
+			ServeHTTP(metrics, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+		if node := string(server.node); !strings.Contains(node, `"type":"DiskFailing","status":"True"`) || !strings.Contains(node, "vanished") {
+			t.Errorf("the Node has %s", node)
+		}
+		if !strings.Contains(metrics.Body.String(), `disk_status{device="/dev/sda",status="failing"} 1`) {
+			t.Errorf("the metrics are:\n%s", metrics.Body)
 		}
 	})
 }

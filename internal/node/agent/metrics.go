@@ -57,10 +57,10 @@ func (m *metrics) inspected(report health.Report, took time.Duration) {
 	m.cycles++
 }
 
-func (m *metrics) detected(labels hardware.Labels) {
+func (m *metrics) detected(labels hardware.Labels, report health.Report) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.labels = labels
+	m.labels, m.report = labels, report
 }
 
 func (m *metrics) published(writes int, err error) {
@@ -113,8 +113,14 @@ func (s series) details(doc health.Document) {
 			s.send("filesystem_inodes_used_ratio", "The share of a filesystem's inodes that is used.", f.InodesPercent/100, "path", f.Path)
 		}
 	}
+	disks := map[string]health.Status{} // one that has vanished may have left its name to another
 	for _, disk := range doc.Disks {
-		s.status("disk_status", "1 for the present status of a disk.", disk.Status, "device", strings.TrimSpace(disk.Device+" "+disk.Type))
+		if device := strings.TrimSpace(disk.Device + " " + disk.Type); disk.Status.Rank() > disks[device].Rank() {
+			disks[device] = disk.Status
+		}
+	}
+	for device, status := range disks {
+		s.status("disk_status", "1 for the present status of a disk.", status, "device", device)
 	}
 	for _, array := range doc.Arrays {
 		s.status("array_status", "1 for the present status of a RAID array.", array.Status, "array", array.Name)

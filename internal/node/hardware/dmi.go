@@ -60,7 +60,8 @@ func (d dmi) hypervisor() string {
 	}
 	for _, file := range dmiFiles() {
 		if beginsWith(d.values[file], "KVM", "QEMU", "VMware", "Xen", "VirtualBox", "innotek", "Amazon EC2",
-			"Google Compute Engine", "OpenStack", "Bochs", "KubeVirt", "Parallels", "BHYVE") {
+			"Google Compute Engine", "OpenStack", "Bochs", "KubeVirt", "Parallels", "BHYVE",
+			"Apple Virtualization", "Cloud Hypervisor") {
 			return d.quote(file)
 		}
 	}

@@ -74,6 +74,8 @@ type Disk struct {
 	Model  string `json:"model,omitempty"`
 	Serial string `json:"serial,omitempty"`
 	Verdict
+	// LastKnown is what SMART last said of a disk that no longer answers, unless that was OK.
+	LastKnown Status `json:"lastKnown,omitempty"`
 }
 
 // Array is one software RAID array.

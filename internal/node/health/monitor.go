@@ -3,6 +3,7 @@ package health
 import (
 	"context"
 	"fmt"
+	"maps"
 	"sync"
 	"time"
 
@@ -13,6 +14,12 @@ import (
 // its lists.
 type Check interface {
 	Check(ctx context.Context, now time.Time) Document
+}
+
+// Recaller is a Check whose verdict also rests on what it said before.
+type Recaller interface {
+	// Recall returns current, amended. It changes neither document.
+	Recall(previous, current Document) Document
 }
 
 // Report has a document for each domain that is checked.
@@ -52,4 +59,18 @@ func (m *Monitor) Run(ctx context.Context, now time.Time) Report {
 	}
 	group.Wait()
 	return report
+}
+
+// Recall returns report, amended by the documents that were published before it.
+// They are the only memory, so that a restart loses nothing.
+func (m *Monitor) Recall(report Report, published func(catalog.Domain) string) Report {
+	amended := maps.Clone(report)
+	for domain, check := range m.Checks {
+		if recaller, ok := check.(Recaller); ok {
+			if previous, err := Decode(published(domain)); err == nil {
+				amended[domain] = recaller.Recall(previous, report[domain])
+			}
+		}
+	}
+	return amended
 }

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
@@ -67,7 +66,7 @@ func (c *Check) Check(ctx context.Context, _ time.Time) health.Document {
 	doc.Arrays, arraysErr = readArrays(c.host)
 	doc.Disks, disksErr = c.disks(ctx)
 	for _, disk := range doc.Disks {
-		doc.Include(strings.TrimSpace(disk.Device+" "+disk.Type), disk.Verdict)
+		doc.Include(name(disk), disk.Verdict)
 	}
 	for _, array := range doc.Arrays {
 		doc.Include(array.Name, array.Verdict)

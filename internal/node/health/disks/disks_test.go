@@ -33,11 +33,16 @@ func TestSMART(t *testing.T) {
 		"only worn":          {nvme(false, 4, 11), "endurance", health.Warning},
 		"worn without spare": {nvme(false, 4, 10), "reliability degraded", health.Failing},
 		"worn and read-only": {nvme(false, 12, 100), "media read-only", health.Failing},
+		"passed, read-only":  {nvme(true, 8, 100), "media read-only", health.Failing},
 		"pending":            {ata(197, "Current_Pending_Sector", 1, "1"), "1 pending sector", health.Warning},
 		"packed figures":     {ata(5, "Reallocated_Sector_Ct", 8589934592000, "0 (2000 0)"), "", health.OK},
 		"a fraction":         {ata(198, "Uncorrectable_Sector_Ct", 200164941, "0/200164941"), "", health.OK},
 		"traffic":            {ata(198, "Host_Reads_GiB", 900, "900"), "", health.OK},
 		"a huge counter":     {`{"smart_status":{"passed":true},"nvme_smart_health_information_log":{"media_errors":1e30}}`, "media errors", health.Warning},
+		"pending on SCSI":    {`{"smart_status":{"passed":true},"scsi_pending_defects":{"count":2}}`, "2 pending defects", health.Warning},
+		"odd and failing":    {`{"scsi_grown_defect_list":-1,"smart_status":{"passed":false}}`, "did not pass", health.Failing},
+		"odd and passing":    {`{"scsi_grown_defect_list":-1,"smart_status":{"passed":true}}`, "cannot be read", health.Unknown},
+		"an odd verdict":     {`{"smart_status":{"passed":"true"}}`, "not smartctl's JSON", health.Unknown},
 		"no status":          {`{"smartctl":{"exit_status":0}}`, "no SMART status", health.Unknown},
 		"cut off":            {nvme(true, 0, 100)[:60], "cut off", health.Unknown},
 		"text":               {"SMART overall-health self-assessment test result: PASSED", "not smartctl's JSON", health.Unknown},
@@ -45,6 +50,13 @@ func TestSMART(t *testing.T) {
 		t.Run(name, func(t *testing.T) { healthtest.Want(t, judgeReport([]byte(c.report), 0).Verdict, c.want, c.reason) })
 	}
 	healthtest.Want(t, judgeReport([]byte(ata(5, "Reallocated_Sector_Ct", 8, "8")), 8).Verdict, health.OK)
+}
+
+func TestArraysAreFoundHoweverTheListIsSpaced(t *testing.T) {
+	arrays, err := parseMdstat("md0: active raid1 a[0]\n 9 blocks [2/1] [U_]\n  md1 : inactive b[0]\n  unused devices: <none>")
+	if err != nil || len(arrays) != 2 || arrays[0].Status != health.Failing || arrays[1].Name != "md1" {
+		t.Errorf("got %+v, %v", arrays, err)
+	}
 }
 
 func TestArrays(t *testing.T) {

@@ -51,11 +51,12 @@ func parseMdstat(text string) ([]health.Array, error) {
 	var entries []mdEntry
 	err := errors.New("the list is cut off")
 	for line := range strings.Lines(text) {
-		switch words := strings.Fields(line); {
-		case strings.HasPrefix(line, "unused devices"):
+		name, rest, _ := strings.Cut(line, ":")
+		switch name = strings.TrimSpace(name); {
+		case name == "unused devices":
 			err = nil
-		case len(words) >= 2 && strings.HasPrefix(words[0], "md") && words[1] == ":":
-			entries = append(entries, mdEntry{name: words[0], words: words[2:]})
+		case strings.HasPrefix(name, "md"):
+			entries = append(entries, mdEntry{name: name, words: strings.Fields(rest)})
 		case len(entries) > 0:
 			entries[len(entries)-1].details += line
 		}

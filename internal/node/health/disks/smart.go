@@ -3,6 +3,7 @@ package disks
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -38,7 +39,10 @@ type smartReport struct {
 	} `json:"ata_smart_attributes"`
 	NVMe         nvmeLog `json:"nvme_smart_health_information_log"`
 	GrownDefects uint64  `json:"scsi_grown_defect_list"`
-	SCSIErrors   struct {
+	SCSIPending  struct {
+		Count uint64 `json:"count"`
+	} `json:"scsi_pending_defects"`
+	SCSIErrors struct {
 		Read, Write, Verify struct {
 			Uncorrected uint64 `json:"total_uncorrected_errors"`
 		}
@@ -69,19 +73,24 @@ type nvmeLog struct {
 // judgeReport reads and judges the output of smartctl --json.
 func judgeReport(data []byte, tolerated uint64) health.Disk {
 	var r smartReport
-	if err := json.Unmarshal(data, &r); err != nil {
+	err := json.Unmarshal(data, &r)
+	// One odd field is skipped, and must not hide that the disk is failing.
+	if odd, ok := errors.AsType[*json.UnmarshalTypeError](err); err != nil && (!ok || odd.Field == "" || odd.Field == "smart_status.passed") {
 		return health.Disk{Verdict: health.Unchecked(fmt.Errorf("the SMART report is cut off or is not smartctl's JSON: %w", err))}
 	}
 	disk := health.Disk{Device: r.Device.Name, Model: cmp.Or(r.Model, r.SCSIModel), Serial: r.Serial, Verdict: health.Fine()}
 	if strings.Contains(r.Device.Type, ",") {
 		disk.Type = r.Device.Type
 	}
+	if err != nil {
+		disk.Note(health.Unknown, "part of the SMART report cannot be read: %v", err)
+	}
 	switch passed := r.Status.Passed; {
 	case passed == nil:
 		disk.Note(health.Unknown, "the report has no SMART status%s", r.lastMessage())
 	case r.NVMe.isOnlyWorn():
 		disk.Note(health.Warning, "%d%% of its rated endurance is used; %d%% of its spare is left", r.NVMe.PercentageUsed, r.NVMe.Spare)
-	case !*passed:
+	case !*passed, r.NVMe.CriticalWarning != 0:
 		disk.Note(health.Failing, "%s", strings.Join(append([]string{"SMART did not pass"}, r.complaints()...), ": "))
 	}
 	for _, defect := range r.defects() {
@@ -138,6 +147,7 @@ type defect struct {
 func (r smartReport) defects() []defect {
 	defects := []defect{
 		{"grown defect", r.GrownDefects},
+		{"pending defect", r.SCSIPending.Count},
 		{"uncorrected error", r.SCSIErrors.Read.Uncorrected + r.SCSIErrors.Write.Uncorrected + r.SCSIErrors.Verify.Uncorrected},
 		{"media error", uint64(min(max(r.NVMe.MediaErrors, 0), 1<<62))},
 	}
