@@ -115,6 +115,18 @@ func TestTheLedgerForgetsWhatIsGone(t *testing.T) {
 	}
 }
 
+func TestAnAccountThatHasLostEverythingIsAWarning(t *testing.T) {
+	w := newWorld(t, inventory.AWS)
+	ids := []string{w.Create("r", nil), w.Create("s", nil), w.Create("t", nil)}
+	w.Sync(w.goal("a", "set: [k]"))
+	for i, want := range []int{0, 0, 1} {
+		w.Delete(ids[i])
+		if got := w.MustPlan(w.goal("a", "set: [k]")).Warnings; len(got) != want {
+			t.Errorf("with %d gone, the warnings are %q", i+1, got)
+		}
+	}
+}
+
 func TestMaxRemovals(t *testing.T) {
 	w := newWorld(t, inventory.AWS)
 	w.Create("r", tags("gone", "theirs:1"))

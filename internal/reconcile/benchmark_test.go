@@ -2,6 +2,7 @@ package reconcile_test
 
 import (
 	"fmt"
+	"io"
 	"path/filepath"
 	"runtime"
 	"testing"
@@ -15,9 +16,10 @@ import (
 	"github.com/tagplane/tagplane/internal/store/sqldb"
 )
 
-// BenchmarkPlan plans over a real provider, TLS and a real ledger: once with
-// every resource out of sync, and once with three claims on each. process-MB is
-// all the memory that the process has had from the system, the fake's included.
+// BenchmarkPlan plans over a real provider, TLS and a real ledger, and prints and
+// saves the plan: once with every resource out of sync, and once with three claims
+// on each. process-MB is all the memory that the process has had from the system,
+// the fake's included.
 func BenchmarkPlan(b *testing.B) {
 	for _, size := range []int{10_000, 100_000} {
 		b.Run(fmt.Sprint("resources=", size), func(b *testing.B) {
@@ -35,9 +37,12 @@ func BenchmarkPlan(b *testing.B) {
 				return func(b *testing.B) {
 					calls := fake.Requests()
 					for b.Loop() {
-						if plan := h.MustPlan(goal); len(plan.Steps)+len(plan.Upkeep) != steps || plan.Unchanged != size-steps {
+						plan := h.MustPlan(goal)
+						if len(plan.Steps)+len(plan.Upkeep) != steps || plan.Unchanged != size-steps {
 							b.Fatalf("%d steps and %d unchanged", len(plan.Steps), plan.Unchanged)
 						}
+						must(b, plan.WriteJSON(io.Discard))
+						must(b, plan.Save(io.Discard))
 					}
 					var memory runtime.MemStats
 					runtime.ReadMemStats(&memory)

@@ -100,12 +100,12 @@ func (p planner) meet(step *Step, demand Demand, tags tag.Set, claim *Claim) {
 		p.plan.Conflicts = append(p.plan.Conflicts, Finding{step.Ref, change.Key, demand.Rule, why})
 		return
 	}
-	before := now
+	before, removed := now, change.Action == Remove
 	if ours {
-		before = claim.Before
+		before, removed = claim.Before, removed || claim.Removed
 	}
-	if !slices.Equal(before, change.To) {
-		change.NewClaim = &Claim{change.Key, p.plan.Owner, change.To, before, change.Action == Remove}
+	if removed && len(before) > 0 || !slices.Equal(before, change.To) {
+		change.NewClaim = &Claim{change.Key, p.plan.Owner, change.To, before, removed}
 	}
 	step.Changes = append(step.Changes, change)
 }
@@ -127,7 +127,7 @@ func (p planner) objection(change Change, demand Demand) string {
 	switch claim := change.OldClaim; {
 	case demand.Forbidden != "":
 		return demand.Forbidden
-	case claim != nil && claim.Owner != p.plan.Owner && !claim.Removed:
+	case claim != nil && claim.Owner != p.plan.Owner && !claim.vacant():
 		return fmt.Sprintf("it belongs to the owner %q, who set it to %s", claim.Owner, Quote(claim.Values))
 	case change.Action == Overwrite && !demand.Overwrite:
 		return fmt.Sprintf("someone else set %s; %s needs overwrite: true", Quote(change.From), Quote(change.To))
@@ -138,7 +138,13 @@ func (p planner) objection(change Change, demand Demand) string {
 // release takes back a write that nothing wants any more.
 func (p planner) release(step *Step, claim Claim, tags tag.Set) {
 	switch {
+	case claim.vacant() && p.holds(claim, tags):
 	case claim.Removed && p.holds(claim, tags):
+		left := claim
+		left.Values = nil
+		step.Changes = append(step.Changes, Change{
+			Action: Remove, Key: p.spelling(tags, claim.Key), From: claim.Values, OldClaim: &claim, NewClaim: &left,
+		})
 	case !p.holds(claim, tags) || slices.Equal(claim.Values, claim.Before):
 		step.Forget = append(step.Forget, claim.Key)
 	default:

@@ -72,10 +72,13 @@ type Claim struct {
 	// Values are what the owner left there, and Before what was there first.
 	Values []string `json:"values,omitempty"`
 	Before []string `json:"before,omitempty"`
-	// Removed says that a rule removed the key. Such a claim stops no other
-	// owner and brings nothing back; it is kept for select to see Before.
+	// Removed says that a rule removed Before, which therefore never comes back,
+	// whatever the owner has written since. It is kept for select to see.
 	Removed bool `json:"removed,omitempty"`
 }
+
+// vacant reports that the owner wants nothing of the key, and so stops no other owner.
+func (c *Claim) vacant() bool { return c.Removed && len(c.Values) == 0 }
 
 func (c *Claim) equal(d *Claim) bool {
 	if c == nil || d == nil {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/internal/words"
 	"github.com/tagplane/tagplane/inventory"
 )
 
@@ -78,6 +79,11 @@ type survey struct {
 
 func (s survey) addTo(plan *Plan, c *cloud, goal Goal) error {
 	plan.Failures = append(plan.Failures, s.failures...)
+	if s.allGone(plan.Owner) {
+		plan.Warnings = append(plan.Warnings, fmt.Sprintf(
+			"all %s that %s tagged in the account %q are gone, and an apply forgets them; check that its credentials lead where they did",
+			words.Count(len(s.gone), "resource"), plan.Owner, c.account.Name))
+	}
 	for _, ref := range s.gone {
 		plan.add(Step{Ref: ref})
 	}
@@ -88,6 +94,18 @@ func (s survey) addTo(plan *Plan, c *cloud, goal Goal) error {
 		}
 	}
 	return nil
+}
+
+// allGone is how an account looks when a profile, a token or a kubeconfig's
+// context leads somewhere else today, which its Site cannot tell.
+func (s survey) allGone(owner string) bool {
+	held := 0
+	for _, holding := range s.holdings {
+		if holding.involves(owner) {
+			held++
+		}
+	}
+	return held > 1 && held == len(s.gone)
 }
 
 func (e *Engine) survey(ctx context.Context, c *cloud, goal Goal, count func(int)) (s survey, err error) {

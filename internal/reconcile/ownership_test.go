@@ -230,3 +230,20 @@ func TestListingsAreSharedAndPaged(t *testing.T) {
 		t.Errorf("planning to take everything back took %d calls, want %d", got, pages)
 	}
 }
+
+func TestARemovedValueNeverComesBack(t *testing.T) {
+	for _, value := range []string{"new", "leaked"} {
+		w := newWorld(t, inventory.AWS)
+		w.Create("r", tags("k:leaked"))
+		w.Sync(w.goal("a", "remove: [k]"))
+		w.Sync(w.goal("a", "set: {k: "+value+"}"))
+		w.want("r", "k:"+value)
+		if plan := w.MustPlan(w.goal("b", "set: {k: b}, overwrite: true")); len(plan.Conflicts) != 1 {
+			t.Errorf("another owner may take the key: %+v", plan.Steps)
+		}
+		w.Sync(w.goal("a"))
+		w.want("r")
+		w.Sync(w.goal("b", "set: {k: b}"))
+		w.want("r", "k:b")
+	}
+}

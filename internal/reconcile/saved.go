@@ -14,6 +14,7 @@ import (
 const (
 	savedKind    = "TagPlan"
 	savedVersion = 1
+	writeBuffer  = 64 << 10
 )
 
 // saved is a plan's file. The checksum catches edits and damage, by which a plan
@@ -25,16 +26,19 @@ type saved struct {
 	Plan     *Plan  `json:"plan"`
 }
 
-// Save returns the plan as a file for ReadPlan.
-func (p *Plan) Save() ([]byte, error) {
+// Save writes the plan as a file for ReadPlan.
+func (p *Plan) Save(w io.Writer) error {
 	sum, err := p.checksum()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var text bytes.Buffer
-	fmt.Fprintf(&text, `{"kind": %q, "version": %d, "checksum": %q, "plan": `, savedKind, savedVersion, sum)
-	err = p.WriteJSON(&text)
-	return append(text.Bytes(), "}\n"...), err
+	out := bufio.NewWriterSize(w, writeBuffer)
+	fmt.Fprintf(out, `{"kind": %q, "version": %d, "checksum": %q, "plan": `, savedKind, savedVersion, sum)
+	if err := p.WriteJSON(out); err != nil {
+		return err
+	}
+	fmt.Fprintln(out, "}")
+	return out.Flush()
 }
 
 // WriteJSON writes the plan as encoding/json would, but a step a line and a step
@@ -47,7 +51,7 @@ func (p *Plan) WriteJSON(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	out, separator := bufio.NewWriter(w), ""
+	out, separator := bufio.NewWriterSize(w, writeBuffer), ""
 	fmt.Fprintf(out, "%s,\n  \"steps\": [", bytes.TrimSuffix(rest, []byte("\n}")))
 	for _, step := range p.Steps {
 		text, err := json.Marshal(step)

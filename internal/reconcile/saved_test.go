@@ -39,7 +39,7 @@ func TestASavedPlanOfVersion1Applies(t *testing.T) {
 	if diff := cmp.Diff(want, plan); diff != "" {
 		t.Fatal(diff)
 	}
-	saved, err := plan.Save()
+	saved, err := save(plan)
 	must(t, err)
 	if again, err := reconcile.ReadPlan(saved); err != nil || !cmp.Equal(plan, again) {
 		t.Fatalf("saved again, it reads as %+v, %v", again, err)
@@ -93,9 +93,15 @@ func FuzzReadPlan(f *testing.F) {
 		if err != nil {
 			return
 		}
-		saved, err := plan.Save()
+		saved, err := save(plan)
 		must(t, err)
 		_, err = reconcile.ReadPlan(saved)
 		must(t, err)
 	})
+}
+
+func save(plan *reconcile.Plan) ([]byte, error) {
+	var text bytes.Buffer
+	err := plan.Save(&text)
+	return text.Bytes(), err
 }

@@ -73,6 +73,7 @@ func (c Change) stoppedAt(values []string, owner string) Change {
 	if c.NewClaim != nil {
 		claim.Before = c.NewClaim.Before
 	}
+	claim.Removed = c.OldClaim != nil && c.NewClaim != nil && c.OldClaim.Removed && c.NewClaim.Removed
 	c.To, c.NewClaim = values, &claim
 	return c
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/reconcile"
 	"github.com/tagplane/tagplane/internal/reconcile/tagging"
+	"github.com/tagplane/tagplane/internal/words"
 )
 
 // applying is the part that apply and undo share.
@@ -121,7 +122,7 @@ func (a *applying) agree(plan *reconcile.Plan) (err error) {
 		err = writePlan(a.Stderr, console.Plain(), a.Width(), plan)
 	}
 	switch {
-	case err != nil || len(plan.Steps) == 0:
+	case err != nil || len(plan.Steps)+len(plan.Upkeep) == 0:
 		return err
 	case a.Strict() && a.Warnings() > 0:
 		return console.No(errors.New("--strict is set and there are warnings, so nothing was changed"))
@@ -129,10 +130,10 @@ func (a *applying) agree(plan *reconcile.Plan) (err error) {
 	if err := plan.CheckRemovals(a.options.MaxRemovals); err != nil {
 		return console.No(fmt.Errorf("%w; nothing was changed. If it is right, give --max-removals %d", err, plan.Removals()))
 	}
-	if a.yes {
+	if a.yes || len(plan.Steps) == 0 {
 		return nil
 	}
-	return a.Confirm("Change the tags of " + console.Count(len(plan.Steps), "1 resource?", "%d resources?"))
+	return a.Confirm("Change the tags of " + words.Count(len(plan.Steps), "resource") + "?")
 }
 
 func (a *applying) write(ctx context.Context, service tagging.Service, plan *reconcile.Plan) (*reconcile.Result, error) {

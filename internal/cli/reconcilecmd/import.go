@@ -19,6 +19,7 @@ import (
 	"github.com/tagplane/tagplane/internal/discover"
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/reconcile"
+	"github.com/tagplane/tagplane/internal/words"
 	"github.com/tagplane/tagplane/inventory"
 )
 
@@ -175,10 +176,10 @@ func (job *importing) write(text []byte) error {
 }
 
 func summarize(inv *inventory.Inventory) string {
-	parts := []string{console.Count(len(inv.Accounts[0].Regions), "1 region", "%d regions")}
+	parts := []string{words.Count(len(inv.Accounts[0].Regions), "region")}
 	add := func(n int, kind inventory.Kind) {
 		if n > 0 || kind == inventory.Computes {
-			parts = append(parts, console.Count(n, "1 "+kind.Noun(), "%d "+kind.Noun()+"s"))
+			parts = append(parts, words.Count(n, kind.Noun()))
 		}
 	}
 	add(len(inv.Computes), inventory.Computes)

@@ -14,6 +14,7 @@ import (
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/reconcile"
 	"github.com/tagplane/tagplane/internal/reconcile/tagging"
+	"github.com/tagplane/tagplane/internal/words"
 	"github.com/tagplane/tagplane/tag"
 )
 
@@ -71,7 +72,7 @@ func (f family) writeListing(listing *tagging.Listing, format console.Format) er
 			return err
 		}
 	}
-	f.Notef("%s", console.Count(len(listing.Resources), "1 resource", "%d resources"))
+	f.Notef("%s", words.Count(len(listing.Resources), "resource"))
 	return nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -115,18 +116,19 @@ func noUnless(yes bool) error {
 
 // checkPlanPath keeps a slip of the hand from replacing the rules or the ledger.
 func checkPlanPath(path string) error {
-	if text, err := os.ReadFile(path); err == nil && len(text) > 0 && !reconcile.IsSavedPlan(text) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil // saving reports what is wrong with the place
+	}
+	defer file.Close()
+	if start, _ := io.ReadAll(io.LimitReader(file, 4<<10)); len(start) > 0 && !reconcile.IsSavedPlan(start) {
 		return fmt.Errorf("%s exists and is not a saved plan; give --out another name", path)
 	}
 	return nil
 }
 
 func (f family) save(plan *reconcile.Plan, path string) error {
-	text, err := plan.Save()
-	if err == nil {
-		err = atomicfile.Write(path, text, 0o600)
-	}
-	if err != nil {
+	if err := atomicfile.Stream(path, 0o600, plan.Save); err != nil {
 		return fmt.Errorf("saving the plan: %w", err)
 	}
 	f.Notef("saved; `tagplane tags apply %s` carries out exactly this plan", path)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/reconcile"
+	"github.com/tagplane/tagplane/internal/words"
 )
 
 // page writes plans and runs for people. Flush reports any error in writing.
@@ -35,22 +36,23 @@ func writePlan(w io.Writer, style console.Styles, width int, plan *reconcile.Pla
 func planSummary(plan *reconcile.Plan) string {
 	summary := "No changes."
 	if len(plan.Steps) > 0 {
-		summary = fmt.Sprintf("Plan: %d to add, %d to change, %d to remove, on %s.",
-			plan.Count(reconcile.Add), plan.Count(reconcile.Update, reconcile.Overwrite, reconcile.Restore),
-			plan.Count(reconcile.Remove), console.Count(len(plan.Steps), "1 resource", "%d resources"))
+		summary = fmt.Sprintf("Plan: %s to add, %s to change, %s to remove, on %s.",
+			words.Number(plan.Count(reconcile.Add)),
+			words.Number(plan.Count(reconcile.Update, reconcile.Overwrite, reconcile.Restore)),
+			words.Number(plan.Count(reconcile.Remove)), words.Count(len(plan.Steps), "resource"))
 	}
 	var rest []string
 	for _, part := range []struct {
-		n         int
-		one, many string
+		n    int
+		text string
 	}{
-		{plan.Unchanged, "1 resource in sync", "%d resources in sync"},
-		{len(plan.Conflicts), "1 conflict", "%d conflicts"},
-		{len(plan.Skipped), "1 skipped", "%d skipped"},
-		{len(plan.Failures), "1 failure to read, so the plan is incomplete", "%d failures to read, so the plan is incomplete"},
+		{plan.Unchanged, words.Count(plan.Unchanged, "resource") + " in sync"},
+		{len(plan.Conflicts), words.Count(len(plan.Conflicts), "conflict")},
+		{len(plan.Skipped), words.Number(len(plan.Skipped)) + " skipped"},
+		{len(plan.Failures), words.Count(len(plan.Failures), "failure") + " to read, so the plan is incomplete"},
 	} {
 		if part.n > 0 {
-			rest = append(rest, console.Count(part.n, part.one, part.many))
+			rest = append(rest, part.text)
 		}
 	}
 	if len(rest) == 0 {

@@ -90,6 +90,16 @@ func TestAStaleFingerprintIsAConflict(t *testing.T) {
 	}
 }
 
+func TestAnInvalidLabelIsARefusal(t *testing.T) {
+	fake := gcptest.Start(t)
+	project := open(t, fake)
+	current, err := project.Read(t.Context(), fake.Create("a", nil))
+	must(t, err)
+	if err := project.Write(t.Context(), current, provider.Change{Add: providertest.Tags("K")}); !errors.Is(err, provider.ErrRefused) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAnExhaustedQuotaIsNotAMissingPermission(t *testing.T) {
 	fake := gcptest.Start(t)
 	fake.Throttle(100)

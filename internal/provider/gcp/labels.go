@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/internal/provider/rest"
 )
 
 // kind is a kind of resource that has labels.
@@ -91,7 +92,7 @@ func (p *Project) Write(ctx context.Context, current provider.Resource, change p
 	}{provider.ToMap(change.Apply(current.Tags)), current.Version}
 	var op operation
 	if err := p.call(ctx, http.MethodPost, current.ID+"/setLabels", request, &op); err != nil {
-		return err
+		return rest.MarkInvalid(err)
 	}
 	link := withinProject(op.SelfLink)
 	err := p.env.Await(ctx, "the operation "+link, 5*time.Minute, func() (done bool, err error) {

@@ -2,13 +2,11 @@ package gcp
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"iter"
 	"maps"
 	"net/http"
 	"net/url"
-	"path"
 	"slices"
 	"strings"
 )
@@ -63,16 +61,11 @@ func (p *Project) pages(ctx context.Context, collection string) iter.Seq2[[]obje
 	}
 	return func(yield func([]object, error) bool) {
 		for query := maps.Clone(query); ; {
-			var answer page
-			var objects []object
-			err := p.call(ctx, http.MethodGet, collection+"?"+query.Encode(), nil, &answer)
-			if err == nil {
-				objects, err = answer.objects(collection)
-			}
+			answer, err := p.page(ctx, collection, query)
 			if err == nil && answer.Next != "" && answer.Next == query.Get("pageToken") {
 				err = fmt.Errorf("listing %s: the pages go round in a circle", collection)
 			}
-			if !yield(objects, err) || err != nil || answer.Next == "" {
+			if !yield(answer.Items, err) || err != nil || answer.Next == "" {
 				return
 			}
 			query.Set("pageToken", answer.Next)
@@ -90,36 +83,37 @@ func (p *Project) all(ctx context.Context, collection string) (objects []object,
 	return objects, nil
 }
 
-type page struct {
-	// Items is a list or, in an aggregated page, a map by scope.
-	Items        json.RawMessage `json:"items"`
-	Next         string          `json:"nextPageToken"`
-	Unreachables []string        `json:"unreachables"`
+type page[Items any] struct {
+	Items        Items    `json:"items"`
+	Next         string   `json:"nextPageToken"`
+	Unreachables []string `json:"unreachables"`
 }
 
-func (a page) objects(collection string) (objects []object, err error) {
-	switch {
-	case len(a.Unreachables) > 0:
-		return nil, fmt.Errorf("listing %s: Google cannot reach %s", collection, strings.Join(a.Unreachables, ", "))
-	case len(a.Items) == 0:
-		return nil, nil
-	case !strings.HasPrefix(collection, "aggregated/"):
-		err = json.Unmarshal(a.Items, &objects)
-		return objects, err
+// scoped is one zone or region of an aggregated page. It has the list that was
+// asked for or, with nothing on this page, none.
+type scoped struct {
+	Instances, Disks, DiskTypes, Addresses, ForwardingRules, Subnetworks []object
+}
+
+func (p *Project) page(ctx context.Context, collection string, query url.Values) (flat page[[]object], err error) {
+	address := collection + "?" + query.Encode()
+	if !strings.HasPrefix(collection, "aggregated/") {
+		err = p.call(ctx, http.MethodGet, address, nil, &flat)
+		return flat, err
 	}
-	var scopes map[string]map[string]json.RawMessage
-	if err := json.Unmarshal(a.Items, &scopes); err != nil {
-		return nil, err
+	var answer page[map[string]scoped]
+	if err := p.call(ctx, http.MethodGet, address, nil, &answer); err != nil {
+		return flat, err
 	}
-	for _, scope := range slices.Sorted(maps.Keys(scopes)) {
-		var found []object
-		// A scope with nothing on this page has only a warning.
-		if list := scopes[scope][path.Base(collection)]; list != nil {
-			if err := json.Unmarshal(list, &found); err != nil {
-				return nil, err
-			}
+	if len(answer.Unreachables) > 0 {
+		return flat, fmt.Errorf("listing %s: Google cannot reach %s", collection, strings.Join(answer.Unreachables, ", "))
+	}
+	for _, name := range slices.Sorted(maps.Keys(answer.Items)) {
+		s := answer.Items[name]
+		for _, list := range [][]object{s.Instances, s.Disks, s.DiskTypes, s.Addresses, s.ForwardingRules, s.Subnetworks} {
+			flat.Items = append(flat.Items, list...)
 		}
-		objects = append(objects, found...)
 	}
-	return objects, nil
+	flat.Next = answer.Next
+	return flat, nil
 }

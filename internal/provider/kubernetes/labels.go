@@ -75,5 +75,6 @@ func (c *Cluster) Write(ctx context.Context, current provider.Resource, change p
 	for _, t := range change.Add {
 		patch.Metadata.Labels[t.Key] = &t.Value
 	}
-	return c.objects.Do(ctx, http.MethodPatch, nodesPath+"/"+url.PathEscape(current.ID)+"?fieldManager="+fieldManager, patch, nil)
+	address := nodesPath + "/" + url.PathEscape(current.ID) + "?fieldManager=" + fieldManager
+	return rest.MarkInvalid(c.objects.Do(ctx, http.MethodPatch, address, patch, nil))
 }

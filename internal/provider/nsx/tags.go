@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/internal/provider/rest"
 	"github.com/tagplane/tagplane/tag"
 )
 
@@ -126,10 +127,11 @@ func (m *Manager) Write(ctx context.Context, current provider.Resource, change p
 	if !isPath(current.ID) {
 		return m.retagMachine(ctx, current.ID, change)
 	}
-	return m.editObject(ctx, current.ID, func(o object, doc document) (bool, error) {
+	err := m.editObject(ctx, current.ID, func(o object, doc document) (bool, error) {
 		if o.resource().Version != current.Version {
 			return false, fmt.Errorf("%s: %w", current.ID, provider.ErrConflict)
 		}
 		return retagDocument(o, doc, change)
 	})
+	return rest.MarkInvalid(err)
 }

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -65,7 +66,7 @@ func (c *Client) Do(ctx context.Context, method, path string, in, out any) error
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	if resp.StatusCode/100 != 2 {
-		return provider.MarkStatus(resp.StatusCode, &Error{name, resp.StatusCode, c.Explain(body), body})
+		return mark(&Error{name, resp.StatusCode, c.Explain(body), body})
 	}
 	if out == nil {
 		return nil
@@ -74,6 +75,26 @@ func (c *Client) Do(ctx context.Context, method, path string, in, out any) error
 		return fmt.Errorf("%s: the answer is not the JSON that was expected: %w", name, err)
 	}
 	return nil
+}
+
+// mark takes only the cloud's own word that a resource is gone. A proxy answers
+// 404 too, and the ledger forgets what it holds for a resource that is gone.
+func mark(answer *Error) error {
+	marked := provider.MarkStatus(answer.Status, answer)
+	if answer.Message == "" && errors.Is(marked, provider.ErrGone) {
+		return answer
+	}
+	return marked
+}
+
+// MarkInvalid marks the rejection of a write's content as provider.ErrRefused,
+// which tells the ledger that the write can never land.
+func MarkInvalid(err error) error {
+	answer, ok := errors.AsType[*Error](err)
+	if ok && (answer.Status == http.StatusBadRequest || answer.Status == http.StatusUnprocessableEntity) {
+		return provider.Mark(provider.ErrRefused, err)
+	}
+	return err
 }
 
 func (c *Client) request(ctx context.Context, method, path string, in any) (*http.Request, error) {

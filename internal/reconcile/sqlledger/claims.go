@@ -3,15 +3,19 @@ package sqlledger
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
+	"slices"
 	"strings"
+	"unique"
 
+	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/reconcile"
 	"github.com/tagplane/tagplane/internal/store/sqldb"
 )
 
 const claimColumns = refColumns + `, tag_key, owner, tag_values, values_before, removed`
 
-// claimFields returns pointers in the order of claimColumns, to scan or to store.
+// claimFields returns pointers in the order of claimColumns.
 func claimFields(ref *reconcile.Ref, c *reconcile.Claim) []any {
 	return append(refFields(ref), &c.Key, &c.Owner, asJSON[[]string]{&c.Values}, asJSON[[]string]{&c.Before}, &c.Removed)
 }
@@ -30,16 +34,18 @@ func (l *Ledger) Sites(ctx context.Context, owner string) ([]reconcile.Site, err
 
 // Holdings implements reconcile.Ledger.
 func (l *Ledger) Holdings(ctx context.Context, site reconcile.Site) (map[string]reconcile.Holding, error) {
-	return l.holdings(ctx, `account = $1 AND address = $2`, site.Account, site.Address)
+	return l.holdings(ctx, site, `account = $1 AND address = $2`, site.Account, site.Address)
 }
 
 // Holding implements reconcile.Ledger.
 func (l *Ledger) Holding(ctx context.Context, site reconcile.Site, id string) (reconcile.Holding, error) {
-	holdings, err := l.holdings(ctx, `account = $1 AND address = $2 AND resource = $3`, site.Account, site.Address, id)
+	holdings, err := l.holdings(ctx, site, `account = $1 AND address = $2 AND resource = $3`, site.Account, site.Address, id)
 	return holdings[id], err
 }
 
-func (l *Ledger) holdings(ctx context.Context, where string, args ...any) (map[string]reconcile.Holding, error) {
+func (l *Ledger) holdings(
+	ctx context.Context, site reconcile.Site, where string, args ...any,
+) (map[string]reconcile.Holding, error) {
 	holdings := map[string]reconcile.Holding{}
 	return holdings, l.db.Read(ctx, func(tx *sql.Tx) error {
 		unsettled, err := sqldb.Collect(ctx, tx, scanRecord,
@@ -50,20 +56,49 @@ func (l *Ledger) holdings(ctx context.Context, where string, args ...any) (map[s
 		for _, record := range unsettled {
 			holdings[record.ID] = reconcile.Holding{Claims: reconcile.Claims{Resource: record.Ref}, Unsettled: &record}
 		}
-		addClaim := func(rows *sql.Rows) (nothing struct{}, err error) {
-			var ref reconcile.Ref
-			var claim reconcile.Claim
-			err = rows.Scan(claimFields(&ref, &claim)...)
-			held := holdings[ref.ID]
-			held.Resource, held.List = ref, append(held.List, claim)
-			holdings[ref.ID] = held
-			return nothing, err
-		}
-		_, err = sqldb.Collect(ctx, tx, addClaim,
-			`SELECT `+claimColumns+` FROM ledger_claims WHERE `+where+` ORDER BY resource, tag_key`, args...)
+		reader := claimReader{site: site, holdings: holdings, values: map[string][]string{}}
+		_, err = sqldb.Collect(ctx, tx, reader.add, `
+			SELECT resource, name, type, incarnation, tag_key, owner, tag_values, values_before, removed
+			FROM ledger_claims WHERE `+where+` ORDER BY resource, tag_key`, args...)
 		return err
 	})
 }
+
+// claimReader lets claims share their strings and lists, since a rule writes the
+// same few to every resource.
+type claimReader struct {
+	site     reconcile.Site
+	holdings map[string]reconcile.Holding
+	values   map[string][]string // by their JSON
+}
+
+func (r claimReader) add(rows *sql.Rows) (nothing struct{}, err error) {
+	var kind, key, owner, values, before string
+	ref, claim := reconcile.Ref{Site: r.site}, reconcile.Claim{}
+	if err := rows.Scan(&ref.ID, &ref.Name, &kind, &ref.Incarnation, &key, &owner, &values, &before, &claim.Removed); err != nil {
+		return nothing, err
+	}
+	ref.Type, claim.Key, claim.Owner = provider.Type(shared(kind)), shared(key), shared(owner)
+	if claim.Values, err = r.decode(values); err == nil {
+		claim.Before, err = r.decode(before)
+	}
+	held := r.holdings[ref.ID]
+	held.Resource, held.List = ref, append(held.List, claim)
+	r.holdings[ref.ID] = held
+	return nothing, err
+}
+
+func (r claimReader) decode(text string) (values []string, err error) {
+	values, known := r.values[text]
+	if !known {
+		err = json.Unmarshal([]byte(text), &values)
+		values = slices.Clip(values)
+		r.values[text] = values
+	}
+	return values, err
+}
+
+func shared(text string) string { return unique.Make(text).Value() }
 
 // Save implements reconcile.Ledger.
 func (l *Ledger) Save(ctx context.Context, writer reconcile.RunID, record reconcile.Record, claims reconcile.Claims) error {
