@@ -10,6 +10,7 @@ import (
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/blob"
 	"github.com/tagplane/tagplane/internal/cli/console"
+	"github.com/tagplane/tagplane/internal/words"
 )
 
 // deletion is one run of "blob delete".
@@ -74,7 +75,7 @@ func (d *deletion) run(ctx context.Context, container blob.Container) error {
 		return d.printJSON(blob.Untried(blobs))
 	}
 	if !d.yes {
-		if err := d.Confirm("Delete " + console.Count(len(blobs), "this blob?", "these %d blobs?")); err != nil {
+		if err := d.Confirm("Delete " + words.Count(len(blobs), "blob") + "?"); err != nil {
 			return err
 		}
 	}
@@ -134,7 +135,7 @@ func (d *deletion) printJSON(results []blob.Result) error {
 func verdict(results []blob.Result) error {
 	switch n := tally(results); {
 	case n[blob.Failed] > 0:
-		return console.Unavailable(errors.New(console.Count(n[blob.Failed], "1 blob", "%d blobs") + " could not be deleted or marked"))
+		return console.Unavailable(errors.New(words.Count(n[blob.Failed], "blob") + " could not be deleted or marked"))
 	case n[blob.Deleted]+n[blob.Marked] < len(results):
 		return console.ErrNo
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tagplane/tagplane/internal/blob"
 	"github.com/tagplane/tagplane/internal/cli/console"
+	"github.com/tagplane/tagplane/internal/words"
 )
 
 func size(bytes int64) string { return humanize.IBytes(uint64(max(bytes, 0))) }
@@ -18,17 +19,17 @@ func (d *deletion) selectionText(selection blob.Selection) string {
 	for _, b := range selection.Blobs {
 		name := console.Safe(b.Name)
 		if b.Snapshots > 0 {
-			name += "  (and " + console.Count(b.Snapshots, "1 snapshot", "%d snapshots") + ")"
+			name += "  (and " + words.Count(b.Snapshots, "snapshot") + ")"
 		}
 		table.Row(fmt.Sprintf("%8s", size(b.Bytes)), name)
 		bytes += b.Bytes
 	}
 	text := fmt.Sprintf("No blob in %s matches %q.\n", d.container, d.prefix.Text)
 	if n := len(selection.Blobs); n > 0 {
-		text = fmt.Sprintf("To delete from %s: %s, %s\n%s", d.container, console.Count(n, "1 blob", "%d blobs"), size(bytes), &table)
+		text = fmt.Sprintf("To delete from %s: %s, %s\n%s", d.container, words.Count(n, "blob"), size(bytes), &table)
 	}
 	if n := selection.NearMisses; n > 0 {
-		text += console.Count(n, "1 other blob", "%d other blobs") + " would match with --partial.\n"
+		text += words.Count(n, "other blob") + " would match with --partial.\n"
 	}
 	return text
 }
@@ -49,11 +50,11 @@ func (d *deletion) resultsText(results []blob.Result) string {
 	n := tally(results)
 	counts := []string{fmt.Sprintf("%d deleted", n[blob.Deleted])}
 	for _, part := range []struct {
-		n     int
-		words string
+		n    int
+		what string
 	}{{n[blob.Marked], "marked for deletion"}, {kept, "kept"}, {n[blob.Failed], "failed"}, {n[blob.NotTried], "not tried"}} {
 		if part.n > 0 {
-			counts = append(counts, fmt.Sprintf("%d %s", part.n, part.words))
+			counts = append(counts, fmt.Sprintf("%d %s", part.n, part.what))
 		}
 	}
 	text := "\n" + table.String() + style.Bold(strings.Join(counts, ", ")+".") + "\n"

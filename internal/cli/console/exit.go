@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -61,7 +60,7 @@ func (c *Console) Execute(ctx context.Context, root *cobra.Command, args []strin
 
 	err := root.ExecuteContext(ctx)
 	if err == nil && c.strict && c.warnings > 0 {
-		err = No(fmt.Errorf("--strict is set, and there %s", Count(c.warnings, "is a warning", "are %d warnings")))
+		err = No(strictError(c.warnings))
 	}
 	if err == nil {
 		return exitDone
@@ -117,10 +116,9 @@ func explainUsage(cmd *cobra.Command) {
 	}
 }
 
-// Count words a number of things: Count(n, "1 zone", "%d zones").
-func Count(n int, one, many string) string {
-	if n == 1 {
-		return one
+func strictError(warnings int) error {
+	if warnings == 1 {
+		return errors.New("--strict is set, and there is a warning")
 	}
-	return strings.Replace(many, "%d", fmt.Sprint(n), 1)
+	return fmt.Errorf("--strict is set, and there are %d warnings", warnings)
 }

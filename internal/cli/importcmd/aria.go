@@ -13,6 +13,7 @@ import (
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/provider/aria"
+	"github.com/tagplane/tagplane/internal/words"
 	"github.com/tagplane/tagplane/inventory"
 )
 
@@ -108,13 +109,13 @@ func (job *ariaImport) client() (*aria.Client, error) {
 func (job *ariaImport) summarize(result *aria.Result) {
 	inv := result.Inventory
 	counts := []string{
-		console.Count(len(inv.Accounts), "1 account", "%d accounts"),
-		console.Count(len(inv.Zones), "1 zone", "%d zones"),
-		console.Count(len(inv.Computes), "1 compute", "%d computes"),
-		console.Count(len(inv.Projects), "1 project", "%d projects"),
+		words.Count(len(inv.Accounts), "account"),
+		words.Count(len(inv.Zones), "zone"),
+		words.Count(len(inv.Computes), "compute"),
+		words.Count(len(inv.Projects), "project"),
 	}
 	if job.templates != "" {
-		counts = append(counts, console.Count(len(result.Templates), "1 template", "%d templates"))
+		counts = append(counts, words.Count(len(result.Templates), "template"))
 	}
 	job.console.Notef("imported %s", strings.Join(counts, ", "))
 	job.console.Notef("not carried over: capacities, free addresses, credentials and subscriptions")

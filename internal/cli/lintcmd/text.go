@@ -48,7 +48,11 @@ func ImpactText(c *console.Console, report *impact.Report) string {
 	for _, story := range report.Stories() {
 		place := diag.Pos{File: story.Template, Line: story.Line}
 		fmt.Fprintf(&out, "%s %s %s\n", style.Bold(console.Safe(place.String())+":"), paint[story.Kind](string(story.Kind)+":"), console.Safe(story.Resources()))
-		where := "in the " + console.Count(len(story.Projects), "project", "projects") + " " + words.Some(story.Projects, 5)
+		where := "in the project "
+		if len(story.Projects) != 1 {
+			where = "in the projects "
+		}
+		where += words.Some(story.Projects, 5)
 		out.WriteString(paragraph(c, where+story.When.String()+": "+story.Outcome()))
 		for i, cause := range story.CauseSummaries() {
 			if i == 0 {

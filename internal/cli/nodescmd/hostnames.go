@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -17,6 +16,7 @@ import (
 	"github.com/tagplane/tagplane/internal/node/capi"
 	"github.com/tagplane/tagplane/internal/node/catalog"
 	"github.com/tagplane/tagplane/internal/node/kubeapi"
+	"github.com/tagplane/tagplane/internal/words"
 )
 
 type keeper struct {
@@ -129,15 +129,13 @@ func (k keeper) print(plan capi.Plan) error {
 		command := "kubectl"
 		for _, flag := range [][2]string{{"--kubeconfig", k.cluster.Kubeconfig}, {"--context", k.cluster.Context}} {
 			if flag[1] != "" {
-				command += " " + flag[0] + " " + shellQuote(flag[1])
+				command += " " + flag[0] + " " + words.Shell(flag[1])
 			}
 		}
 		text += fmt.Sprintf("\nA ClusterClass manages this deployment. Put the marker in its source as well:\n\n"+
 			"  %s patch clusters.cluster.x-k8s.io %s -n %s --type json \\\n    -p %s\n",
-			command, patch.Name, patch.Namespace, shellQuote(string(operations)))
+			command, patch.Name, patch.Namespace, words.Shell(string(operations)))
 	}
 	_, err := fmt.Fprint(k.Stdout, text)
 	return err
 }
-
-func shellQuote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
