@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/words"
 	"github.com/tagplane/tagplane/inventory"
@@ -109,10 +111,13 @@ func (s survey) allGone(owner string) bool {
 }
 
 func (e *Engine) survey(ctx context.Context, c *cloud, goal Goal, count func(int)) (s survey, err error) {
+	// The ledger is read while the listing waits for the cloud.
+	group, listCtx := errgroup.WithContext(ctx)
 	if e.Ledger != nil {
-		if s.holdings, err = e.Ledger.Holdings(ctx, c.site); err != nil {
-			return s, err
-		}
+		group.Go(func() (err error) {
+			s.holdings, err = e.Ledger.Holdings(ctx, c.site)
+			return err
+		})
 	}
 	var queries []provider.Query
 	for _, target := range goal.Targets() {
@@ -120,9 +125,13 @@ func (e *Engine) survey(ctx context.Context, c *cloud, goal Goal, count func(int
 			queries = append(queries, target.Query)
 		}
 	}
+	listErr := s.list(listCtx, c, queries, count)
+	if err := group.Wait(); err != nil {
+		return survey{}, err
+	}
 	// Half a listing would look like resources that lost their scale set.
-	if err := s.list(ctx, c, queries, count); err != nil {
-		return survey{failures: []Finding{{Ref: Ref{Site: c.site}, Reason: err.Error()}}}, nil
+	if listErr != nil {
+		return survey{failures: []Finding{{Ref: Ref{Site: c.site}, Reason: listErr.Error()}}}, nil
 	}
 	return s, e.findStrays(ctx, c, &s, goal.Owner(), count)
 }

@@ -56,6 +56,7 @@ func TestMachineType(t *testing.T) {
 		"flag alone":                  {guest, "hcloud"},
 		"Hetzner's dedicated server":  {all(metal, firmware("sys_vendor", "Hetzner")), "baremetal"},
 		"Hetzner's ARM VM":            {all(arm, firmware("sys_vendor", "Hetzner", "product_name", "vServer")), "hcloud"},
+		"a Mac's VM":                  {all(arm, firmware("sys_vendor", "Apple Inc.", "product_name", "Apple Virtualization Generic Platform")), "virtual"},
 		"hidden flag":                 {all(metal, firmware("sys_vendor", "QEMU")), "virtual"},
 		"Hyper-V":                     {all(arm, firmware("sys_vendor", "Microsoft Corporation", "product_name", "Virtual Machine")), "virtual"},
 		"Microsoft's hardware":        {all(arm, firmware("sys_vendor", "Microsoft Corporation", "product_name", "Surface")), "baremetal"},

@@ -77,7 +77,7 @@ func TestWarnings(t *testing.T) {
 		withRules(onAWS + "set: {a: R&D}"):                                                    `changes from "R&D" to "R_D"`,
 		withRules(onAWS + "set: {a&b: 1, a_b: 2}"):                                            "is written last",
 		withRules(onAWS + "remove: [a&b]"):                                                    `writes "a&b" as "a_b"`,
-		"owner: o\nrules:\n- account: aws\n  set: [a]\n  select:\n    tags:\n    - !legacy\n": "!legacy",
+		"owner: o\nrules:\n- account: aws\n  set: [a]\n  select:\n    tags:\n    - !legacy\n": "put it in quotes",
 	} {
 		if rules, problems := Read(file(text), estate()); rules == nil || !strings.Contains(problems.Error(), want) {
 			t.Errorf("%s\ngot %v, want %q", text, problems, want)
