@@ -1,6 +1,7 @@
 package client
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -64,12 +65,12 @@ func (r reconciler) PlanUndo(ctx context.Context, run reconcile.RunID) (*reconci
 }
 
 func (r reconciler) Apply(ctx context.Context, plan *reconcile.Plan, options reconcile.Options) (*reconcile.Result, error) {
-	saved, err := plan.Save()
-	if err != nil {
+	var saved bytes.Buffer
+	if err := plan.Save(&saved); err != nil {
 		return nil, err
 	}
 	result, err := send[reconcile.Result](ctx, r.c, call{path: "/v1/tags/runs", once: true, slow: true},
-		wire.RunRequest{Saved: saved, MaxRemovals: &options.MaxRemovals, SkipStale: !options.Saved})
+		wire.RunRequest{Saved: saved.Bytes(), MaxRemovals: &options.MaxRemovals, SkipStale: !options.Saved})
 	if problem, ok := errors.AsType[*wire.Problem](err); ok && len(problem.Stale) > 0 {
 		return nil, &reconcile.StaleError{Findings: problem.Stale}
 	}
