@@ -14,15 +14,17 @@ import (
 type Estate struct {
 	inventory *inventory.Inventory
 	members   [][]int // by zone
-	zoned     []bool  // by compute
+	// overcommit is, by compute, the most that any of its zones allows. It is zero for one in no zone.
+	overcommit []factors
 }
 
 // New takes an inventory, which must not change afterwards, with its Members.
 func New(inv *inventory.Inventory, members [][]int) *Estate {
-	e := &Estate{inv, members, make([]bool, len(inv.Computes))}
-	for _, members := range e.members {
+	e := &Estate{inv, members, make([]factors, len(inv.Computes))}
+	for z, members := range e.members {
+		allowed := factorsOf(inv.Zones[z].Overcommit)
 		for _, i := range members {
-			e.zoned[i] = true
+			e.overcommit[i] = factors{max(e.overcommit[i].cpu, allowed.cpu), max(e.overcommit[i].memory, allowed.memory)}
 		}
 	}
 	return e
@@ -66,11 +68,11 @@ func (e *Estate) Select(q Query, used []inventory.Use) *Selection {
 			continue
 		}
 		account := inv.Account(zone.Region.Account())
-		inherited := q.Filter.found(zone.AllTags(), passedOn(account))
+		inherited, allowed := q.Filter.found(zone.AllTags(), passedOn(account)), factorsOf(zone.Overcommit)
 		for _, i := range e.members[z] {
 			if named[i] && own[i]|inherited == wanted {
 				found[i] = true
-				zone.add(&inv.Computes[i], used[i])
+				zone.add(&inv.Computes[i], used[i], allowed)
 			}
 		}
 		if zone.Matching > 0 || !q.narrowsComputes() {
@@ -79,7 +81,7 @@ func (e *Estate) Select(q Query, used []inventory.Use) *Selection {
 		}
 	}
 	s.addAccounts(q, func(i int, inherited mask) bool {
-		return found[i] || !e.zoned[i] && q.Zone == "" && named[i] && own[i]|inherited == wanted
+		return found[i] || e.overcommit[i] == (factors{}) && q.Zone == "" && named[i] && own[i]|inherited == wanted
 	})
 	return s
 }
@@ -94,7 +96,7 @@ func (s *Selection) addAccounts(q Query, isFound func(compute int, inherited mas
 	}
 	for i := range inv.Computes {
 		if a := byName[inv.Computes[i].Region.Account()]; a != nil && isFound(i, a.passedOn) {
-			a.add(&inv.Computes[i], s.used[i])
+			a.add(&inv.Computes[i], s.used[i], s.estate.overcommit[i])
 			s.Computes = append(s.Computes, i)
 		}
 	}
@@ -112,7 +114,7 @@ func passedOn(a *inventory.Account) tag.Set { return tag.Union(a.AllTags(), tag.
 func (s *Selection) Compute(i int) Compute {
 	inv := s.estate.inventory
 	c := Compute{Compute: &inv.Computes[i]}
-	c.add(c.Compute, s.used[i])
+	c.add(c.Compute, s.used[i], s.estate.overcommit[i])
 	c.Offers = offers(c.Capabilities, "")
 	for z, members := range s.estate.members {
 		if _, member := slices.BinarySearch(members, i); member {

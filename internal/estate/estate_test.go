@@ -14,12 +14,12 @@ import (
 const site = `
 accounts: [{name: vc, type: vsphere, regions: [dc], tags: [private]}, {name: nsx, type: nsx}]
 computes:
-  - {name: a, region: vc/dc, tags: ["env:prod"], externalTags: [ssd], capacity: {cpu: 10}, used: {machines: 2, cpu: 4}}
+  - {name: a, region: vc/dc, tags: ["env:prod"], externalTags: [ssd], capacity: {cpu: 10, memoryMB: 8}, used: {machines: 2, cpu: 4}}
   - {name: b, region: vc/dc, tags: ["env:dev", "room:Hall 1"], used: {machines: 1, cpu: 3}, available: false}
   - {name: spare, region: vc/dc, tags: [nvme]}
 zones:
   - {name: east, region: vc/dc, computes: [a, b], tags: [pci]}
-  - {name: west, region: vc/dc, computes: [a], tags: [cheap]}
+  - {name: west, region: vc/dc, computes: [a], tags: [cheap], overcommit: {cpu: 2.3, memoryMB: 0}}
 `
 
 func selection(t *testing.T, filter string, q estate.Query) *estate.Selection {
@@ -70,9 +70,12 @@ func TestFilter(t *testing.T) {
 
 func TestLoadAndOffers(t *testing.T) {
 	s := selection(t, "", estate.Query{Account: "vc"})
-	want := estate.Load{Matching: 3, Machines: 3, CPU: estate.Measure{Used: 4, Capacity: 10, Unbounded: 3}}
+	want := estate.Load{Matching: 3, Machines: 3, CPU: estate.Measure{Used: 4, Capacity: 23, Unbounded: 3}}
 	if got := s.Accounts[0].Load; got != want {
 		t.Errorf("a compute in two zones must count once: got %+v, want %+v", got, want)
+	}
+	if east, west := s.Zones[0], s.Zones[1]; east.CPU.Capacity != 10 || east.Memory.Capacity != 8 || west.CPU.Capacity != 23 || west.Memory.Capacity != 0 {
+		t.Errorf("each zone has its own overcommit: got %+v and %+v", east.Load, west.Load)
 	}
 	var offers []string
 	for _, o := range s.Compute(0).Offers[:5] {

@@ -1,6 +1,9 @@
 package estate
 
 import (
+	"cmp"
+	"math"
+
 	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/tag"
 )
@@ -40,7 +43,7 @@ type Compute struct {
 	Offers []Offer
 }
 
-// Load is the use of some computes, against their capacity before any overcommit.
+// Load is the use of some computes, against their capacity times its overcommit.
 type Load struct {
 	Matching         int
 	Machines         int64
@@ -49,26 +52,41 @@ type Load struct {
 
 // Measure is the use of one dimension.
 type Measure struct {
-	// Used and Capacity are of the computes that state a capacity.
+	// Used and Capacity are of the computes that have a limit.
 	Used, Capacity int64
 	// Unbounded is the use of the others.
 	Unbounded int64
 }
 
-func (l *Load) add(c *inventory.Compute, used inventory.Use) {
+func (l *Load) add(c *inventory.Compute, used inventory.Use, overcommit factors) {
 	l.Matching++
 	l.Machines += used.Machines
-	l.CPU.add(used.CPU, c.Capacity.CPU)
-	l.Memory.add(used.MemoryMB, c.Capacity.MemoryMB)
-	l.GPU.add(used.GPU, c.Capacity.GPU)
+	l.CPU.add(used.CPU, c.Capacity.CPU, overcommit.cpu)
+	l.Memory.add(used.MemoryMB, c.Capacity.MemoryMB, overcommit.memory)
+	l.GPU.add(used.GPU, c.Capacity.GPU, 1)
 }
 
-func (m *Measure) add(used, capacity int64) {
-	if capacity == 0 {
+func (m *Measure) add(used, capacity int64, factor float64) {
+	// The nudge keeps 100 × 0.29 from being rounded down to 28.
+	limit := float64(capacity)*cmp.Or(factor, 1) + 1e-6
+	if capacity == 0 || limit > 10*inventory.MaxAmount {
 		m.Unbounded += used
 		return
 	}
-	m.Used, m.Capacity = m.Used+used, m.Capacity+capacity
+	m.Used, m.Capacity = m.Used+used, m.Capacity+int64(limit)
+}
+
+// factors multiply capacities. Infinity lifts the limit.
+type factors struct{ cpu, memory float64 }
+
+func factorsOf(o inventory.Overcommit) factors {
+	factor := func(given *float64) float64 {
+		if given == nil {
+			return 1
+		}
+		return cmp.Or(*given, math.Inf(1))
+	}
+	return factors{factor(o.CPU), factor(o.MemoryMB)}
 }
 
 // Offer is a tag that an object has, and how it comes to.

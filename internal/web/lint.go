@@ -36,7 +36,7 @@ func showLint(v *visit) error {
 	report, ready, err := await(v, fmt.Sprintf("lint %s %q", library.version, project), sweepLifetime, func(ctx context.Context) (*lint.Report, error) {
 		report, err := service.Lint(ctx, who, question)
 		if err == nil {
-			slices.SortStableFunc(report.Findings, func(a, b lint.Finding) int { return mildness(a) - mildness(b) })
+			report.Findings = view.ErrorsFirst(report.Findings)
 		}
 		return report, err
 	})
@@ -57,11 +57,4 @@ func showLint(v *visit) error {
 		p.Lint = view.NewLint(&shown, library.simulatorAddress)
 	}
 	return v.show(page{Name: "lint", Title: "Lint", Body: p, Address: v.here(), Refresh: refreshUnless(ready)})
-}
-
-func mildness(f lint.Finding) int {
-	if f.Severity == diag.Error {
-		return 0
-	}
-	return 1
 }

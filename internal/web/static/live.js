@@ -6,6 +6,8 @@ const byId = (id) => document.getElementById(id);
 let reading = null; // the question under way, which a newer one cancels
 let typing = 0;
 let polling = 0;
+let refresh = byId("main").dataset.refresh; // seconds, while the page has progress to show
+let troubled = false; // the alert is from polling, which may also take it away
 
 export function warn(message, link) {
   const box = document.createElement("div");
@@ -47,11 +49,17 @@ function show(page, { polled, pressed }) {
     return;
   }
   if (!main) throw new Error("not a page");
-  swap(page, polled);
-  if (main.dataset.page !== byId("main").dataset.page) return; // a failure, which is now in the alerts
+  const failed = main.dataset.page !== byId("main").dataset.page;
+  swap(page, polled && !failed && !troubled);
+  troubled = polled && failed;
+  if (failed) {
+    poll(refresh && 10);
+    return;
+  }
+  refresh = main.dataset.refresh;
   if (main.dataset.address) history.replaceState(history.state, "", main.dataset.address);
   document.dispatchEvent(new CustomEvent("answered", { detail: { page, pressed } }));
-  poll(main.dataset.refresh);
+  poll(refresh);
 }
 
 async function ask(url, options, how = {}) {
@@ -109,11 +117,10 @@ document.addEventListener("submit", (event) => {
   const form = event.target;
   if (form.hasAttribute("data-plain") || (form.getAttribute("method") !== "post" && !form.hasAttribute("data-live"))) return;
   event.preventDefault();
-  const question = form.dataset.confirm;
-  if (!question || confirm(question)) send(form, event.submitter);
+  send(form, event.submitter);
 });
 
-poll(byId("main").dataset.refresh);
+poll(refresh);
 
 // A fragment never reaches the server, so it is carried across signing in here.
 const next = document.querySelector("#sign-in [name=next]");

@@ -40,6 +40,8 @@ const (
 	caution tone = "caution"
 	busy    tone = "busy"
 	plain   tone = "plain"
+	added   tone = "good plus"
+	removed tone = "bad minus"
 )
 
 type badge struct {
@@ -50,10 +52,14 @@ type badge struct {
 // badgeOf takes a status of any kind: a placement's, a deployment's, a node's.
 func badgeOf(status string) badge {
 	switch status {
-	case "placed", "met", "fixed", "ready", "active", "ok", "applied", "finished", "add":
+	case "placed", "met", "fixed", "ready", "active", "ok", "applied", "finished":
 		return badge{good, status}
-	case "failed", "broken", "error", "failing", "abandoned", "remove", "not ready":
+	case "failed", "broken", "error", "failing", "abandoned", "not ready":
 		return badge{bad, status}
+	case "add":
+		return badge{added, status}
+	case "remove":
+		return badge{removed, status}
 	case "unmet", "overridden", "moved", "partly", "warning", "unknown", "expired", "stale", "interrupted", "overwrite", "unavailable":
 		return badge{caution, status}
 	case "provisioning", "updating", "expiring", "deleting", "creating", "hooking", "finishing", "removing", "running", "intended":

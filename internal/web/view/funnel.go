@@ -75,7 +75,10 @@ func newFunnel(section report.Section) funnel {
 
 	total, left := len(zones), len(zones)
 	add := func(title string, ranking bool, out []rankedZone) {
-		shown := min(len(out), zonesInView)
+		shown := len(out)
+		if shown > zonesInView+1 {
+			shown = zonesInView
+		}
 		f.Steps = append(f.Steps, step{sentence(title), ranking, left - len(out), outline(left, left-len(out), total), out[:shown], out[shown:]})
 		left -= len(out)
 	}

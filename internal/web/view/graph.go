@@ -18,6 +18,9 @@ const (
 	mostBoxes           = 90
 )
 
+// heldBack is a resource that fails only because it is connected to one that does.
+const heldBack placement.Status = "held back"
+
 // graph has a box for each resource: networks on the left, machines in the
 // middle, and what is attached to them on the right.
 type graph struct {
@@ -48,10 +51,12 @@ func (b *box) Label() string {
 
 // Place says what the resource is and where it goes.
 func (b *box) Place() string {
-	switch len(b.places) {
-	case 0:
+	switch {
+	case b.Status == heldBack:
+		return b.Kind + " · " + string(heldBack)
+	case len(b.places) == 0:
 		return b.Kind
-	case 1:
+	case len(b.places) == 1:
 		return shorten(b.Kind+" · "+b.places[0], 28)
 	}
 	return b.Kind + " · " + words.Count(len(b.places), "place")
@@ -89,11 +94,16 @@ func newGraph(doc *report.Document) *graph {
 			byName[name], g.Boxes = b, append(g.Boxes, b)
 		}
 		if b.instances++; r.Status == placement.Failed {
-			b.Status = placement.Failed
+			b.Status = heldBack
 		}
 		place := cmp.Or(r.Compute, r.Network, r.SecurityGroup, r.LoadBalancer, r.StorageProfile, r.KubernetesZone, r.Zone)
 		if place != "" && !slices.Contains(b.places, place) {
 			b.places = append(b.places, place)
+		}
+	}
+	for _, failure := range doc.Failures {
+		if b := byName[failure.Resource]; b != nil {
+			b.Status = placement.Failed
 		}
 	}
 	if len(g.Boxes) < 2 || len(g.Boxes) > mostBoxes {

@@ -3,6 +3,7 @@ package view
 import (
 	"slices"
 
+	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/impact"
 	"github.com/tagplane/tagplane/internal/lint"
 	"github.com/tagplane/tagplane/internal/sweep"
@@ -54,6 +55,14 @@ func NewLint(r *lint.Report, simulator Simulator) *Lint {
 		l.Rows = append(l.Rows, gridRow{row.File, cells, len(row.Cells) == 0})
 	}
 	return l
+}
+
+// ErrorsFirst returns a copy of findings in the order that they are best read in.
+func ErrorsFirst(findings []lint.Finding) []lint.Finding {
+	severities := []diag.Severity{diag.Error, diag.Warning}
+	return slices.SortedStableFunc(slices.Values(findings), func(a, b lint.Finding) int {
+		return slices.Index(severities, a.Severity) - slices.Index(severities, b.Severity)
+	})
 }
 
 // Impact is what the template "impact" draws.

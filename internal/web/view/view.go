@@ -60,7 +60,9 @@ func WritePlacement(w io.Writer, doc *report.Document) error {
 
 // WriteLint writes a lint report as one self-contained file.
 func WriteLint(w io.Writer, r *lint.Report) error {
-	return file{Title: "Lint report", Lint: NewLint(r, nil)}.write(w)
+	sorted := *r
+	sorted.Findings = ErrorsFirst(r.Findings)
+	return file{Title: "Lint report", Lint: NewLint(&sorted, nil)}.write(w)
 }
 
 // WriteImpact writes an impact report as one self-contained file.
