@@ -11,6 +11,9 @@ import (
 // MaxSize is the greatest amount of anything that one instance may ask for.
 const MaxSize = 1_000_000_000
 
+// MaxConstraints is the most constraints in one list. Comparing them is quadratic.
+const MaxConstraints = 1000
+
 // ErrNoProject means that a request's project is missing or unknown.
 var ErrNoProject = errors.New("no project")
 
@@ -36,6 +39,10 @@ func sortInstances(resources []Resource) ([]*Resource, error) {
 
 func (r *Resource) check(problems *diag.List) {
 	for _, constraints := range [...]tag.Constraints{r.Constraints, r.BootDisk} {
+		if len(constraints) > MaxConstraints {
+			problems.Errorf(constraints[MaxConstraints].Pos, "%s has more constraints than the limit of 1,000", r.ID.Name)
+			continue
+		}
 		for i := range constraints {
 			if err := constraints[i].Validate(); err != nil {
 				problems.Errorf(constraints[i].Pos, "a constraint of %s: %v", r.ID.Name, err)

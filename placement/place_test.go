@@ -163,6 +163,7 @@ func TestBadRequests(t *testing.T) {
 	vm := resource("vm", "Cloud.Machine")
 	for want, req := range map[string]placement.Request{
 		`no project is named "q"`:        {Project: "q"},
+		"than the limit of 1,000":        {Resources: []placement.Resource{{Constraints: make(tag.Constraints, 1001)}}},
 		"vm is in the request twice":     {Resources: []placement.Resource{vm, vm}},
 		"over the limit of 10,000":       {Resources: make([]placement.Resource, placement.MaxInstances+1)},
 		"needs a constraint to find":     {Resources: []placement.Resource{{Type: "Cloud.SecurityGroup", Existing: true}}},
