@@ -39,6 +39,13 @@ type demo struct {
 }
 
 func startDemo(t *testing.T) demo {
+	temporary := t.TempDir()
+	t.Setenv("TMPDIR", temporary)
+	t.Cleanup(func() {
+		if left, _ := filepath.Glob(filepath.Join(temporary, "tagplane-*")); left != nil {
+			t.Errorf("the demo left %v", left)
+		}
+	})
 	ctx, cancel := context.WithCancel(context.Background())
 	printed, stdout := io.Pipe()
 	var running sync.WaitGroup
@@ -181,11 +188,15 @@ func (b browser) look(name string) {
 		name, scheme string
 		width        int64
 	}{{"narrow", "light", 390}, {"dark", "dark", 1360}, {"wide", "light", 1360}} {
+		folder := os.Getenv("TAGPLANE_SCREENSHOTS")
+		if folder == "" && window.scheme == "dark" {
+			continue
+		}
 		b.do(chromedp.EmulateViewport(window.width, 900))
 		if over := b.eval("document.documentElement.scrollWidth - innerWidth"); over != "0" {
 			b.Errorf("%s is %s pixels too wide for a %s window", name, over, window.name)
 		}
-		if folder := os.Getenv("TAGPLANE_SCREENSHOTS"); folder != "" {
+		if folder != "" {
 			b.photograph(filepath.Join(folder, name+"-"+window.name+".png"), window.scheme)
 		}
 	}

@@ -34,6 +34,9 @@ func TestPages(t *testing.T) {
 func signIn(b browser, d demo) {
 	b.open(d.link)
 	b.sees("#answer", "8 resources placed in london")
+	b.fill(`[name="input.env"]`, "d")
+	b.sees("#answer", "Ranked by priority")
+	b.eval("document.activeElement.blur()")
 	b.look("simulator")
 	b.click(".who button")
 	b.sees("h1", "Sign in")

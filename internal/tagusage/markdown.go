@@ -1,6 +1,7 @@
 package tagusage
 
 import (
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -85,27 +86,39 @@ func names(users []User) string {
 }
 
 // Distinct returns each object and template once, however often it uses a tag.
-func Distinct(users []User) []User {
-	seen := map[User]bool{}
-	return slices.DeleteFunc(slices.Clone(users), func(u User) bool {
-		id := User{Kind: u.Kind, Name: u.Name, Region: u.Region}
-		again := seen[id]
-		seen[id] = true
-		return again
-	})
+func Distinct(users []User) []User { return slices.Collect(distinct(users)) }
+
+func distinct(users []User) iter.Seq[User] {
+	type id struct {
+		kind   inventory.Kind
+		region inventory.Region
+		name   string
+	}
+	return func(yield func(User) bool) {
+		seen := make(map[id]struct{}, len(users))
+		for _, u := range users {
+			before := len(seen)
+			if seen[id{u.Kind, u.Region, u.Name}] = struct{}{}; len(seen) > before && !yield(u) {
+				return
+			}
+		}
+	}
 }
 
 // Tally counts users by kind: "3 computes, 1 zone".
 func Tally(users []User) string {
-	var nouns []string
-	counts := map[string]int{}
-	for _, u := range Distinct(users) {
-		if counts[u.Noun()]++; counts[u.Noun()] == 1 {
-			nouns = append(nouns, u.Noun())
+	var kinds []inventory.Kind
+	var counts []int
+	for u := range distinct(users) {
+		i := slices.Index(kinds, u.Kind)
+		if i < 0 {
+			i, kinds, counts = len(kinds), append(kinds, u.Kind), append(counts, 0)
 		}
+		counts[i]++
 	}
-	for i, noun := range nouns {
-		nouns[i] = words.Count(counts[noun], noun)
+	nouns := make([]string, len(kinds))
+	for i, kind := range kinds {
+		nouns[i] = words.Count(counts[i], User{Kind: kind}.Noun())
 	}
 	return strings.Join(nouns, ", ")
 }

@@ -94,6 +94,9 @@ func NewCatalog(inv *inventory.Inventory, templates ...[]Use) Catalog {
 			entries[key{use.Tag, use.User.AnyValue}], catalog = e, append(catalog, e)
 		}
 		list := [...]*[]User{Offers: &e.OfferedBy, Asks: &e.AskedBy, Writes: &e.WrittenBy}[use.Role]
+		if len(*list) == cap(*list) {
+			*list = slices.Grow(*list, len(*list)) // append grows a long list by only a quarter, copying it far more often
+		}
 		*list = append(*list, use.User)
 	}
 	if inv != nil {

@@ -19,8 +19,8 @@ type lintPage struct {
 	Projects []option
 	Failing  bool
 	// Lint is nil while it is being worked out.
-	Lint                     *view.Lint
-	GridPager, FindingsPager pager
+	Lint                                   *view.Lint
+	GridPager, ColumnsPager, FindingsPager pager
 }
 
 func showLint(v *visit) error {
@@ -55,6 +55,11 @@ func showLint(v *visit) error {
 		shown.Grid, p.GridPager = paged(v, "page", shown.Grid)
 		shown.Findings, p.FindingsPager = paged(v, "findings", shown.Findings)
 		p.Lint = view.NewLint(&shown, library.simulatorAddress)
+		var columns []string
+		columns, p.ColumnsPager = paged(v, "projects", p.Lint.Projects)
+		p.Lint.KeepColumns(columns)
+		p.GridPager.Span += " templates"
+		p.ColumnsPager.Span += " projects"
 	}
 	return v.show(page{Name: "lint", Title: "Lint", Body: p, Address: v.here(), Refresh: refreshUnless(ready)})
 }

@@ -123,6 +123,22 @@ func TestEveryLintCellOpensWhatItFound(t *testing.T) {
 	v.get("/tags?only=wanting").has(200, "env:prd").lacks("env:prod")
 }
 
+func TestTheGridIsPagedByProject(t *testing.T) {
+	t.Parallel()
+	s, inventory := emptySite(t, web.Config{}), fleet(1)
+	projects := "projects:\n"
+	for i := range 60 {
+		projects += fmt.Sprintf("  - {name: q%02d, zones: [z%d]}\n", i, 59-i)
+	}
+	inventory.Files = append(inventory.Files, wire.File{Name: "projects.yaml", Text: projects})
+	must(s.Apply(t.Context(), admin, wire.Application{Inventory: inventory}))
+	must(s.StoreTemplate(t.Context(), admin, "", "t", "resources: {web: {type: Cloud.Machine}}"))
+	page := s.as("admin").get("/lint?projects=2").has(200, "51 to 61 of 61 projects")
+	if placed := page.all(`class="cell good" href="[^"]*project=(\w+)`); !slices.Equal(placed, []string{"q59"}) {
+		t.Errorf("it is placed in %q", placed)
+	}
+}
+
 func TestAPlanThatHasGoneStaleIsRefused(t *testing.T) {
 	s := stockedSite(t, web.Config{})
 	if err := demo.Populate(t.Context(), s.Service); err != nil {

@@ -8,8 +8,11 @@ import (
 	"github.com/tagplane/tagplane/placement"
 )
 
-// mostRuns bounds a page, however many instances a template has.
-const mostRuns = 200
+// These bound a page, however many instances a template has.
+const (
+	mostRuns    = 200
+	mostFunnels = 24
+)
 
 // Placement is what the template "placement" draws.
 type Placement struct {
@@ -20,8 +23,8 @@ type Placement struct {
 	Graph    *graph
 	// Runs and Tagged are instances that have the same to say.
 	Runs, Tagged []run
-	// Omitted counts the instances that are past the bound.
-	Omitted int
+	// These count the instances and the funnels that are past the bounds.
+	Omitted, OmittedFunnels int
 }
 
 // Trouble is a failure with its ways out.
@@ -49,8 +52,12 @@ func NewPlacement(doc *report.Document) *Placement {
 	// Failures come first.
 	slices.SortStableFunc(sections, func(a, b report.Section) int { return standing(a[0]) - standing(b[0]) })
 	for _, section := range sections {
-		if len(p.Runs) < mostRuns && len(section[0].Zones) > 0 {
+		switch {
+		case len(section[0].Zones) == 0:
+		case len(p.Funnels) < mostFunnels:
 			p.Funnels = append(p.Funnels, newFunnel(section))
+		default:
+			p.OmittedFunnels++
 		}
 		for _, alike := range section.Runs() {
 			if len(p.Runs) < mostRuns {

@@ -57,6 +57,18 @@ func NewLint(r *lint.Report, simulator Simulator) *Lint {
 	return l
 }
 
+// KeepColumns narrows the grid to a run of its Projects.
+func (l *Lint) KeepColumns(projects []string) {
+	if len(projects) == 0 {
+		return
+	}
+	from := slices.Index(l.Projects, projects[0])
+	l.Projects = projects
+	for i := range l.Rows {
+		l.Rows[i].Cells = l.Rows[i].Cells[from : from+len(projects)]
+	}
+}
+
 // ErrorsFirst returns a copy of findings in the order that they are best read in.
 func ErrorsFirst(findings []lint.Finding) []lint.Finding {
 	severities := []diag.Severity{diag.Error, diag.Warning}
