@@ -57,21 +57,21 @@ func breakFixAndDeploy(b browser, d demo) {
 	b.sees("#answer", "to mend")
 	b.look("simulator-mistake")
 	b.retype("type: [", "type: Cloud.Volume")
-	b.retype("tier:back", "tier:bakc")
-	b.sees("#answer", `did you mean "tier:back"`)
+	b.retype("tier:back", "tier:bacck")
+	b.sees("#answer", `"tier:bacck"; did you mean "tier:back"`)
 	b.click("#answer button.place")
-	if got := b.eval(`text.value.slice(text.selectionStart, text.selectionEnd) + " " + document.querySelector(".flagged").textContent.trim()`); got != "tier:bakc - tag: tier:bakc" {
+	if got := b.eval(`text.value.slice(text.selectionStart, text.selectionEnd) + " " + document.querySelector(".flagged").textContent.trim()`); got != "tier:bacck - tag: tier:bacck" {
 		b.Errorf("the error points at %q", got)
 	}
 	b.look("simulator-failed")
 
 	b.click("button[name=fix]")
 	b.sees("#answer", "9 resources placed")
-	b.until(`text.value.includes("tier:back") && !text.value.includes("bakc")`)
+	b.until(`text.value.includes("tier:back") && !text.value.includes("bacck")`)
 	b.click("button[name=undo]")
-	b.until(`text.value.includes("tier:bakc")`)
+	b.until(`text.value.includes("tier:bacck")`)
 	b.click(".fixes li:last-child button")
-	b.sees("#answer", `Template changed: drop "tier:bakc"`)
+	b.sees("#answer", `Template changed: drop "tier:bacck"`)
 
 	b.retype("capacityGb: 200", "capacityGb: 200\r      tags: [{key: note, value: "+hostile+"}]")
 	b.sees("#answer .chip", "note:"+hostile)
