@@ -12,7 +12,10 @@ import (
 // Explain is Place with the reasons. It tries every zone and looks for fixes,
 // so it costs more; the answer is the same.
 func (u *Usage) Explain(req Request) (*Explanation, error) {
-	e := &explainer{attempts: maxAttempts, missing: map[missingKey]*MissingTag{}}
+	e := &explainer{attempts: maxAttempts, missing: map[missingKey]*MissingTag{}, visible: req.Visible}
+	if e.visible == nil {
+		e.visible = func(tag.Tag) bool { return true }
+	}
 	e.out.Reasons = make([]Reasons, len(req.Resources))
 	result, err := u.place(req, e.observe)
 	if err != nil {
@@ -27,6 +30,7 @@ type explainer struct {
 	out      Explanation
 	attempts int // left for finding fixes
 	missing  map[missingKey]*MissingTag
+	visible  func(tag.Tag) bool
 	scratch  trial
 }
 

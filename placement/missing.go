@@ -46,11 +46,11 @@ func (e *explainer) missingTags(c *tag.Constraint, class Class) []MissingTag {
 	var missing []MissingTag
 	for _, t := range tags {
 		key := missingKey{t, c.Form == tag.Exists, class}
-		if e.index.tags.offers(key) {
+		if e.index.tags.offers(key) && e.visible(t) {
 			continue
 		}
 		if e.missing[key] == nil && len(e.missing) < maxLookups {
-			e.missing[key] = e.index.tags.nearest(key)
+			e.missing[key] = e.index.tags.nearest(key, e.visible)
 		}
 		if known := e.missing[key]; known != nil {
 			missing = append(missing, *known)
@@ -70,29 +70,29 @@ func (ti tagIndex) offers(want missingKey) bool {
 }
 
 // nearest prefers a tag that would have answered the constraint.
-func (ti tagIndex) nearest(want missingKey) *MissingTag {
+func (ti tagIndex) nearest(want missingKey, visible func(tag.Tag) bool) *MissingTag {
 	const shownValues = 6
 	m := &MissingTag{Tag: want.tag}
-	if p := ti.find(want.tag); p != nil {
+	if p := ti.find(want.tag); p != nil && visible(want.tag) {
 		if m.Elsewhere = inventory.Computes; len(p.carriers) > 0 && !p.onComputes() {
 			m.Elsewhere = p.carriers[0]
 		}
 	}
 	if postings := ti[want.tag.Key]; postings != nil {
 		values := slices.DeleteFunc(slices.Sorted(maps.Keys(postings.values)), func(value string) bool {
-			return !postings.values[value].answers(want.class)
+			return !postings.values[value].answers(want.class) || !visible(tag.Tag{Key: want.tag.Key, Value: value})
 		})
 		m.Values, m.MoreValues = values[:min(len(values), shownValues)], max(len(values)-shownValues, 0)
 	}
-	if m.Nearest = ti.closest(want, func(p *posting) bool { return p.answers(want.class) }); m.Nearest.Key == "" && m.Elsewhere == "" {
-		m.Nearest = ti.closest(want, func(*posting) bool { return true })
+	if m.Nearest = ti.closest(want, visible, func(p *posting) bool { return p.answers(want.class) }); m.Nearest.Key == "" && m.Elsewhere == "" {
+		m.Nearest = ti.closest(want, visible, func(*posting) bool { return true })
 	}
 	return m
 }
 
 // closest looks only under keys that are near, so that a fleet's unique tags
 // cost nothing unless one of them was meant.
-func (ti tagIndex) closest(want missingKey, wanted func(*posting) bool) tag.Tag {
+func (ti tagIndex) closest(want missingKey, visible func(tag.Tag) bool, wanted func(*posting) bool) tag.Tag {
 	text := want.tag.String()
 	byText := map[string]tag.Tag{}
 	for key, postings := range ti {
@@ -102,7 +102,7 @@ func (ti tagIndex) closest(want missingKey, wanted func(*posting) bool) tag.Tag 
 			continue
 		}
 		for value, p := range postings.values {
-			if t := (tag.Tag{Key: key, Value: value}); wanted(p) {
+			if t := (tag.Tag{Key: key, Value: value}); wanted(p) && visible(t) {
 				if want.exists {
 					t.Value = ""
 				}

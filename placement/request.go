@@ -22,6 +22,9 @@ type Request struct {
 	Project string
 	// Resources has one entry for each instance, in any order.
 	Resources []Resource
+	// Visible, if not nil, says which of the inventory's tags an explanation's
+	// hints may tell of. A key is asked about without a value. It changes no decision.
+	Visible func(tag.Tag) bool
 }
 
 // ID names one instance of a resource.

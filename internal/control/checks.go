@@ -100,6 +100,12 @@ func (s *Service) Lint(ctx context.Context, who access.Principal, req wire.LintR
 	if options.InventoryFiles, err = s.commentedFiles(ctx, who, v.Revision.Number); err != nil {
 		return nil, err
 	}
+	// The use is of the whole inventory, which hints must not give away.
+	for i := 0; i < len(v.files) && !who.IsAdmin(); i++ {
+		file := *v.files[i]
+		file.Visible = v.shows
+		v.files[i] = &file
+	}
 	return sweeping(ctx, s, func(ctx context.Context) (*lint.Report, error) {
 		options.Usage = v.world.Usage()
 		return lint.Run(ctx, v.Inventory, v.files, options)

@@ -10,6 +10,7 @@ import (
 	"github.com/tagplane/tagplane/internal/access"
 	"github.com/tagplane/tagplane/internal/control/records"
 	"github.com/tagplane/tagplane/internal/deploy"
+	"github.com/tagplane/tagplane/internal/deploy/book"
 	"github.com/tagplane/tagplane/internal/report"
 	"github.com/tagplane/tagplane/internal/store"
 	"github.com/tagplane/tagplane/internal/template"
@@ -58,6 +59,9 @@ func scopedKey(who access.Principal, project, key string) (string, error) {
 // request resolves the project and the template.
 func (s *Service) request(ctx context.Context, who access.Principal, r wire.Request) (req deploy.Request, err error) {
 	req = deploy.Request{File: r.File, Template: []byte(r.Template), Inputs: r.Inputs, Project: r.Project, Name: r.Deployment}
+	if !who.IsAdmin() {
+		req.Visible = func(w *book.World, t tag.Tag) bool { return s.estates.get(w, who.Grants).shows(t) }
+	}
 	if r.Project == "" || !who.Sees(r.Project) {
 		if req.Project, err = s.findProject(ctx, who, r.Project); err != nil {
 			return req, err

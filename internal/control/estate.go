@@ -16,6 +16,7 @@ import (
 	"github.com/tagplane/tagplane/internal/wire"
 	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/placement"
+	"github.com/tagplane/tagplane/tag"
 )
 
 // Estate is the current inventory as one principal may see it. It must not be
@@ -27,7 +28,11 @@ type Estate struct {
 	Members func() [][]int
 
 	world *book.World
+	tags  func() map[tag.Tag]bool
 }
+
+// shows reports whether a hint may tell of a tag.
+func (e *Estate) shows(t tag.Tag) bool { return e.tags()[t] }
 
 // Groups returns the property groups, for a template's inputs.
 func (e *Estate) Groups() *template.Groups { return e.world.Site.Groups }
@@ -65,7 +70,10 @@ func (c *estateCache) get(w *book.World, grants access.Grants) *Estate {
 	if c.estates[key] == nil {
 		c.estates[key] = sync.OnceValue(func() *Estate {
 			inv := scope(w.Inventory(), grants)
-			return &Estate{Revision: revisionOf(w.Revision), Inventory: inv, Members: sync.OnceValue(inv.Members), world: w}
+			return &Estate{
+				Revision: revisionOf(w.Revision), Inventory: inv, Members: sync.OnceValue(inv.Members),
+				world: w, tags: sync.OnceValue(func() map[tag.Tag]bool { return tagsOf(inv) }),
+			}
 		})
 	}
 	estate := c.estates[key]

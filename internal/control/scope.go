@@ -3,6 +3,7 @@ package control
 import (
 	"github.com/tagplane/tagplane/internal/access"
 	"github.com/tagplane/tagplane/inventory"
+	"github.com/tagplane/tagplane/tag"
 )
 
 // scope returns the part of an inventory that some grants may see. It names
@@ -67,6 +68,21 @@ func scopeZones(inv, part *inventory.Inventory) {
 			part.Computes = append(part.Computes, compute)
 		}
 	}
+}
+
+// tagsOf returns the tags that an inventory offers, and their keys alone.
+func tagsOf(inv *inventory.Inventory) map[tag.Tag]bool {
+	tags := map[tag.Tag]bool{}
+	add := func(t tag.Tag) { tags[t], tags[tag.Tag{Key: t.Key}] = true, true }
+	for carrier := range inv.Carriers() {
+		for _, t := range carrier.AllTags() {
+			add(t)
+		}
+	}
+	for _, account := range inv.Accounts {
+		add(account.Type.Tag())
+	}
+	return tags
 }
 
 // keep returns a copy of the items that are wanted.

@@ -92,7 +92,7 @@ func (a *attempt) try(ctx context.Context) (*Result, error) {
 	if project, err := w.Site.Index.Project(a.req.Project); err == nil && a.config.Secrets != nil && !a.req.ReserveOnly {
 		options.Secrets = a.recipe.remember(func(name string) (string, bool) { return a.config.Secrets(project.Name, name) })
 	}
-	outcome, err := decide(w, request.Request{Template: a.recipe.template, Project: a.req.Project, Options: options})
+	outcome, err := decide(w, request.Request{Template: a.recipe.template, Project: a.req.Project, Options: options, Visible: a.req.visibleIn(w)})
 	if err != nil {
 		return nil, cmp.Or(a.checkKey(ctx, a.store.Queries), err)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/tagplane/tagplane/internal/request"
 	"github.com/tagplane/tagplane/internal/template"
 	"github.com/tagplane/tagplane/placement"
+	"github.com/tagplane/tagplane/tag"
 )
 
 // Request asks for a template to be simulated or deployed.
@@ -33,6 +34,15 @@ type Request struct {
 	// IdempotencyKey makes the same request by the same requester return the
 	// deployment that it made before.
 	IdempotencyKey string
+	// Visible, if not nil, says which of a world's tags hints may tell of.
+	Visible func(*book.World, tag.Tag) bool
+}
+
+func (r Request) visibleIn(w *book.World) func(tag.Tag) bool {
+	if r.Visible == nil {
+		return nil
+	}
+	return func(t tag.Tag) bool { return r.Visible(w, t) }
 }
 
 // String keeps the inputs, which may be secret, out of logs.
@@ -58,7 +68,7 @@ func (e *Engine) Simulate(ctx context.Context, req Request) (*report.Document, e
 	if err != nil {
 		return nil, err
 	}
-	outcome, err := decide(w, request.Request{Template: recipe.template, Project: req.Project, Options: recipe.options})
+	outcome, err := decide(w, request.Request{Template: recipe.template, Project: req.Project, Options: recipe.options, Visible: req.visibleIn(w)})
 	if err != nil {
 		return nil, err
 	}

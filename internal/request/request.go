@@ -12,6 +12,7 @@ import (
 	"github.com/tagplane/tagplane/internal/template"
 	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/placement"
+	"github.com/tagplane/tagplane/tag"
 )
 
 // Site is an inventory prepared for requests. It is safe for concurrent use.
@@ -34,6 +35,8 @@ type Request struct {
 	// Options hold the inputs, names, clock and seed. The site fills in Groups,
 	// Env.Org and Env.Project.
 	Options template.Options
+	// Visible is as in placement.Request.
+	Visible func(tag.Tag) bool
 }
 
 // Evaluated is a request whose template has become instances.
@@ -47,6 +50,7 @@ type Evaluated struct {
 	Lease *lease.Lease
 
 	resources []placement.Resource
+	visible   func(tag.Tag) bool
 }
 
 // Evaluate is the first stage. An error is bad input: it wraps
@@ -65,7 +69,7 @@ func (s *Site) Evaluate(req Request) (*Evaluated, error) {
 	}
 	return &Evaluated{
 		Site: s, Template: req.Template, Project: project, Options: options, Evaluation: evaluation,
-		Lease: lease.For(s.Inventory, project.Name), resources: evaluation.Resources(),
+		Lease: lease.For(s.Inventory, project.Name), resources: evaluation.Resources(), visible: req.Visible,
 	}, nil
 }
 
@@ -104,7 +108,7 @@ func (e *Evaluated) Explain(usage *placement.Usage) (*Outcome, error) {
 }
 
 func (e *Evaluated) placementRequest() placement.Request {
-	return placement.Request{Project: e.Project.Name, Resources: e.resources}
+	return placement.Request{Project: e.Project.Name, Resources: e.resources, Visible: e.visible}
 }
 
 // Warnings returns those of every stage so far.

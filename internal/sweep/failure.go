@@ -26,7 +26,7 @@ type Failure struct {
 
 // Explain returns the failures of a case in a project. It costs far more than placing.
 func (f *File) Explain(usage *placement.Usage, project string, c *Case) []Failure {
-	explanation, err := usage.Explain(placement.Request{Project: project, Resources: c.Resources})
+	explanation, err := usage.Explain(placement.Request{Project: project, Resources: c.Resources, Visible: f.Visible})
 	if err != nil {
 		return nil // placing has reported it
 	}

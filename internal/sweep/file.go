@@ -13,6 +13,7 @@ import (
 	"github.com/tagplane/tagplane/internal/directive"
 	"github.com/tagplane/tagplane/internal/source"
 	"github.com/tagplane/tagplane/internal/template"
+	"github.com/tagplane/tagplane/tag"
 )
 
 // File is a template as it was read. It never changes, so it can be kept and
@@ -24,6 +25,8 @@ type File struct {
 	Problems diag.List
 	// Projects are the only ones that use the template; none means all.
 	Projects []string
+	// Visible is as in placement.Request.
+	Visible func(tag.Tag) bool
 
 	Directives        []directive.Directive
 	DirectiveProblems diag.List
