@@ -13,6 +13,8 @@ import (
 	"github.com/tagplane/tagplane/internal/deploy/bundle"
 	"github.com/tagplane/tagplane/internal/impact"
 	"github.com/tagplane/tagplane/internal/wire"
+	"github.com/tagplane/tagplane/internal/words"
+	"github.com/tagplane/tagplane/inventory"
 )
 
 type applying struct {
@@ -106,7 +108,7 @@ func previewText(s session, preview *wire.Preview) string {
 	text := sentence("Changes since revision %d:", preview.Base)
 	switch {
 	case preview.Base == 0:
-		text = sentence("The server has no inventory yet. This one has:")
+		return sentence("The server has no inventory yet. This one has:") + census(preview.Impact.Edits)
 	case len(preview.Impact.Edits) == 0:
 		return sentence("Only the files' names, layout or comments differ from revision %d.", preview.Base)
 	}
@@ -114,13 +116,24 @@ func previewText(s session, preview *wire.Preview) string {
 	for _, edit := range preview.Impact.Edits {
 		table.Row(marks[edit.Action], console.Safe(edit.Summary))
 	}
-	switch text += table.String(); {
-	case preview.Base == 0:
-		return text
-	case preview.Impact.Summary.Templates == 0:
+	if text += table.String(); preview.Impact.Summary.Templates == 0 {
 		return text + "\nNo template was tried; store some with `tagplane templates store`.\n"
 	}
 	return text + "\n" + lintcmd.ImpactText(s.Console, preview.Impact)
+}
+
+// census counts the objects of each kind.
+func census(edits []*impact.Edit) (text string) {
+	counts := map[inventory.Kind]int{}
+	for _, edit := range edits {
+		counts[edit.Kind] += len(edit.Objects)
+	}
+	for _, kind := range inventory.Accounts.Choices() {
+		if counts[kind] > 0 {
+			text += "  " + words.Count(counts[kind], kind.Noun()) + "\n"
+		}
+	}
+	return text
 }
 
 var marks = map[impact.Action]string{impact.Added: "+", impact.Changed: "~", impact.Removed: "-"}

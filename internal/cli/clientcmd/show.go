@@ -80,7 +80,7 @@ func resourceText(s session, r wire.Resource) string {
 		f.add("power", "off, since the lease has expired")
 	}
 	f.add("place", strings.TrimSuffix(r.Zone+"/"+r.Compute, "/"))
-	f.add("in its cloud", r.CloudName, r.CloudID)
+	f.add("cloud name", r.CloudName, r.CloudID)
 	for _, nic := range r.Interfaces {
 		line := nic.Network
 		for _, address := range []netip.Addr{nic.Address, nic.PublicAddress} {

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/tagplane/tagplane/internal/deploy"
+	"github.com/tagplane/tagplane/internal/deploy/bundle"
+	"github.com/tagplane/tagplane/internal/report"
 	"github.com/tagplane/tagplane/internal/store/storetest"
 	"github.com/tagplane/tagplane/placement"
 )
@@ -42,33 +44,59 @@ func largeEstate() string {
 		strings.Join(computes, ","), strings.Join(zones, ","), strings.Join(names, ","))
 }
 
-// Benchmark measures simulations and durable reservations by 16 clients on 10,000
-// computes: first on an empty store, then on one with 100,000 deployments. Both
-// policies are spread, so nearly every reservation is decided again in its commit.
+// Front is the way in which a benchmark reaches an engine. Simulate and Reserve
+// return the request's document.
+type Front struct {
+	Apply    func(bundle.Bundle)
+	Simulate func(context.Context, deploy.Request) (*report.Document, error)
+	Reserve  func(context.Context, deploy.Request) (*report.Document, error)
+}
+
+// Benchmark is BenchmarkThrough on an engine's own methods.
 func Benchmark(b *testing.B, db storetest.Database) {
 	r := New(b, db)
+	BenchmarkThrough(b, Front{
+		Apply: func(files bundle.Bundle) {
+			_, err := r.Engine.Apply(b.Context(), deploy.Application{Files: files})
+			r.Must(err)
+		},
+		Simulate: r.Engine.Simulate,
+		Reserve: func(ctx context.Context, req deploy.Request) (*report.Document, error) {
+			result, err := r.Engine.Deploy(ctx, req)
+			if err != nil {
+				return nil, err
+			}
+			return result.Document, nil
+		},
+	})
+}
+
+func mustPlace(doc *report.Document, err error) error {
+	if err == nil && doc.Status != placement.Placed {
+		return fmt.Errorf("not placed: %v", doc.Failures)
+	}
+	return err
+}
+
+// BenchmarkThrough measures simulations and durable reservations by 16 clients on 10,000
+// computes: first on an empty store, then on one with 100,000 deployments. Both
+// policies are spread, so nearly every reservation is decided again in its commit.
+func BenchmarkThrough(b *testing.B, front Front) {
 	files := Files(largeEstate())
 	files.Files[0].Name = "estate.json"
-	_, err := r.Engine.Apply(b.Context(), deploy.Application{Files: files})
-	r.Must(err)
+	front.Apply(files)
 
 	template := strings.Replace(Machine, "flavor:", `constraints: [{tag: "pool:1"}], flavor:`, 1)
 	var stored atomic.Int64
 	simulate := func(ctx context.Context) error {
-		doc, err := r.Engine.Simulate(ctx, Request("simulation", template))
-		if err == nil && doc.Status != placement.Placed {
-			err = fmt.Errorf("not placed: %v", doc.Failures)
-		}
-		return err
+		return mustPlace(front.Simulate(ctx, Request("simulation", template)))
 	}
 	reserve := func(ctx context.Context) error {
-		result, err := r.Engine.Deploy(ctx, reservations(template)(int(stored.Add(1))))
-		if err == nil && result.Deployment == nil {
-			err = fmt.Errorf("not placed: %v", result.Document.Failures)
-		}
-		return err
+		return mustPlace(front.Reserve(ctx, reservations(template)(int(stored.Add(1)))))
 	}
-	r.Must(simulate(b.Context()))
+	if err := simulate(b.Context()); err != nil {
+		b.Fatal(err)
+	}
 	rates := map[string]float64{}
 	for _, size := range []int64{0, benchStored} {
 		fill := sync.OnceFunc(func() { drive(b, int(max(size-stored.Load(), 0)), reserve) })

@@ -55,8 +55,8 @@ func perCompute(results []*deploy.Result) map[string]int {
 	return counts
 }
 
-// tenByTen is Estate with ten computes that each have room for ten small machines.
-func tenByTen() string {
+// TenByTen is Estate with ten computes that each have room for ten small machines.
+func TenByTen() string {
 	computes := "computes:\n"
 	for i := range 8 {
 		computes += fmt.Sprintf("  - {name: extra-%d, region: vc/dc1, capacity: {cpu: 4}}\n", i)
@@ -65,7 +65,7 @@ func tenByTen() string {
 }
 
 func raceForPlaces(t *testing.T, rigs []*Rig) {
-	rigs[0].Apply(tenByTen())
+	rigs[0].Apply(TenByTen())
 	placed := race(t, rigs, 1000, reservations(Machine))
 	if len(placed) != 100 {
 		t.Errorf("%d were placed", len(placed))
@@ -127,7 +127,7 @@ func raceWithOneKey(t *testing.T, rigs []*Rig) {
 }
 
 func burstIsSpread(t *testing.T, rigs []*Rig) {
-	rigs[0].Apply(tenByTen(), "zones: [{name: london, region: vc/dc1, policy: spread}]")
+	rigs[0].Apply(TenByTen(), "zones: [{name: london, region: vc/dc1, policy: spread}]")
 	counts := perCompute(race(t, rigs, 30, reservations(Machine)))
 	for _, count := range counts {
 		if count != 3 || len(counts) != 10 {

@@ -1,0 +1,84 @@
+package servertest
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"maps"
+	"net/http"
+	"sync"
+	"testing"
+
+	"github.com/tagplane/tagplane/internal/deploy"
+	"github.com/tagplane/tagplane/internal/deploy/bundle"
+	"github.com/tagplane/tagplane/internal/deploy/deploytest"
+	"github.com/tagplane/tagplane/internal/report"
+	"github.com/tagplane/tagplane/internal/server"
+	"github.com/tagplane/tagplane/internal/wire"
+)
+
+// Race has a member send 1,000 requests at once, to each replica in turn, for 100 places.
+func Race(t *testing.T, replicas ...*Server) {
+	first := replicas[0]
+	first.Apply(deploytest.TenByTen())
+	token := first.Token("racer", "member:web").Secret
+	answers, gate := make([]Answer, 1000), make(chan struct{})
+	var racers sync.WaitGroup
+	for i := range answers {
+		racers.Go(func() {
+			<-gate
+			order := fmt.Sprintf(`{"template": %q, "deployment": "racer-%d", "reserveOnly": true}`, deploytest.Machine, i)
+			answers[i] = replicas[i%len(replicas)].Do(token, "POST /v1/deployments", order)
+		})
+	}
+	close(gate)
+	racers.Wait()
+	counts, examples := map[int]int{}, map[int]string{}
+	for _, answer := range answers {
+		counts[answer.Status]++
+		examples[answer.Status] = answer.Body
+	}
+	if !maps.Equal(counts, map[int]int{http.StatusCreated: 100, http.StatusUnprocessableEntity: 900}) {
+		t.Errorf("the statuses were %v, as in %.300v", counts, examples)
+	}
+	for _, replica := range replicas {
+		stored, err := replica.Admin.Deployments(t.Context(), wire.DeploymentQuery{})
+		replica.Must(err)
+		logged, err := replica.Admin.Audit(t.Context(), wire.AuditQuery{Action: "deployment.create"})
+		replica.Must(err)
+		if len(stored) != 100 || len(logged) != 100 {
+			t.Errorf("a replica has %d deployments, and %d in its audit log", len(stored), len(logged))
+		}
+	}
+}
+
+// Benchmark is deploytest.BenchmarkThrough over HTTP, with a member's stored token
+// and the log and the audit log on. The clients share the server's process, and so
+// its processors and its figure for memory.
+func Benchmark(b *testing.B, config server.Config) {
+	config.Control.Engine.Logger = slog.New(slog.NewJSONHandler(io.Discard, nil))
+	s := Start(b, config)
+	member := s.Client(s.Token("bench", "member:*").Secret)
+	request := func(req deploy.Request) wire.Request {
+		return wire.Request{Template: string(req.Template), Project: "web", Deployment: req.Name}
+	}
+	deploytest.BenchmarkThrough(b, deploytest.Front{
+		Apply: func(files bundle.Bundle) {
+			inv, err := wire.InventoryOf(files)
+			s.Must(err)
+			_, err = s.Admin.Apply(b.Context(), wire.Application{Inventory: inv})
+			s.Must(err)
+		},
+		Simulate: func(ctx context.Context, req deploy.Request) (*report.Document, error) {
+			return member.Simulate(ctx, wire.Simulation{Request: request(req)})
+		},
+		Reserve: func(ctx context.Context, req deploy.Request) (*report.Document, error) {
+			deployed, err := member.Deploy(ctx, wire.Order{Request: request(req), ReserveOnly: true})
+			if err != nil {
+				return nil, err
+			}
+			return deployed.Placement, nil
+		},
+	})
+}
