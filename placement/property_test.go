@@ -4,6 +4,7 @@ import (
 	"errors"
 	"reflect"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -195,4 +196,26 @@ func TestFixesAreTrueAndSmallest(t *testing.T) {
 	if sizes[1] < 20 || sizes[2] < 20 {
 		t.Errorf("too few fixes were tried: %v", sizes)
 	}
+}
+
+func TestPlacingIsSafeInParallel(t *testing.T) {
+	d := newDice(3)
+	usage := placement.NewIndex(d.inventory()).NewUsage()
+	var requests []placement.Request
+	var want []map[placement.ID]plain.Answer
+	for range 50 {
+		requests = append(requests, d.request())
+		want = append(want, answers(explain(t, usage, requests[len(requests)-1])))
+	}
+	var workers sync.WaitGroup
+	for range 4 {
+		workers.Go(func() {
+			for i, req := range requests {
+				if got, err := usage.Explain(req); err != nil || !reflect.DeepEqual(answers(got), want[i]) {
+					t.Errorf("request %d got another answer (%v)", i, err)
+				}
+			}
+		})
+	}
+	workers.Wait()
 }
