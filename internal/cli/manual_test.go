@@ -93,6 +93,9 @@ func checkUsage(t *testing.T, where, text string) {
 	for _, match := range commandLine.FindAllStringSubmatch(strings.ReplaceAll(text, "\\\n", ""), -1) {
 		args := words(match[1])
 		cmd, rest, err := programs(t)[args[0]].Find(args[1:])
+		if err == nil && cmd.Annotations[console.TakesExpression] != "" {
+			rest = rest[1:] // it may start with a minus
+		}
 		if err == nil {
 			cmd.InitDefaultHelpFlag()
 			err = cmd.ParseFlags(rest)

@@ -47,25 +47,28 @@ service failed.`,
   tagplane simulate web.yaml -i inventory.yaml`,
 		Version: version.String(),
 	}
-	root.AddCommand(placecmd.Simulate(c), placecmd.Replay(c))
 	tags := tagscmd.Group(c)
 	tags.AddCommand(reconcilecmd.Tags(c, clouds.Open, serverflag.Tagging(c))...)
-	tags.AddCommand(clientcmd.Rules(c))
-	root.AddCommand(tags)
-	root.AddCommand(hookcmd.Group(c))
+	tags.AddCommand(lintcmd.Usage(c), clientcmd.Rules(c))
 	imports := importcmd.Command(c)
 	imports.AddCommand(reconcilecmd.Imports(c, clouds.Open)...)
-	root.AddCommand(imports)
-	root.AddCommand(lintcmd.Lint(c), lintcmd.Impact(c), lintcmd.Schema(c))
-	tags.AddCommand(lintcmd.Usage(c))
-	root.AddCommand(blobcmd.New(c, storage.Opener{Env: provider.Env{Getenv: c.Getenv}}))
-	root.AddCommand(nodescmd.Command(c))
-	root.AddCommand(templatecmd.Commands(c)...)
-	root.AddCommand(servecmd.Command(c, clouds.Open))
-	root.AddCommand(clientcmd.Commands(c)...)
-	root.AddCommand(databasecmd.Group(c))
-	root.AddCommand(versionCommand(c))
+	blobs := blobcmd.New(c, storage.Opener{Env: provider.Env{Getenv: c.Getenv}})
+
+	addGroup(root, "Place", append(templatecmd.Commands(c), placecmd.Simulate(c), placecmd.Replay(c), lintcmd.Lint(c), lintcmd.Impact(c))...)
+	addGroup(root, "Tag", tags, hookcmd.Group(c), blobs)
+	addGroup(root, "Discover", imports, nodescmd.Command(c))
+	addGroup(root, "Run and use a server", append(clientcmd.Commands(c), servecmd.Command(c, clouds.Open), databasecmd.Group(c))...)
+	root.AddCommand(lintcmd.Schema(c), versionCommand(c))
 	return root
+}
+
+// addGroup adds commands under a heading of the help.
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+		root.AddCommand(cmd)
+	}
 }
 
 func versionCommand(c *console.Console) *cobra.Command {
