@@ -18,7 +18,7 @@ func (o *Outcome) Document() *report.Document {
 		doc = report.Explained(o.Explanation, report.Subject{Resources: o.resources, Place: o.placeOf, Line: o.Template.Line})
 	}
 	doc.Template, doc.Lease = o.Template.File, o.Lease
-	doc.Warnings = slices.Concat(o.Site.Inventory.Warnings, o.Warnings()).Strings()
+	doc.Warnings = slices.Concat(o.inventoryWarnings(), o.Warnings()).Strings()
 	o.addTagsTo(doc)
 	return doc
 }
@@ -32,4 +32,12 @@ func (e *Evaluated) placeOf(resource string) diag.Pos {
 		return diag.Pos{File: e.Template.File}
 	}
 	return instances[at].Pos
+}
+
+// inventoryWarnings may name anything, so a reader who sees only a part gets none.
+func (o *Outcome) inventoryWarnings() diag.List {
+	if o.visible != nil {
+		return nil
+	}
+	return o.Site.Inventory.Warnings
 }

@@ -9,7 +9,8 @@ import (
 	"github.com/tagplane/tagplane/inventory"
 )
 
-// Estate has two projects that share nothing. All that is the second's has "hidden" in its name.
+// Estate has two projects that share nothing. All that is the second's has "hidden"
+// in its name, and one of its tags gives a warning.
 const Estate = `
 accounts:
   - {name: vc, type: vsphere, regions: [dc1], endpoint: hidden-host.invalid}
@@ -17,7 +18,7 @@ accounts:
   - {name: cloud, type: aws, regions: [eu]}
 computes:
   - {name: one, region: vc/dc1, tags: ["env:prod"]}
-  - {name: hidden-one, region: vc/dc1, tags: ["team:hidden"]}
+  - {name: hidden-one, region: vc/dc1, tags: ["team:hidden", "!hidden"]}
   - {name: hidden-two, region: hidden-vc/dc2}
 zones:
   - {name: london, region: vc/dc1}
