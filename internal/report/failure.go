@@ -24,8 +24,13 @@ func (g group) failure(n int, subject Subject) Failure {
 		// The zone that came furthest through the filters is the nearest miss.
 		closest := &g.Zones[0]
 		f.Resource, f.Message = closest.Resource.ID.Name, g.cause(closest)
-		if hard := g.unmeetable(closest); hard != nil {
-			f.Message, f.At = g.blame(hard)
+		// A resource that could go nowhere even alone is the cause, whichever zone names it.
+		for i := 0; i < len(g.Zones) && g.Zones[i].Verdict == closest.Verdict; i++ {
+			if hard := g.unmeetable(&g.Zones[i]); hard != nil {
+				f.Resource = g.Zones[i].Resource.ID.Name
+				f.Message, f.At = g.blame(hard)
+				break
+			}
 		}
 		if len(g.Fixes) == 0 {
 			f.Advice = advice(closest)
