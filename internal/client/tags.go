@@ -8,7 +8,7 @@ import (
 	"net/http"
 
 	"github.com/tagplane/tagplane/internal/reconcile"
-	"github.com/tagplane/tagplane/internal/reconcile/tagging"
+	"github.com/tagplane/tagplane/internal/reconcile/livetags"
 	"github.com/tagplane/tagplane/internal/wire"
 )
 
@@ -36,15 +36,15 @@ func (c *Client) DeleteRules(ctx context.Context, name string) error {
 }
 
 // Tagging returns the server's reconciler.
-func (c *Client) Tagging() tagging.Service { return reconciler{c} }
+func (c *Client) Tagging() livetags.Service { return reconciler{c} }
 
 type reconciler struct{ c *Client }
 
-func (r reconciler) List(ctx context.Context, search tagging.Search) (*tagging.Listing, error) {
-	return send[tagging.Listing](ctx, r.c, call{path: "/v1/tags/search", slow: true}, search)
+func (r reconciler) List(ctx context.Context, search livetags.Search) (*livetags.Listing, error) {
+	return send[livetags.Listing](ctx, r.c, call{path: "/v1/tags/search", slow: true}, search)
 }
 
-func (r reconciler) plan(ctx context.Context, req wire.PlanRequest) (*tagging.Planned, error) {
+func (r reconciler) plan(ctx context.Context, req wire.PlanRequest) (*livetags.Planned, error) {
 	plan, err := send[wire.Plan](ctx, r.c, call{path: "/v1/tags/plans", slow: true}, req)
 	if err != nil {
 		return nil, err
@@ -52,7 +52,7 @@ func (r reconciler) plan(ctx context.Context, req wire.PlanRequest) (*tagging.Pl
 	return &plan.Planned, nil
 }
 
-func (r reconciler) Plan(ctx context.Context, req tagging.Request) (*tagging.Planned, error) {
+func (r reconciler) Plan(ctx context.Context, req livetags.Request) (*livetags.Planned, error) {
 	return r.plan(ctx, wire.PlanRequest{File: &wire.File{Name: req.File.Name, Text: string(req.File.Text)}, Shoot: req.Shoot})
 }
 

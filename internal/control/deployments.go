@@ -38,10 +38,6 @@ func (s *Service) Deploy(ctx context.Context, who access.Principal, order wire.O
 		return nil, err
 	}
 	req.Requester, req.ReserveOnly = who.Name, order.ReserveOnly
-	if req.Visible == nil {
-		// The project's members will read the document, so it must not hold the inventory's warnings.
-		req.Visible = func(*book.World, tag.Tag) bool { return true }
-	}
 	if req.IdempotencyKey, err = scopedKey(who, req.Project, order.IdempotencyKey); err != nil {
 		return nil, err
 	}

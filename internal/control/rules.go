@@ -7,7 +7,7 @@ import (
 
 	"github.com/tagplane/tagplane/internal/access"
 	"github.com/tagplane/tagplane/internal/control/records"
-	"github.com/tagplane/tagplane/internal/reconcile/tagging"
+	"github.com/tagplane/tagplane/internal/reconcile/livetags"
 	"github.com/tagplane/tagplane/internal/source"
 	"github.com/tagplane/tagplane/internal/wire"
 )
@@ -18,9 +18,9 @@ const toReconcile = "work on the tags of live resources"
 
 const noRules = "no rules are stored as %q"
 
-func taggingRequest(name, text string, shoot tagging.ShootOptions) (tagging.Request, error) {
+func taggingRequest(name, text string, shoot livetags.ShootOptions) (livetags.Request, error) {
 	file, err := decode(name, text, source.Limit{Kind: "a rules file", MiB: 8})
-	return tagging.Request{File: file, Shoot: shoot}, err
+	return livetags.Request{File: file, Shoot: shoot}, err
 }
 
 // StoreRules checks a rules file or a Shoot against the inventory, and stores it.
@@ -39,7 +39,7 @@ func (s *Service) StoreRules(ctx context.Context, who access.Principal, name str
 	if err != nil {
 		return nil, err
 	}
-	if _, problems := tagging.Goal(req, w.Inventory()); problems.Err() != nil {
+	if _, problems := livetags.Goal(req, w.Inventory()); problems.Err() != nil {
 		return nil, wire.Invalid.Wrap(problems.Err())
 	}
 	rules := wire.Rules{Name: name, RulesSpec: spec, UpdatedBy: who.Name, UpdatedAt: s.Now()}

@@ -15,8 +15,8 @@ import (
 	"github.com/tagplane/tagplane/internal/control/records"
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/reconcile"
+	"github.com/tagplane/tagplane/internal/reconcile/livetags"
 	"github.com/tagplane/tagplane/internal/reconcile/sqlledger"
-	"github.com/tagplane/tagplane/internal/reconcile/tagging"
 	"github.com/tagplane/tagplane/internal/wire"
 	"github.com/tagplane/tagplane/inventory"
 )
@@ -29,7 +29,7 @@ func (s *Service) open(ctx context.Context, account inventory.Account, env provi
 	return s.config.Engine.Open(ctx, account, env)
 }
 
-func (s *Service) reconciler(ctx context.Context, who access.Principal) (*tagging.Local, error) {
+func (s *Service) reconciler(ctx context.Context, who access.Principal) (*livetags.Local, error) {
 	if err := needAdmin(who, toReconcile); err != nil {
 		return nil, err
 	}
@@ -37,7 +37,7 @@ func (s *Service) reconciler(ctx context.Context, who access.Principal) (*taggin
 	if err != nil {
 		return nil, err
 	}
-	return tagging.NewLocal(w.Inventory(), reconcile.Engine{Open: s.open, Env: s.config.Engine.Env, Ledger: sqlledger.New(s.db), Now: s.Now}), nil
+	return livetags.NewLocal(w.Inventory(), reconcile.Engine{Open: s.open, Env: s.config.Engine.Env, Ledger: sqlledger.New(s.db), Now: s.Now}), nil
 }
 
 // taggingError words what reconciling refuses, and leaves the server's own errors as they are.
@@ -61,7 +61,7 @@ func taggingError(err error) error {
 }
 
 // SearchTags finds live resources by their tags.
-func (s *Service) SearchTags(ctx context.Context, who access.Principal, search tagging.Search) (*tagging.Listing, error) {
+func (s *Service) SearchTags(ctx context.Context, who access.Principal, search livetags.Search) (*livetags.Listing, error) {
 	local, err := s.reconciler(ctx, who)
 	if err != nil {
 		return nil, err
@@ -84,11 +84,11 @@ func (s *Service) PlanTags(ctx context.Context, who access.Principal, req wire.P
 	return plan, s.write(ctx, func(w records.Writer) error { return w.AddPlan(ctx, plan, plan.CreatedAt.Add(day)) })
 }
 
-func (s *Service) plan(ctx context.Context, local *tagging.Local, req wire.PlanRequest) (*tagging.Planned, error) {
+func (s *Service) plan(ctx context.Context, local *livetags.Local, req wire.PlanRequest) (*livetags.Planned, error) {
 	switch file, rules, undo := req.File != nil, req.Rules != "", req.Undo != 0; {
 	case undo && !file && !rules:
 		plan, err := local.PlanUndo(ctx, req.Undo)
-		return &tagging.Planned{Plan: plan}, taggingError(err)
+		return &livetags.Planned{Plan: plan}, taggingError(err)
 	case rules && !file && !undo:
 		stored, err := s.read.Rules(ctx, req.Rules)
 		if err != nil {
@@ -141,7 +141,7 @@ func (s *Service) ApplyTags(ctx context.Context, who access.Principal, req wire.
 
 // applyTags logs its intent first, since no transaction spans the clouds.
 func (s *Service) applyTags(
-	ctx context.Context, who access.Principal, local *tagging.Local, plan *reconcile.Plan, options reconcile.Options,
+	ctx context.Context, who access.Principal, local *livetags.Local, plan *reconcile.Plan, options reconcile.Options,
 ) (*reconcile.Result, error) {
 	if err := plan.CheckRemovals(options.MaxRemovals); err != nil {
 		return nil, taggingError(err)

@@ -9,7 +9,8 @@ import (
 	"github.com/tagplane/tagplane/internal/template"
 )
 
-// Document words the outcome, with the reasons if it was explained.
+// Document words the outcome, with the reasons if it was explained. It leaves
+// out the inventory's own warnings, which may be about other projects.
 func (o *Outcome) Document() *report.Document {
 	var doc *report.Document
 	if o.Explanation == nil {
@@ -18,7 +19,7 @@ func (o *Outcome) Document() *report.Document {
 		doc = report.Explained(o.Explanation, report.Subject{Resources: o.resources, Place: o.placeOf, Line: o.Template.Line})
 	}
 	doc.Template, doc.Lease = o.Template.File, o.Lease
-	doc.Warnings = slices.Concat(o.inventoryWarnings(), o.Warnings()).Strings()
+	doc.Warnings = o.Warnings().Strings()
 	o.addTagsTo(doc)
 	return doc
 }
@@ -32,12 +33,4 @@ func (e *Evaluated) placeOf(resource string) diag.Pos {
 		return diag.Pos{File: e.Template.File}
 	}
 	return instances[at].Pos
-}
-
-// inventoryWarnings may name anything, so a reader who sees only a part gets none.
-func (o *Outcome) inventoryWarnings() diag.List {
-	if o.visible != nil {
-		return nil
-	}
-	return o.Site.Inventory.Warnings
 }

@@ -35,7 +35,7 @@ type Request struct {
 	// Options hold the inputs, names, clock and seed. The site fills in Groups,
 	// Env.Org and Env.Project.
 	Options template.Options
-	// Visible is as in placement.Request. With it, the document leaves out the inventory's warnings.
+	// Visible is as in placement.Request.
 	Visible func(tag.Tag) bool
 }
 

@@ -5,15 +5,15 @@ import (
 	"time"
 
 	"github.com/tagplane/tagplane/internal/reconcile"
-	"github.com/tagplane/tagplane/internal/reconcile/tagging"
+	"github.com/tagplane/tagplane/internal/reconcile/livetags"
 )
 
 // RulesSpec is a rules file or a Shoot to store.
 type RulesSpec struct {
-	Text        string               `json:"text,omitempty" doc:"Left out in lists."`
-	Shoot       tagging.ShootOptions `json:"shoot,omitzero"`
-	Enforce     bool                 `json:"enforce,omitempty" doc:"Apply the rules on the server's schedule."`
-	MaxRemovals int                  `json:"maxRemovals,omitempty" doc:"The most tags that a scheduled run may remove or overwrite."`
+	Text        string                `json:"text,omitempty" doc:"Left out in lists."`
+	Shoot       livetags.ShootOptions `json:"shoot,omitzero"`
+	Enforce     bool                  `json:"enforce,omitempty" doc:"Apply the rules on the server's schedule."`
+	MaxRemovals int                   `json:"maxRemovals,omitempty" doc:"The most tags that a scheduled run may remove or overwrite."`
 }
 
 // Rules are stored tag rules.
@@ -29,10 +29,10 @@ type Rules struct {
 
 // PlanRequest asks for a tag plan: of exactly one of a file, stored rules, or an undo.
 type PlanRequest struct {
-	File  *File                `json:"file,omitempty"`
-	Shoot tagging.ShootOptions `json:"shoot,omitzero"`
-	Rules string               `json:"rules,omitempty" doc:"The name of stored rules."`
-	Undo  reconcile.RunID      `json:"undo,omitempty" doc:"The run to reverse."`
+	File  *File                 `json:"file,omitempty"`
+	Shoot livetags.ShootOptions `json:"shoot,omitzero"`
+	Rules string                `json:"rules,omitempty" doc:"The name of stored rules."`
+	Undo  reconcile.RunID       `json:"undo,omitempty" doc:"The run to reverse."`
 }
 
 // Plan is a tag plan that the server keeps for a day.
@@ -40,7 +40,7 @@ type Plan struct {
 	ID        string    `json:"id"`
 	CreatedBy string    `json:"createdBy"`
 	CreatedAt time.Time `json:"createdAt"`
-	tagging.Planned
+	livetags.Planned
 }
 
 // RunRequest asks to carry out exactly one of a kept plan and a saved one.

@@ -65,7 +65,9 @@ with fixes that it has proved.`,
 			return err
 		}
 		c.Warn(outcome.Warnings()...)
-		return output.Print(outcome.Document())
+		doc := outcome.Document()
+		doc.Warnings = append(inv.Warnings.Strings(), doc.Warnings...)
+		return output.Print(doc)
 	}
 	return cmd
 }

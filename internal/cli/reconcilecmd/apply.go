@@ -11,7 +11,7 @@ import (
 
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/reconcile"
-	"github.com/tagplane/tagplane/internal/reconcile/tagging"
+	"github.com/tagplane/tagplane/internal/reconcile/livetags"
 	"github.com/tagplane/tagplane/internal/words"
 )
 
@@ -47,7 +47,7 @@ Exit codes: 0 in sync; 1 refused, or conflicts remain; 3 some resources failed.`
 	p := f.planning(cmd)
 	a := newApplying(cmd, p.workplace)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return p.run(cmd.Context(), func(service tagging.Service) (err error) {
+		return p.run(cmd.Context(), func(service livetags.Service) (err error) {
 			var plan *reconcile.Plan
 			if plan, a.options.Saved, err = p.plan(cmd.Context(), service, args[0]); err != nil {
 				return err
@@ -75,7 +75,7 @@ Change the rules as well, or the next apply repeats the run.`,
 		if err != nil {
 			return err
 		}
-		return a.run(cmd.Context(), func(service tagging.Service) error {
+		return a.run(cmd.Context(), func(service livetags.Service) error {
 			finish := a.progress("reading resources")
 			plan, err := service.PlanUndo(cmd.Context(), id)
 			if finish(); err != nil {
@@ -87,7 +87,7 @@ Change the rules as well, or the next apply repeats the run.`,
 	return cmd
 }
 
-func (a *applying) apply(ctx context.Context, service tagging.Service, plan *reconcile.Plan) error {
+func (a *applying) apply(ctx context.Context, service livetags.Service, plan *reconcile.Plan) error {
 	if err := a.agree(plan); err != nil {
 		return err
 	}
@@ -136,7 +136,7 @@ func (a *applying) agree(plan *reconcile.Plan) (err error) {
 	return a.Confirm("Change the tags of " + words.Count(len(plan.Steps), "resource") + "?")
 }
 
-func (a *applying) write(ctx context.Context, service tagging.Service, plan *reconcile.Plan) (*reconcile.Result, error) {
+func (a *applying) write(ctx context.Context, service livetags.Service, plan *reconcile.Plan) (*reconcile.Result, error) {
 	if a.local != nil && a.ledger == nil { // nothing to write, and no ledger to tidy
 		run := reconcile.Run{Owner: plan.Owner, State: reconcile.Finished, Started: a.Now().UTC(), Outcomes: map[reconcile.Outcome]int{}}
 		return &reconcile.Result{Run: run, Records: []reconcile.Record{}}, nil

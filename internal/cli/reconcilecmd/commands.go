@@ -16,14 +16,14 @@ import (
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/reconcile"
+	"github.com/tagplane/tagplane/internal/reconcile/livetags"
 	"github.com/tagplane/tagplane/internal/reconcile/sqlledger"
-	"github.com/tagplane/tagplane/internal/reconcile/tagging"
 	"github.com/tagplane/tagplane/inventory"
 )
 
 // Remote adds the flags that name a server to cmd. What it returns gives that
 // server's service, or nil if none is named.
-type Remote func(cmd *cobra.Command) func() (tagging.Service, error)
+type Remote func(cmd *cobra.Command) func() (livetags.Service, error)
 
 // Tags returns the subcommands of `tags` that work on live resources. remote may be nil.
 func Tags(c *console.Console, open provider.Opener, remote Remote) []*cobra.Command {
@@ -54,10 +54,10 @@ type workplace struct {
 	inventory  *console.InventoryFlag // nil for a command that needs none
 	ledgerFlag string
 	parallel   int
-	server     func() (tagging.Service, error)
+	server     func() (livetags.Service, error)
 
 	ledger *sqlledger.Ledger
-	local  *tagging.Local
+	local  *livetags.Local
 }
 
 func (f family) workplace(cmd *cobra.Command, use ledgerUse) *workplace {
@@ -80,7 +80,7 @@ func (w *workplace) withClouds(cmd *cobra.Command) *workplace {
 }
 
 // run calls work with the service.
-func (w *workplace) run(ctx context.Context, work func(tagging.Service) error) error {
+func (w *workplace) run(ctx context.Context, work func(livetags.Service) error) error {
 	if w.server != nil && w.ledgerFlag == "" && (w.inventory == nil || !w.inventory.Given()) {
 		if service, err := w.server(); err != nil {
 			return err
@@ -97,7 +97,7 @@ func (w *workplace) run(ctx context.Context, work func(tagging.Service) error) e
 			return err
 		}
 	}
-	w.local = tagging.NewLocal(inv, reconcile.Engine{
+	w.local = livetags.NewLocal(inv, reconcile.Engine{
 		Open: w.open, Env: provider.Env{Getenv: w.Getenv}, Workers: w.parallel, Now: w.Now,
 	})
 	if w.use != noLedger {

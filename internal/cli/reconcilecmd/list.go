@@ -13,7 +13,7 @@ import (
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/reconcile"
-	"github.com/tagplane/tagplane/internal/reconcile/tagging"
+	"github.com/tagplane/tagplane/internal/reconcile/livetags"
 	"github.com/tagplane/tagplane/internal/words"
 	"github.com/tagplane/tagplane/tag"
 )
@@ -32,7 +32,7 @@ a key with any value.`,
 		Args: cobra.ArbitraryArgs,
 	}
 	w, format := f.workplace(cmd, noLedger).withClouds(cmd), console.FormatFlag(cmd, console.Text, console.JSON, csvFormat)
-	var search tagging.Search
+	var search livetags.Search
 	cmd.Flags().StringArrayVar(&search.Accounts, "account", nil, "look only in the account `NAME`; repeatable")
 	cmd.Flags().StringArrayVar(&search.Keys, "has", nil, "only resources that have `KEY`, or with !KEY that lack it; repeatable")
 	cmd.Flags().StringVar(&search.Scope, "scope", "", "only in this resource group, region, zone or folder (`NAME`)")
@@ -42,7 +42,7 @@ a key with any value.`,
 		for _, name := range *types {
 			search.Types = append(search.Types, provider.Type(strings.TrimSpace(name)))
 		}
-		return w.run(cmd.Context(), func(service tagging.Service) error {
+		return w.run(cmd.Context(), func(service livetags.Service) error {
 			finish := w.progress("reading resources")
 			listing, err := service.List(cmd.Context(), search)
 			if finish(); err != nil {
@@ -54,7 +54,7 @@ a key with any value.`,
 	return cmd
 }
 
-func (f family) writeListing(listing *tagging.Listing, format console.Format) error {
+func (f family) writeListing(listing *livetags.Listing, format console.Format) error {
 	switch format {
 	case console.JSON:
 		return f.JSON(listing)

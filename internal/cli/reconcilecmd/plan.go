@@ -13,14 +13,14 @@ import (
 	"github.com/tagplane/tagplane/internal/atomicfile"
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/reconcile"
-	"github.com/tagplane/tagplane/internal/reconcile/tagging"
+	"github.com/tagplane/tagplane/internal/reconcile/livetags"
 	"github.com/tagplane/tagplane/internal/source"
 )
 
 // planning is the part that plan and apply share.
 type planning struct {
 	*workplace
-	shoot tagging.ShootOptions
+	shoot livetags.ShootOptions
 }
 
 func (f family) planning(cmd *cobra.Command) *planning {
@@ -30,7 +30,7 @@ func (f family) planning(cmd *cobra.Command) *planning {
 }
 
 // ShootFlags adds the flags for what a Shoot's manifest does not say.
-func ShootFlags(cmd *cobra.Command, shoot *tagging.ShootOptions) {
+func ShootFlags(cmd *cobra.Command, shoot *livetags.ShootOptions) {
 	flags := cmd.Flags()
 	flags.StringVar(&shoot.Account, "account", "", "for a Shoot: the `NAME` of its Azure account")
 	flags.StringVar(&shoot.Bastion, "bastion", "", "for a Shoot: also its bastion of this `NAME`")
@@ -39,7 +39,7 @@ func ShootFlags(cmd *cobra.Command, shoot *tagging.ShootOptions) {
 }
 
 // plan plans the rules or the Shoot in a file, or reads the plan saved in it.
-func (p *planning) plan(ctx context.Context, service tagging.Service, path string) (plan *reconcile.Plan, saved bool, err error) {
+func (p *planning) plan(ctx context.Context, service livetags.Service, path string) (plan *reconcile.Plan, saved bool, err error) {
 	file, err := source.Read(path, p.Stdin, source.Limit{Kind: "a rules file or saved plan", MiB: 512})
 	if err != nil {
 		return nil, false, err
@@ -54,7 +54,7 @@ func (p *planning) plan(ctx context.Context, service tagging.Service, path strin
 		return nil, false, err
 	}
 	finish := p.progress("reading resources")
-	planned, err := service.Plan(ctx, tagging.Request{File: file, Shoot: p.shoot})
+	planned, err := service.Plan(ctx, livetags.Request{File: file, Shoot: p.shoot})
 	if finish(); err != nil {
 		return nil, false, err
 	}
@@ -88,7 +88,7 @@ Exit codes: 0 in sync; 1 out of sync; 3 something could not be read.`,
 		if err := checkPlanPath(*out); err != nil {
 			return err
 		}
-		return p.run(cmd.Context(), func(service tagging.Service) error {
+		return p.run(cmd.Context(), func(service livetags.Service) error {
 			plan, _, err := p.plan(cmd.Context(), service, args[0])
 			if err != nil {
 				return err

@@ -12,7 +12,7 @@ import (
 
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/reconcile"
-	"github.com/tagplane/tagplane/internal/reconcile/tagging"
+	"github.com/tagplane/tagplane/internal/reconcile/livetags"
 )
 
 func (f family) runsCommand() *cobra.Command {
@@ -31,7 +31,7 @@ func (f family) runsCommand() *cobra.Command {
 			return errors.New("--limit is at least 1")
 		}
 		if len(args) == 0 {
-			return w.run(cmd.Context(), func(service tagging.Service) error {
+			return w.run(cmd.Context(), func(service livetags.Service) error {
 				return w.listRuns(cmd.Context(), service, *limit, *format)
 			})
 		}
@@ -39,7 +39,7 @@ func (f family) runsCommand() *cobra.Command {
 		if w.use = ledgerMustExist; err != nil {
 			return err
 		}
-		return w.run(cmd.Context(), func(service tagging.Service) error {
+		return w.run(cmd.Context(), func(service livetags.Service) error {
 			result, err := service.Run(cmd.Context(), id)
 			if err != nil {
 				return err
@@ -61,7 +61,7 @@ func parseRun(text string) (reconcile.RunID, error) {
 	return reconcile.RunID(id), nil
 }
 
-func (w *workplace) listRuns(ctx context.Context, service tagging.Service, limit int, format console.Format) (err error) {
+func (w *workplace) listRuns(ctx context.Context, service livetags.Service, limit int, format console.Format) (err error) {
 	runs := []reconcile.Run{}
 	if w.local == nil || w.ledger != nil {
 		if runs, err = service.Runs(ctx, 0, limit); err != nil {

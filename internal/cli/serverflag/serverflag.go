@@ -13,7 +13,7 @@ import (
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/client"
 	"github.com/tagplane/tagplane/internal/provider"
-	"github.com/tagplane/tagplane/internal/reconcile/tagging"
+	"github.com/tagplane/tagplane/internal/reconcile/livetags"
 	"github.com/tagplane/tagplane/internal/source"
 	"github.com/tagplane/tagplane/internal/template"
 	"github.com/tagplane/tagplane/internal/wire"
@@ -75,10 +75,10 @@ func withExitCode(problem *wire.Problem) error {
 }
 
 // Tagging is the server for the commands that reconcile tags.
-func Tagging(c *console.Console) func(*cobra.Command) func() (tagging.Service, error) {
-	return func(cmd *cobra.Command) func() (tagging.Service, error) {
+func Tagging(c *console.Console) func(*cobra.Command) func() (livetags.Service, error) {
+	return func(cmd *cobra.Command) func() (livetags.Service, error) {
 		f := Add(c, cmd)
-		return func() (tagging.Service, error) {
+		return func() (livetags.Service, error) {
 			if f.server() == "" {
 				return nil, nil
 			}

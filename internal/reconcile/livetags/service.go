@@ -1,6 +1,6 @@
-// Package tagging is what the commands and the API ask of reconciling: from a
+// Package livetags is what the commands and the API ask of reconciling: from a
 // user's file to a plan, and from a plan to a run.
-package tagging
+package livetags
 
 import (
 	"context"
