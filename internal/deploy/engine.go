@@ -57,6 +57,8 @@ type Engine struct {
 	store  *store.Store
 	book   *book.Book
 	jobs   *river.Client[*sql.Tx]
+
+	templates templates
 }
 
 // New returns an engine that takes requests. Run does the work that they queue.
@@ -76,7 +78,7 @@ func New(config Config) (*Engine, error) {
 	if config.Poll == 0 {
 		config.Poll = time.Second
 	}
-	e := &Engine{config: config, store: config.Store, book: book.New(config.Store)}
+	e := &Engine{config: config, store: config.Store, book: book.New(config.Store), templates: newTemplates()}
 	var err error
 	e.jobs, err = e.newJobClient()
 	return e, err

@@ -42,15 +42,8 @@ type recipe struct {
 	hidden   map[string]bool
 }
 
-func (r *recipe) parse(env template.Env) error {
-	file, err := source.Decode(r.File, r.Text)
-	if err == nil {
-		err = template.Limit.Check(r.File, int64(len(r.Text)))
-	}
-	if err != nil {
-		return err
-	}
-	if r.template, err = template.Parse(file); err != nil {
+func (r *recipe) parse(known templates, env template.Env) (err error) {
+	if r.template, err = known.parse(r.File, r.Text); err != nil {
 		return err
 	}
 	inputs, err := template.ValuesFromJSON(r.Inputs)
@@ -96,7 +89,7 @@ func (e *Engine) unseal(d *record, sealed []byte) (*recipe, error) {
 		err = json.Unmarshal(plain, r)
 	}
 	if err == nil {
-		err = r.parse(template.Env{Project: d.Project, Deployment: d.Name, DeploymentID: d.ID, Requester: d.Requester})
+		err = r.parse(e.templates, template.Env{Project: d.Project, Deployment: d.Name, DeploymentID: d.ID, Requester: d.Requester})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the stored request cannot be read: %w", err)

@@ -54,7 +54,7 @@ func (e *Engine) newRecipe(req Request, id string) (*recipe, error) {
 		File: cmp.Or(req.File, "template.yaml"), Text: req.Template, Inputs: req.Inputs,
 		Now: e.now(), Seed: e.config.NewID(),
 	}
-	return r, Invalid.wrap(r.parse(template.Env{Deployment: req.Name, DeploymentID: id, Requester: req.Requester}))
+	return r, Invalid.wrap(r.parse(e.templates, template.Env{Deployment: req.Name, DeploymentID: id, Requester: req.Requester}))
 }
 
 // Simulate says where a template would go now, and takes nothing. That it
