@@ -53,6 +53,9 @@ func sortObjects(kind Kind, list reflect.Value) {
 		a, b := &ids[i], &ids[j]
 		return cmp.Or(cmp.Compare(a.region, b.region), cmp.Compare(a.name, b.name), cmp.Compare(a.image, b.image), i-j)
 	})
+	if kind == Computes && slices.IsSorted(order) {
+		return // the one large list, and nothing inside it is sorted afterwards
+	}
 	sorted := reflect.MakeSlice(list.Type(), len(order), len(order))
 	for to, from := range order {
 		sorted.Index(to).Set(list.Index(from))

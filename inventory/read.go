@@ -141,7 +141,9 @@ func (r *reader) readObject(kind Kind, n *source.Node, from origin) {
 	// object turns out not to be new.
 	list := r.inv.list(kind)
 	last := list.Len()
-	list.Grow(1)
+	if last == list.Cap() {
+		list.Grow(last + 1) // append's own steps would copy a large fleet five times over
+	}
 	list.SetLen(last + 1)
 	object := list.Index(last)
 	r.kind = kind

@@ -7,9 +7,11 @@ import (
 	"github.com/tagplane/tagplane/internal/cli"
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/hook/sandbox"
+	"github.com/tagplane/tagplane/internal/quickstart"
 )
 
 func main() {
+	quickstart.Done()
 	sandbox.RunIfChild()
 	os.Exit(cli.Run(console.SignalContext(), console.System(), os.Args[1:]))
 }

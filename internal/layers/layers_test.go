@@ -21,7 +21,7 @@ const module = "github.com/tagplane/tagplane/"
 // and the longest that matches counts. A package may import from its own layer
 // and from those before it.
 var layers = [][]string{
-	{"diag", "examples", "internal/atomicfile", "internal/markdown", "internal/suggest", "internal/version", "internal/words"},
+	{"diag", "examples", "internal/atomicfile", "internal/markdown", "internal/quickstart", "internal/suggest", "internal/version", "internal/words"},
 	{"tag", "internal/source", "internal/directive"},
 	{"inventory"},
 	{"placement", "internal/expr", "internal/gardener", "internal/lease", "internal/schema"},
