@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"time"
 
@@ -109,8 +110,6 @@ func check(answers *bytes.Buffer, want []plain.Answer) error {
 	return nil
 }
 
-var sink uint64
-
 // limit is the time to read one whole bitset for each constraint, from among as
 // many as the fleet has common tags. A search that can stop early reads less.
 func limit(computes, constraints int) string {
@@ -131,7 +130,7 @@ func limit(computes, constraints int) string {
 			for set := sets[random.IntN(len(sets))]; len(set) >= 4; set = set[4:] {
 				a, b, c, d = a|set[0], b|set[1], c|set[2], d|set[3]
 			}
-			sink |= a | b | c | d
+			runtime.KeepAlive(a | b | c | d)
 		}
 	}) / rounds)
 }
