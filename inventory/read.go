@@ -55,20 +55,20 @@ func (r *reader) readFile(f File) {
 	if err == nil {
 		err = fileLimit.Check(f.Name, int64(len(f.Data)))
 	}
+	var stream source.JSONReader
 	switch {
 	case err != nil:
 		r.problems.Add(diag.From(err)...)
 		r.incomplete = true
-	case file.IsJSONObject():
-		r.readJSON(file)
+	case stream.Open(file):
+		r.readJSON(&stream)
 	default:
 		r.readYAML(file)
 	}
 }
 
-func (r *reader) readJSON(file source.File) {
-	var stream source.JSONReader
-	for element := range stream.Elements(file, isKind) {
+func (r *reader) readJSON(stream *source.JSONReader) {
+	for element := range stream.Elements(isKind) {
 		if isKind(element.Key) {
 			r.readObject(Kind(element.Key), element.Value, origin{mark: element.Mark})
 		} else {

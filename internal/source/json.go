@@ -18,8 +18,10 @@ func (f File) IsJSON() bool {
 }
 
 // IsJSONObject is IsJSON for an object alone.
-func (f File) IsJSONObject() bool {
-	return bytes.HasPrefix(bytes.TrimLeft(f.Text, " \t\r\n"), []byte("{")) && f.IsJSON()
+func (f File) IsJSONObject() bool { return f.startsObject() && f.IsJSON() }
+
+func (f File) startsObject() bool {
+	return bytes.HasPrefix(bytes.TrimLeft(f.Text, " \t\r\n"), []byte("{"))
 }
 
 // JSONReader builds nodes from well-formed JSON (see IsJSON). It reuses its
@@ -54,7 +56,7 @@ func (m Mark) Node() *Node {
 
 // Parse reads the whole of f.
 func (r *JSONReader) Parse(f File) (*Node, diag.List) {
-	r.start(f)
+	r.start(f.Name, string(f.Text))
 	root := r.value(1)
 	return root, r.problems
 }
@@ -65,12 +67,23 @@ type Element struct {
 	Mark Mark
 }
 
-// Elements reads a file that holds one object without building its tree. It
+// Open prepares for Elements, if f is one well-formed JSON object.
+func (r *JSONReader) Open(f File) bool {
+	if !f.startsObject() {
+		return false
+	}
+	// For a large file, copying takes as long as checking.
+	checked := make(chan bool, 1)
+	go func() { checked <- f.IsJSON() }()
+	r.start(f.Name, string(f.Text))
+	return <-checked
+}
+
+// Elements reads the opened object, once, without building its tree. It
 // yields the object's fields, and for each key that split accepts and whose
 // value is a list, that list's items one at a time. Afterwards, see Problems.
-func (r *JSONReader) Elements(f File, split func(key string) bool) iter.Seq[Element] {
+func (r *JSONReader) Elements(split func(key string) bool) iter.Seq[Element] {
 	return func(yield func(Element) bool) {
-		r.start(f)
 		var keys []Field
 		next := func(key Field, depth int) bool {
 			r.recycle()
@@ -100,8 +113,8 @@ func (r *JSONReader) Elements(f File, split func(key string) bool) iter.Seq[Elem
 // Problems returns the duplicate keys and passed limits that Elements met.
 func (r *JSONReader) Problems() diag.List { return r.problems }
 
-func (r *JSONReader) start(f File) {
-	r.Mark, r.problems = Mark{name: f.Name, text: string(f.Text), line: 1}, nil
+func (r *JSONReader) start(name, text string) {
+	r.Mark, r.problems = Mark{name: name, text: text, line: 1}, nil
 	r.recycle()
 	r.skipSpace()
 }
