@@ -9,9 +9,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tagplane/tagplane/internal/replay"
+	"github.com/tagplane/tagplane/internal/base/words"
+	"github.com/tagplane/tagplane/internal/cli/replay"
 	"github.com/tagplane/tagplane/internal/testkit/plain"
-	"github.com/tagplane/tagplane/internal/words"
 	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/placement"
 )

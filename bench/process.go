@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"syscall"
 
-	"github.com/tagplane/tagplane/internal/words"
+	"github.com/tagplane/tagplane/internal/base/words"
 )
 
 // writeFleet is set in a child process, which makes the large files so that

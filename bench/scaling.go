@@ -7,8 +7,8 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/internal/report"
-	"github.com/tagplane/tagplane/internal/words"
 	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/placement"
 	"github.com/tagplane/tagplane/tag"

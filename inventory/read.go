@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/base/suggest"
 	"github.com/tagplane/tagplane/internal/source"
-	"github.com/tagplane/tagplane/internal/suggest"
 )
 
 // reader builds one inventory from many files.

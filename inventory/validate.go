@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/base/suggest"
+	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/internal/source"
-	"github.com/tagplane/tagplane/internal/suggest"
-	"github.com/tagplane/tagplane/internal/words"
 	"github.com/tagplane/tagplane/tag"
 )
 

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/tagplane/tagplane/internal/suggest"
+	"github.com/tagplane/tagplane/internal/base/suggest"
 	"github.com/tagplane/tagplane/tag"
 )
 
@@ -27,7 +27,7 @@ func (e *explainer) describe(g *group, t *trial, v *ZoneVerdict) {
 		}[t.cause]
 		v.count(it.asks[v.Class], it.offers(v.Class, z.region, z.pool))
 	case NoAddresses:
-		v.Shortages = []Shortage{{Addresses, it.addresses, e.mostAddresses(it, z)}}
+		v.Shortages = []Shortage{{Addresses, it.addresses, e.maxAddresses(it, z)}}
 	case OverLimit:
 		short, _ := overLimit(t.grant.Limits, e.draft.quota(t.grant), t.asked)
 		v.Shortages = []Shortage{short}
@@ -42,7 +42,7 @@ func (e *explainer) describe(g *group, t *trial, v *ZoneVerdict) {
 	case NoRoom:
 		earlier := t.order[:slices.Index(t.order, t.item)]
 		e.hold(t, earlier, 1)
-		v.Matching, v.Shortages = t.choices[t.item].matching, e.mostRoom(z, it, t.choices[t.item].load.size)
+		v.Matching, v.Shortages = t.choices[t.item].matching, e.maxRoom(z, it, t.choices[t.item].load.size)
 		e.hold(t, earlier, -1)
 	}
 }
@@ -86,7 +86,7 @@ func (e *explainer) failingComputes(z *zone, c *tag.Constraint) int {
 	return z.pool.computes - countBits(e.candidates(z, terms[:], nil, size{}))
 }
 
-func (e *explainer) mostAddresses(it *item, z *zone) (most int64) {
+func (e *explainer) maxAddresses(it *item, z *zone) (most int64) {
 	for _, from := range z.region.profiles {
 		for _, o := range from.networks {
 			if _, ok := e.admits(it, o, z, 0, joined{}); ok {
@@ -97,9 +97,9 @@ func (e *explainer) mostAddresses(it *item, z *zone) (most int64) {
 	return most
 }
 
-// mostRoom returns the dimensions in which no matching compute has enough. If
+// maxRoom returns the dimensions in which no matching compute has enough. If
 // some compute has enough of each, but none of all, it returns all that are asked for.
-func (e *explainer) mostRoom(z *zone, it *item, ask size) []Shortage {
+func (e *explainer) maxRoom(z *zone, it *item, ask size) []Shortage {
 	var most size
 	for bit := range setBits(e.matching(z, it)) {
 		s := z.pool.from*wordSize + bit

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tagplane/tagplane/internal/suggest"
+	"github.com/tagplane/tagplane/internal/base/suggest"
 	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/tag"
 )

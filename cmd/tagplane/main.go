@@ -4,10 +4,10 @@ package main
 import (
 	"os"
 
+	"github.com/tagplane/tagplane/internal/base/quickstart"
 	"github.com/tagplane/tagplane/internal/cli"
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/hook/sandbox"
-	"github.com/tagplane/tagplane/internal/quickstart"
 )
 
 func main() {

@@ -18,12 +18,12 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
 	"github.com/spf13/cobra"
 
-	"github.com/tagplane/tagplane/internal/blob"
 	"github.com/tagplane/tagplane/internal/cli/blobcmd"
 	"github.com/tagplane/tagplane/internal/cli/console"
+	"github.com/tagplane/tagplane/internal/provider/azure/blob"
 	"github.com/tagplane/tagplane/internal/provider/azure/storage"
 	"github.com/tagplane/tagplane/internal/provider/providertest"
-	"github.com/tagplane/tagplane/internal/testkit/service"
+	"github.com/tagplane/tagplane/internal/testkit/process"
 	"github.com/tagplane/tagplane/inventory"
 )
 
@@ -46,17 +46,17 @@ type azurite struct {
 }
 
 func start(t *testing.T) azurite {
-	key, port := base64.StdEncoding.EncodeToString([]byte("not a real key")), service.FreePort(t)
-	cmd := exec.Command(service.Program(t, "azurite-blob"), "--blobHost", "127.0.0.1", "--blobPort", fmt.Sprint(port),
+	key, port := base64.StdEncoding.EncodeToString([]byte("not a real key")), process.FreePort(t)
+	cmd := exec.Command(process.Program(t, "azurite-blob"), "--blobHost", "127.0.0.1", "--blobPort", fmt.Sprint(port),
 		"--inMemoryPersistence", "--disableTelemetry", "--skipApiVersionCheck")
 	cmd.Dir, cmd.Env = t.TempDir(), append(cmd.Environ(), "AZURITE_ACCOUNTS="+storageAccount+":"+key)
-	service.Start(t, cmd)
+	process.Start(t, cmd)
 
 	endpoint := fmt.Sprintf("http://127.0.0.1:%d/%s", port, storageAccount)
 	credential := must(container.NewSharedKeyCredential(storageAccount, key))(t)
 	options := &container.ClientOptions{ClientOptions: policy.ClientOptions{Retry: policy.RetryOptions{MaxRetries: -1}}}
 	client := must(container.NewClientWithSharedKeyCredential(endpoint+"/etcd", credential, options))(t)
-	service.Await(t, "Azurite", func() error {
+	process.Await(t, "Azurite", func() error {
 		_, err := client.Create(t.Context(), nil)
 		return err
 	})

@@ -14,9 +14,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 
-	"github.com/tagplane/tagplane/internal/discover"
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/provider/aws"
+	"github.com/tagplane/tagplane/internal/provider/discover"
 	"github.com/tagplane/tagplane/internal/testkit/moto"
 	"github.com/tagplane/tagplane/inventory"
 )

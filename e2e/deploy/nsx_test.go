@@ -9,10 +9,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tagplane/tagplane/internal/deploy/deploytest"
 	"github.com/tagplane/tagplane/internal/provider/nsx/nsxtest"
-	"github.com/tagplane/tagplane/internal/store"
-	"github.com/tagplane/tagplane/internal/store/storetest"
+	"github.com/tagplane/tagplane/internal/server/deploy/deploytest"
+	"github.com/tagplane/tagplane/internal/server/store"
+	"github.com/tagplane/tagplane/internal/server/store/storetest"
 	"github.com/tagplane/tagplane/inventory"
 )
 

@@ -8,10 +8,10 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/tagplane/tagplane/internal/deploy/deploytest"
-	"github.com/tagplane/tagplane/internal/store"
-	"github.com/tagplane/tagplane/internal/store/sqldb"
-	"github.com/tagplane/tagplane/internal/store/storetest"
+	"github.com/tagplane/tagplane/internal/server/deploy/deploytest"
+	"github.com/tagplane/tagplane/internal/server/store"
+	"github.com/tagplane/tagplane/internal/server/store/storetest"
+	"github.com/tagplane/tagplane/internal/sqldb"
 	"github.com/tagplane/tagplane/internal/testkit/postgres"
 )
 

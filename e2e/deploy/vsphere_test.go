@@ -18,16 +18,16 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 	"github.com/vmware/govmomi/vslm"
 
-	"github.com/tagplane/tagplane/internal/deploy"
-	"github.com/tagplane/tagplane/internal/deploy/deploytest"
 	"github.com/tagplane/tagplane/internal/hook/sandbox"
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/provider/clouds"
 	"github.com/tagplane/tagplane/internal/provider/providertest"
 	"github.com/tagplane/tagplane/internal/provider/vsphere/vspheretest"
-	"github.com/tagplane/tagplane/internal/store"
-	"github.com/tagplane/tagplane/internal/store/storetest"
-	"github.com/tagplane/tagplane/internal/testkit/service"
+	"github.com/tagplane/tagplane/internal/server/deploy"
+	"github.com/tagplane/tagplane/internal/server/deploy/deploytest"
+	"github.com/tagplane/tagplane/internal/server/store"
+	"github.com/tagplane/tagplane/internal/server/store/storetest"
+	"github.com/tagplane/tagplane/internal/testkit/process"
 	"github.com/tagplane/tagplane/tag"
 )
 
@@ -137,7 +137,7 @@ func TestAServerIsKilledAtEveryChange(t *testing.T) {
 		})
 		r.Must(server.Start())
 		close(started)
-		service.Await(t, "the server", func() error {
+		process.Await(t, "the server", func() error {
 			if d := r.Show(id); changes.Load() < n && d.Status != done {
 				return fmt.Errorf("it is %s: %s", d.Status, d.Problem)
 			}

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/tagplane/tagplane/internal/node/host/hosttest"
-	"github.com/tagplane/tagplane/internal/testkit/service"
+	"github.com/tagplane/tagplane/internal/testkit/process"
 )
 
 // BenchmarkRunningAgent reports the peak resident memory of an agent that runs
@@ -24,12 +24,12 @@ func BenchmarkRunningAgent(b *testing.B) {
 		m.Write(hosttest.PCI(fmt.Sprintf("0000:%02x:01.0", i), "8086", "2030", "060400"))
 	}
 	m.baseline(b)
-	address := fmt.Sprint("127.0.0.1:", service.FreePort(b))
+	address := fmt.Sprint("127.0.0.1:", process.FreePort(b))
 	cmd := m.command("run", "--kubeconfig", m.kubeconfig, "--interval", "1s", "--metrics-listen", address)
-	service.Start(b, cmd)
+	process.Start(b, cmd)
 	for b.Loop() {
 		before := m.writes.Load()
-		service.Await(b, "a cycle", func() error {
+		process.Await(b, "a cycle", func() error {
 			if m.writes.Load() == before {
 				return errors.New("no write yet")
 			}

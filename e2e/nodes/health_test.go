@@ -16,7 +16,7 @@ import (
 	"github.com/tagplane/tagplane/internal/node/host/hosttest"
 	"github.com/tagplane/tagplane/internal/node/kubeapi"
 	"github.com/tagplane/tagplane/internal/testkit/kube"
-	"github.com/tagplane/tagplane/internal/testkit/service"
+	"github.com/tagplane/tagplane/internal/testkit/process"
 )
 
 func (w *world) testConditions(t *testing.T) {
@@ -85,10 +85,10 @@ func (w *world) testAuditAndHealth(t *testing.T) {
 
 func (w *world) testOutage(t *testing.T) {
 	m := w.addMachine(t, "steady", nil, hosttest.CPU("vmx"), gpu())
-	address := fmt.Sprint("127.0.0.1:", service.FreePort(t))
-	service.Start(t, m.command("run", "--kubeconfig", m.kubeconfig, "--interval", "300ms", "--metrics-listen", address))
+	address := fmt.Sprint("127.0.0.1:", process.FreePort(t))
+	process.Start(t, m.command("run", "--kubeconfig", m.kubeconfig, "--interval", "300ms", "--metrics-listen", address))
 	awaitNode := func(what string, holds func(kubeapi.Node) bool) {
-		service.Await(t, what, func() error {
+		process.Await(t, what, func() error {
 			if node := w.node(t, m.name); !holds(node) {
 				return fmt.Errorf("the Node is %+v", node)
 			}
@@ -98,7 +98,7 @@ func (w *world) testOutage(t *testing.T) {
 	awaitFailure := func() {
 		const counter = "tagplane_agent_publish_failures_total"
 		before := metric(scrape(address), counter)
-		service.Await(t, "a failed cycle", func() error {
+		process.Await(t, "a failed cycle", func() error {
 			if now := metric(scrape(address), counter); now == before || now == "" {
 				return errors.New("none yet")
 			}

@@ -16,7 +16,7 @@ import (
 	"github.com/tagplane/tagplane/internal/node/host/hosttest"
 	"github.com/tagplane/tagplane/internal/node/join"
 	"github.com/tagplane/tagplane/internal/testkit/kube"
-	"github.com/tagplane/tagplane/internal/testkit/service"
+	"github.com/tagplane/tagplane/internal/testkit/process"
 )
 
 const (
@@ -136,8 +136,8 @@ func (w *world) testJoinKilled(t *testing.T) {
 		t.Run("during systemctl "+verb, func(t *testing.T) {
 			p := w.addPlane(t, local, kubeletToken)
 			p.Program("systemctl", `[ "$1" != `+verb+` ] || { touch "$ROOT/reached"; while [ -e "$ROOT/reached" ]; do sleep 0.1; done; }`)
-			kill := service.Start(t, p.join())
-			service.Await(t, verb, func() error { _, err := p.Stat("/reached"); return err })
+			kill := process.Start(t, p.join())
+			process.Await(t, verb, func() error { _, err := p.Stat("/reached"); return err })
 			kill()
 			p.Remove("/reached")
 			p.wantLabel(t, keys.KubeletLocalPending.Name, "true")

@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tagplane/tagplane/internal/node/host/hosttest"
-	"github.com/tagplane/tagplane/internal/testkit/service"
+	"github.com/tagplane/tagplane/internal/testkit/process"
 )
 
 func (w *world) testScheduling(t *testing.T) {
@@ -40,7 +40,7 @@ func (w *world) schedule(t *testing.T, name, rule string) (node string) {
 	const pods = "/api/v1/namespaces/default/pods"
 	w.Must(t, http.MethodPost, pods, fmt.Sprintf(`{"metadata":{"name":%q},
 		"spec":{%s,"containers":[{"name":"c","image":"none","resources":{"requests":{"cpu":"1"}}}]}}`, name, rule))
-	service.Await(t, "the scheduler", func() error {
+	process.Await(t, "the scheduler", func() error {
 		pod := decode[struct {
 			Spec   struct{ NodeName string }
 			Status struct{ Conditions []struct{ Reason string } }

@@ -21,7 +21,7 @@ import (
 	"github.com/tagplane/tagplane/internal/node/catalog"
 	"github.com/tagplane/tagplane/internal/node/kubeapi"
 	"github.com/tagplane/tagplane/internal/testkit/kube"
-	"github.com/tagplane/tagplane/internal/testkit/service"
+	"github.com/tagplane/tagplane/internal/testkit/process"
 )
 
 const (
@@ -64,7 +64,7 @@ func newWorld(tb testing.TB, scheduler bool) *world {
 	w.Kubectl(tb, "", "apply", "--validate=strict", "-f", manifests, "-f", "testdata/crds.yaml")
 	w.AddNode(tb, "canary", nil)
 	token := w.agentToken(tb, "canary")
-	service.Await(tb, "the admission policy", func() error {
+	process.Await(tb, "the admission policy", func() error {
 		_, err := w.Do(token, http.MethodPatch, "/api/v1/nodes/canary?dryRun=All", `{"metadata":{"labels":{"a":"b"}}}`)
 		if err == nil || !strings.Contains(err.Error(), "only its own labels") {
 			return fmt.Errorf("not refused by the policy: %w", err)

@@ -23,7 +23,7 @@ import (
 	"github.com/tagplane/tagplane/internal/provider/kubernetes"
 	"github.com/tagplane/tagplane/internal/provider/providertest"
 	"github.com/tagplane/tagplane/internal/testkit/kube"
-	"github.com/tagplane/tagplane/internal/testkit/service"
+	"github.com/tagplane/tagplane/internal/testkit/process"
 	"github.com/tagplane/tagplane/inventory"
 )
 
@@ -64,7 +64,7 @@ func grantDocumentedRole(t *testing.T, cluster *kube.Cluster) {
 	role, _, _ = strings.Cut(role, "```")
 	cluster.Kubectl(t, "apiVersion:"+role, "create", "-f", "-")
 	cluster.Kubectl(t, "", "create", "clusterrolebinding", "tagplane", "--clusterrole=tagplane", "--user=tagplane")
-	service.Await(t, "the role", func() error {
+	process.Await(t, "the role", func() error {
 		_, err := cluster.Do(token, http.MethodGet, "/api/v1/nodes", "")
 		return err
 	})

@@ -5,10 +5,10 @@ package reconcile_test
 import (
 	"testing"
 
-	"github.com/tagplane/tagplane/internal/reconcile"
-	"github.com/tagplane/tagplane/internal/reconcile/ledgertest"
-	"github.com/tagplane/tagplane/internal/reconcile/sqlledger"
-	"github.com/tagplane/tagplane/internal/store/sqldb"
+	"github.com/tagplane/tagplane/internal/sqldb"
+	"github.com/tagplane/tagplane/internal/tagsync/reconcile"
+	"github.com/tagplane/tagplane/internal/tagsync/reconcile/ledgertest"
+	"github.com/tagplane/tagplane/internal/tagsync/reconcile/sqlledger"
 	"github.com/tagplane/tagplane/internal/testkit/postgres"
 )
 

@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	"github.com/tagplane/tagplane/internal/node/host/hosttest"
-	"github.com/tagplane/tagplane/internal/testkit/service"
+	"github.com/tagplane/tagplane/internal/testkit/process"
 )
 
 func run(t *testing.T, dir string, env []string, program string, args ...string) string {
@@ -37,9 +37,9 @@ func wantText(t *testing.T, text, want string) {
 }
 
 func TestTheReleaseFilesWorkAlone(t *testing.T) {
-	dpkg, out := service.Program(t, "dpkg-deb"), t.TempDir()
+	dpkg, out := process.Program(t, "dpkg-deb"), t.TempDir()
 	env := append(os.Environ(), "VERSION=1.2.0-rc1-3-gabc123", "MAINTAINER=tagplane <tagplane@example.com>", "SOURCE_DATE_EPOCH=1800000000")
-	run(t, "../..", env, "packaging/bundle", "linux/"+runtime.GOARCH, service.Build(t), out)
+	run(t, "../..", env, "packaging/bundle", "linux/"+runtime.GOARCH, process.Build(t), out)
 
 	t.Run("the archive", func(t *testing.T) {
 		name := "tagplane_1.2.0-rc1-3-gabc123_linux_" + runtime.GOARCH

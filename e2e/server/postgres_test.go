@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tagplane/tagplane/internal/deploy/deploytest"
 	"github.com/tagplane/tagplane/internal/server"
+	"github.com/tagplane/tagplane/internal/server/deploy/deploytest"
 	"github.com/tagplane/tagplane/internal/server/servertest"
-	"github.com/tagplane/tagplane/internal/store/storetest"
+	"github.com/tagplane/tagplane/internal/server/store/storetest"
 	"github.com/tagplane/tagplane/internal/testkit/postgres"
 )
 

@@ -5,7 +5,7 @@ package store_test
 import (
 	"testing"
 
-	"github.com/tagplane/tagplane/internal/store/storetest"
+	"github.com/tagplane/tagplane/internal/server/store/storetest"
 	"github.com/tagplane/tagplane/internal/testkit/postgres"
 )
 

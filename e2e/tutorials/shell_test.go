@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/tagplane/tagplane/internal/testkit/service"
+	"github.com/tagplane/tagplane/internal/testkit/process"
 )
 
 // shell is one bash, so that variables and background jobs last from step to step.
@@ -24,7 +24,7 @@ type shell struct {
 }
 
 func startShell(t *testing.T, dir string, env []string) *shell {
-	bash := exec.Command(service.Program(t, "bash"), "--noprofile", "--norc", "-o", "pipefail")
+	bash := exec.Command(process.Program(t, "bash"), "--noprofile", "--norc", "-o", "pipefail")
 	bash.Dir, bash.Env = dir, env
 	bash.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	s := &shell{t: t, outputs: t.TempDir(), commands: must(bash.StdinPipe()), statuses: bufio.NewReader(must(bash.StdoutPipe()))}

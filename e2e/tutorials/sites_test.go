@@ -14,12 +14,12 @@ import (
 	"github.com/tagplane/tagplane/internal/provider/azure/azuretest"
 	"github.com/tagplane/tagplane/internal/provider/vsphere/vspheretest"
 	"github.com/tagplane/tagplane/internal/testkit/kube"
-	"github.com/tagplane/tagplane/internal/testkit/service"
+	"github.com/tagplane/tagplane/internal/testkit/process"
 	"github.com/tagplane/tagplane/tag"
 )
 
 func ariaSite(t *testing.T, dir string) setting {
-	service.Program(t, "git")
+	process.Program(t, "git")
 	aria := ariatest.Start(t, ariatest.Habits{})
 	write(filepath.Join(dir, "ca.pem"), string(must(os.ReadFile(aria.CAFile))))
 	retag := func() {
@@ -89,7 +89,7 @@ func nodesSite(t *testing.T, dir string) setting {
 }
 
 func serverSite(t *testing.T, dir string) setting {
-	service.Program(t, "curl")
+	process.Program(t, "curl")
 	vc := vspheretest.Start(t)
 	for path, attached := range map[string]tag.Tag{
 		"host/DC0_C0": {Key: "env", Value: "dev"}, "host/DC0_C1": {Key: "env", Value: "prod"}, "network/DC0_DVPG0": {Key: "net", Value: "app"},
@@ -99,7 +99,7 @@ func serverSite(t *testing.T, dir string) setting {
 	write(filepath.Join(dir, "vc-ca.pem"), string(must(os.ReadFile(vc.Account.CAFile))))
 	credentials := vspheretest.Variables()
 	return setting{swaps: []string{
-		"127.0.0.1:8420", fmt.Sprint("127.0.0.1:", service.FreePort(t)),
+		"127.0.0.1:8420", fmt.Sprint("127.0.0.1:", process.FreePort(t)),
 		"vc.example.com", vc.Account.Endpoint,
 		"YOUR-USER", credentials[vc.Account.UsernameEnv], "YOUR-PASSWORD", credentials[vc.Account.PasswordEnv],
 	}}

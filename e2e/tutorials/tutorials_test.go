@@ -17,7 +17,7 @@ import (
 	"testing"
 
 	"github.com/tagplane/tagplane/internal/testkit/manual"
-	"github.com/tagplane/tagplane/internal/testkit/service"
+	"github.com/tagplane/tagplane/internal/testkit/process"
 )
 
 const checkout = "../.."
@@ -34,7 +34,7 @@ type setting struct {
 }
 
 func TestTutorials(t *testing.T) {
-	programs := service.Build(t)
+	programs := process.Build(t)
 	settings := map[string]func(t *testing.T, dir string) setting{
 		"aria.md": ariaSite, "gardener.md": gardenerSite, "nodes.md": nodesSite, "server.md": serverSite,
 	}

@@ -22,7 +22,7 @@ import (
 	"github.com/tagplane/tagplane/internal/cli/lintcmd"
 	"github.com/tagplane/tagplane/internal/cli/placecmd"
 	"github.com/tagplane/tagplane/internal/cli/servecmd"
-	"github.com/tagplane/tagplane/internal/testkit/service"
+	"github.com/tagplane/tagplane/internal/testkit/process"
 )
 
 // tagplane runs a command in this process. It has no way to reach a cloud.
@@ -85,7 +85,7 @@ type consoleLog struct {
 }
 
 func startBrowser(t *testing.T) browser {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(service.Program(t, "chromium")), chromedp.DisableGPU,
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(process.Program(t, "chromium")), chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("hide-scrollbars", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.WSURLReadTimeout(3*time.Minute))
 	if os.Geteuid() == 0 {

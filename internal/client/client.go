@@ -21,8 +21,8 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/tagplane/tagplane/internal/version"
-	"github.com/tagplane/tagplane/internal/wire"
+	"github.com/tagplane/tagplane/internal/base/version"
+	"github.com/tagplane/tagplane/internal/client/apitypes"
 )
 
 const (
@@ -39,7 +39,7 @@ type Config struct {
 	// TLS is nil for the system's certificates.
 	TLS *tls.Config
 	// Mark, if set, is given each problem, and returns the call's error.
-	Mark func(*wire.Problem) error
+	Mark func(*apitypes.Problem) error
 }
 
 // Client is safe for concurrent use.
@@ -116,7 +116,7 @@ func fetch[Out any](ctx context.Context, c *Client, request call, body []byte) (
 			}
 			problem = c.stranger("what it sent")
 		}
-		again := problem.Kind == wire.TooMany || problem.Kind == wire.Unavailable && !request.once
+		again := problem.Kind == apitypes.TooMany || problem.Kind == apitypes.Unavailable && !request.once
 		if ctx.Err() == nil && (!again || try == tries) {
 			return nil, c.mark(problem)
 		}
@@ -128,7 +128,7 @@ func fetch[Out any](ctx context.Context, c *Client, request call, body []byte) (
 	}
 }
 
-func (c *Client) mark(problem *wire.Problem) error {
+func (c *Client) mark(problem *apitypes.Problem) error {
 	if c.config.Mark == nil {
 		return problem
 	}
@@ -136,7 +136,7 @@ func (c *Client) mark(problem *wire.Problem) error {
 }
 
 // try returns the answer's body, which is nil only for 204.
-func (c *Client) try(ctx context.Context, request call, body []byte) ([]byte, *wire.Problem) {
+func (c *Client) try(ctx context.Context, request call, body []byte) ([]byte, *apitypes.Problem) {
 	if !request.slow {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, usualWait)
@@ -144,7 +144,7 @@ func (c *Client) try(ctx context.Context, request call, body []byte) ([]byte, *w
 	}
 	req, err := http.NewRequestWithContext(ctx, request.method, c.base.String()+request.path, bytes.NewReader(body))
 	if err != nil {
-		return nil, wire.Invalid.Problem(err)
+		return nil, apitypes.Invalid.Problem(err)
 	}
 	req.URL.RawQuery = request.query.Encode()
 	req.Header.Set("Authorization", "Bearer "+c.config.Token)
@@ -170,8 +170,8 @@ func (c *Client) try(ctx context.Context, request call, body []byte) ([]byte, *w
 	return nil, c.refusal(response, answer)
 }
 
-func (c *Client) refusal(response *http.Response, answer []byte) *wire.Problem {
-	var problem wire.Problem
+func (c *Client) refusal(response *http.Response, answer []byte) *apitypes.Problem {
+	var problem apitypes.Problem
 	if json.Unmarshal(answer, &problem) == nil && problem.Kind != "" && problem.Detail != "" {
 		return &problem
 	}
@@ -179,23 +179,23 @@ func (c *Client) refusal(response *http.Response, answer []byte) *wire.Problem {
 	case http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
 		return c.unreachable(fmt.Errorf("a proxy answered %d", status))
 	case http.StatusRequestEntityTooLarge:
-		return wire.TooLarge.Problem(errors.New("a proxy refused the request as too large"))
+		return apitypes.TooLarge.Problem(errors.New("a proxy refused the request as too large"))
 	default:
 		return c.stranger("its " + strconv.Itoa(status))
 	}
 }
 
-func (c *Client) stranger(what string) *wire.Problem {
-	return wire.Upstream.Problem(fmt.Errorf("%s did not answer as a tagplane server: %s is no answer of the API; check the address", c.base, what))
+func (c *Client) stranger(what string) *apitypes.Problem {
+	return apitypes.Upstream.Problem(fmt.Errorf("%s did not answer as a tagplane server: %s is no answer of the API; check the address", c.base, what))
 }
 
-func (c *Client) unreachable(err error) *wire.Problem {
+func (c *Client) unreachable(err error) *apitypes.Problem {
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapped.Err
 	}
-	kind := wire.Unavailable
+	kind := apitypes.Unavailable
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted || errors.Is(err, http.ErrSchemeMismatch) {
-		kind = wire.Upstream // Trying again would not help.
+		kind = apitypes.Upstream // Trying again would not help.
 	}
 	return kind.Problem(fmt.Errorf("cannot reach the server at %s: %w", c.base, err))
 }
@@ -204,12 +204,12 @@ func (c *Client) unreachable(err error) *wire.Problem {
 func list[T any](ctx context.Context, c *Client, path string, query url.Values, most int) ([]T, error) {
 	items := []T{}
 	for {
-		size := wire.LargestPage
+		size := apitypes.MaxPage
 		if most > 0 {
 			size = min(size, most-len(items))
 		}
 		query.Set("limit", strconv.Itoa(size))
-		page, err := get[wire.Page[T]](ctx, c, path, query)
+		page, err := get[apitypes.Page[T]](ctx, c, path, query)
 		if err != nil {
 			return nil, err
 		}

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/tagplane/tagplane/internal/client"
-	"github.com/tagplane/tagplane/internal/wire"
+	"github.com/tagplane/tagplane/internal/client/apitypes"
 )
 
 func TestALostAnswerIsAskedForAgainOnlyWhereThatIsSafe(t *testing.T) {
@@ -23,13 +23,13 @@ func TestALostAnswerIsAskedForAgainOnlyWhereThatIsSafe(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := c.Deploy(t.Context(), wire.Order{}); err != nil || len(keys) != 2 {
+	if _, err := c.Deploy(t.Context(), apitypes.Order{}); err != nil || len(keys) != 2 {
 		t.Fatalf("deploying took %d requests: %v", len(keys), err)
 	}
 	if first, second := <-keys, <-keys; first == "" || first != second {
 		t.Errorf("the keys were %q and %q", first, second)
 	}
-	if _, err := c.CreateToken(t.Context(), wire.TokenRequest{}); err == nil || len(keys) != 1 {
+	if _, err := c.CreateToken(t.Context(), apitypes.TokenRequest{}); err == nil || len(keys) != 1 {
 		t.Errorf("creating a token took %d requests: %v", len(keys), err)
 	}
 }

@@ -7,26 +7,26 @@ import (
 	"fmt"
 	"net/http"
 
-	"github.com/tagplane/tagplane/internal/reconcile"
-	"github.com/tagplane/tagplane/internal/reconcile/livetags"
-	"github.com/tagplane/tagplane/internal/wire"
+	"github.com/tagplane/tagplane/internal/client/apitypes"
+	"github.com/tagplane/tagplane/internal/tagsync/reconcile"
+	"github.com/tagplane/tagplane/internal/tagsync/reconcile/livetags"
 )
 
 func rulesPath(name string) string { return "/v1/tags/rules/" + segment(name) }
 
 // StoreRules stores a rules file or a Shoot.
-func (c *Client) StoreRules(ctx context.Context, name string, spec wire.RulesSpec) (*wire.Rules, error) {
-	return send[wire.Rules](ctx, c, call{method: http.MethodPut, path: rulesPath(name)}, spec)
+func (c *Client) StoreRules(ctx context.Context, name string, spec apitypes.RulesSpec) (*apitypes.Rules, error) {
+	return send[apitypes.Rules](ctx, c, call{method: http.MethodPut, path: rulesPath(name)}, spec)
 }
 
 // Rules returns stored rules.
-func (c *Client) Rules(ctx context.Context, name string) (*wire.Rules, error) {
-	return get[wire.Rules](ctx, c, rulesPath(name), nil)
+func (c *Client) Rules(ctx context.Context, name string) (*apitypes.Rules, error) {
+	return get[apitypes.Rules](ctx, c, rulesPath(name), nil)
 }
 
 // ListRules lists the stored rules.
-func (c *Client) ListRules(ctx context.Context) ([]wire.Rules, error) {
-	return list[wire.Rules](ctx, c, "/v1/tags/rules", params(), 0)
+func (c *Client) ListRules(ctx context.Context) ([]apitypes.Rules, error) {
+	return list[apitypes.Rules](ctx, c, "/v1/tags/rules", params(), 0)
 }
 
 // DeleteRules removes stored rules.
@@ -44,8 +44,8 @@ func (r reconciler) List(ctx context.Context, search livetags.Search) (*livetags
 	return send[livetags.Listing](ctx, r.c, call{path: "/v1/tags/search", slow: true}, search)
 }
 
-func (r reconciler) plan(ctx context.Context, req wire.PlanRequest) (*livetags.Planned, error) {
-	plan, err := send[wire.Plan](ctx, r.c, call{path: "/v1/tags/plans", slow: true}, req)
+func (r reconciler) plan(ctx context.Context, req apitypes.PlanRequest) (*livetags.Planned, error) {
+	plan, err := send[apitypes.Plan](ctx, r.c, call{path: "/v1/tags/plans", slow: true}, req)
 	if err != nil {
 		return nil, err
 	}
@@ -53,11 +53,11 @@ func (r reconciler) plan(ctx context.Context, req wire.PlanRequest) (*livetags.P
 }
 
 func (r reconciler) Plan(ctx context.Context, req livetags.Request) (*livetags.Planned, error) {
-	return r.plan(ctx, wire.PlanRequest{File: &wire.File{Name: req.File.Name, Text: string(req.File.Text)}, Shoot: req.Shoot})
+	return r.plan(ctx, apitypes.PlanRequest{File: &apitypes.File{Name: req.File.Name, Text: string(req.File.Text)}, Shoot: req.Shoot})
 }
 
 func (r reconciler) PlanUndo(ctx context.Context, run reconcile.RunID) (*reconcile.Plan, error) {
-	planned, err := r.plan(ctx, wire.PlanRequest{Undo: run})
+	planned, err := r.plan(ctx, apitypes.PlanRequest{Undo: run})
 	if err != nil {
 		return nil, err
 	}
@@ -70,8 +70,8 @@ func (r reconciler) Apply(ctx context.Context, plan *reconcile.Plan, options rec
 		return nil, err
 	}
 	result, err := send[reconcile.Result](ctx, r.c, call{path: "/v1/tags/runs", once: true, slow: true},
-		wire.RunRequest{Saved: saved.Bytes(), MaxRemovals: &options.MaxRemovals, SkipStale: !options.Saved})
-	if problem, ok := errors.AsType[*wire.Problem](err); ok && len(problem.Stale) > 0 {
+		apitypes.RunRequest{Saved: saved.Bytes(), MaxRemovals: &options.MaxRemovals, SkipStale: !options.Saved})
+	if problem, ok := errors.AsType[*apitypes.Problem](err); ok && len(problem.Stale) > 0 {
 		return nil, &reconcile.StaleError{Findings: problem.Stale}
 	}
 	return result, err

@@ -52,7 +52,7 @@ func (e Env) Poll(
 		if waited >= patience {
 			return Mark(ErrNotYet, fmt.Errorf("still waiting for %s after %s", what, patience))
 		}
-		after = min(max(after, pause), longestWait)
+		after = min(max(after, pause), maxWait)
 		if err := e.Pause(ctx, after); err != nil {
 			return err
 		}
@@ -60,8 +60,8 @@ func (e Env) Poll(
 	}
 }
 
-// Linger is Await for what may never happen: running out of patience is no error.
-func (e Env) Linger(ctx context.Context, patience time.Duration, done func() (bool, error)) error {
+// WaitBestEffort is Await for what may never happen: running out of patience is no error.
+func (e Env) WaitBestEffort(ctx context.Context, patience time.Duration, done func() (bool, error)) error {
 	var failed error
 	_ = e.Await(ctx, "", patience, func() (ok bool, err error) { // it adds only ErrNotYet, or ctx's error
 		ok, failed = done()

@@ -18,7 +18,7 @@ func TestPatience(t *testing.T) {
 			t.Errorf("got %v after %d looks and %s", err, looks, time.Since(start))
 		}
 		for _, want := range []error{nil, ErrNotYet} {
-			if err := (Env{}).Linger(t.Context(), time.Minute, func() (bool, error) { return false, want }); !errors.Is(err, want) {
+			if err := (Env{}).WaitBestEffort(t.Context(), time.Minute, func() (bool, error) { return false, want }); !errors.Is(err, want) {
 				t.Errorf("lingering gives %v, want %v", err, want)
 			}
 		}

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/tagplane/tagplane/diag"
-	"github.com/tagplane/tagplane/internal/suggest"
+	"github.com/tagplane/tagplane/internal/base/suggest"
 	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/tag"
 )

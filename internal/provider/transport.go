@@ -16,8 +16,8 @@ import (
 	"github.com/tagplane/tagplane/inventory"
 )
 
-// longestWait is the longest Retry-After that is worth waiting for.
-const longestWait = 2 * time.Minute
+// maxWait is the longest Retry-After that is worth waiting for.
+const maxWait = 2 * time.Minute
 
 // Limits is how hard one cloud may be pressed.
 type Limits struct {
@@ -83,7 +83,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		}
 		wait := Backoff(attempt)
 		if resp != nil {
-			if wait = max(wait, RetryAfter(resp.Header, time.Now())); wait > longestWait {
+			if wait = max(wait, RetryAfter(resp.Header, time.Now())); wait > maxWait {
 				return resp, nil
 			}
 			_, _ = io.CopyN(io.Discard, resp.Body, 1<<16) // lets the connection be reused

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/tagplane/tagplane/diag"
-	"github.com/tagplane/tagplane/internal/words"
+	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/placement"
 	"github.com/tagplane/tagplane/tag"
 )

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tagplane/tagplane/internal/words"
+	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/placement"
 	"github.com/tagplane/tagplane/tag"
 )

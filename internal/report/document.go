@@ -5,7 +5,7 @@ package report
 
 import (
 	"github.com/tagplane/tagplane/diag"
-	"github.com/tagplane/tagplane/internal/lease"
+	"github.com/tagplane/tagplane/internal/engine/lease"
 	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/placement"
 	"github.com/tagplane/tagplane/tag"

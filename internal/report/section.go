@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tagplane/tagplane/internal/words"
+	"github.com/tagplane/tagplane/internal/base/words"
 )
 
 // Section is instances that a front shows together. It is never empty.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tagplane/tagplane/internal/tagging"
+	"github.com/tagplane/tagplane/internal/engine/tagging"
 	"github.com/tagplane/tagplane/tag"
 )
 

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tagplane/tagplane/internal/suggest"
-	"github.com/tagplane/tagplane/internal/words"
+	"github.com/tagplane/tagplane/internal/base/suggest"
+	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/placement"
 	"github.com/tagplane/tagplane/tag"

@@ -8,13 +8,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tagplane/tagplane/internal/access"
-	"github.com/tagplane/tagplane/internal/access/sso/ssotest"
-	"github.com/tagplane/tagplane/internal/control"
-	"github.com/tagplane/tagplane/internal/deploy/deploytest"
+	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/server"
+	"github.com/tagplane/tagplane/internal/server/auth"
+	"github.com/tagplane/tagplane/internal/server/auth/sso/ssotest"
+	"github.com/tagplane/tagplane/internal/server/deploy/deploytest"
 	"github.com/tagplane/tagplane/internal/server/servertest"
-	"github.com/tagplane/tagplane/internal/wire"
+	"github.com/tagplane/tagplane/internal/server/service"
 )
 
 func TestTokensAndSessionsEnd(t *testing.T) {
@@ -68,7 +68,7 @@ func TestTheFirstTokenIsMadeOnce(t *testing.T) {
 }
 
 func TestEachTokenHasItsOwnRate(t *testing.T) {
-	s := servertest.Start(t, server.Config{Control: control.Config{Rate: 0.001}})
+	s := servertest.Start(t, server.Config{Control: service.Config{Rate: 0.001}})
 	token := s.Token("eager", "admin").Secret
 	expect(t, s.Do(token, "GET /v1/me", ""), 200)
 	got := s.Do(token, "GET /v1/me", "")
@@ -78,7 +78,7 @@ func TestEachTokenHasItsOwnRate(t *testing.T) {
 }
 
 func TestBadTokensAreLimitedAndStopNoGoodOne(t *testing.T) {
-	s := servertest.Start(t, server.Config{Control: control.Config{Rate: 1}})
+	s := servertest.Start(t, server.Config{Control: service.Config{Rate: 1}})
 	fresh := s.Token("fresh", "admin").Secret
 	expect(t, s.Do("guess", "GET /v1/me", ""), 401)
 	expect(t, s.Do("guess", "GET /v1/me", ""), 429, "bad tokens")
@@ -134,8 +134,8 @@ func TestAnotherProjectLooksLikeNone(t *testing.T) {
 func withProvider(t *testing.T) (*servertest.Server, *ssotest.Provider) {
 	idp := ssotest.Start(t)
 	return start(t, func(c *server.Config) {
-		c.OIDC = idp.Config(map[string]access.Grants{
-			"ops": {{Role: access.Admin}}, "web": {{Role: access.Member, Project: "web"}}, "all": {{Role: access.Viewer, Project: "*"}},
+		c.OIDC = idp.Config(map[string]auth.Grants{
+			"ops": {{Role: auth.Admin}}, "web": {{Role: auth.Member, Project: "web"}}, "all": {{Role: auth.Viewer, Project: "*"}},
 		})
 	}), idp
 }
@@ -187,7 +187,7 @@ func TestSigningInByAuthorizationCode(t *testing.T) {
 		return attempt, back.Query()
 	}
 	refused := func(why, attempt string, query url.Values) {
-		if _, err := s.SSO.Finish(ctx, callback, attempt, query); wire.KindOf(err) != wire.Unauthenticated {
+		if _, err := s.SSO.Finish(ctx, callback, attempt, query); apitypes.KindOf(err) != apitypes.Unauthenticated {
 			t.Errorf("%s: %v", why, err)
 		}
 	}

@@ -9,16 +9,16 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tagplane/tagplane/internal/control"
-	"github.com/tagplane/tagplane/internal/deploy"
-	"github.com/tagplane/tagplane/internal/deploy/deploytest"
 	"github.com/tagplane/tagplane/internal/server"
+	"github.com/tagplane/tagplane/internal/server/deploy"
+	"github.com/tagplane/tagplane/internal/server/deploy/deploytest"
 	"github.com/tagplane/tagplane/internal/server/servertest"
+	"github.com/tagplane/tagplane/internal/server/service"
 )
 
 // No body that a member sends is the server's own failure, or tells of another project.
 func FuzzBodies(f *testing.F) {
-	s := servertest.Start(f, server.Config{Control: control.Config{Engine: deploy.Config{
+	s := servertest.Start(f, server.Config{Control: service.Config{Engine: deploy.Config{
 		Open: deploytest.NewCloud().Open, Logger: slog.New(slog.DiscardHandler),
 	}}})
 	s.Apply(servertest.Estate)

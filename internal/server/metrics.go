@@ -6,7 +6,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 
-	"github.com/tagplane/tagplane/internal/store"
+	"github.com/tagplane/tagplane/internal/server/store"
 )
 
 // metrics need no token, so no label names a project, a person or a deployment.

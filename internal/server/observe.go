@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/tagplane/tagplane/internal/api"
+	"github.com/tagplane/tagplane/internal/server/api"
 )
 
 // statusClientGone is what nginx logs for a client that did not wait for its answer.

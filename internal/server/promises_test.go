@@ -10,10 +10,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/server"
 	"github.com/tagplane/tagplane/internal/server/servertest"
 	"github.com/tagplane/tagplane/internal/testkit/promise"
-	"github.com/tagplane/tagplane/internal/wire"
 )
 
 // schema is as much of JSON Schema as the API's document uses.
@@ -134,7 +134,7 @@ func TestTheAPIKeepsItsPromises(t *testing.T) {
 	var doc openAPI
 	s.Must(json.Unmarshal([]byte(s.Do("", "GET /openapi.json", "").Body), &doc))
 	lines := doc.promises()
-	for _, kind := range wire.Invalid.Choices() {
+	for _, kind := range apitypes.Invalid.Choices() {
 		lines = append(lines, fmt.Sprintf("problem %s is %d", kind, kind.Status()))
 	}
 	promise.Keep(t, "testdata/api.txt", lines)

@@ -9,7 +9,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/tagplane/tagplane/internal/api"
+	"github.com/tagplane/tagplane/internal/server/api"
 )
 
 const probeTimeout = 3 * time.Second

@@ -5,11 +5,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tagplane/tagplane/internal/deploy/deploytest"
-	"github.com/tagplane/tagplane/internal/discover"
+	"github.com/tagplane/tagplane/internal/client/apitypes"
+	"github.com/tagplane/tagplane/internal/provider/discover"
 	"github.com/tagplane/tagplane/internal/server"
+	"github.com/tagplane/tagplane/internal/server/deploy/deploytest"
 	"github.com/tagplane/tagplane/internal/server/servertest"
-	"github.com/tagplane/tagplane/internal/wire"
 	"github.com/tagplane/tagplane/inventory"
 )
 
@@ -30,12 +30,12 @@ func TestAccountsAndRulesFollowTheSchedule(t *testing.T) {
 	has := func(text string) func(string) bool {
 		return func(body string) bool { return strings.Contains(body, text) }
 	}
-	store := func(name string, spec wire.RulesSpec) {
+	store := func(name string, spec apitypes.RulesSpec) {
 		_, err := s.Admin.StoreRules(ctx, name, spec)
 		s.Must(err)
 	}
-	store("cost", wire.RulesSpec{Text: servertest.Rules, Enforce: true})
-	store("draft", wire.RulesSpec{Text: strings.NewReplacer("platform", "other", "cost-center", "draft").Replace(servertest.Rules)})
+	store("cost", apitypes.RulesSpec{Text: servertest.Rules, Enforce: true})
+	store("draft", apitypes.RulesSpec{Text: strings.NewReplacer("platform", "other", "cost-center", "draft").Replace(servertest.Rules)})
 	within("GET /v1/computes", has("eu-a"))
 	within("GET /v1/tags/rules/cost", has("in sync"))
 	if tags := cloud.Tags("vm-1").Strings(); strings.Join(tags, " ") != "cost-center:42" {
@@ -43,7 +43,7 @@ func TestAccountsAndRulesFollowTheSchedule(t *testing.T) {
 	}
 
 	cloud.SetComputes("eu-b")
-	store("cost", wire.RulesSpec{Text: strings.Replace(servertest.Rules, "cost-center", "centre", 1), Enforce: true})
+	store("cost", apitypes.RulesSpec{Text: strings.Replace(servertest.Rules, "cost-center", "centre", 1), Enforce: true})
 	within("GET /v1/computes", func(body string) bool { return has("eu-b")(body) && !has("eu-a")(body) })
 	within("GET /v1/tags/rules/cost", has("at most 0 are allowed"))
 	expect(t, s.Do(admin, "GET /v1/audit?actor=schedule", ""), 200, "imported cloud into imported/cloud.yaml", "run 1 finished, 1 applied")

@@ -10,10 +10,10 @@ import (
 	"path/filepath"
 	"sync/atomic"
 
-	"github.com/tagplane/tagplane/internal/access/sso"
-	"github.com/tagplane/tagplane/internal/control"
-	"github.com/tagplane/tagplane/internal/deploy/seal"
-	"github.com/tagplane/tagplane/internal/store"
+	"github.com/tagplane/tagplane/internal/server/auth/sso"
+	"github.com/tagplane/tagplane/internal/server/seal"
+	"github.com/tagplane/tagplane/internal/server/service"
+	"github.com/tagplane/tagplane/internal/server/store"
 )
 
 // keyFile is the name of the secret key in a data folder.
@@ -26,7 +26,7 @@ type Config struct {
 	// SecretKey is needed with Database. Without it, a data folder has its own.
 	SecretKey string
 	// Control is the service's configuration, less the store, the key and Verify.
-	Control control.Config
+	Control service.Config
 	// OIDC is nil if there is no identity provider.
 	OIDC *sso.Config
 	// PublicURL is where browsers reach the server, without a final slash. It may be empty.
@@ -37,7 +37,7 @@ type Config struct {
 
 // Server is one replica.
 type Server struct {
-	Service *control.Service
+	Service *service.Service
 	// SSO is nil if there is no identity provider.
 	SSO       *sso.Provider
 	PublicURL string
@@ -51,19 +51,19 @@ type Server struct {
 
 // Open connects to the database and brings its tables up to date. Serve does the rest.
 func Open(ctx context.Context, config Config) (_ *Server, err error) {
-	service := config.Control
-	s := &Server{PublicURL: config.PublicURL, Logger: cmp.Or(service.Engine.Logger, slog.New(slog.DiscardHandler))}
+	control := config.Control
+	s := &Server{PublicURL: config.PublicURL, Logger: cmp.Or(control.Engine.Logger, slog.New(slog.DiscardHandler))}
 	if config.OIDC != nil {
 		if s.SSO, err = sso.New(*config.OIDC); err != nil {
 			return nil, err
 		}
-		service.Verify = s.SSO.Verify
+		control.Verify = s.SSO.Verify
 	}
-	if s.store, service.Engine.Key, err = openStore(ctx, config); err != nil {
+	if s.store, control.Engine.Key, err = openStore(ctx, config); err != nil {
 		return nil, err
 	}
-	service.Engine.Store = s.store
-	if s.Service, err = control.New(service); err == nil {
+	control.Engine.Store = s.store
+	if s.Service, err = service.New(control); err == nil {
 		s.Handler, err = s.routes(config.Pages)
 	}
 	if err != nil {
@@ -82,10 +82,10 @@ func openStore(ctx context.Context, config Config) (db *store.Store, key *seal.K
 		if key == nil {
 			return nil, nil, errors.New("PostgreSQL needs TAGPLANE_SECRET_KEY, the same on every replica; `openssl rand -hex 32` makes one")
 		}
-		db, err = store.OpenPostgres(ctx, config.Database, control.Schemas()...)
+		db, err = store.OpenPostgres(ctx, config.Database, service.Schemas()...)
 		return db, key, err
 	}
-	if db, err = store.OpenFolder(ctx, config.Data, control.Schemas()...); err != nil || key != nil {
+	if db, err = store.OpenFolder(ctx, config.Data, service.Schemas()...); err != nil || key != nil {
 		return db, key, err
 	}
 	if key, err = seal.LoadKey(filepath.Join(config.Data, keyFile)); err != nil {

@@ -15,11 +15,11 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/tagplane/tagplane/internal/deploy/deploytest"
+	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/server"
+	"github.com/tagplane/tagplane/internal/server/deploy/deploytest"
 	"github.com/tagplane/tagplane/internal/server/servertest"
-	"github.com/tagplane/tagplane/internal/store/storetest"
-	"github.com/tagplane/tagplane/internal/wire"
+	"github.com/tagplane/tagplane/internal/server/store/storetest"
 )
 
 const admin = servertest.AdminToken
@@ -51,8 +51,8 @@ func eventually(t *testing.T, what string, done func() bool) {
 	}
 }
 
-func reservation(project, name string) wire.Order {
-	return wire.Order{Request: wire.Request{Template: deploytest.Machine, Project: project, Deployment: name}, ReserveOnly: true}
+func reservation(project, name string) apitypes.Order {
+	return apitypes.Order{Request: apitypes.Request{Template: deploytest.Machine, Project: project, Deployment: name}, ReserveOnly: true}
 }
 
 func TestEveryRouteWithEveryRole(t *testing.T) { servertest.TryEveryRoute(t, server.Config{}) }
@@ -105,7 +105,7 @@ func TestBadRequestsGetProblemDocuments(t *testing.T) {
 		}
 	}
 	expect(t, s.Do("", "GET /v1/nothing", ""), 401)
-	logged, err := s.Admin.Audit(t.Context(), wire.AuditQuery{})
+	logged, err := s.Admin.Audit(t.Context(), apitypes.AuditQuery{})
 	if err != nil || len(logged) != 1 {
 		t.Errorf("after one change the audit log has %v, %v", logged, err)
 	}
@@ -132,15 +132,15 @@ func TestARequestOpensNoFile(t *testing.T) {
 	offered, other := t.TempDir(), filepath.Join(t.TempDir(), "file")
 	s := start(t, func(c *server.Config) { c.Control.Engine.AccountFiles = offered })
 	s.Must(os.WriteFile(other, []byte(deploytest.Machine), 0o600))
-	for text, want := range map[string]wire.Kind{
-		fmt.Sprintf("hooks: [{name: a, topic: compute.allocation.pre, file: %q}]", other): wire.Invalid,
-		fmt.Sprintf("accounts: [{name: a, type: aws, caFile: %q}]", other):                wire.Invalid,
-		fmt.Sprintf("accounts: [{name: a, type: aws, caFile: %q}]", offered+"/../ca.pem"): wire.Invalid,
-		fmt.Sprintf("accounts: [{name: a, type: kubernetes, kubeconfig: %q}]", "config"):  wire.Invalid,
-		fmt.Sprintf("integrations: [{name: a, caFile: %q}]", other):                       wire.Invalid,
+	for text, want := range map[string]apitypes.Kind{
+		fmt.Sprintf("hooks: [{name: a, topic: compute.allocation.pre, file: %q}]", other): apitypes.Invalid,
+		fmt.Sprintf("accounts: [{name: a, type: aws, caFile: %q}]", other):                apitypes.Invalid,
+		fmt.Sprintf("accounts: [{name: a, type: aws, caFile: %q}]", offered+"/../ca.pem"): apitypes.Invalid,
+		fmt.Sprintf("accounts: [{name: a, type: kubernetes, kubeconfig: %q}]", "config"):  apitypes.Invalid,
+		fmt.Sprintf("integrations: [{name: a, caFile: %q}]", other):                       apitypes.Invalid,
 		fmt.Sprintf("accounts: [{name: a, type: aws, caFile: %q}]", offered+"/vc-ca.pem"): "",
 	} {
-		if _, err := s.Admin.Apply(t.Context(), wire.Application{Inventory: servertest.Inventory(text)}); wire.KindOf(err) != want {
+		if _, err := s.Admin.Apply(t.Context(), apitypes.Application{Inventory: servertest.Inventory(text)}); apitypes.KindOf(err) != want {
 			t.Errorf("%s: %v", text, err)
 		}
 	}
@@ -184,7 +184,7 @@ func TestIdempotencyKeys(t *testing.T) {
 		t.Errorf("a repeat got %+v, %v", again, err)
 	}
 	order.Deployment = "other"
-	if _, err := s.Admin.Deploy(ctx, order); wire.KindOf(err) != wire.Conflict {
+	if _, err := s.Admin.Deploy(ctx, order); apitypes.KindOf(err) != apitypes.Conflict {
 		t.Errorf("another request with the key got %v", err)
 	}
 	if theirs, err := s.Client(s.Token("ana", "member:web").Secret).Deploy(ctx, order); err != nil || theirs.Repeated {
@@ -193,12 +193,12 @@ func TestIdempotencyKeys(t *testing.T) {
 
 	clock.Advance(20 * deploytest.Day)
 	for range 2 {
-		d, err := s.Admin.Extend(ctx, first.Deployment.ID, wire.Extension{Days: 5, IdempotencyKey: "more"})
+		d, err := s.Admin.Extend(ctx, first.Deployment.ID, apitypes.Extension{Days: 5, IdempotencyKey: "more"})
 		if err != nil || d.ExpiresAt.Sub(first.Deployment.ExpiresAt) != 5*deploytest.Day {
 			t.Errorf("extending gave %+v, %v", d, err)
 		}
 	}
-	if _, err := s.Admin.Extend(ctx, first.Deployment.ID, wire.Extension{Days: 6, IdempotencyKey: "more"}); wire.KindOf(err) != wire.Conflict {
+	if _, err := s.Admin.Extend(ctx, first.Deployment.ID, apitypes.Extension{Days: 6, IdempotencyKey: "more"}); apitypes.KindOf(err) != apitypes.Conflict {
 		t.Errorf("another extension with the key got %v", err)
 	}
 }
@@ -214,7 +214,7 @@ func TestPagesOfOneAddUpToTheList(t *testing.T) {
 		s.Must(err)
 	}
 	for _, list := range []string{"tokens", "audit", "inventory/revisions", "projects", "computes", "templates", "tags/rules", "deployments"} {
-		read := func(query string) (page wire.Page[json.RawMessage]) {
+		read := func(query string) (page apitypes.Page[json.RawMessage]) {
 			got := s.Do(admin, "GET /v1/"+list+query, "")
 			expect(t, got, http.StatusOK)
 			s.Must(json.Unmarshal([]byte(got.Body), &page))

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/tagplane/tagplane/diag"
-	"github.com/tagplane/tagplane/internal/suggest"
+	"github.com/tagplane/tagplane/internal/base/suggest"
 )
 
 // Kind is the type of a Node.

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/tagplane/tagplane/diag"
-	"github.com/tagplane/tagplane/internal/expr"
-	"github.com/tagplane/tagplane/internal/suggest"
+	"github.com/tagplane/tagplane/internal/base/suggest"
+	"github.com/tagplane/tagplane/internal/template/expr"
 )
 
 // Check returns all that is wrong or odd whatever the inputs are, in every

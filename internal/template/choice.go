@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/tagplane/tagplane/internal/expr"
+	"github.com/tagplane/tagplane/internal/template/expr"
 )
 
 // Choice is what there is to try for one input, or for one field of an object.
@@ -21,8 +21,8 @@ type Choice struct {
 	Complete bool
 }
 
-// longestTried bounds the arrays that are made up.
-const longestTried = 32
+// maxTried bounds the arrays that are made up.
+const maxTried = 32
 
 // Choices returns a Choice for each input, and for each field in place of an object.
 func (t *Template) Choices(groups *Groups) []Choice {
@@ -122,12 +122,12 @@ func (in *Input) arrays() []expr.Value {
 	if len(items) == 0 {
 		return lists
 	}
-	shortest, longest := 1, min(len(items), longestTried)
+	shortest, longest := 1, min(len(items), maxTried)
 	if in.MinItems != nil {
-		shortest = int(min(max(*in.MinItems, 1), longestTried))
+		shortest = int(min(max(*in.MinItems, 1), maxTried))
 	}
 	if in.MaxItems != nil {
-		longest = int(min(max(*in.MaxItems, 0), longestTried))
+		longest = int(min(max(*in.MaxItems, 0), maxTried))
 	}
 	for _, item := range items {
 		lists = append(lists, expr.List(slices.Repeat([]expr.Value{item}, shortest)...))

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/tagplane/tagplane/diag"
-	"github.com/tagplane/tagplane/internal/expr"
+	"github.com/tagplane/tagplane/internal/template/expr"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/tagplane/tagplane/diag"
-	"github.com/tagplane/tagplane/internal/expr"
 	"github.com/tagplane/tagplane/internal/source"
+	"github.com/tagplane/tagplane/internal/template/expr"
 	"github.com/tagplane/tagplane/inventory"
 )
 

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/tagplane/tagplane/internal/expr"
+	"github.com/tagplane/tagplane/internal/template/expr"
 	"github.com/tagplane/tagplane/placement"
 	"github.com/tagplane/tagplane/tag"
 )

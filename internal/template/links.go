@@ -1,7 +1,7 @@
 package template
 
 import (
-	"github.com/tagplane/tagplane/internal/expr"
+	"github.com/tagplane/tagplane/internal/template/expr"
 	"github.com/tagplane/tagplane/placement"
 )
 

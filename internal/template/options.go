@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/tagplane/tagplane/internal/expr"
+	"github.com/tagplane/tagplane/internal/template/expr"
 	"github.com/tagplane/tagplane/placement"
 )
 

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/tagplane/tagplane/diag"
-	"github.com/tagplane/tagplane/internal/expr"
+	"github.com/tagplane/tagplane/internal/base/suggest"
 	"github.com/tagplane/tagplane/internal/source/tagnode"
-	"github.com/tagplane/tagplane/internal/suggest"
+	"github.com/tagplane/tagplane/internal/template/expr"
 	"github.com/tagplane/tagplane/placement"
 	"github.com/tagplane/tagplane/tag"
 )

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/tagplane/tagplane/diag"
-	"github.com/tagplane/tagplane/internal/expr"
-	"github.com/tagplane/tagplane/internal/suggest"
+	"github.com/tagplane/tagplane/internal/base/suggest"
+	"github.com/tagplane/tagplane/internal/template/expr"
 )
 
 // Reference is a mention of an input, a resource or another root in an

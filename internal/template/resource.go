@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/tagplane/tagplane/internal/expr"
+	"github.com/tagplane/tagplane/internal/template/expr"
 	"github.com/tagplane/tagplane/placement"
 )
 

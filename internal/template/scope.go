@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/tagplane/tagplane/diag"
-	"github.com/tagplane/tagplane/internal/expr"
-	"github.com/tagplane/tagplane/internal/suggest"
+	"github.com/tagplane/tagplane/internal/base/suggest"
+	"github.com/tagplane/tagplane/internal/template/expr"
 )
 
 // scope gives expressions their roots. Self is nil outside an instance.

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/tagplane/tagplane/diag"
-	"github.com/tagplane/tagplane/internal/expr"
 	"github.com/tagplane/tagplane/internal/source/tagnode"
+	"github.com/tagplane/tagplane/internal/template/expr"
 	"github.com/tagplane/tagplane/placement"
 	"github.com/tagplane/tagplane/tag"
 )

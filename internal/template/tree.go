@@ -8,8 +8,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/tagplane/tagplane/diag"
-	"github.com/tagplane/tagplane/internal/expr"
 	"github.com/tagplane/tagplane/internal/source"
+	"github.com/tagplane/tagplane/internal/template/expr"
 )
 
 // tree is a compiled value: a scalar with its program, or a list or a map of trees.

@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"github.com/tagplane/tagplane/diag"
-	"github.com/tagplane/tagplane/internal/expr"
+	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/internal/source"
 	"github.com/tagplane/tagplane/internal/source/yamlout"
-	"github.com/tagplane/tagplane/internal/words"
+	"github.com/tagplane/tagplane/internal/template/expr"
 )
 
 // Values are the values given for inputs. A key is an input's name, or the path

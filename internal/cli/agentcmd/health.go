@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/cli/nodeui"
 	"github.com/tagplane/tagplane/internal/node/catalog"
@@ -15,7 +16,6 @@ import (
 	"github.com/tagplane/tagplane/internal/node/health/disks"
 	"github.com/tagplane/tagplane/internal/node/health/tamper"
 	"github.com/tagplane/tagplane/internal/source"
-	"github.com/tagplane/tagplane/internal/words"
 )
 
 func healthCommand(s *shared) *cobra.Command {

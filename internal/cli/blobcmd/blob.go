@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tagplane/tagplane/internal/blob"
+	"github.com/tagplane/tagplane/internal/base/suggest"
 	"github.com/tagplane/tagplane/internal/cli/console"
-	"github.com/tagplane/tagplane/internal/suggest"
+	"github.com/tagplane/tagplane/internal/provider/azure/blob"
 	"github.com/tagplane/tagplane/inventory"
 )
 

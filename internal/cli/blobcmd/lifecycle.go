@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tagplane/tagplane/internal/blob"
 	"github.com/tagplane/tagplane/internal/cli/console"
+	"github.com/tagplane/tagplane/internal/provider/azure/blob"
 )
 
 type lifecycleReport struct {

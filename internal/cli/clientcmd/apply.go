@@ -8,12 +8,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/base/words"
+	"github.com/tagplane/tagplane/internal/check/impact"
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/cli/lintcmd"
-	"github.com/tagplane/tagplane/internal/deploy/bundle"
-	"github.com/tagplane/tagplane/internal/impact"
-	"github.com/tagplane/tagplane/internal/wire"
-	"github.com/tagplane/tagplane/internal/words"
+	"github.com/tagplane/tagplane/internal/client/apitypes"
+	"github.com/tagplane/tagplane/internal/server/bundle"
 	"github.com/tagplane/tagplane/inventory"
 )
 
@@ -24,9 +24,9 @@ type applying struct {
 
 // applied is what apply prints as JSON.
 type applied struct {
-	*wire.Preview
+	*apitypes.Preview
 	// Revision is nil if nothing was stored.
-	Revision *wire.Revision `json:"revision,omitempty"`
+	Revision *apitypes.Revision `json:"revision,omitempty"`
 }
 
 func apply(c *console.Console) *cobra.Command {
@@ -56,7 +56,7 @@ func (a *applying) run(ctx context.Context, s session) error {
 		return err
 	}
 	s.Warn(local.Warnings...)
-	inv, err := wire.InventoryOf(files)
+	inv, err := apitypes.InventoryOf(files)
 	if err != nil {
 		return err
 	}
@@ -76,14 +76,14 @@ func (a *applying) run(ctx context.Context, s session) error {
 		}
 		return err
 	}
-	stored, err := s.server.Apply(ctx, wire.Application{Inventory: inv, Base: &preview.Base})
+	stored, err := s.server.Apply(ctx, apitypes.Application{Inventory: inv, Base: &preview.Base})
 	if err != nil {
 		return err
 	}
 	return show(s, applied{preview, &stored.Revision}, "\n"+sentence("Stored as revision %d.", stored.Revision.Number))
 }
 
-func (a *applying) agree(s session, preview *wire.Preview) error {
+func (a *applying) agree(s session, preview *apitypes.Preview) error {
 	var inUse diag.List
 	for _, use := range preview.InUse {
 		inUse.Errorf(diag.Pos{}, "%s; keep it, or delete the deployments first", use)
@@ -101,7 +101,7 @@ func (a *applying) agree(s session, preview *wire.Preview) error {
 	return s.Confirm("Store this inventory?")
 }
 
-func previewText(s session, preview *wire.Preview) string {
+func previewText(s session, preview *apitypes.Preview) string {
 	if preview.Unchanged {
 		return sentence("The server has this inventory already, as revision %d.", preview.Base)
 	}

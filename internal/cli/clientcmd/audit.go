@@ -8,13 +8,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tagplane/tagplane/internal/access"
 	"github.com/tagplane/tagplane/internal/cli/console"
-	"github.com/tagplane/tagplane/internal/wire"
+	"github.com/tagplane/tagplane/internal/client/apitypes"
+	"github.com/tagplane/tagplane/internal/server/auth"
 )
 
 type auditList struct {
-	Entries []access.Entry `json:"entries"`
+	Entries []auth.Entry `json:"entries"`
 }
 
 func audit(c *console.Console) *cobra.Command {
@@ -22,7 +22,7 @@ func audit(c *console.Console) *cobra.Command {
 		Use: "audit", Short: "Read the server's audit log, newest first", Args: cobra.NoArgs,
 		Example: "  tagplane audit --project web\n  tagplane audit --action deployment.delete --limit 0 -o json",
 	}
-	var q wire.AuditQuery
+	var q apitypes.AuditQuery
 	flags := cmd.Flags()
 	flags.StringVar(&q.Project, "project", "", "only the entries of the project `NAME`")
 	flags.StringVar(&q.Actor, "actor", "", "only what `NAME` did")
@@ -37,7 +37,7 @@ func audit(c *console.Console) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		text := table(s, "entries", entries, []string{"TIME", "ACTOR", "ACTION", "WHAT"}, func(e access.Entry) []string {
+		text := table(s, "entries", entries, []string{"TIME", "ACTOR", "ACTION", "WHAT"}, func(e auth.Entry) []string {
 			what := strings.TrimPrefix(e.Project+"/"+e.Target, "/")
 			if what != "" && e.Detail != "" {
 				what += ": "

@@ -15,10 +15,10 @@ import (
 	"github.com/tagplane/tagplane/internal/cli/placecmd"
 	"github.com/tagplane/tagplane/internal/cli/reconcilecmd"
 	"github.com/tagplane/tagplane/internal/cli/serverflag"
-	"github.com/tagplane/tagplane/internal/deploy/deploytest"
 	"github.com/tagplane/tagplane/internal/hook/sandbox"
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/server"
+	"github.com/tagplane/tagplane/internal/server/deploy/deploytest"
 	"github.com/tagplane/tagplane/internal/server/servertest"
 	"github.com/tagplane/tagplane/inventory"
 )

@@ -11,7 +11,7 @@ import (
 	"github.com/tagplane/tagplane/internal/cli/inputflags"
 	"github.com/tagplane/tagplane/internal/cli/placecmd"
 	"github.com/tagplane/tagplane/internal/cli/serverflag"
-	"github.com/tagplane/tagplane/internal/wire"
+	"github.com/tagplane/tagplane/internal/client/apitypes"
 )
 
 type deploying struct {
@@ -20,7 +20,7 @@ type deploying struct {
 	inputs  *inputflags.Flags
 	output  *placecmd.Output
 	wait    *waiting
-	order   wire.Order
+	order   apitypes.Order
 	stored  bool
 }
 
@@ -59,7 +59,7 @@ func (d *deploying) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if c.Strict() {
-		doc, err := server.Simulate(ctx, wire.Simulation{Request: d.order.Request})
+		doc, err := server.Simulate(ctx, apitypes.Simulation{Request: d.order.Request})
 		if err != nil {
 			return err
 		}
@@ -68,7 +68,7 @@ func (d *deploying) run(cmd *cobra.Command, args []string) error {
 		}
 	}
 	deployed, err := server.Deploy(ctx, d.order)
-	if problem, ok := errors.AsType[*wire.Problem](err); ok && problem.Placement != nil {
+	if problem, ok := errors.AsType[*apitypes.Problem](err); ok && problem.Placement != nil {
 		return cmp.Or(d.output.PrintRemote(problem.Placement), err)
 	} else if err != nil {
 		return err
@@ -80,9 +80,9 @@ func (d *deploying) run(cmd *cobra.Command, args []string) error {
 	switch {
 	case err != nil:
 		return err
-	case settled.Status == wire.Failed:
+	case settled.Status == apitypes.Failed:
 		return console.Unavailable(errors.New("provisioning failed, and was rolled back: " + settled.Cause))
-	case settled.Status == wire.Deleted:
+	case settled.Status == apitypes.Deleted:
 		return console.No(errors.New("the deployment has been deleted"))
 	}
 	c.Notef("%s", strings.TrimSpace(state(settled)))

@@ -8,13 +8,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/internal/cli/console"
-	"github.com/tagplane/tagplane/internal/wire"
-	"github.com/tagplane/tagplane/internal/words"
+	"github.com/tagplane/tagplane/internal/client/apitypes"
 )
 
 type deploymentList struct {
-	Deployments []wire.Deployment `json:"deployments"`
+	Deployments []apitypes.Deployment `json:"deployments"`
 }
 
 func deployments(c *console.Console) *cobra.Command {
@@ -28,7 +28,7 @@ func listDeployments(c *console.Console) *cobra.Command {
 		Use: "list", Short: "List the deployments of your projects, oldest first", Args: cobra.NoArgs,
 		Example: "  tagplane deployments list --project web --status ready",
 	}
-	var q wire.DeploymentQuery
+	var q apitypes.DeploymentQuery
 	cmd.Flags().StringVar(&q.Project, "project", "", "only those of the project `NAME`")
 	cmd.Flags().StringVar(&q.Status, "status", "", "only those with this `STATUS` (default: all but deleted)")
 	return connect(c, cmd, func(ctx context.Context, s session) error {
@@ -36,7 +36,7 @@ func listDeployments(c *console.Console) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		text := table(s, "deployments", all, []string{"NAME", "PROJECT", "STATUS", "EXPIRES", "REQUESTER"}, func(d wire.Deployment) []string {
+		text := table(s, "deployments", all, []string{"NAME", "PROJECT", "STATUS", "EXPIRES", "REQUESTER"}, func(d apitypes.Deployment) []string {
 			return []string{d.Name, d.Project, string(d.Status), minute(d.ExpiresAt), d.Requester}
 		})
 		return show(s, deploymentList{all}, text)
@@ -44,7 +44,7 @@ func listDeployments(c *console.Console) *cobra.Command {
 }
 
 // onDeployment makes cmd run work on the deployment that its first argument names.
-func onDeployment(c *console.Console, cmd *cobra.Command, work func(context.Context, session, *wire.Deployment) error) *cobra.Command {
+func onDeployment(c *console.Console, cmd *cobra.Command, work func(context.Context, session, *apitypes.Deployment) error) *cobra.Command {
 	project := cmd.Flags().String("project", "", "its project's `NAME`, if several have a deployment of that name")
 	return connect(c, cmd, func(ctx context.Context, s session) error {
 		d, err := find(ctx, s, *project, s.args[0])
@@ -56,11 +56,11 @@ func onDeployment(c *console.Console, cmd *cobra.Command, work func(context.Cont
 }
 
 // find takes a name, or an id, which also finds a deployment that was deleted.
-func find(ctx context.Context, s session, project, name string) (*wire.Deployment, error) {
+func find(ctx context.Context, s session, project, name string) (*apitypes.Deployment, error) {
 	if name == "" {
 		return nil, errors.New("the deployment's name is empty")
 	}
-	named, err := s.server.Deployments(ctx, wire.DeploymentQuery{Project: project, Name: name})
+	named, err := s.server.Deployments(ctx, apitypes.DeploymentQuery{Project: project, Name: name})
 	switch {
 	case err != nil:
 		return nil, err
@@ -74,7 +74,7 @@ func find(ctx context.Context, s session, project, name string) (*wire.Deploymen
 		return nil, fmt.Errorf("several projects have a deployment named %q; give --project %s", name, words.Any(projects))
 	}
 	d, err := s.server.Deployment(ctx, name)
-	if wire.KindOf(err) == wire.NotFound || err == nil && project != "" && d.Project != project {
+	if apitypes.KindOf(err) == apitypes.NotFound || err == nil && project != "" && d.Project != project {
 		return nil, fmt.Errorf("you have no deployment named %q; `tagplane deployments list` shows them", name)
 	}
 	return d, err
@@ -86,17 +86,17 @@ func tagDeployment(c *console.Console) *cobra.Command {
 		Example: "  tagplane deployments tag shop owner=ana --remove temporary\n  tagplane deployments tag shop tier=front --resource web",
 		Args:    cobra.MinimumNArgs(1),
 	}
-	var change wire.TagChange
+	var change apitypes.TagChange
 	cmd.Flags().StringArrayVar(&change.Remove, "remove", nil, "take the `KEY` off; repeatable")
 	cmd.Flags().StringArrayVar(&change.Resources, "resource", nil, "only the resource `NAME`, such as app or app[0]; repeatable")
 	wait := addWait(cmd)
-	return onDeployment(c, cmd, func(ctx context.Context, s session, d *wire.Deployment) error {
+	return onDeployment(c, cmd, func(ctx context.Context, s session, d *apitypes.Deployment) error {
 		for _, text := range s.args[1:] {
 			key, value, paired := strings.Cut(text, "=")
 			if !paired {
 				key, value, _ = strings.Cut(text, ":")
 			}
-			change.Set = append(change.Set, wire.Pair{Key: key, Value: value})
+			change.Set = append(change.Set, apitypes.Pair{Key: key, Value: value})
 		}
 		tagged, err := s.server.Tag(ctx, d.ID, change)
 		if err != nil {
@@ -112,10 +112,10 @@ func extendDeployment(c *console.Console) *cobra.Command {
 		Use: "extend NAME", Short: "Extend a deployment's lease, within its project's policies",
 		Example: "  tagplane deployments extend shop --days 14", Args: cobra.ExactArgs(1),
 	}
-	var x wire.Extension
+	var x apitypes.Extension
 	cmd.Flags().Int64Var(&x.Days, "days", 0, "add `N` days (default: as many as the policies allow)")
 	wait := addWait(cmd)
-	return onDeployment(c, cmd, func(ctx context.Context, s session, d *wire.Deployment) error {
+	return onDeployment(c, cmd, func(ctx context.Context, s session, d *apitypes.Deployment) error {
 		if cmd.Flags().Changed("days") && x.Days < 1 {
 			return errors.New("--days is at least 1")
 		}
@@ -137,8 +137,8 @@ and its name. It asks first, unless the deployment has nothing in any cloud.`,
 	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask before deleting")
 	force := cmd.Flags().Bool("force", false, "pass over hooks that fail and resources that cannot be removed (administrators)")
 	wait := addWait(cmd)
-	return onDeployment(c, cmd, func(ctx context.Context, s session, d *wire.Deployment) error {
-		if !*yes && !d.ReserveOnly && d.Status != wire.Failed && d.Status != wire.Deleted {
+	return onDeployment(c, cmd, func(ctx context.Context, s session, d *apitypes.Deployment) error {
+		if !*yes && !d.ReserveOnly && d.Status != apitypes.Failed && d.Status != apitypes.Deleted {
 			if err := s.Confirm(fmt.Sprintf("Delete the machines and volumes of %s, in the project %s?", d.Name, d.Project)); err != nil {
 				return err
 			}

@@ -10,13 +10,13 @@ import (
 
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/cli/reconcilecmd"
-	"github.com/tagplane/tagplane/internal/reconcile"
+	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/source"
-	"github.com/tagplane/tagplane/internal/wire"
+	"github.com/tagplane/tagplane/internal/tagsync/reconcile"
 )
 
 type rulesList struct {
-	Rules []wire.Rules `json:"rules"`
+	Rules []apitypes.Rules `json:"rules"`
 }
 
 // Rules returns `tags rules`.
@@ -28,7 +28,7 @@ func Rules(c *console.Console) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		text := table(s, "rules", all, []string{"NAME", "CHECKED", "OUTCOME"}, func(r wire.Rules) []string {
+		text := table(s, "rules", all, []string{"NAME", "CHECKED", "OUTCOME"}, func(r apitypes.Rules) []string {
 			if !r.Enforce {
 				return []string{r.Name, "-", "not enforced"}
 			}
@@ -60,7 +60,7 @@ func storeRules(c *console.Console) *cobra.Command {
 		Use: "store FILE", Short: "Store a rules file or a Shoot",
 		Example: "  tagplane tags rules store cost.yaml --enforce --max-removals 10", Args: cobra.ExactArgs(1),
 	}
-	var spec wire.RulesSpec
+	var spec apitypes.RulesSpec
 	flags := cmd.Flags()
 	name := flags.String("name", "", "the `NAME` to store it under (default: the file's)")
 	flags.BoolVar(&spec.Enforce, "enforce", false, "apply it on the server's schedule, without asking")

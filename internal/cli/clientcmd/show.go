@@ -11,7 +11,7 @@ import (
 
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/cli/reporttext"
-	"github.com/tagplane/tagplane/internal/wire"
+	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/tag"
 )
 
@@ -21,7 +21,7 @@ func showDeployment(c *console.Console) *cobra.Command {
 		Example: "  tagplane deployments show shop --why", Args: cobra.ExactArgs(1),
 	}
 	why := cmd.Flags().Bool("why", false, "add the reasons that were recorded when it was placed")
-	return onDeployment(c, cmd, func(ctx context.Context, s session, d *wire.Deployment) error {
+	return onDeployment(c, cmd, func(ctx context.Context, s session, d *apitypes.Deployment) error {
 		detail, err := s.server.Show(ctx, d.ID)
 		if err != nil {
 			return err
@@ -55,7 +55,7 @@ func (f *facts) add(label string, values ...string) {
 	}
 }
 
-func summaryText(s session, d wire.Deployment) string {
+func summaryText(s session, d apitypes.Deployment) string {
 	f := newFacts(s)
 	f.add("project", d.Project)
 	f.add("id", d.ID)
@@ -74,7 +74,7 @@ func summaryText(s session, d wire.Deployment) string {
 	return s.Styles().Bold(console.Safe(d.Name)) + " is " + console.Safe(string(d.Status)) + "\n" + f.String()
 }
 
-func resourceText(s session, r wire.Resource) string {
+func resourceText(s session, r apitypes.Resource) string {
 	f := newFacts(s)
 	if f.add("stage", r.Stage); r.Suspended {
 		f.add("power", "off, since the lease has expired")

@@ -10,13 +10,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tagplane/tagplane/internal/check/choices"
 	"github.com/tagplane/tagplane/internal/cli/console"
-	"github.com/tagplane/tagplane/internal/sweep"
-	"github.com/tagplane/tagplane/internal/wire"
+	"github.com/tagplane/tagplane/internal/client/apitypes"
 )
 
 type templateList struct {
-	Templates []wire.Template `json:"templates"`
+	Templates []apitypes.Template `json:"templates"`
 }
 
 func templates(c *console.Console) *cobra.Command {
@@ -27,7 +27,7 @@ func templates(c *console.Console) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		text := table(s, "templates", all, []string{"PATH", "PROJECT", "UPDATED", "BY"}, func(t wire.Template) []string {
+		text := table(s, "templates", all, []string{"PATH", "PROJECT", "UPDATED", "BY"}, func(t apitypes.Template) []string {
 			return []string{t.Path, cmp.Or(t.Project, "(shared)"), minute(t.UpdatedAt), t.UpdatedBy}
 		})
 		return show(s, templateList{all}, text)
@@ -73,7 +73,7 @@ func storeTemplates(c *console.Console) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		var stored []wire.Template
+		var stored []apitypes.Template
 		var text string
 		for _, file := range files {
 			t, err := s.server.StoreTemplate(ctx, *project, file.Name, file.Text)
@@ -89,8 +89,8 @@ func storeTemplates(c *console.Console) *cobra.Command {
 }
 
 // findTemplates refuses them all if any is broken, so that a folder is not half stored.
-func findTemplates(s session, name string) (files []wire.File, _ error) {
-	found := sweep.Find(s.Stdin, s.args...)
+func findTemplates(s session, name string) (files []apitypes.File, _ error) {
+	found := choices.Find(s.Stdin, s.args...)
 	for _, path := range found.PassedOver {
 		s.Notef("%s: not a template; passed over", path)
 	}
@@ -101,7 +101,7 @@ func findTemplates(s session, name string) (files []wire.File, _ error) {
 		if other, clash := taken[stored]; clash {
 			return nil, fmt.Errorf("%s and %s would both be stored as %s; store one alone, with --name", other, file.Name, stored)
 		}
-		taken[stored], files = file.Name, append(files, wire.File{Name: stored, Text: string(file.Text)})
+		taken[stored], files = file.Name, append(files, apitypes.File{Name: stored, Text: string(file.Text)})
 	}
 	switch {
 	case problems.Err() != nil:

@@ -11,14 +11,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tagplane/tagplane/internal/access"
+	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/internal/cli/console"
-	"github.com/tagplane/tagplane/internal/wire"
-	"github.com/tagplane/tagplane/internal/words"
+	"github.com/tagplane/tagplane/internal/client/apitypes"
+	"github.com/tagplane/tagplane/internal/server/auth"
 )
 
 type tokenList struct {
-	Tokens []access.Token `json:"tokens"`
+	Tokens []auth.Token `json:"tokens"`
 }
 
 func token(c *console.Console) *cobra.Command {
@@ -44,7 +44,7 @@ func createToken(c *console.Console) *cobra.Command {
   tagplane token create ana --role admin`,
 		Args: cobra.ExactArgs(1),
 	}
-	role := console.ChoiceFlag(cmd, "role", "", access.Member, "what it may do", access.Admin, access.Member, access.Viewer)
+	role := console.ChoiceFlag(cmd, "role", "", auth.Member, "what it may do", auth.Admin, auth.Member, auth.Viewer)
 	projects := cmd.Flags().StringArray("project", nil, "a project's `NAME`, or * for all; repeatable")
 	expires := cmd.Flags().String("expires", "30d", "how long it lasts, as a `TIME` such as 12h or 90d")
 	return connect(c, cmd, func(ctx context.Context, s session) error {
@@ -52,12 +52,12 @@ func createToken(c *console.Console) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		req := wire.TokenRequest{Name: s.args[0], LifetimeSeconds: int64(lifetime.Seconds())}
+		req := apitypes.TokenRequest{Name: s.args[0], LifetimeSeconds: int64(lifetime.Seconds())}
 		for _, project := range *projects {
-			req.Grants = append(req.Grants, access.Grant{Role: *role, Project: project})
+			req.Grants = append(req.Grants, auth.Grant{Role: *role, Project: project})
 		}
 		if len(*projects) == 0 {
-			if req.Grants = (access.Grants{{Role: *role}}); *role != access.Admin {
+			if req.Grants = (auth.Grants{{Role: *role}}); *role != auth.Admin {
 				return fmt.Errorf("a %s needs --project NAME, or --project '*' for all", *role)
 			}
 		}
@@ -91,10 +91,10 @@ func listTokens(c *console.Console) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		tokens = slices.DeleteFunc(tokens, func(t access.Token) bool { return !*all && t.State(s.Now()) != access.Active })
-		text := table(s, "tokens", tokens, []string{"ID", "NAME", "EXPIRES", "ROLES"}, func(t access.Token) []string {
+		tokens = slices.DeleteFunc(tokens, func(t auth.Token) bool { return !*all && t.State(s.Now()) != auth.Active })
+		text := table(s, "tokens", tokens, []string{"ID", "NAME", "EXPIRES", "ROLES"}, func(t auth.Token) []string {
 			expires := t.ExpiresAt.Format(time.DateOnly)
-			if state := t.State(s.Now()); state != access.Active {
+			if state := t.State(s.Now()); state != auth.Active {
 				expires = string(state)
 			}
 			return []string{t.ID, t.Name, expires, t.Grants.Summary()}
@@ -120,7 +120,7 @@ func revokeToken(c *console.Console) *cobra.Command {
 }
 
 func tokenID(ctx context.Context, s session, wanted string) (string, error) {
-	if strings.HasPrefix(wanted, access.TokenPrefix) {
+	if strings.HasPrefix(wanted, auth.TokenPrefix) {
 		return "", errors.New("that is a token's secret; put it in TAGPLANE_TOKEN, and `tagplane token whoami` says its name")
 	}
 	who, err := s.server.Caller(ctx)
@@ -142,7 +142,7 @@ func tokenID(ctx context.Context, s session, wanted string) (string, error) {
 		if t.ID == wanted {
 			return wanted, nil
 		}
-		if t.Name == wanted && t.State(s.Now()) == access.Active {
+		if t.Name == wanted && t.State(s.Now()) == auth.Active {
 			ids = append(ids, t.ID)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tagplane/tagplane/internal/cli/console"
-	"github.com/tagplane/tagplane/internal/wire"
+	"github.com/tagplane/tagplane/internal/client/apitypes"
 )
 
 const firstPoll, slowestPoll = 50 * time.Millisecond, 2 * time.Second
@@ -26,7 +26,7 @@ func addWait(cmd *cobra.Command) *waiting {
 }
 
 // until follows a deployment until no work is under way, and tells what holds it up.
-func (w *waiting) until(ctx context.Context, s session, d *wire.Deployment) (*wire.Deployment, error) {
+func (w *waiting) until(ctx context.Context, s session, d *apitypes.Deployment) (*apitypes.Deployment, error) {
 	deadline, told := time.After(w.timeout), ""
 	for pause := firstPoll; !d.Settled && !w.skip; pause = min(pause*3/2, slowestPoll) {
 		news := fmt.Sprintf("%s is %s", d.Name, d.Status)
@@ -46,7 +46,7 @@ func (w *waiting) until(ctx context.Context, s session, d *wire.Deployment) (*wi
 			return nil, ctx.Err()
 		}
 		switch next, err := s.server.Deployment(ctx, d.ID); {
-		case wire.KindOf(err) == wire.Unavailable: // The work outlasts a restart, so the wait does too.
+		case apitypes.KindOf(err) == apitypes.Unavailable: // The work outlasts a restart, so the wait does too.
 			d.Problem = err.Error()
 		case err != nil:
 			return nil, err
@@ -58,7 +58,7 @@ func (w *waiting) until(ctx context.Context, s session, d *wire.Deployment) (*wi
 }
 
 // finish waits, and then says where the deployment stands.
-func (w *waiting) finish(ctx context.Context, s session, d *wire.Deployment) error {
+func (w *waiting) finish(ctx context.Context, s session, d *apitypes.Deployment) error {
 	d, err := w.until(ctx, s, d)
 	if err != nil {
 		return err
@@ -66,8 +66,8 @@ func (w *waiting) finish(ctx context.Context, s session, d *wire.Deployment) err
 	return show(s, d, state(d))
 }
 
-func state(d *wire.Deployment) string {
-	if d.ExpiresAt.IsZero() || d.Status == wire.Deleted || d.Status == wire.Failed {
+func state(d *apitypes.Deployment) string {
+	if d.ExpiresAt.IsZero() || d.Status == apitypes.Deleted || d.Status == apitypes.Failed {
 		return sentence("The deployment %s is %s.", d.Name, d.Status)
 	}
 	return sentence("The deployment %s is %s, with a lease until %s.", d.Name, d.Status, minute(d.ExpiresAt))

@@ -11,7 +11,7 @@ import (
 
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/client"
-	"github.com/tagplane/tagplane/internal/wire"
+	"github.com/tagplane/tagplane/internal/client/apitypes"
 )
 
 func TestWaitingOutlastsARestart(t *testing.T) {
@@ -30,7 +30,7 @@ func TestWaitingOutlastsARestart(t *testing.T) {
 	}
 	var stderr strings.Builder
 	s := session{Console: &console.Console{Stderr: &stderr, Getenv: func(string) string { return "" }}, server: server}
-	d, err := (&waiting{timeout: time.Minute}).until(t.Context(), s, &wire.Deployment{ID: "1", Name: "shop", Status: "provisioning"})
+	d, err := (&waiting{timeout: time.Minute}).until(t.Context(), s, &apitypes.Deployment{ID: "1", Name: "shop", Status: "provisioning"})
 	if err != nil || !d.Settled || !strings.Contains(stderr.String(), "cannot reach the server") {
 		t.Errorf("got %+v, %v, after %s", d, err, &stderr)
 	}

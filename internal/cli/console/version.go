@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tagplane/tagplane/internal/version"
+	"github.com/tagplane/tagplane/internal/base/version"
 )
 
 // AddVersion gives a program a version command, and a --version that says the same.

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tagplane/tagplane/internal/cli/console"
-	"github.com/tagplane/tagplane/internal/control"
-	"github.com/tagplane/tagplane/internal/store"
+	"github.com/tagplane/tagplane/internal/server/service"
+	"github.com/tagplane/tagplane/internal/server/store"
 )
 
 // Group returns the database command.
@@ -57,7 +57,7 @@ existing database is never overwritten.`,
 	}
 	dir := dataFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if err := store.Restore(cmd.Context(), args[0], *dir, control.Schemas()...); err != nil {
+		if err := store.Restore(cmd.Context(), args[0], *dir, service.Schemas()...); err != nil {
 			return err
 		}
 		_, err := fmt.Fprintf(c.Stdout, "Restored %s into %s. Put the secret key there before you start the server.\n",

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tagplane/tagplane/internal/cli/clitest"
 	"github.com/tagplane/tagplane/internal/cli/console"
-	"github.com/tagplane/tagplane/internal/store"
+	"github.com/tagplane/tagplane/internal/server/store"
 )
 
 func TestMain(m *testing.M) {

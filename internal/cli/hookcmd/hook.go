@@ -13,9 +13,9 @@ import (
 
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/cli/console"
+	"github.com/tagplane/tagplane/internal/engine/tagging"
 	"github.com/tagplane/tagplane/internal/hook"
 	"github.com/tagplane/tagplane/internal/source"
-	"github.com/tagplane/tagplane/internal/tagging"
 	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/tag"
 )

@@ -12,11 +12,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/internal/cli/console"
-	"github.com/tagplane/tagplane/internal/discover"
 	"github.com/tagplane/tagplane/internal/provider"
-	"github.com/tagplane/tagplane/internal/reconcile"
-	"github.com/tagplane/tagplane/internal/words"
+	"github.com/tagplane/tagplane/internal/provider/discover"
+	"github.com/tagplane/tagplane/internal/tagsync/reconcile"
 	"github.com/tagplane/tagplane/inventory"
 )
 

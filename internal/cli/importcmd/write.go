@@ -7,10 +7,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/tagplane/tagplane/internal/atomicfile"
+	"github.com/tagplane/tagplane/internal/base/atomicfile"
 	"github.com/tagplane/tagplane/internal/cli/console"
-	"github.com/tagplane/tagplane/internal/discover"
 	"github.com/tagplane/tagplane/internal/provider/aria"
+	"github.com/tagplane/tagplane/internal/provider/discover"
 	"github.com/tagplane/tagplane/internal/source"
 	"github.com/tagplane/tagplane/inventory"
 )

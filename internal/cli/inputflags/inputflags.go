@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tagplane/tagplane/internal/cli/console"
-	"github.com/tagplane/tagplane/internal/expr"
 	"github.com/tagplane/tagplane/internal/source"
 	"github.com/tagplane/tagplane/internal/template"
+	"github.com/tagplane/tagplane/internal/template/expr"
 )
 
 // Flags are --input and --inputs, and perhaps --deployment and --requester.

@@ -8,11 +8,11 @@ import (
 	"path/filepath"
 
 	"github.com/tagplane/tagplane/diag"
-	"github.com/tagplane/tagplane/internal/atomicfile"
+	"github.com/tagplane/tagplane/internal/base/atomicfile"
+	"github.com/tagplane/tagplane/internal/base/words"
+	"github.com/tagplane/tagplane/internal/check/lint"
 	"github.com/tagplane/tagplane/internal/cli/console"
-	"github.com/tagplane/tagplane/internal/lint"
 	"github.com/tagplane/tagplane/internal/source"
-	"github.com/tagplane/tagplane/internal/words"
 )
 
 type baselineFlags struct {
@@ -52,7 +52,7 @@ func (b *baselineFlags) apply(c *console.Console, report *lint.Report, unread di
 		c.Notef("recorded %s in %s", words.Count(len(report.Findings), "finding"), b.path)
 	}
 	if b.known != nil {
-		report.Excuse(b.known, b.relative)
+		report.ApplyBaseline(b.known, b.relative)
 	}
 	if stale := report.Summary.StaleBaseline; stale > 0 {
 		c.Notef("%s of the baseline matched nothing; --update-baseline drops what is mended", words.Count(stale, "entry"))

@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/check/impact"
 	"github.com/tagplane/tagplane/internal/cli/console"
-	"github.com/tagplane/tagplane/internal/impact"
+	"github.com/tagplane/tagplane/internal/report/view"
 	"github.com/tagplane/tagplane/internal/source"
-	"github.com/tagplane/tagplane/internal/web/view"
 	"github.com/tagplane/tagplane/inventory"
 )
 

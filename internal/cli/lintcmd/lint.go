@@ -8,13 +8,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tagplane/tagplane/internal/base/suggest"
+	"github.com/tagplane/tagplane/internal/check/lint"
+	"github.com/tagplane/tagplane/internal/check/lint/lintout"
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/cli/serverflag"
-	"github.com/tagplane/tagplane/internal/lint"
-	"github.com/tagplane/tagplane/internal/lint/lintout"
+	"github.com/tagplane/tagplane/internal/report/view"
 	"github.com/tagplane/tagplane/internal/source"
-	"github.com/tagplane/tagplane/internal/suggest"
-	"github.com/tagplane/tagplane/internal/web/view"
 	"github.com/tagplane/tagplane/inventory"
 )
 

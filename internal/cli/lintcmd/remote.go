@@ -5,22 +5,22 @@ import (
 	"errors"
 
 	"github.com/tagplane/tagplane/diag"
-	"github.com/tagplane/tagplane/internal/lint"
-	"github.com/tagplane/tagplane/internal/tagusage"
-	"github.com/tagplane/tagplane/internal/wire"
+	"github.com/tagplane/tagplane/internal/check/lint"
+	"github.com/tagplane/tagplane/internal/check/tagusage"
+	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/inventory"
 )
 
 // sweep returns the job for a server. With no template of its own, it is of the
 // stored ones. A file that could not be read joins the job's problems.
-func (j *job) sweep() (wire.Sweep, error) {
+func (j *job) sweep() (apitypes.Sweep, error) {
 	inputs, err := j.options.Inputs.RevealJSON()
-	req := wire.Sweep{Stored: len(j.Files) == 0, Projects: j.options.Projects, Inputs: inputs, MaxCombinations: j.options.Limit}
+	req := apitypes.Sweep{Stored: len(j.Files) == 0, Projects: j.options.Projects, Inputs: inputs, MaxCombinations: j.options.Limit}
 	for _, file := range j.Files {
 		if file.Template == nil && file.Text == nil {
 			j.Problems.Add(file.Problems...)
 		} else {
-			req.Templates = append(req.Templates, wire.File{Name: file.Name, Text: string(file.Text)})
+			req.Templates = append(req.Templates, apitypes.File{Name: file.Name, Text: string(file.Text)})
 		}
 	}
 	return req, err
@@ -35,10 +35,10 @@ func (l *lintCommand) report(ctx context.Context, j *job, inv *inventory.Invento
 	if err := errors.Join(err, inputsErr); err != nil {
 		return nil, err
 	}
-	return server.Lint(ctx, wire.LintRequest{Sweep: req, Disable: l.disable})
+	return server.Lint(ctx, apitypes.LintRequest{Sweep: req, Disable: l.disable})
 }
 
-func (u *usageCommand) collect(ctx context.Context, j *job, inv *inventory.Inventory) (*wire.TagUsage, error) {
+func (u *usageCommand) collect(ctx context.Context, j *job, inv *inventory.Inventory) (*apitypes.TagUsage, error) {
 	if u.sweep.remote {
 		server, err := u.server.Client()
 		req, inputsErr := j.sweep()
@@ -52,7 +52,7 @@ func (u *usageCommand) collect(ctx context.Context, j *job, inv *inventory.Inven
 		warnings.Add(file.Problems...)
 	}
 	catalog, err := tagusage.Collect(ctx, inv, j.Files, j.options)
-	usage := &wire.TagUsage{Tags: catalog, Warnings: warnings}
+	usage := &apitypes.TagUsage{Tags: catalog, Warnings: warnings}
 	if inv != nil {
 		usage.Taxonomy = inv.Taxonomy
 	}

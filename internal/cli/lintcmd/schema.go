@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tagplane/tagplane/internal/cli/console"
-	"github.com/tagplane/tagplane/internal/schema"
+	"github.com/tagplane/tagplane/internal/cli/schema"
 )
 
 // Schema returns `schema`.

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tagplane/tagplane/internal/check/choices"
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/cli/inputflags"
-	"github.com/tagplane/tagplane/internal/sweep"
 	"github.com/tagplane/tagplane/inventory"
 )
 
@@ -37,14 +37,14 @@ type sweepFlags struct {
 func addSweepFlags(c *console.Console, cmd *cobra.Command) *sweepFlags {
 	f := &sweepFlags{console: c, inputs: inputflags.AddInputs(c, cmd)}
 	cmd.Flags().StringArrayVar(&f.projects, "project", nil, "try only the project `NAME`; repeatable")
-	cmd.Flags().IntVar(&f.limit, "max-combinations", sweep.DefaultLimit, "the most combinations of inputs to try for one template")
+	cmd.Flags().IntVar(&f.limit, "max-combinations", choices.DefaultLimit, "the most combinations of inputs to try for one template")
 	return f
 }
 
 // job is the templates to work on, and how.
 type job struct {
-	sweep.Found
-	options sweep.Options
+	choices.Found
+	options choices.Options
 	// finish clears the progress line.
 	finish func()
 }
@@ -59,20 +59,20 @@ func (f *sweepFlags) start(label string, paths []string, inv *inventory.Inventor
 	if err != nil {
 		return nil, err
 	}
-	j := &job{Found: sweep.Find(f.console.Stdin, paths...)}
+	j := &job{Found: choices.Find(f.console.Stdin, paths...)}
 	for _, path := range j.PassedOver {
 		f.console.Notef("%s: not a template; passed over", path)
 	}
 	if len(paths) > 0 && len(j.Files) == 0 {
 		return nil, j.nothingToDo()
 	}
-	groups := sweep.SiteOf(inv).Groups
+	groups := choices.SiteOf(inv).Groups
 	for _, path := range slices.Sorted(maps.Keys(given)) {
-		if !f.remote && !slices.ContainsFunc(j.Files, func(file *sweep.File) bool { return file.Template == nil || file.Template.Declares(path, groups) }) {
+		if !f.remote && !slices.ContainsFunc(j.Files, func(file *choices.File) bool { return file.Template == nil || file.Template.Declares(path, groups) }) {
 			return nil, fmt.Errorf("no template has the input %q", path)
 		}
 	}
-	j.options = sweep.Options{Projects: f.projects, Inputs: given, Limit: f.limit, Now: f.console.Now()}
+	j.options = choices.Options{Projects: f.projects, Inputs: given, Limit: f.limit, Now: f.console.Now()}
 	j.options.Progress, j.finish = f.console.Progress(label)
 	return j, nil
 }

@@ -5,10 +5,10 @@ import (
 	"strings"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/base/words"
+	"github.com/tagplane/tagplane/internal/check/impact"
+	"github.com/tagplane/tagplane/internal/check/lint"
 	"github.com/tagplane/tagplane/internal/cli/console"
-	"github.com/tagplane/tagplane/internal/impact"
-	"github.com/tagplane/tagplane/internal/lint"
-	"github.com/tagplane/tagplane/internal/words"
 )
 
 // lintText returns a report for people.

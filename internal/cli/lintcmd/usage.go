@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tagplane/tagplane/internal/base/suggest"
+	"github.com/tagplane/tagplane/internal/check/tagusage"
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/cli/serverflag"
-	"github.com/tagplane/tagplane/internal/suggest"
-	"github.com/tagplane/tagplane/internal/tagusage"
 	"github.com/tagplane/tagplane/inventory"
 )
 

@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/cli/nodeui"
 	"github.com/tagplane/tagplane/internal/node/audit"
@@ -18,7 +19,6 @@ import (
 	"github.com/tagplane/tagplane/internal/node/catalog"
 	"github.com/tagplane/tagplane/internal/node/kubeapi"
 	"github.com/tagplane/tagplane/internal/node/manifest"
-	"github.com/tagplane/tagplane/internal/words"
 )
 
 func auditCommand(c *console.Console, domain *nodeui.Domain) *cobra.Command {

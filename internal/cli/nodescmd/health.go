@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/tagplane/tagplane/internal/base/suggest"
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/cli/nodeui"
 	"github.com/tagplane/tagplane/internal/node/catalog"
@@ -18,7 +19,6 @@ import (
 	"github.com/tagplane/tagplane/internal/node/kubeapi"
 	"github.com/tagplane/tagplane/internal/node/manifest"
 	"github.com/tagplane/tagplane/internal/node/nodeinfo"
-	"github.com/tagplane/tagplane/internal/suggest"
 )
 
 func healthCommand(c *console.Console, domain *nodeui.Domain) *cobra.Command {

@@ -8,8 +8,8 @@ import (
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/cli/inputflags"
 	"github.com/tagplane/tagplane/internal/cli/serverflag"
+	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/report"
-	"github.com/tagplane/tagplane/internal/wire"
 )
 
 func simulateRemotely(
@@ -22,7 +22,7 @@ func simulateRemotely(
 		return nil, err
 	}
 	req.Project, req.Deployment, req.Inputs = project, inputs.Deployment, values
-	sim := wire.Simulation{Request: req}
+	sim := apitypes.Simulation{Request: req}
 	if cmd.Flags().Changed("requester") {
 		sim.Requester = inputs.Requester
 	}

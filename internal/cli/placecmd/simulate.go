@@ -11,11 +11,11 @@ import (
 	"github.com/tagplane/tagplane/internal/cli/inputflags"
 	"github.com/tagplane/tagplane/internal/cli/reporttext"
 	"github.com/tagplane/tagplane/internal/cli/serverflag"
+	"github.com/tagplane/tagplane/internal/engine"
 	"github.com/tagplane/tagplane/internal/hook"
 	"github.com/tagplane/tagplane/internal/report"
-	"github.com/tagplane/tagplane/internal/request"
+	"github.com/tagplane/tagplane/internal/report/view"
 	"github.com/tagplane/tagplane/internal/template"
-	"github.com/tagplane/tagplane/internal/web/view"
 	"github.com/tagplane/tagplane/placement"
 )
 
@@ -54,8 +54,8 @@ with fixes that it has proved.`,
 		if err := errors.Join(templateErr, inputsErr, inventoryErr); err != nil {
 			return err
 		}
-		site := request.NewSite(inv)
-		outcome, err := site.Simulate(cmd.Context(), site.Index.NewUsage(), request.Request{Template: t, Project: *project, Options: options})
+		site := engine.NewSite(inv)
+		outcome, err := site.Simulate(cmd.Context(), site.Index.NewUsage(), engine.Request{Template: t, Project: *project, Options: options})
 		if errors.Is(err, placement.ErrNoProject) && *project == "" && len(inv.Projects) > 1 {
 			return fmt.Errorf("--project is needed: %w", err)
 		}

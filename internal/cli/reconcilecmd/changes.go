@@ -6,7 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tagplane/tagplane/internal/cli/console"
-	"github.com/tagplane/tagplane/internal/reconcile"
+	"github.com/tagplane/tagplane/internal/tagsync/reconcile"
 )
 
 // changes lines up the keys, and the comments that say why where they fit.

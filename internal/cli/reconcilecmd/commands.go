@@ -15,9 +15,9 @@ import (
 
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/provider"
-	"github.com/tagplane/tagplane/internal/reconcile"
-	"github.com/tagplane/tagplane/internal/reconcile/livetags"
-	"github.com/tagplane/tagplane/internal/reconcile/sqlledger"
+	"github.com/tagplane/tagplane/internal/tagsync/reconcile"
+	"github.com/tagplane/tagplane/internal/tagsync/reconcile/livetags"
+	"github.com/tagplane/tagplane/internal/tagsync/reconcile/sqlledger"
 	"github.com/tagplane/tagplane/inventory"
 )
 

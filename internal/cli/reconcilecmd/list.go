@@ -11,12 +11,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/provider"
-	"github.com/tagplane/tagplane/internal/reconcile"
-	"github.com/tagplane/tagplane/internal/reconcile/livetags"
-	"github.com/tagplane/tagplane/internal/reconcile/selector"
-	"github.com/tagplane/tagplane/internal/words"
+	"github.com/tagplane/tagplane/internal/tagsync/reconcile"
+	"github.com/tagplane/tagplane/internal/tagsync/reconcile/livetags"
+	"github.com/tagplane/tagplane/internal/tagsync/reconcile/selector"
 	"github.com/tagplane/tagplane/tag"
 )
 

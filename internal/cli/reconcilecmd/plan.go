@@ -10,11 +10,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tagplane/tagplane/diag"
-	"github.com/tagplane/tagplane/internal/atomicfile"
+	"github.com/tagplane/tagplane/internal/base/atomicfile"
 	"github.com/tagplane/tagplane/internal/cli/console"
-	"github.com/tagplane/tagplane/internal/reconcile"
-	"github.com/tagplane/tagplane/internal/reconcile/livetags"
 	"github.com/tagplane/tagplane/internal/source"
+	"github.com/tagplane/tagplane/internal/tagsync/reconcile"
+	"github.com/tagplane/tagplane/internal/tagsync/reconcile/livetags"
 )
 
 var planLimit = source.Limit{Kind: "a rules file or saved plan", MiB: 512}

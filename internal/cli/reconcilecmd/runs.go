@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tagplane/tagplane/internal/cli/console"
-	"github.com/tagplane/tagplane/internal/reconcile"
-	"github.com/tagplane/tagplane/internal/reconcile/livetags"
+	"github.com/tagplane/tagplane/internal/tagsync/reconcile"
+	"github.com/tagplane/tagplane/internal/tagsync/reconcile/livetags"
 )
 
 func (f family) runsCommand() *cobra.Command {

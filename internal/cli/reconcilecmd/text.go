@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/internal/cli/console"
-	"github.com/tagplane/tagplane/internal/reconcile"
-	"github.com/tagplane/tagplane/internal/words"
+	"github.com/tagplane/tagplane/internal/tagsync/reconcile"
 )
 
 // page writes plans and runs for people. Flush reports any error in writing.

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/report"
-	"github.com/tagplane/tagplane/internal/words"
 	"github.com/tagplane/tagplane/placement"
 )
 

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/internal/cli/console"
+	"github.com/tagplane/tagplane/internal/engine/tagging"
 	"github.com/tagplane/tagplane/internal/report"
-	"github.com/tagplane/tagplane/internal/tagging"
-	"github.com/tagplane/tagplane/internal/words"
 	"github.com/tagplane/tagplane/tag"
 )
 

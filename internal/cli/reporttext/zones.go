@@ -3,9 +3,9 @@ package reporttext
 import (
 	"slices"
 
+	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/report"
-	"github.com/tagplane/tagplane/internal/words"
 	"github.com/tagplane/tagplane/placement"
 )
 

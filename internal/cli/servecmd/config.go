@@ -27,7 +27,7 @@ const (
 const (
 	defaultRate       = 1000
 	shortestSafeToken = 20
-	longestKeep       = 100 * 365
+	maxKeep           = 100 * 365
 )
 
 func (s *command) addFlags(cmd *cobra.Command) {
@@ -68,8 +68,8 @@ func (s *command) configure() (err error) {
 	switch keep := service.Keep; {
 	case !(service.Rate >= 0):
 		return errors.New("--rate-limit cannot be negative")
-	case min(keep.AuditDays, keep.RunDays, keep.DeletedDays) < 0 || max(keep.AuditDays, keep.RunDays, keep.DeletedDays) > longestKeep:
-		return fmt.Errorf("--keep-audit, --keep-runs and --keep-deleted take 1 to %d days, or 0 for never", longestKeep)
+	case min(keep.AuditDays, keep.RunDays, keep.DeletedDays) < 0 || max(keep.AuditDays, keep.RunDays, keep.DeletedDays) > maxKeep:
+		return fmt.Errorf("--keep-audit, --keep-runs and --keep-deleted take 1 to %d days, or 0 for never", maxKeep)
 	case service.ImportEvery < time.Second || service.ReconcileEvery != 0 && service.ReconcileEvery < time.Second:
 		return errors.New("--import-every and --reconcile-every are at least 1s")
 	}

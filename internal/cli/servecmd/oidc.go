@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tagplane/tagplane/internal/access"
-	"github.com/tagplane/tagplane/internal/access/sso"
 	"github.com/tagplane/tagplane/internal/cli/console"
+	"github.com/tagplane/tagplane/internal/server/auth"
+	"github.com/tagplane/tagplane/internal/server/auth/sso"
 )
 
 type oidcFlags struct {
@@ -32,14 +32,14 @@ func (o *oidcFlags) config(c *console.Console) (*sso.Config, error) {
 	if o.Issuer == "" {
 		return nil, nil
 	}
-	o.ClientSecret, o.Now, o.Groups = strings.TrimSpace(c.Getenv(clientSecretVariable)), c.Now, map[string]access.Grants{}
+	o.ClientSecret, o.Now, o.Groups = strings.TrimSpace(c.Getenv(clientSecretVariable)), c.Now, map[string]auth.Grants{}
 	for _, text := range o.groups {
 		// The last one counts, since a group may be a name such as cn=ops,dc=example.
 		at := strings.LastIndex(text, "=")
 		if at < 1 {
 			return nil, fmt.Errorf("--oidc-group takes GROUP=ROLE, as in web-team=member:web, not %q", text)
 		}
-		grant, err := access.ParseGrant(text[at+1:])
+		grant, err := auth.ParseGrant(text[at+1:])
 		if err != nil {
 			return nil, fmt.Errorf("--oidc-group %s: %w", text, err)
 		}

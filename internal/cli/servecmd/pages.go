@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tagplane/tagplane/internal/demo"
 	"github.com/tagplane/tagplane/internal/server"
-	"github.com/tagplane/tagplane/internal/web"
+	"github.com/tagplane/tagplane/internal/server/demo"
+	"github.com/tagplane/tagplane/internal/server/web"
 )
 
 // demoDelay is long enough to watch a deployment's progress.

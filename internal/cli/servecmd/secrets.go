@@ -4,7 +4,7 @@ import (
 	"io"
 
 	"github.com/tagplane/tagplane/diag"
-	"github.com/tagplane/tagplane/internal/access"
+	"github.com/tagplane/tagplane/internal/server/auth"
 	"github.com/tagplane/tagplane/internal/source"
 )
 
@@ -14,7 +14,7 @@ type secrets map[string]map[string]string
 func (s secrets) lookUp(project, name string) (string, bool) {
 	value, ok := s[project][name]
 	if !ok {
-		value, ok = s[access.AllProjects][name]
+		value, ok = s[auth.AllProjects][name]
 	}
 	return value, ok
 }
@@ -26,7 +26,7 @@ func readSecrets(path string, stdin io.Reader) (secrets, error) {
 		return nil, err
 	}
 	misshapen := func(at diag.Pos) error {
-		return diag.Errorf(at, "a file of secrets maps each project, or %q, to names and their values; quote the values", access.AllProjects)
+		return diag.Errorf(at, "a file of secrets maps each project, or %q, to names and their values; quote the values", auth.AllProjects)
 	}
 	root, problems := file.Document("a file of secrets")
 	switch {

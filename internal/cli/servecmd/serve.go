@@ -13,11 +13,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tagplane/tagplane/internal/base/version"
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/server"
-	"github.com/tagplane/tagplane/internal/store/sqldb"
-	"github.com/tagplane/tagplane/internal/version"
+	"github.com/tagplane/tagplane/internal/sqldb"
 )
 
 type command struct {

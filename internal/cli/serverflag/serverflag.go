@@ -11,11 +11,11 @@ import (
 
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/client"
+	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/provider"
-	"github.com/tagplane/tagplane/internal/reconcile/livetags"
 	"github.com/tagplane/tagplane/internal/source"
+	"github.com/tagplane/tagplane/internal/tagsync/reconcile/livetags"
 	"github.com/tagplane/tagplane/internal/template"
-	"github.com/tagplane/tagplane/internal/wire"
 )
 
 // Flag is --server, with TAGPLANE_SERVER behind it.
@@ -62,11 +62,11 @@ func (f *Flag) Client() (_ *client.Client, err error) {
 	return server, err
 }
 
-func withExitCode(problem *wire.Problem) error {
+func withExitCode(problem *apitypes.Problem) error {
 	switch {
-	case problem.Kind == wire.Conflict, problem.Kind == wire.Refused:
+	case problem.Kind == apitypes.Conflict, problem.Kind == apitypes.Refused:
 		return console.No(problem)
-	case problem.Kind == wire.TooMany, problem.Status >= http.StatusInternalServerError:
+	case problem.Kind == apitypes.TooMany, problem.Status >= http.StatusInternalServerError:
 		return console.Unavailable(problem)
 	}
 	return problem
@@ -90,7 +90,7 @@ func Tagging(c *console.Console) func(*cobra.Command) func(*console.InventoryFla
 }
 
 // Request reads the template at a path, for the server.
-func Request(c *console.Console, path string) (wire.Request, error) {
+func Request(c *console.Console, path string) (apitypes.Request, error) {
 	file, err := source.Read(path, c.Stdin, template.Limit)
-	return wire.Request{File: file.Name, Template: string(file.Text)}, err
+	return apitypes.Request{File: file.Name, Template: string(file.Text)}, err
 }

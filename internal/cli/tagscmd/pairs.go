@@ -8,9 +8,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/base/suggest"
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/provider"
-	"github.com/tagplane/tagplane/internal/suggest"
 	"github.com/tagplane/tagplane/tag"
 	"github.com/tagplane/tagplane/tag/dialect"
 )

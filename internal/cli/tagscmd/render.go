@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tagplane/tagplane/internal/cli/console"
-	"github.com/tagplane/tagplane/internal/gardener"
+	"github.com/tagplane/tagplane/internal/tagsync/gardener"
 	"github.com/tagplane/tagplane/tag/dialect"
 )
 

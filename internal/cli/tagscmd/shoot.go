@@ -5,8 +5,8 @@ import (
 
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/cli/console"
-	"github.com/tagplane/tagplane/internal/gardener"
 	"github.com/tagplane/tagplane/internal/source"
+	"github.com/tagplane/tagplane/internal/tagsync/gardener"
 	"github.com/tagplane/tagplane/tag"
 	"github.com/tagplane/tagplane/tag/dialect"
 )

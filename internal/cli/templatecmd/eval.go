@@ -8,8 +8,8 @@ import (
 
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/cli/inputflags"
-	"github.com/tagplane/tagplane/internal/expr"
 	"github.com/tagplane/tagplane/internal/template"
+	"github.com/tagplane/tagplane/internal/template/expr"
 )
 
 func evalCommand(c *console.Console) *cobra.Command {

@@ -7,12 +7,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/base/words"
+	"github.com/tagplane/tagplane/internal/check/choices"
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/cli/inputflags"
-	"github.com/tagplane/tagplane/internal/starter"
-	"github.com/tagplane/tagplane/internal/sweep"
 	"github.com/tagplane/tagplane/internal/template"
-	"github.com/tagplane/tagplane/internal/words"
+	"github.com/tagplane/tagplane/internal/template/scaffold"
 )
 
 func initCommand(c *console.Console) *cobra.Command {
@@ -42,7 +42,7 @@ The exit code is 1 if a template contradicts itself, so that it cannot place.`,
 		if err != nil {
 			return err
 		}
-		result, err := starter.Build(templates, options)
+		result, err := scaffold.Build(templates, options)
 		if err != nil {
 			return err
 		}
@@ -60,7 +60,7 @@ The exit code is 1 if a template contradicts itself, so that it cannot place.`,
 
 // readTemplates reads files and folders. In a folder, other YAML is passed over.
 func readTemplates(c *console.Console, args []string) ([]*template.Template, error) {
-	found := sweep.Find(c.Stdin, args...)
+	found := choices.Find(c.Stdin, args...)
 	for _, path := range found.PassedOver {
 		c.Notef("note: %s is not a template, and is passed over", path)
 	}

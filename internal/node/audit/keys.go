@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tagplane/tagplane/internal/base/suggest"
 	"github.com/tagplane/tagplane/internal/node/capi"
 	"github.com/tagplane/tagplane/internal/node/catalog"
 	"github.com/tagplane/tagplane/internal/source"
-	"github.com/tagplane/tagplane/internal/suggest"
 )
 
 // entry is a label or an annotation of an object, or of its template.

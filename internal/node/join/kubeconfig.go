@@ -9,7 +9,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/tagplane/tagplane/internal/atomicfile"
+	"github.com/tagplane/tagplane/internal/base/atomicfile"
 	"github.com/tagplane/tagplane/internal/node/host"
 	"github.com/tagplane/tagplane/internal/node/kubeapi"
 )

@@ -18,7 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
-	"github.com/tagplane/tagplane/internal/version"
+	"github.com/tagplane/tagplane/internal/base/version"
 )
 
 const requestTimeout = 30 * time.Second

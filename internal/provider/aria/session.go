@@ -16,7 +16,7 @@ import (
 
 // get logs in again when the server stops accepting the token.
 func (c *Client) get(ctx context.Context, route string, query url.Values) (json.RawMessage, error) {
-	const mostRenewals = 3
+	const maxRenewals = 3
 	query.Set("apiVersion", apiVersion)
 	for refused, renewals := "", 0; ; renewals++ {
 		token, err := c.tokenOtherThan(ctx, refused)
@@ -27,7 +27,7 @@ func (c *Client) get(ctx context.Context, route string, query url.Values) (json.
 		if err = c.withToken(token).Get(ctx, route+"?"+query.Encode(), &reply); err == nil {
 			return reply, nil
 		}
-		if !errors.Is(err, provider.ErrUnauthenticated) || renewals == mostRenewals {
+		if !errors.Is(err, provider.ErrUnauthenticated) || renewals == maxRenewals {
 			return nil, c.advise(err)
 		}
 		refused = token

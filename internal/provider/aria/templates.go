@@ -7,7 +7,7 @@ import (
 	"sync"
 	"unicode"
 
-	"github.com/tagplane/tagplane/internal/directive"
+	"github.com/tagplane/tagplane/internal/source/directive"
 )
 
 // Template is a cloud template, ready to be written.

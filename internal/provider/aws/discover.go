@@ -30,7 +30,7 @@ func (c *Cloud) Discover(ctx context.Context) (*inventory.Inventory, error) {
 	}
 	inv := &inventory.Inventory{Accounts: []inventory.Account{account}}
 	for _, name := range account.Regions {
-		s := survey{c.client(name), inventory.NewRegion(account.Name, name), inv}
+		s := regionImport{c.client(name), inventory.NewRegion(account.Name, name), inv}
 		if err := s.run(ctx); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
@@ -38,14 +38,14 @@ func (c *Cloud) Discover(ctx context.Context) (*inventory.Inventory, error) {
 	return inv, nil
 }
 
-// survey adds one region to an inventory.
-type survey struct {
+// regionImport adds one region to an inventory.
+type regionImport struct {
 	api    *client
 	region inventory.Region
 	inv    *inventory.Inventory
 }
 
-func (s survey) run(ctx context.Context) error {
+func (s regionImport) run(ctx context.Context) error {
 	if err := s.computes(ctx); err != nil {
 		return err
 	}
@@ -64,7 +64,7 @@ func (s survey) run(ctx context.Context) error {
 }
 
 // networks returns the names that it gave to each VPC's subnets.
-func (s survey) networks(ctx context.Context) (map[string][]string, error) {
+func (s regionImport) networks(ctx context.Context) (map[string][]string, error) {
 	subnets, err := provider.All(s.api.subnets(ctx))
 	if err != nil {
 		return nil, err
@@ -88,7 +88,7 @@ func (s survey) networks(ctx context.Context) (map[string][]string, error) {
 	return members, nil
 }
 
-func (s survey) network(subnet types.Subnet) inventory.Network {
+func (s regionImport) network(subnet types.Subnet) inventory.Network {
 	cidr, _ := netip.ParsePrefix(text(subnet.CidrBlock)) // an IPv6-only subnet has none
 	place := tag.Set{{Key: zoneKey, Value: text(subnet.AvailabilityZone)}, {Key: vpcKey, Value: text(subnet.VpcId)}}
 	network := inventory.Network{
@@ -104,7 +104,7 @@ func (s survey) network(subnet types.Subnet) inventory.Network {
 }
 
 // networkProfiles makes one of each VPC, since an instance cannot span two.
-func (s survey) networkProfiles(ctx context.Context, members map[string][]string) error {
+func (s regionImport) networkProfiles(ctx context.Context, members map[string][]string) error {
 	vpcs, err := provider.All(s.api.vpcs(ctx))
 	var profiles []inventory.NetworkProfile
 	for _, vpc := range vpcs {
@@ -124,7 +124,7 @@ func metaOf(id *string, tags []types.Tag) inventory.Meta {
 	return inventory.Meta{Name: cmp.Or(nameTag(tags), text(id)), ID: text(id)}
 }
 
-func (s survey) securityGroups(ctx context.Context, members map[string][]string) error {
+func (s regionImport) securityGroups(ctx context.Context, members map[string][]string) error {
 	found, err := provider.All(s.api.securityGroups(ctx))
 	groups := make([]inventory.SecurityGroup, len(found))
 	for i, g := range found {
@@ -142,7 +142,7 @@ func (s survey) securityGroups(ctx context.Context, members map[string][]string)
 	return err
 }
 
-func (s survey) loadBalancers(ctx context.Context) error {
+func (s regionImport) loadBalancers(ctx context.Context) error {
 	found, err := provider.All(listBalancers(ctx, s.api, ""))
 	for _, r := range found {
 		s.inv.LoadBalancers = append(s.inv.LoadBalancers, inventory.LoadBalancer{
@@ -153,7 +153,7 @@ func (s survey) loadBalancers(ctx context.Context) error {
 }
 
 // storage adds EBS's volume types, which no call lists and which have no tags.
-func (s survey) storage() {
+func (s regionImport) storage() {
 	for _, name := range []string{"gp2", "gp3", "io1", "io2", "sc1", "st1"} {
 		s.inv.StorageProfiles = append(s.inv.StorageProfiles, inventory.StorageProfile{
 			Meta: inventory.Meta{Name: name}, Region: s.region, StoragePolicy: name,

@@ -98,7 +98,7 @@ func (c *Cloud) DeleteMachine(ctx context.Context, h provider.Handle) error {
 func settled[T any](
 	ctx context.Context, env provider.Env, h provider.Handle, find func(context.Context, provider.Handle) (*T, error),
 ) (resource *T, err error) {
-	err = env.Linger(ctx, settling, func() (bool, error) {
+	err = env.WaitBestEffort(ctx, settling, func() (bool, error) {
 		resource, err = find(ctx, h)
 		return resource != nil || h.CloudID != "", err
 	})

@@ -105,7 +105,7 @@ func (c *Cloud) Write(ctx context.Context, current provider.Resource, change pro
 		return err
 	}
 	// Reads trail writes. Whether one was lost is for the caller's own read to say.
-	return c.env.Linger(ctx, settling, func() (bool, error) {
+	return c.env.WaitBestEffort(ctx, settling, func() (bool, error) {
 		now, err := c.Read(ctx, current.ID)
 		missing := func(t tag.Tag) bool { return !now.Tags.Has(t) }
 		return !slices.ContainsFunc(edit.Remove, now.Tags.Has) && !slices.ContainsFunc(edit.Add, missing), err

@@ -8,15 +8,15 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	"github.com/tagplane/tagplane/internal/base/suggest"
 	"github.com/tagplane/tagplane/internal/provider"
-	"github.com/tagplane/tagplane/internal/suggest"
 	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/tag"
 )
 
 // computes adds the availability zones, which have use but no stated capacity,
 // and the instance types as flavors.
-func (s survey) computes(ctx context.Context) error {
+func (s regionImport) computes(ctx context.Context) error {
 	out, err := s.api.describeAvailabilityZones(ctx, &ec2.DescribeAvailabilityZonesInput{})
 	if err != nil {
 		return err

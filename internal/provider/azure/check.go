@@ -13,9 +13,9 @@ import (
 )
 
 const (
-	longestName       = 64
-	largestCustomData = 65535
-	defaultDiskType   = "StandardSSD_LRS"
+	maxName         = 64
+	maxCustomData   = 65535
+	defaultDiskType = "StandardSSD_LRS"
 )
 
 // CheckMachine implements provider.Provisioner.
@@ -34,8 +34,8 @@ func (p *Provider) CheckMachine(spec provider.MachineSpec) error {
 	for _, disk := range spec.Disks {
 		problems = append(problems, checkCapacity(disk.CapacityGB))
 	}
-	if n := len(cloudinit.WithHeader(spec.CloudConfig)); n > largestCustomData {
-		problems = append(problems, fmt.Errorf("cloudConfig has %d bytes, and Azure takes %d", n, largestCustomData))
+	if n := len(cloudinit.WithHeader(spec.CloudConfig)); n > maxCustomData {
+		problems = append(problems, fmt.Errorf("cloudConfig has %d bytes, and Azure takes %d", n, maxCustomData))
 	}
 	return provider.Mark(provider.ErrRefused, errors.Join(problems...))
 }
@@ -53,9 +53,9 @@ func (p *Provider) checkHandle(h provider.Handle) error {
 	case group == "":
 		return fmt.Errorf("a resource group is needed: set resourceGroupName in the template, or resourceGroup on account %q",
 			p.account.Name)
-	case len(h.Name) > longestName || strings.Trim(h.Name, alphanumeric+"_-.") != "" || strings.Trim(h.Name, "_-.") != h.Name:
+	case len(h.Name) > maxName || strings.Trim(h.Name, alphanumeric+"_-.") != "" || strings.Trim(h.Name, "_-.") != h.Name:
 		return fmt.Errorf("%q is not a name on Azure: up to %d ASCII letters, digits and _-., with a letter or digit at each end",
-			h.Name, longestName)
+			h.Name, maxName)
 	}
 	return armclient.CheckGroupName(group)
 }

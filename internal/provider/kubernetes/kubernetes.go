@@ -13,10 +13,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kuberest "k8s.io/client-go/rest"
 
+	"github.com/tagplane/tagplane/internal/base/version"
 	"github.com/tagplane/tagplane/internal/node/kubeapi"
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/provider/rest"
-	"github.com/tagplane/tagplane/internal/version"
 	"github.com/tagplane/tagplane/inventory"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/provider/kubernetes/kubernetestest"
 	"github.com/tagplane/tagplane/internal/provider/providertest"
-	"github.com/tagplane/tagplane/internal/reconcile"
+	"github.com/tagplane/tagplane/internal/tagsync/reconcile"
 	"github.com/tagplane/tagplane/inventory"
 )
 

@@ -89,7 +89,7 @@ func (m *Manager) awaitTags(ctx context.Context, id string, removed, added []sco
 	if len(removed)+len(added) == 0 {
 		return nil
 	}
-	return m.env.Linger(ctx, 10*time.Second, func() (bool, error) {
+	return m.env.WaitBestEffort(ctx, 10*time.Second, func() (bool, error) {
 		vm, err := m.readMachine(ctx, id)
 		held := func(t scopedTag) bool { return slices.Contains(vm.Tags, t) }
 		missing := func(t scopedTag) bool { return !held(t) }

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/tagplane/tagplane/internal/provider"
-	"github.com/tagplane/tagplane/internal/reconcile"
+	"github.com/tagplane/tagplane/internal/tagsync/reconcile"
 	"github.com/tagplane/tagplane/tag"
 )
 

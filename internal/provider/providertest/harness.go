@@ -8,11 +8,11 @@ import (
 	"testing"
 
 	"github.com/tagplane/tagplane/internal/provider"
-	"github.com/tagplane/tagplane/internal/reconcile"
-	"github.com/tagplane/tagplane/internal/reconcile/rules"
-	"github.com/tagplane/tagplane/internal/reconcile/sqlledger"
 	"github.com/tagplane/tagplane/internal/source"
-	"github.com/tagplane/tagplane/internal/store/sqldb"
+	"github.com/tagplane/tagplane/internal/sqldb"
+	"github.com/tagplane/tagplane/internal/tagsync/reconcile"
+	"github.com/tagplane/tagplane/internal/tagsync/reconcile/rules"
+	"github.com/tagplane/tagplane/internal/tagsync/reconcile/sqlledger"
 	"github.com/tagplane/tagplane/inventory"
 )
 

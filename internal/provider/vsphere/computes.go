@@ -24,7 +24,7 @@ func inService(host *mo.HostSystem) bool {
 // addComputes adds clusters, lone hosts, and the resource pools that have tags.
 // A pool shares its cluster's room, so one that nobody has marked as a target
 // would only count that room twice.
-func (s *survey) addComputes() {
+func (s *datacenterImport) addComputes() {
 	byRef := map[ref]*inventory.Compute{}
 	for _, r := range s.sorted(kindCluster) {
 		byRef[r] = s.compute(r, inventory.Cluster)
@@ -66,7 +66,7 @@ func (t tree) owner(r ref) ref {
 }
 
 // reachers returns, for each network, the names of the computes that have a host on it.
-func (s *survey) reachers() map[ref][]string {
+func (s *datacenterImport) reachers() map[ref][]string {
 	networks := map[ref]map[ref]bool{}
 	for i := range s.hosts {
 		owner := s.objects.owner(s.hosts[i].Self)
@@ -86,11 +86,11 @@ func (s *survey) reachers() map[ref][]string {
 	return names
 }
 
-func (s *survey) compute(r ref, kind inventory.ComputeType) *inventory.Compute {
+func (s *datacenterImport) compute(r ref, kind inventory.ComputeType) *inventory.Compute {
 	return &inventory.Compute{Meta: s.meta(r), Region: s.region, Type: kind, Capabilities: s.capabilities(r)}
 }
 
-func (s *survey) addHost(byRef map[ref]*inventory.Compute, host *mo.HostSystem) {
+func (s *datacenterImport) addHost(byRef map[ref]*inventory.Compute, host *mo.HostSystem) {
 	if host.Parent == nil {
 		return
 	}
@@ -104,7 +104,7 @@ func (s *survey) addHost(byRef map[ref]*inventory.Compute, host *mo.HostSystem) 
 	}
 }
 
-func (s *survey) addPool(byRef map[ref]*inventory.Compute, pool *mo.ResourcePool) {
+func (s *datacenterImport) addPool(byRef map[ref]*inventory.Compute, pool *mo.ResourcePool) {
 	owner := byRef[pool.Owner]
 	reserved := s.isVMC() && s.objects[pool.Self].name == vmcManagementPool
 	if owner == nil || pool.Self.Type != kindPool || len(s.tags[pool.Self]) == 0 || s.objects.isRootPool(pool.Self) || reserved {
@@ -132,7 +132,7 @@ func (t tree) poolPath(pool ref) string {
 }
 
 // addMachine counts a machine, on or off, in every compute above it.
-func (s *survey) addMachine(byRef map[ref]*inventory.Compute, vm *mo.VirtualMachine) {
+func (s *datacenterImport) addMachine(byRef map[ref]*inventory.Compute, vm *mo.VirtualMachine) {
 	if vm.Summary.Config.Template {
 		return
 	}

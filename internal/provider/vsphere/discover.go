@@ -34,7 +34,7 @@ func (v *VCenter) Discover(ctx context.Context) (*inventory.Inventory, error) {
 		inv := &inventory.Inventory{}
 		for _, region := range regions {
 			account.Regions = append(account.Regions, region.name)
-			s := &survey{conn: c, inv: inv, region: inventory.NewRegion(account.Name, region.name)}
+			s := &datacenterImport{conn: c, inv: inv, region: inventory.NewRegion(account.Name, region.name)}
 			if err := s.read(ctx, region.ref); err != nil {
 				return nil, fmt.Errorf("%s: %w", region.name, err)
 			}
@@ -48,8 +48,8 @@ func (v *VCenter) Discover(ctx context.Context) (*inventory.Inventory, error) {
 	})
 }
 
-// survey reads one datacenter, and adds it to an inventory.
-type survey struct {
+// datacenterImport reads one datacenter, and adds it to an inventory.
+type datacenterImport struct {
 	*conn
 	inv    *inventory.Inventory
 	region inventory.Region
@@ -64,7 +64,7 @@ type survey struct {
 	computes map[string]ref
 }
 
-func (s *survey) read(ctx context.Context, datacenter ref) (err error) {
+func (s *datacenterImport) read(ctx context.Context, datacenter ref) (err error) {
 	s.objects, err = s.readTree(ctx, datacenter, kindCompute, kindHost, kindPool, kindNetwork, kindDatastore, kindStoragePod)
 	if err != nil {
 		return err
@@ -87,7 +87,7 @@ func (s *survey) read(ctx context.Context, datacenter ref) (err error) {
 }
 
 // sorted returns the objects of some kinds, by name.
-func (s *survey) sorted(kinds ...string) []ref {
+func (s *datacenterImport) sorted(kinds ...string) []ref {
 	refs := slices.DeleteFunc(slices.Collect(maps.Keys(s.objects)), func(r ref) bool { return !slices.Contains(kinds, r.Type) })
 	slices.SortFunc(refs, func(a, b ref) int {
 		return cmp.Or(cmp.Compare(s.objects[a].name, s.objects[b].name), cmp.Compare(a.Value, b.Value))
@@ -95,12 +95,12 @@ func (s *survey) sorted(kinds ...string) []ref {
 	return refs
 }
 
-func (s *survey) meta(r ref) inventory.Meta {
+func (s *datacenterImport) meta(r ref) inventory.Meta {
 	return inventory.Meta{Name: s.objects[r].name, ID: r.Value}
 }
 
 // capabilities turns a tag that is named like its category back into a key alone.
-func (s *survey) capabilities(r ref) inventory.Capabilities {
+func (s *datacenterImport) capabilities(r ref) inventory.Capabilities {
 	tags := slices.Clone(s.tags[r])
 	for i, t := range tags {
 		if namesItself(t) {
@@ -111,7 +111,7 @@ func (s *survey) capabilities(r ref) inventory.Capabilities {
 }
 
 // addNetworks adds those that a compute reaches, and a profile that holds them all.
-func (s *survey) addNetworks() {
+func (s *datacenterImport) addNetworks() {
 	var networks []inventory.Network
 	reachers := s.reachers()
 	for _, r := range s.sorted(kindNetwork, kindPortGroup, kindOpaque) {
@@ -136,7 +136,7 @@ func (s *survey) addNetworks() {
 }
 
 // addStorage makes a profile of each datastore and datastore cluster, with its tags.
-func (s *survey) addStorage() {
+func (s *datacenterImport) addStorage() {
 	var profiles []inventory.StorageProfile
 	for _, r := range s.sorted(kindDatastore, kindStoragePod) {
 		if name := s.objects[r].name; !s.isVMC() || name != vmcManagementDatastore {
@@ -151,7 +151,7 @@ func (s *survey) addStorage() {
 
 // addImages maps each template under its own name. Templates of one name in
 // different folders are told apart by their ids.
-func (s *survey) addImages() {
+func (s *datacenterImport) addImages() {
 	var images []inventory.Image
 	for i := range s.machines {
 		if vm := &s.machines[i]; vm.Summary.Config.Template {

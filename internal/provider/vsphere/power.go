@@ -51,7 +51,7 @@ func (m *machine) shutDown(ctx context.Context) error {
 	if !m.isOn() || tools != string(types.VirtualMachineToolsRunningStatusGuestToolsRunning) || m.vm.ShutdownGuest(ctx) != nil {
 		return nil
 	}
-	return m.env.Linger(ctx, 3*time.Minute, func() (bool, error) {
+	return m.env.WaitBestEffort(ctx, 3*time.Minute, func() (bool, error) {
 		err := m.refresh(ctx)
 		return !m.isOn(), err
 	})

@@ -10,12 +10,12 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/tagplane/tagplane/internal/deploy"
-	"github.com/tagplane/tagplane/internal/deploy/bundle"
-	"github.com/tagplane/tagplane/internal/deploy/deploytest"
+	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/report"
 	"github.com/tagplane/tagplane/internal/server"
-	"github.com/tagplane/tagplane/internal/wire"
+	"github.com/tagplane/tagplane/internal/server/bundle"
+	"github.com/tagplane/tagplane/internal/server/deploy"
+	"github.com/tagplane/tagplane/internal/server/deploy/deploytest"
 )
 
 // Race has a member send 1,000 requests at once, to each replica in turn, for 100 places.
@@ -43,9 +43,9 @@ func Race(t *testing.T, replicas ...*Server) {
 		t.Errorf("the statuses were %v, as in %.300v", counts, examples)
 	}
 	for _, replica := range replicas {
-		stored, err := replica.Admin.Deployments(t.Context(), wire.DeploymentQuery{})
+		stored, err := replica.Admin.Deployments(t.Context(), apitypes.DeploymentQuery{})
 		replica.Must(err)
-		logged, err := replica.Admin.Audit(t.Context(), wire.AuditQuery{Action: "deployment.create"})
+		logged, err := replica.Admin.Audit(t.Context(), apitypes.AuditQuery{Action: "deployment.create"})
 		replica.Must(err)
 		if len(stored) != 100 || len(logged) != 100 {
 			t.Errorf("a replica has %d deployments, and %d in its audit log", len(stored), len(logged))
@@ -60,21 +60,21 @@ func Benchmark(b *testing.B, config server.Config) {
 	config.Control.Engine.Logger = slog.New(slog.NewJSONHandler(io.Discard, nil))
 	s := Start(b, config)
 	member := s.Client(s.Token("bench", "member:*").Secret)
-	request := func(req deploy.Request) wire.Request {
-		return wire.Request{Template: string(req.Template), Project: "web", Deployment: req.Name}
+	request := func(req deploy.Request) apitypes.Request {
+		return apitypes.Request{Template: string(req.Template), Project: "web", Deployment: req.Name}
 	}
 	deploytest.BenchmarkThrough(b, deploytest.Front{
 		Apply: func(files bundle.Bundle) {
-			inv, err := wire.InventoryOf(files)
+			inv, err := apitypes.InventoryOf(files)
 			s.Must(err)
-			_, err = s.Admin.Apply(b.Context(), wire.Application{Inventory: inv})
+			_, err = s.Admin.Apply(b.Context(), apitypes.Application{Inventory: inv})
 			s.Must(err)
 		},
 		Simulate: func(ctx context.Context, req deploy.Request) (*report.Document, error) {
-			return member.Simulate(ctx, wire.Simulation{Request: request(req)})
+			return member.Simulate(ctx, apitypes.Simulation{Request: request(req)})
 		},
 		Reserve: func(ctx context.Context, req deploy.Request) (*report.Document, error) {
-			deployed, err := member.Deploy(ctx, wire.Order{Request: request(req), ReserveOnly: true})
+			deployed, err := member.Deploy(ctx, apitypes.Order{Request: request(req), ReserveOnly: true})
 			if err != nil {
 				return nil, err
 			}

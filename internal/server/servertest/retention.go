@@ -8,14 +8,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tagplane/tagplane/internal/control"
-	"github.com/tagplane/tagplane/internal/deploy/deploytest"
-	"github.com/tagplane/tagplane/internal/reconcile"
-	"github.com/tagplane/tagplane/internal/reconcile/livetags"
+	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/server"
+	"github.com/tagplane/tagplane/internal/server/deploy/deploytest"
+	"github.com/tagplane/tagplane/internal/server/service"
 	"github.com/tagplane/tagplane/internal/source"
-	"github.com/tagplane/tagplane/internal/testkit/service"
-	"github.com/tagplane/tagplane/internal/wire"
+	"github.com/tagplane/tagplane/internal/tagsync/reconcile"
+	"github.com/tagplane/tagplane/internal/tagsync/reconcile/livetags"
+	"github.com/tagplane/tagplane/internal/testkit/process"
 )
 
 // PruneHistory restarts a server on one database with each kind of retention.
@@ -26,7 +26,7 @@ func PruneHistory(t *testing.T, config server.Config) {
 	s.Apply(Estate)
 	for _, name := range []string{"old", "recent"} {
 		clock.Advance(100 * deploytest.Day)
-		order := wire.Order{Request: wire.Request{Template: deploytest.Machine, Project: "web", Deployment: name}, ReserveOnly: true}
+		order := apitypes.Order{Request: apitypes.Request{Template: deploytest.Machine, Project: "web", Deployment: name}, ReserveOnly: true}
 		made, err := s.Admin.Deploy(t.Context(), order)
 		s.Must(err)
 		_, err = s.Admin.Delete(t.Context(), made.Deployment.ID, false)
@@ -34,18 +34,18 @@ func PruneHistory(t *testing.T, config server.Config) {
 		s.runRules(strings.Replace(Rules, "42", name, 1))
 	}
 	for _, step := range []struct {
-		keep control.Retention
+		keep service.Retention
 		want string
 	}{
-		{control.Retention{RunDays: 99}, "runs [2], deleted [old recent], created [recent old], pruned [tag runs]"},
-		{control.Retention{DeletedDays: 99}, "runs [2], deleted [recent], created [recent old], pruned [deleted deployments tag runs]"},
-		{control.Retention{AuditDays: 99}, "runs [2], deleted [recent], created [recent], pruned [audit entries deleted deployments tag runs]"},
+		{service.Retention{RunDays: 99}, "runs [2], deleted [old recent], created [recent old], pruned [tag runs]"},
+		{service.Retention{DeletedDays: 99}, "runs [2], deleted [recent], created [recent old], pruned [deleted deployments tag runs]"},
+		{service.Retention{AuditDays: 99}, "runs [2], deleted [recent], created [recent], pruned [audit entries deleted deployments tag runs]"},
 	} {
 		s.Stop()
 		clock.Advance(time.Hour)
 		config.Control.Keep = step.keep
 		s = Start(t, config)
-		service.Await(t, step.want, func() error {
+		process.Await(t, step.want, func() error {
 			if got := s.history(); got != step.want {
 				return errors.New(got)
 			}
@@ -64,7 +64,7 @@ func (s *Server) runRules(text string) {
 
 func (s *Server) history() string {
 	column := func(list, field string) (values []string) {
-		var page wire.Page[map[string]json.RawMessage]
+		var page apitypes.Page[map[string]json.RawMessage]
 		s.Must(json.Unmarshal([]byte(s.Do(AdminToken, "GET /v1/"+list, "").Body), &page))
 		for _, item := range page.Items {
 			values = append(values, strings.Trim(string(item[field]), `"`))

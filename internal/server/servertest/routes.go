@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tagplane/tagplane/internal/deploy/deploytest"
+	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/server"
-	"github.com/tagplane/tagplane/internal/wire"
+	"github.com/tagplane/tagplane/internal/server/deploy/deploytest"
 )
 
 // statuses are what these get: a viewer of another project, a member of that
@@ -90,7 +90,7 @@ func TryEveryRoute(t *testing.T, config server.Config) {
 	config.Control.Engine.Open = NewCloud().Open
 	s := Start(t, config)
 	s.Apply(Estate)
-	callers := []*wire.NewToken{
+	callers := []*apitypes.NewToken{
 		s.Token("hidden-viewer", "viewer:hidden"), s.Token("hidden-member", "member:hidden"),
 		s.Token("viewer", "viewer:web"), s.Token("member", "member:web"), s.Token("root", "admin"),
 	}
@@ -123,14 +123,14 @@ func TryEveryRoute(t *testing.T, config server.Config) {
 }
 
 // furnish stores what the trials work on, and returns what fills in each caller's paths and bodies.
-func (s *Server) furnish(callers []*wire.NewToken) map[string]*strings.Replacer {
+func (s *Server) furnish(callers []*apitypes.NewToken) map[string]*strings.Replacer {
 	ctx := s.tb.Context()
 	store := func(project, name, text string) {
 		_, err := s.Admin.StoreTemplate(ctx, project, name, text)
 		s.Must(err)
 	}
 	reserve := func(project, name string) string {
-		made, err := s.Admin.Deploy(ctx, wire.Order{Request: wire.Request{Stored: "shared", Project: project, Deployment: name}, ReserveOnly: true})
+		made, err := s.Admin.Deploy(ctx, apitypes.Order{Request: apitypes.Request{Stored: "shared", Project: project, Deployment: name}, ReserveOnly: true})
 		s.Must(err)
 		return made.Deployment.ID
 	}
@@ -139,7 +139,7 @@ func (s *Server) furnish(callers []*wire.NewToken) map[string]*strings.Replacer 
 	store("", "for-both", "# tagplane: projects=hidden,web\n"+deploytest.Machine)
 	store("hidden", "own", deploytest.Machine)
 	reserve("hidden", "hidden-app")
-	var plan wire.Plan
+	var plan apitypes.Plan
 	s.Must(json.Unmarshal([]byte(s.Do(AdminToken, "POST /v1/tags/plans", fmt.Sprintf(`{"file": {"name": "r", "text": %q}}`, Rules)).Body), &plan))
 	spare, fill := s.Token("spare", "viewer:web"), map[string]*strings.Replacer{}
 	for i, who := range callers {

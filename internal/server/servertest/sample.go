@@ -9,11 +9,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tagplane/tagplane/internal/deploy/deploytest"
+	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/server"
-	"github.com/tagplane/tagplane/internal/store/storetest"
-	"github.com/tagplane/tagplane/internal/testkit/service"
-	"github.com/tagplane/tagplane/internal/wire"
+	"github.com/tagplane/tagplane/internal/server/deploy/deploytest"
+	"github.com/tagplane/tagplane/internal/server/store/storetest"
+	"github.com/tagplane/tagplane/internal/testkit/process"
 )
 
 // sampleAnswers is what the server that wrote storetest's sample answered, by path.
@@ -35,12 +35,12 @@ func OpenSample(t *testing.T, config server.Config) {
 			t.Errorf("%s is %v, %v", secret, who, err)
 		}
 	}
-	order := wire.Order{ReserveOnly: true, IdempotencyKey: "first", Request: wire.Request{
+	order := apitypes.Order{ReserveOnly: true, IdempotencyKey: "first", Request: apitypes.Request{
 		Template: deploytest.Machine, File: "shop.yaml", Project: "web", Deployment: "reserved",
 	}}
 	again, err := s.Admin.Deploy(ctx, order)
 	s.Must(err)
-	extended, err := s.Admin.Extend(ctx, again.Deployment.ID, wire.Extension{Days: 5, IdempotencyKey: "more"})
+	extended, err := s.Admin.Extend(ctx, again.Deployment.ID, apitypes.Extension{Days: 5, IdempotencyKey: "more"})
 	s.Must(err)
 	if !again.Repeated || !extended.ExpiresAt.Equal(again.Deployment.ExpiresAt) {
 		t.Errorf("repeating requests gave %+v, and then %+v", again, extended)
@@ -54,7 +54,7 @@ func OpenSample(t *testing.T, config server.Config) {
 	if address := detail.Resources[2].Interfaces[0].Address.String(); address != "10.0.0.13" {
 		t.Errorf("the next free address is %s", address)
 	}
-	service.Await(t, "the sealed request to be carried out", func() error {
+	process.Await(t, "the sealed request to be carried out", func() error {
 		for _, thing := range cloud.Things() {
 			if thing.Name == "pending-web-1" && strings.HasSuffix(thing.Spec.CloudConfig.Reveal(), "with sample-input, sample-secret and example.com") {
 				return nil

@@ -13,10 +13,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tagplane/tagplane/internal/access"
 	"github.com/tagplane/tagplane/internal/client"
+	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/server"
-	"github.com/tagplane/tagplane/internal/wire"
+	"github.com/tagplane/tagplane/internal/server/auth"
 )
 
 // AdminToken is every server's configured token.
@@ -84,23 +84,23 @@ func (s *Server) Client(token string) *client.Client {
 }
 
 // Inventory returns an inventory of one file.
-func Inventory(text string) wire.Inventory {
-	return wire.Inventory{Files: []wire.File{{Name: "inventory.yaml", Text: text}}}
+func Inventory(text string) apitypes.Inventory {
+	return apitypes.Inventory{Files: []apitypes.File{{Name: "inventory.yaml", Text: text}}}
 }
 
 // Apply stores an inventory of one file.
 func (s *Server) Apply(text string) {
 	s.tb.Helper()
-	_, err := s.Admin.Apply(s.tb.Context(), wire.Application{Inventory: Inventory(text)})
+	_, err := s.Admin.Apply(s.tb.Context(), apitypes.Application{Inventory: Inventory(text)})
 	s.Must(err)
 }
 
 // Token makes a token with a grant such as "member:web".
-func (s *Server) Token(name, grant string) *wire.NewToken {
+func (s *Server) Token(name, grant string) *apitypes.NewToken {
 	s.tb.Helper()
-	parsed, err := access.ParseGrant(grant)
+	parsed, err := auth.ParseGrant(grant)
 	s.Must(err)
-	token, err := s.Admin.CreateToken(s.tb.Context(), wire.TokenRequest{Name: name, Grants: access.Grants{parsed}})
+	token, err := s.Admin.CreateToken(s.tb.Context(), apitypes.TokenRequest{Name: name, Grants: auth.Grants{parsed}})
 	s.Must(err)
 	return token
 }

@@ -4,8 +4,8 @@ import (
 	"strings"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/base/suggest"
 	"github.com/tagplane/tagplane/internal/source"
-	"github.com/tagplane/tagplane/internal/suggest"
 	"github.com/tagplane/tagplane/tag"
 )
 

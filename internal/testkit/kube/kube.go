@@ -19,7 +19,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tagplane/tagplane/internal/testkit/service"
+	"github.com/tagplane/tagplane/internal/testkit/process"
 )
 
 // AdminToken is the bearer token of the cluster's administrator.
@@ -51,8 +51,8 @@ type Cluster struct {
 // Start starts a cluster and waits until it can take Pods in the namespace "default".
 func Start(tb testing.TB, options Options) *Cluster {
 	tb.Helper()
-	program, dir := service.Program(tb, "kube-apiserver"), tb.TempDir()
-	etcd, port := startEtcd(tb), service.FreePort(tb)
+	program, dir := process.Program(tb, "kube-apiserver"), tb.TempDir()
+	etcd, port := startEtcd(tb), process.FreePort(tb)
 	c := &Cluster{
 		URL:    fmt.Sprintf("https://127.0.0.1:%d", port),
 		CAFile: filepath.Join(dir, "apiserver.crt"),
@@ -70,12 +70,12 @@ func Start(tb testing.TB, options Options) *Cluster {
 	}
 	c.StartAPIServer(tb)
 	c.Kubeconfig = c.KubeconfigFor(tb, AdminToken)
-	service.Await(tb, "the default service account", func() error {
+	process.Await(tb, "the default service account", func() error {
 		_, err := c.Do(AdminToken, http.MethodPost, "/api/v1/namespaces/default/serviceaccounts", `{"metadata":{"name":"default"}}`)
 		return err
 	})
 	if options.Scheduler {
-		service.Start(tb, exec.Command(service.Program(tb, "kube-scheduler"),
+		process.Start(tb, exec.Command(process.Program(tb, "kube-scheduler"),
 			"--kubeconfig="+c.Kubeconfig, "--leader-elect=false", "--secure-port=0"))
 	}
 	return c
@@ -87,8 +87,8 @@ func (c *Cluster) StopAPIServer() { c.stopAPIServer() }
 // StartAPIServer ends the outage that StopAPIServer began.
 func (c *Cluster) StartAPIServer(tb testing.TB) {
 	tb.Helper()
-	c.stopAPIServer = service.Start(c.owner, exec.Command(c.apiServer[0], c.apiServer[1:]...))
-	service.Await(tb, "the API server", func() error {
+	c.stopAPIServer = process.Start(c.owner, exec.Command(c.apiServer[0], c.apiServer[1:]...))
+	process.Await(tb, "the API server", func() error {
 		_, err := c.Do(AdminToken, http.MethodGet, "/readyz", "")
 		return err
 	})
@@ -108,13 +108,13 @@ contexts: [{name: test, context: {cluster: test, user: test}}]
 
 func startEtcd(tb testing.TB) (url string) {
 	tb.Helper()
-	url = fmt.Sprintf("http://127.0.0.1:%d", service.FreePort(tb))
-	peer := fmt.Sprintf("http://127.0.0.1:%d", service.FreePort(tb))
-	service.Start(tb, exec.Command(service.Program(tb, "etcd"),
+	url = fmt.Sprintf("http://127.0.0.1:%d", process.FreePort(tb))
+	peer := fmt.Sprintf("http://127.0.0.1:%d", process.FreePort(tb))
+	process.Start(tb, exec.Command(process.Program(tb, "etcd"),
 		"--data-dir", filepath.Join(tb.TempDir(), "etcd"), "--unsafe-no-fsync",
 		"--listen-client-urls", url, "--advertise-client-urls", url,
 		"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer, "--initial-cluster", "default="+peer))
-	service.Await(tb, "etcd", func() error {
+	process.Await(tb, "etcd", func() error {
 		response, err := http.Get(url + "/health")
 		if err != nil {
 			return err

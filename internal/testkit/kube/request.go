@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tagplane/tagplane/internal/testkit/service"
+	"github.com/tagplane/tagplane/internal/testkit/process"
 )
 
 // Do sends one request as the holder of token. The body is JSON, and that of a
@@ -63,7 +63,7 @@ func (c *Cluster) Must(tb testing.TB, method, path, body string) []byte {
 func (c *Cluster) Kubectl(tb testing.TB, stdin string, args ...string) string {
 	tb.Helper()
 	cache := filepath.Join(filepath.Dir(c.CAFile), "kubectl")
-	cmd := exec.Command(service.Program(tb, "kubectl"), append([]string{"--kubeconfig", c.Kubeconfig, "--cache-dir", cache}, args...)...)
+	cmd := exec.Command(process.Program(tb, "kubectl"), append([]string{"--kubeconfig", c.Kubeconfig, "--cache-dir", cache}, args...)...)
 	var stderr bytes.Buffer
 	cmd.Stdin, cmd.Stderr = strings.NewReader(stdin), &stderr
 	output, err := cmd.Output()

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/tagplane/tagplane/internal/testkit/service"
+	"github.com/tagplane/tagplane/internal/testkit/process"
 	"github.com/tagplane/tagplane/inventory"
 )
 
@@ -25,7 +25,7 @@ const (
 // hides any real ones, also from child processes, so the test cannot be parallel.
 func Start(tb testing.TB) inventory.Account {
 	tb.Helper()
-	program := service.Program(tb, "moto_server")
+	program := process.Program(tb, "moto_server")
 	missing := filepath.Join(tb.TempDir(), "missing")
 	for name, value := range map[string]string{
 		"AWS_ACCESS_KEY_ID": "testing", "AWS_SECRET_ACCESS_KEY": "testing", "AWS_SESSION_TOKEN": "", "AWS_PROFILE": "",
@@ -37,11 +37,11 @@ func Start(tb testing.TB) inventory.Account {
 	if err := os.Unsetenv("AWS_PROFILE"); err != nil {
 		tb.Fatal(err)
 	}
-	port := strconv.Itoa(service.FreePort(tb))
-	service.Start(tb, exec.Command(program, "-H", "127.0.0.1", "-p", port))
+	port := strconv.Itoa(process.FreePort(tb))
+	process.Start(tb, exec.Command(program, "-H", "127.0.0.1", "-p", port))
 
 	address := net.JoinHostPort("127.0.0.1", port)
-	service.Await(tb, "moto", func() error {
+	process.Await(tb, "moto", func() error {
 		conn, err := net.Dial("tcp", address)
 		if err != nil {
 			return err

@@ -13,7 +13,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/tagplane/tagplane/internal/testkit/service"
+	"github.com/tagplane/tagplane/internal/testkit/process"
 )
 
 // Server is a running PostgreSQL.
@@ -27,7 +27,7 @@ type Server struct {
 // unless settings has "fsync=on".
 func Start(tb testing.TB, settings ...string) *Server {
 	tb.Helper()
-	s := &Server{bin: binFolder(tb), port: service.FreePort(tb)}
+	s := &Server{bin: binFolder(tb), port: process.FreePort(tb)}
 	// The folders above tb.TempDir are closed to other users.
 	dir, err := os.MkdirTemp("", "tagplane-postgres-")
 	if err != nil {
@@ -46,9 +46,9 @@ func Start(tb testing.TB, settings ...string) *Server {
 		server.Args = append(server.Args, "-c", setting)
 	}
 	unprivileged(tb, server, dir)
-	service.Start(tb, server)
+	process.Start(tb, server)
 	tb.Cleanup(func() { shutDown(server) })
-	service.Await(tb, "PostgreSQL", func() error { return s.exec("SELECT 1") })
+	process.Await(tb, "PostgreSQL", func() error { return s.exec("SELECT 1") })
 	return s
 }
 
@@ -91,7 +91,7 @@ func binFolder(tb testing.TB) string {
 		}
 	}
 	// PATH may have links to only some of the programs.
-	initdb, err := filepath.EvalSymlinks(service.Program(tb, "initdb"))
+	initdb, err := filepath.EvalSymlinks(process.Program(tb, "initdb"))
 	if err != nil {
 		tb.Fatal(err)
 	}

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/internal/node/health"
-	"github.com/tagplane/tagplane/internal/words"
 )
 
 const maxReports = 1000

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/internal/node/health"
-	"github.com/tagplane/tagplane/internal/words"
 )
 
 // judgeReport reads and judges the output of smartctl --json.

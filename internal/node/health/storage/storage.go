@@ -10,9 +10,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/internal/node/health"
 	"github.com/tagplane/tagplane/internal/node/host"
-	"github.com/tagplane/tagplane/internal/words"
 )
 
 // Settings adjust the check.

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/tagplane/tagplane/internal/atomicfile"
+	"github.com/tagplane/tagplane/internal/base/atomicfile"
 	"github.com/tagplane/tagplane/internal/node/health"
 	"github.com/tagplane/tagplane/internal/node/host"
 	"github.com/tagplane/tagplane/internal/source"

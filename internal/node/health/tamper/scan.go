@@ -12,8 +12,8 @@ import (
 	"strconv"
 	"unicode/utf8"
 
+	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/internal/node/host"
-	"github.com/tagplane/tagplane/internal/words"
 )
 
 // maxFiles keeps a watch on something like /usr from using up the agent's memory.

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/internal/node/health"
 	"github.com/tagplane/tagplane/internal/node/host"
-	"github.com/tagplane/tagplane/internal/words"
 )
 
 // Settings adjust the check.

@@ -11,8 +11,8 @@ import (
 	"github.com/tagplane/tagplane/internal/provider"
 )
 
-// longestOperation bounds the wait for one long-running operation.
-const longestOperation = 30 * time.Minute
+// maxOperation bounds the wait for one long-running operation.
+const maxOperation = 30 * time.Minute
 
 // Put creates or replaces a resource, and waits until Azure has finished.
 func Put[T any](ctx context.Context, c *Client, target Target, document T) error {
@@ -69,5 +69,5 @@ func Wait[T any](ctx context.Context, c *Client, poller *runtime.Poller[T]) erro
 
 // Until is provider.Env.Poll, for as long as an operation may take.
 func (c *Client) Until(ctx context.Context, what string, check func() (done bool, after time.Duration, err error)) error {
-	return c.env.Poll(ctx, what, longestOperation, check)
+	return c.env.Poll(ctx, what, maxOperation, check)
 }

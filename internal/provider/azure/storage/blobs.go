@@ -10,9 +10,9 @@ import (
 	azblob "github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/blob"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
 
-	"github.com/tagplane/tagplane/internal/blob"
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/provider/azure/armclient"
+	"github.com/tagplane/tagplane/internal/provider/azure/blob"
 )
 
 // blobs is a blob.Container.

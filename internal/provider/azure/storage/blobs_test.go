@@ -12,9 +12,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/tagplane/tagplane/internal/blob"
 	"github.com/tagplane/tagplane/internal/provider/azure/armclient"
 	"github.com/tagplane/tagplane/internal/provider/azure/azuretest"
+	"github.com/tagplane/tagplane/internal/provider/azure/blob"
 	"github.com/tagplane/tagplane/internal/provider/providertest"
 	"github.com/tagplane/tagplane/inventory"
 )

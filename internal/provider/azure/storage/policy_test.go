@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tagplane/tagplane/internal/blob"
 	"github.com/tagplane/tagplane/internal/provider/azure/azuretest"
+	"github.com/tagplane/tagplane/internal/provider/azure/blob"
 )
 
 func policyOf(t *testing.T) (fake *azuretest.ARM, id string, store blob.PolicyStore) {

@@ -7,9 +7,9 @@ import (
 
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
 
-	"github.com/tagplane/tagplane/internal/blob"
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/provider/azure/armclient"
+	"github.com/tagplane/tagplane/internal/provider/azure/blob"
 	"github.com/tagplane/tagplane/inventory"
 )
 

@@ -1,0 +1,126 @@
+package choices
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/report"
+	"github.com/tagplane/tagplane/placement"
+	"github.com/tagplane/tagplane/tag"
+)
+
+// Failure is why one group of a case cannot be placed.
+type Failure struct {
+	report.Failure
+	// Members are the group's resources.
+	Members []string
+	// Cause is the same wherever one thing is wrong, whatever the project and
+	// the other inputs are. Baselines store it, so it holds codes and the user's
+	// own names, and no wording.
+	Cause string
+	// Fixes are proved ways out, in words.
+	Fixes []string
+
+	blamed []blame
+}
+
+// Explain returns the failures of a case in a project. It costs far more than placing.
+func (f *File) Explain(usage *placement.Usage, project string, c *Case) []Failure {
+	explanation, err := usage.Explain(placement.Request{Project: project, Resources: c.Resources, Visible: f.Visible})
+	if err != nil {
+		return nil // placing has reported it
+	}
+	// Callers name the projects themselves, since one failure may stand for several.
+	doc := report.Explained(explanation, report.Subject{Resources: c.Resources, Place: f.PlaceOf, AnyProject: true})
+	failures := make([]Failure, len(doc.Failures))
+	for i, failure := range doc.Failures {
+		failures[i].Failure = failure
+		failures[i].Cause, failures[i].blamed = causeOf(explanation, failure.Group)
+		for _, member := range explanation.Groups[failure.Group].Members {
+			failures[i].Members = append(failures[i].Members, explanation.Resources[member].ID.Name)
+		}
+		failures[i].Members = slices.Compact(failures[i].Members)
+		// A project's constraint is written elsewhere, but it is this template that fails.
+		if failure.At.File != f.Name {
+			failures[i].At = f.PlaceOf(failure.Resource)
+		}
+		for _, fix := range doc.Fixes {
+			if fix.Group == failure.Group {
+				failures[i].Fixes = append(failures[i].Fixes, fix.Message)
+			}
+		}
+	}
+	return failures
+}
+
+// PlaceOf returns where a resource is written.
+func (f *File) PlaceOf(resource string) diag.Pos {
+	for _, declared := range f.Template.Resources() {
+		if declared.Name == resource {
+			return declared.Pos
+		}
+	}
+	return diag.Pos{File: f.Name, Line: 1}
+}
+
+// FailureOf returns the failure of the group that a resource is in.
+func FailureOf(failures []Failure, resource string) Failure {
+	for _, failure := range failures {
+		if slices.Contains(failure.Members, resource) {
+			return failure
+		}
+	}
+	return Failure{}
+}
+
+// causeOf goes by the zone that came closest, as the words of a failure do.
+func causeOf(e *placement.Explanation, group int) (cause string, blamed []blame) {
+	g := &e.Groups[group]
+	if len(g.Zones) == 0 {
+		return "no-zones", nil
+	}
+	closest := &g.Zones[0]
+	own := blame{resource: closest.Resource.ID.Name}
+	var names []string
+	switch {
+	case closest.Cause == placement.NoFlavor:
+		own.flavor, names = closest.Resource.Flavor, []string{closest.Resource.Flavor}
+	case closest.Cause == placement.NoImage:
+		own.image, names = closest.Resource.Image, []string{closest.Resource.Image}
+	case len(closest.RuledOut) > 0:
+		for _, drop := range blamedConstraints(e, g, closest) {
+			if names = append(names, drop.Constraint.String()); drop.Source == tag.FromTemplate {
+				blamed = append(blamed, blame{resource: drop.Resource, constraint: &drop.Constraint})
+			}
+		}
+	}
+	slices.Sort(names)
+	return strings.Join(append([]string{string(closest.Cause)}, slices.Compact(names)...), " "), append(blamed, own)
+}
+
+// blamedConstraints prefers one that nothing meets even alone, then those in the
+// fixes. Others rule something out too, but are not what is wrong.
+func blamedConstraints(e *placement.Explanation, g *placement.Group, closest *placement.ZoneVerdict) (blamed []placement.Drop) {
+	id := closest.Resource.ID
+	for _, member := range g.Members {
+		if e.Resources[member].ID != id {
+			continue
+		}
+		for _, j := range e.Reasons[member].Constraints {
+			if j.Class == closest.Class && j.Standing == placement.Unmet && !j.Constraint.Soft && j.RulesOut == j.Candidates {
+				return []placement.Drop{{Resource: id.Name, Constraint: j.Constraint, Source: j.Source}}
+			}
+		}
+	}
+	for _, fix := range g.Fixes {
+		blamed = append(blamed, fix.Drop...)
+	}
+	if len(blamed) > 0 {
+		return blamed
+	}
+	for _, out := range closest.RuledOut {
+		blamed = append(blamed, placement.Drop{Resource: id.Name, Constraint: out.Constraint, Source: out.Source})
+	}
+	return blamed
+}

@@ -1,0 +1,95 @@
+// Package choices tries every choice of many templates. It is what lint, impact
+// and tag usage have in common: finding the templates, evaluating each
+// combination of inputs, and describing a set of combinations in a few words.
+package choices
+
+import (
+	"io"
+	"regexp"
+	"slices"
+	"sync"
+
+	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/source"
+	"github.com/tagplane/tagplane/internal/source/directive"
+	"github.com/tagplane/tagplane/internal/template"
+	"github.com/tagplane/tagplane/tag"
+)
+
+// File is a template as it was read. It never changes, so it can be kept and
+// used concurrently.
+type File struct {
+	source.File
+	// Template is nil if the file is broken, and Problems then say how.
+	Template *template.Template
+	Problems diag.List
+	// Projects are the only ones that use the template; none means all.
+	Projects []string
+	// Visible is as in placement.Request.
+	Visible func(tag.Tag) bool
+
+	Directives        []directive.Directive
+	DirectiveProblems diag.List
+}
+
+// Parse never fails: a broken template is a File too, so that it stops no other.
+func Parse(file source.File) *File {
+	t, err := template.Parse(file)
+	f := &File{File: file, Template: t, Problems: diag.From(err)}
+	f.Directives, f.DirectiveProblems = directive.Read(file)
+	for _, d := range f.Directives {
+		if d.Verb == directive.Projects {
+			f.Projects = append(f.Projects, d.Names...)
+		}
+	}
+	return f
+}
+
+// UsedBy reports whether a project may use the template.
+func (f *File) UsedBy(project string) bool {
+	return len(f.Projects) == 0 || slices.Contains(f.Projects, project)
+}
+
+// Found is what some paths hold.
+type Found struct {
+	Files []*File
+	// PassedOver are the files in folders that are not templates.
+	PassedOver []string
+	// Problems are paths that cannot be read, and named files that are not templates.
+	Problems diag.List
+}
+
+var looksLikeTemplate = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^\s*"?formatVersion"?\s*:|type"?:\s*['"]?(Cloud|Custom|Idem|CCI|Allocations)\.`)
+})
+
+// Find reads the named files, and the YAML files below the named folders. The
+// path "-" stands for stdin.
+func Find(stdin io.Reader, paths ...string) Found {
+	names, problems := source.Find(paths, ".yaml", ".yml")
+	found := Found{Problems: problems}
+	for _, path := range names {
+		named := slices.Contains(paths, path)
+		name, data, err := source.ReadBytes(path, stdin, template.Limit)
+		if err != nil {
+			found.Problems.Add(diag.From(err)...)
+			continue
+		}
+		text, err := source.Decode(name, data)
+		if err != nil {
+			found.Files = append(found.Files, &File{File: source.File{Name: name}, Problems: diag.From(err)})
+			continue
+		}
+		f := Parse(text)
+		other := slices.ContainsFunc(f.Problems, func(p diag.Problem) bool { return p.Code == template.NotATemplate })
+		switch {
+		case other && named:
+			found.Problems.Add(f.Problems...)
+		case other, f.Template == nil && !named && !looksLikeTemplate().Match(text.Text):
+			found.PassedOver = append(found.PassedOver, path)
+		default:
+			found.Files = append(found.Files, f)
+		}
+	}
+	return found
+}

@@ -1,0 +1,63 @@
+package choices
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tagplane/tagplane/internal/base/suggest"
+	"github.com/tagplane/tagplane/internal/template"
+	"github.com/tagplane/tagplane/inventory"
+)
+
+// DefaultLimit is the number of one template's combinations that are tried.
+const DefaultLimit = 4096
+
+// Options say what to try.
+type Options struct {
+	// Projects narrows the work to these; none means all.
+	Projects []string
+	// Inputs fix an input, in each template that has it, to one value.
+	Inputs template.Values
+	// Limit is the most combinations of one template; 0 means DefaultLimit.
+	Limit int
+	// Now is what every evaluation takes for the time.
+	Now      time.Time
+	Progress Progress
+}
+
+// Includes reports whether a project is to be tried with a template.
+func (o Options) Includes(f *File, project string) bool {
+	return f.UsedBy(project) && (len(o.Projects) == 0 || slices.Contains(o.Projects, project))
+}
+
+// ProjectsOf returns the projects to try a template in. If there is none, or no
+// inventory, it returns one nil, in which the template can still be evaluated.
+func (o Options) ProjectsOf(f *File, inv *inventory.Inventory) (projects []*inventory.Project, found bool) {
+	for i := 0; inv != nil && i < len(inv.Projects); i++ {
+		if o.Includes(f, inv.Projects[i].Name) {
+			projects = append(projects, &inv.Projects[i])
+		}
+	}
+	if len(projects) == 0 {
+		return []*inventory.Project{nil}, false
+	}
+	return projects, true
+}
+
+// CheckProjects refuses a project that none of the inventories has. They may be nil.
+func (o Options) CheckProjects(inventories ...*inventory.Inventory) error {
+	var known []string
+	for _, inv := range inventories {
+		for i := 0; inv != nil && i < len(inv.Projects); i++ {
+			known = append(known, inv.Projects[i].Name)
+		}
+	}
+	slices.Sort(known)
+	for _, name := range o.Projects {
+		if !slices.Contains(known, name) {
+			return fmt.Errorf("the inventory has no project %q%s", name, suggest.HintOrList(name, slices.Compact(known)))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,78 @@
+package impact
+
+import (
+	"strings"
+
+	"github.com/tagplane/tagplane/internal/base/markdown"
+	"github.com/tagplane/tagplane/internal/base/words"
+)
+
+// budget keeps one section short enough that all of them fit in a comment on a
+// pull request, which GitHub cuts off at 65,536 characters.
+const budget = 10_000
+
+// Markdown returns the report as a comment for a pull request.
+func (r *Report) Markdown() string {
+	var out strings.Builder
+	out.WriteString("## Impact of the inventory change\n\n" + r.Headline() + "\n")
+	rows := map[Kind][]string{}
+	for _, story := range r.Stories() {
+		rows[story.Kind] = append(rows[story.Kind], story.markdownRow())
+	}
+	for _, section := range []struct {
+		kind           Kind
+		title, outcome string
+	}{{Broken, "Broken", "Why"}, {Moved, "Moved", "Move"}, {Fixed, "Fixed", "Now"}} {
+		if len(rows[section.kind]) > 0 {
+			out.WriteString("\n### " + section.title + "\n\n" + markdown.Header("Template", "Resource", "Projects", "When", section.outcome, "Caused by"))
+			out.WriteString(withinBudget(rows[section.kind]))
+		}
+	}
+	var leases, edits, gaps []string
+	for _, story := range r.LeaseStories() {
+		leases = append(leases, "- "+markdown.Text(story)+"\n")
+	}
+	if len(leases) > 0 {
+		out.WriteString("\n### Leases\n\n" + withinBudget(leases))
+	}
+	for _, edit := range r.Edits {
+		edits = append(edits, "- "+markdown.Text(edit.Summary)+"\n")
+	}
+	for _, gap := range r.NotChecked {
+		gaps = append(gaps, "- "+markdown.Code(gap.Pos.String())+" "+markdown.Text(gap.Message)+"\n")
+	}
+	return out.String() + folded("Edits", edits) + folded("Not checked", gaps)
+}
+
+func (s Story) markdownRow() string {
+	when := []string{"always"}
+	if !s.When.Always() {
+		when = nil
+		for _, inputs := range s.When {
+			when = append(when, markdown.Code(inputs.String()))
+		}
+	}
+	if len(when) > 4 {
+		when = append(when[:3], "with other choices")
+	}
+	return markdown.Row(markdown.Code(s.Template), markdown.Text(s.Resources()), markdown.Text(words.Some(s.Projects, 5)),
+		strings.Join(when, " or "), markdown.Text(s.Outcome()), markdown.Text(strings.Join(s.CauseSummaries(), "; with ")))
+}
+
+func withinBudget(lines []string) string {
+	var out strings.Builder
+	for i, line := range lines {
+		if out.Len()+len(line) > budget {
+			return out.String() + "\nAnd " + words.Number(len(lines)-i) + " more; `-o json` has them all.\n"
+		}
+		out.WriteString(line)
+	}
+	return out.String()
+}
+
+func folded(title string, lines []string) string {
+	if len(lines) == 0 {
+		return ""
+	}
+	return "\n<details><summary>" + title + " (" + words.Number(len(lines)) + ")</summary>\n\n" + withinBudget(lines) + "\n</details>\n"
+}

@@ -1,0 +1,109 @@
+package lintout
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/base/version"
+	"github.com/tagplane/tagplane/internal/check/choices"
+	"github.com/tagplane/tagplane/internal/check/lint"
+)
+
+// SARIFLog is a report in SARIF 2.1.0, ready to be written as JSON.
+type SARIFLog struct {
+	Schema  string     `json:"$schema"`
+	Version string     `json:"version"`
+	Runs    []sarifRun `json:"runs"`
+}
+
+type sarifRun struct {
+	Tool struct {
+		Driver struct {
+			Name    string      `json:"name"`
+			Version string      `json:"version"`
+			Rules   []sarifRule `json:"rules"`
+		} `json:"driver"`
+	} `json:"tool"`
+	ColumnKind string        `json:"columnKind"`
+	Results    []sarifResult `json:"results"`
+}
+
+type sarifText struct {
+	Text string `json:"text"`
+}
+
+type sarifRule struct {
+	ID          lint.RuleID `json:"id"`
+	Description sarifText   `json:"shortDescription"`
+	Default     struct {
+		Level diag.Severity `json:"level"`
+	} `json:"defaultConfiguration"`
+}
+
+type sarifResult struct {
+	RuleID       lint.RuleID       `json:"ruleId"`
+	RuleIndex    int               `json:"ruleIndex"`
+	Level        diag.Severity     `json:"level"`
+	Message      sarifText         `json:"message"`
+	Locations    []sarifLocation   `json:"locations,omitempty"`
+	Fingerprints map[string]string `json:"partialFingerprints"`
+	Properties   struct {
+		Projects []string       `json:"projects,omitempty"`
+		Inputs   choices.Inputs `json:"inputs,omitempty"`
+	} `json:"properties,omitzero"`
+}
+
+type sarifLocation struct {
+	Physical struct {
+		Artifact struct {
+			URI string `json:"uri"`
+		} `json:"artifactLocation"`
+		Region struct {
+			Line   int `json:"startLine"`
+			Column int `json:"startColumn,omitempty"`
+		} `json:"region"`
+	} `json:"physicalLocation"`
+}
+
+// SARIF converts a report for code-scanning services.
+func SARIF(report *lint.Report) SARIFLog {
+	run := sarifRun{ColumnKind: "unicodeCodePoints", Results: []sarifResult{}}
+	driver := &run.Tool.Driver
+	driver.Name, driver.Version = "tagplane", version.String()
+	for _, rule := range lint.Rules() {
+		described := sarifRule{ID: rule.ID, Description: sarifText{rule.Summary}}
+		described.Default.Level = rule.Severity
+		driver.Rules = append(driver.Rules, described)
+	}
+	for _, f := range report.Findings {
+		sum := sha256.Sum256([]byte(filepath.ToSlash(f.File) + "\n" + f.Identity()))
+		result := sarifResult{
+			RuleID: f.Rule, RuleIndex: slices.Index(lint.RuleNames(), string(f.Rule)), Level: f.Severity,
+			// Square brackets would make a link of what follows them.
+			Message:      sarifText{strings.ReplaceAll(wholeMessage(f), "](", `\](`)},
+			Fingerprints: map[string]string{"tagplane/v1": hex.EncodeToString(sum[:16])},
+		}
+		result.Properties.Projects, result.Properties.Inputs = f.Projects, f.Inputs
+		if f.File != "" {
+			var at sarifLocation
+			at.Physical.Artifact.URI = fileURI(f.File)
+			at.Physical.Region.Line, at.Physical.Region.Column = max(f.Line, 1), f.Column
+			result.Locations = []sarifLocation{at}
+		}
+		run.Results = append(run.Results, result)
+	}
+	return SARIFLog{Schema: "https://json.schemastore.org/sarif-2.1.0.json", Version: "2.1.0", Runs: []sarifRun{run}}
+}
+
+func fileURI(file string) string {
+	uri := url.URL{Path: filepath.ToSlash(filepath.Clean(file))}
+	if filepath.IsAbs(file) {
+		uri.Scheme, uri.Path = "file", "/"+strings.TrimPrefix(uri.Path, "/")
+	}
+	return uri.String()
+}

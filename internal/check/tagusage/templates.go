@@ -1,0 +1,138 @@
+package tagusage
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/check/choices"
+	"github.com/tagplane/tagplane/internal/source"
+	"github.com/tagplane/tagplane/internal/source/tagnode"
+	"github.com/tagplane/tagplane/internal/template"
+	"github.com/tagplane/tagplane/inventory"
+	"github.com/tagplane/tagplane/tag"
+)
+
+// Collect tries every choice of the templates, and returns all that they and
+// the inventory, which may be nil, do with tags. Broken files add nothing.
+func Collect(ctx context.Context, inv *inventory.Inventory, files []*choices.File, options choices.Options) (Catalog, error) {
+	if err := options.CheckProjects(inv); err != nil {
+		return nil, err
+	}
+	site := choices.SiteOf(inv)
+	uses, err := choices.Each(ctx, files, options.Progress, func(_ context.Context, f *choices.File) ([]Use, error) {
+		if f.Template == nil {
+			return nil, nil
+		}
+		planner := site.Planner(f, options)
+		projects, _ := options.ProjectsOf(f, inv)
+		var plans []*choices.Plan
+		for _, project := range projects {
+			plans = append(plans, planner.Plan(project))
+		}
+		return TemplateUses(f, slices.Compact(plans), planner.Variants(projects[0])), nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return NewCatalog(inv, uses...), nil
+}
+
+// TemplateUses returns what a template does with tags in any of its cases.
+func TemplateUses(f *choices.File, plans []*choices.Plan, variants []choices.Case) []Use {
+	c := collector{file: f, seen: map[Use]bool{}}
+	hasGaps := false
+	for _, plan := range plans {
+		c.addCases(plan.Cases)
+		hasGaps = hasGaps || len(plan.Gaps) > 0
+	}
+	c.addCases(variants)
+	if hasGaps {
+		root, _ := f.Document("a template")
+		if resources := root.Get("resources"); resources != nil {
+			for _, resource := range resources.Fields {
+				c.addWritten(resource.Key, resource.Value)
+			}
+		}
+	}
+	return c.uses
+}
+
+type collector struct {
+	file *choices.File
+	seen map[Use]bool
+	uses []Use
+}
+
+func (c *collector) add(use Use) {
+	if use.User.File != c.file.Name { // a value from a property group
+		use.User.Pos = c.file.PlaceOf(use.User.Resource)
+	}
+	if !c.seen[use] {
+		c.seen[use], c.uses = true, append(c.uses, use)
+	}
+}
+
+func (c *collector) user(resource string, pos diag.Pos) User {
+	return User{Kind: Templates, Name: c.file.Name, Resource: resource, Pos: pos}
+}
+
+func (c *collector) addCases(cases []choices.Case) {
+	for _, one := range cases {
+		for i := range one.Instances {
+			in := &one.Instances[i]
+			constraintUses(in.Constraints, c.user(in.ID.Name, in.Pos), c.add)
+			constraintUses(in.BootDisk, c.user(in.ID.Name, in.Pos), c.add)
+			c.addMetadata(in.ID.Name, in.Tags)
+			for _, nic := range in.Interfaces {
+				c.addMetadata(in.ID.Name, nic.Tags)
+			}
+		}
+	}
+}
+
+func (c *collector) addMetadata(resource string, tags []template.Tag) {
+	for _, t := range tags {
+		use := Use{Tag: t.Tag, Role: Writes, User: c.user(resource, t.Pos)}
+		if t.Unknown != nil {
+			if strings.Contains(t.Key, t.Unknown.Placeholder()) {
+				continue
+			}
+			use.Tag.Value, use.User.AnyValue = "", true
+		}
+		c.add(use)
+	}
+}
+
+// addWritten reads constraints as they are written, for where evaluating could
+// not tell. One such as "env:${input.env}" then asks for any value of its key.
+func (c *collector) addWritten(resource string, n *source.Node) {
+	for _, field := range n.Fields {
+		if field.Key == "properties" || field.Key == "storage" {
+			c.addWritten(resource, field.Value)
+		}
+	}
+	var reported diag.List // by evaluating
+	for _, written := range tagnode.Constraints(n.Get("constraints"), &reported) {
+		switch user := c.user(resource, written.Pos); {
+		case !strings.Contains(written.String(), "${"):
+			constraintUses(tag.Constraints{written}, user, c.add)
+		case written.Form == tag.Exact && !strings.Contains(written.Tag.Key, "${") && c.isOpen(resource, written.Pos):
+			user.Constraint, user.Soft, user.AnyValue = written.Tag.Key+":*", written.Soft, true
+			c.add(Use{Tag: tag.Tag{Key: written.Tag.Key}, Role: Asks, User: user})
+		}
+	}
+}
+
+// isOpen reports whether the constraint at pos took at most one value in the
+// cases, as it does when free text and not a list of choices completes it.
+func (c *collector) isOpen(resource string, pos diag.Pos) bool {
+	values := 0
+	for _, use := range c.uses {
+		if use.Role == Asks && use.User.Resource == resource && use.User.Line == pos.Line {
+			values++
+		}
+	}
+	return values <= 1
+}

@@ -1,0 +1,112 @@
+package deploy
+
+import (
+	"context"
+	"errors"
+
+	"github.com/tagplane/tagplane/internal/provider"
+)
+
+type powerStep func(context.Context, provider.Provisioner, *resource) error
+
+// converge gives every resource its tags and every machine its power state.
+// Neither waits for the other to succeed.
+func (t *task) converge(ctx context.Context, power powerStep) error {
+	return t.each(ctx, t.resources, func(ctx context.Context, r *resource) error {
+		if !r.exists() {
+			return nil
+		}
+		cloud, err := t.clouds.provisioner(ctx, r)
+		if err != nil {
+			return err
+		}
+		if r.isMachine() {
+			err = power(ctx, cloud, r)
+		}
+		if r.Unwritten != nil {
+			err = errors.Join(err, t.unlessGone(r, t.writeTags(ctx, r)))
+		}
+		return err
+	})
+}
+
+// unlessGone passes over a resource that was removed behind our back.
+func (t *task) unlessGone(r *resource, err error) error {
+	if errors.Is(err, provider.ErrGone) {
+		t.notef("%s: %s no longer exists in its cloud", r.Name, r.Handle.Name)
+		return nil
+	}
+	return err
+}
+
+// suspend remembers which machines it powers off, so that resume does not start
+// one that its owner had stopped.
+func (t *task) suspend(ctx context.Context, cloud provider.Provisioner, r *resource) error {
+	if !r.Suspended {
+		machine, found, err := cloud.FindMachine(ctx, r.Handle)
+		switch {
+		case err != nil:
+			return err
+		case !found:
+			return t.unlessGone(r, provider.ErrGone)
+		case !machine.PoweredOn:
+			return t.recordResult(ctx, r, func(r *resource) { r.Machine.PoweredOn = false })
+		}
+		if err := t.intend(ctx, r, func(r *resource) { r.Suspended = true }); err != nil {
+			return err
+		}
+	}
+	if err := t.unlessGone(r, cloud.SetPower(ctx, r.Handle, false)); err != nil {
+		return err
+	}
+	return t.recordResult(ctx, r, func(r *resource) { r.Machine.PoweredOn = false })
+}
+
+func (t *task) resume(ctx context.Context, cloud provider.Provisioner, r *resource) error {
+	if !r.Suspended {
+		return nil
+	}
+	err := cloud.SetPower(ctx, r.Handle, true)
+	if err := t.unlessGone(r, err); err != nil {
+		return err
+	}
+	return t.recordResult(ctx, r, func(r *resource) { r.Suspended, r.Machine.PoweredOn = false, err == nil })
+}
+
+// writeTags writes the tags that changed after creation, and all of NSX's.
+func (t *task) writeTags(ctx context.Context, r *resource) error {
+	if r.Unwritten != nil {
+		cloud, err := t.clouds.provisioner(ctx, r)
+		if err != nil {
+			return err
+		}
+		retag := cloud.RetagVolume
+		if r.isMachine() {
+			retag = cloud.RetagMachine
+		}
+		if err := retag(ctx, r.Handle, r.cloudRetagging()); err != nil {
+			return err
+		}
+	}
+	if err := t.replicate(ctx, r); err != nil || r.Unwritten == nil {
+		return err
+	}
+	written := r.Unwritten.Version
+	return t.recordResult(ctx, r, func(r *resource) {
+		if r.Unwritten.Version == written {
+			r.Unwritten = nil
+		}
+	})
+}
+
+func (t *task) replicate(ctx context.Context, r *resource) error {
+	change, needed := r.nsxRetagging()
+	if !needed {
+		return nil
+	}
+	nsx, err := t.clouds.replicator(ctx, r)
+	if err != nil {
+		return err
+	}
+	return nsx.ReplicateTags(ctx, *r.Machine, change)
+}

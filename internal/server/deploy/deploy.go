@@ -1,0 +1,171 @@
+package deploy
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/tagplane/tagplane/internal/client/apitypes"
+	"github.com/tagplane/tagplane/internal/engine"
+	"github.com/tagplane/tagplane/internal/report"
+	"github.com/tagplane/tagplane/internal/server/store"
+	"github.com/tagplane/tagplane/internal/sqldb"
+	"github.com/tagplane/tagplane/placement"
+)
+
+// Result is the answer to a request to deploy.
+type Result struct {
+	// Document is what a simulation would have said, with the real ids.
+	Document *report.Document
+	// Deployment is nil, and nothing is stored, if the document's status is failed.
+	Deployment *Deployment
+	// Repeated is set if the idempotency key had been used for this request before.
+	Repeated bool
+}
+
+// What ends an attempt short of a reservation, without being an error.
+var (
+	errStale    = errors.New("the snapshot is out of date")
+	errRepeated = errors.New("the request has been made before")
+)
+
+// Deploy places a template and reserves its room, durably. Unless the request
+// is only to reserve, a job then provisions it; Get tells how far that has come.
+func (e *Engine) Deploy(ctx context.Context, req Request) (*Result, error) {
+	if err := checkDeploymentName(req.Name); err != nil {
+		return nil, err
+	}
+	a := &attempt{Engine: e, req: req, id: e.config.NewID(), ids: map[placement.ID]string{}}
+	var err error
+	if a.recipe, err = e.newRecipe(req, a.id); err != nil {
+		return nil, err
+	}
+	if req.IdempotencyKey != "" {
+		a.fingerprint = e.config.Key.Fingerprint(fmt.Appendf(nil, "%q %q %q %q %q %t",
+			req.Project, req.Name, req.File, req.Template, req.Inputs, req.ReserveOnly))
+	}
+	// Each turn is caused by someone else's commit, so the whole makes progress.
+	for {
+		switch result, err := a.try(ctx); {
+		case errors.Is(err, errStale):
+		case errors.Is(err, errRepeated):
+			return a.repeat(ctx)
+		default:
+			return result, err
+		}
+	}
+}
+
+// attempt is one request on its way to a reservation.
+type attempt struct {
+	*Engine
+	req             Request
+	id, fingerprint string
+	ids             map[placement.ID]string
+	recipe          *recipe
+
+	// hooked is kept for as long as the inventory is hookedOn, so that an
+	// integration hears of a request once.
+	hooked   *engine.Hooked
+	hookedOn *engine.Site
+}
+
+func (a *attempt) idOf(instance placement.ID) string {
+	if a.ids[instance] == "" {
+		a.ids[instance] = a.config.NewID()
+	}
+	return a.ids[instance]
+}
+
+func (a *attempt) try(ctx context.Context) (*Result, error) {
+	w, err := a.Current(ctx)
+	if err != nil {
+		return nil, err
+	}
+	options := a.recipe.options
+	options.RequireInputs = !a.req.ReserveOnly
+	if project, err := w.Site.Index.Project(a.req.Project); err == nil && a.config.Secrets != nil && !a.req.ReserveOnly {
+		options.Secrets = a.recipe.remember(func(name string) (string, bool) { return a.config.Secrets(project.Name, name) })
+	}
+	outcome, err := decide(w, engine.Request{Template: a.recipe.template, Project: a.req.Project, Options: options, Visible: a.req.visibleIn(w)})
+	if err != nil {
+		return nil, cmp.Or(a.checkKey(ctx, a.store.Queries), err)
+	}
+	// This comes after deciding, since a twin of this request may be what took the room.
+	if err := a.checkUnique(ctx, a.store.Queries, outcome.Project.Name); err != nil {
+		return nil, err
+	}
+	if !outcome.Result.Placed {
+		return a.refuse(ctx, outcome)
+	}
+	if err := refuseCreation(uncreatable(outcome)); err != nil && !a.req.ReserveOnly {
+		return nil, err
+	}
+	if a.hookedOn != w.Site {
+		if a.hooked, err = runEarlyHooks(ctx, outcome, a.config.Remote); err != nil {
+			return nil, err
+		}
+		a.hookedOn = w.Site
+	}
+	a.recipe.adopt(outcome.Evaluated)
+	return a.reserve(ctx, w, outcome)
+}
+
+// refuse answers that a request has no place. The snapshot may have held the
+// claims of a twin that was still committing, so with a key it waits for that.
+func (a *attempt) refuse(ctx context.Context, outcome *engine.Outcome) (*Result, error) {
+	if a.req.IdempotencyKey != "" {
+		a.book.Flush()
+		if err := a.checkKey(ctx, a.store.Queries); err != nil {
+			return nil, err
+		}
+	}
+	return &Result{Document: documentOf(outcome)}, nil
+}
+
+func (a *attempt) checkKey(ctx context.Context, q store.Queries) error {
+	if a.req.IdempotencyKey == "" {
+		return nil
+	}
+	switch earlier, err := q.DeploymentByKey(ctx, a.req.By.Name, a.req.IdempotencyKey); {
+	case errors.Is(err, sqldb.ErrNotFound):
+		return nil
+	case err != nil:
+		return err
+	case earlier.Fingerprint != a.fingerprint:
+		return apitypes.Conflict.Errorf("the idempotency key was used for another request, which made the deployment %q", earlier.Name)
+	}
+	return errRepeated
+}
+
+func (a *attempt) checkUnique(ctx context.Context, q store.Queries, project string) error {
+	// The key is read last: a twin that commits in between must not look like a clash.
+	other, err := q.DeploymentByName(ctx, project, a.req.Name)
+	if err := a.checkKey(ctx, q); err != nil {
+		return err
+	}
+	switch {
+	case errors.Is(err, sqldb.ErrNotFound):
+		return nil
+	case err != nil:
+		return err
+	}
+	return apitypes.Conflict.Errorf("the project %q already has a deployment named %q, whose status is %s; "+
+		"choose another name, or delete that one", project, other.Name, other.Status)
+}
+
+// repeat returns the earlier answer, with the deployment as it is now.
+func (a *attempt) repeat(ctx context.Context) (*Result, error) {
+	r, err := decode(a.store.DeploymentByKey(ctx, a.req.By.Name, a.req.IdempotencyKey))
+	if err != nil {
+		return nil, err
+	}
+	decision, err := a.store.Decision(ctx, r.ID)
+	if err != nil {
+		return nil, err
+	}
+	result := &Result{Deployment: r.summary(), Repeated: true}
+	return result, json.Unmarshal(decision.Document, &result.Document)
+}

@@ -1,0 +1,164 @@
+package deploy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/client/apitypes"
+	"github.com/tagplane/tagplane/internal/server/auth"
+	"github.com/tagplane/tagplane/internal/server/bundle"
+	"github.com/tagplane/tagplane/internal/server/reservations"
+	"github.com/tagplane/tagplane/internal/server/store"
+	"github.com/tagplane/tagplane/internal/sqldb"
+	"github.com/tagplane/tagplane/inventory"
+)
+
+const keptRevisions = 100
+
+// Current returns the inventory with its use. Before the first Apply it is a Conflict.
+func (e *Engine) Current(ctx context.Context) (*reservations.State, error) {
+	w, err := e.book.Current(ctx)
+	if errors.Is(err, reservations.ErrNoInventory) {
+		return nil, apitypes.Conflict.Wrap(err)
+	}
+	return w, err
+}
+
+// Revision returns the files of a revision, or of the current one for 0.
+func (e *Engine) Revision(ctx context.Context, number int64) (r store.Revision, files bundle.Bundle, err error) {
+	if number == 0 {
+		head, err := e.store.Head(ctx)
+		if err != nil {
+			return r, files, err
+		}
+		if number = head.Revision; number == 0 {
+			return r, files, apitypes.NotFound.Wrap(reservations.ErrNoInventory)
+		}
+	}
+	r, files, err = reservations.Files(ctx, e.store.Queries, number)
+	if errors.Is(err, sqldb.ErrNotFound) {
+		err = apitypes.NotFound.Errorf("the inventory has no revision %d; the last %d are kept", number, keptRevisions)
+	}
+	return r, files, err
+}
+
+// Preview is what applying an inventory would do.
+type Preview struct {
+	// Before is nil for the first inventory. Both hold every reservation.
+	Before, After *reservations.State
+	// Base is the current revision's number, for Application.Base.
+	Base      int64
+	Unchanged bool
+	// InUse is why Apply would refuse, if it is not empty.
+	InUse []reservations.InUse
+}
+
+// Preview checks an inventory against the deployments, and stores nothing.
+func (e *Engine) Preview(ctx context.Context, files bundle.Bundle) (*Preview, error) {
+	inv, err := e.admit(files)
+	if err != nil {
+		return nil, err
+	}
+	var p Preview
+	switch p.Before, err = e.book.Current(ctx); {
+	case err == nil:
+		p.Base, p.Unchanged = p.Before.Revision.Number, p.Before.Revision.Digest == files.Digest()
+	case !errors.Is(err, reservations.ErrNoInventory):
+		return nil, err
+	}
+	err = e.store.Read(ctx, func(q store.Queries) (err error) {
+		if p.InUse, err = reservations.Missing(ctx, q, inv); err == nil {
+			p.After, err = reservations.Preview(ctx, q, inv)
+		}
+		return err
+	})
+	return &p, err
+}
+
+// Application asks for a new inventory.
+type Application struct {
+	Files bundle.Bundle
+	By    auth.Principal
+	// Detail is for the audit log.
+	Detail string
+	// Base, if not nil, must still be the current revision's number.
+	Base *int64
+}
+
+// Applied is the answer to an Application.
+type Applied struct {
+	Revision store.Revision
+	// Unchanged means that the current revision has the same files.
+	Unchanged bool
+	Warnings  diag.List
+}
+
+// Apply makes an inventory the current one, on every replica. Removing what a
+// deployment uses is a Conflict; lowering a capacity below its use is not.
+func (e *Engine) Apply(ctx context.Context, a Application) (*Applied, error) {
+	inv, err := e.admit(a.Files)
+	if err != nil {
+		return nil, err
+	}
+	packed, err := a.Files.Pack()
+	if err != nil {
+		return nil, err
+	}
+	next := store.Revision{CreatedAt: e.now(), Actor: a.By.Name, Digest: a.Files.Digest()}
+	applied := &Applied{Warnings: inv.Warnings}
+	err = e.store.Write(ctx, func(tx *store.Tx) error {
+		head, err := tx.LockHead(ctx)
+		if err != nil {
+			return err
+		}
+		current, _, err := tx.Revision(ctx, head.Revision)
+		switch {
+		case err != nil && !errors.Is(err, sqldb.ErrNotFound):
+			return err
+		case current.Digest == next.Digest:
+			applied.Revision, applied.Unchanged = current, true
+			return nil
+		case a.Base != nil && *a.Base != head.Revision:
+			return apitypes.Conflict.Errorf("the inventory is at revision %d, not %d; look at the difference again",
+				head.Revision, *a.Base)
+		}
+		if err := refuseRemovals(ctx, tx, inv); err != nil {
+			return err
+		}
+		next.Number, next.Seq = head.Revision+1, head.Seq+1
+		applied.Revision = next
+		if err := addRevision(ctx, tx, next, packed); err != nil {
+			return err
+		}
+		entry := auth.Entry{Action: auth.InventoryApplied, Target: fmt.Sprint("revision ", next.Number), Detail: a.Detail}
+		return tx.Audit(ctx, a.By.Did(next.CreatedAt, entry))
+	})
+	if err != nil {
+		return nil, err
+	}
+	return applied, nil
+}
+
+func refuseRemovals(ctx context.Context, tx *store.Tx, inv *inventory.Inventory) error {
+	missing, err := reservations.Missing(ctx, tx.Queries, inv)
+	if err != nil {
+		return err
+	}
+	var problems diag.List
+	for _, use := range missing {
+		problems.Errorf(diag.Pos{}, "%s; keep it, or delete the deployments first", use)
+	}
+	return apitypes.Conflict.Wrap(problems.Err())
+}
+
+func addRevision(ctx context.Context, tx *store.Tx, r store.Revision, packed []byte) error {
+	if err := tx.AddRevision(ctx, r, packed); err != nil {
+		return err
+	}
+	if err := tx.SetHead(ctx, store.Head{Seq: r.Seq, Revision: r.Number}); err != nil {
+		return err
+	}
+	return tx.PruneRevisions(ctx, r.Number-keptRevisions+1)
+}

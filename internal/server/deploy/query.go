@@ -1,0 +1,117 @@
+package deploy
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/tagplane/tagplane/internal/client/apitypes"
+	"github.com/tagplane/tagplane/internal/report"
+	"github.com/tagplane/tagplane/internal/server/store"
+)
+
+// Deployment is a deployment's summary.
+type Deployment struct {
+	ID          string
+	Name        string
+	Project     string
+	Status      store.Status
+	Requester   string
+	Template    string
+	ReserveOnly bool
+	// Revision is the inventory that it was placed on.
+	Revision  int64
+	CreatedAt time.Time
+	UpdatedAt time.Time
+	Progress
+
+	seq int64
+}
+
+func (r *record) summary() *Deployment {
+	return &Deployment{
+		ID: r.ID, Name: r.Name, Project: r.Project, Status: r.Status, Requester: r.Requester, Template: r.Template,
+		ReserveOnly: r.ReserveOnly, Revision: r.Revision, CreatedAt: r.CreatedAt, UpdatedAt: r.UpdatedAt,
+		Progress: r.course.Progress, seq: r.Seq,
+	}
+}
+
+// Detail is all that is known of a deployment.
+type Detail struct {
+	Deployment
+	Resources []Resource
+	// Placement is what a simulation would have said at the moment it was placed.
+	Placement *report.Document
+}
+
+// Get returns the summary of the deployment with an id, deleted or not.
+func (e *Engine) Get(ctx context.Context, id string) (*Deployment, error) {
+	r, err := lookUp(e.store.Deployment(ctx, id))
+	if err != nil {
+		return nil, err
+	}
+	return r.summary(), nil
+}
+
+// Show returns all that is known of the deployment with an id.
+func (e *Engine) Show(ctx context.Context, id string) (*Detail, error) {
+	detail := &Detail{Resources: []Resource{}}
+	err := e.store.Read(ctx, func(q store.Queries) error {
+		r, err := lookUp(q.Deployment(ctx, id))
+		if err != nil {
+			return err
+		}
+		detail.Deployment = *r.summary()
+		resources, err := decodeResources(q.Resources(ctx, id))
+		if err != nil {
+			return err
+		}
+		for _, r := range resources {
+			detail.Resources = append(detail.Resources, r.Resource)
+		}
+		decision, err := q.Decision(ctx, id)
+		if err != nil {
+			return err
+		}
+		return json.Unmarshal(decision.Document, &detail.Placement)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return detail, nil
+}
+
+// Query chooses a page of deployments.
+type Query struct {
+	apitypes.Paging
+	// Projects is nil for all projects; if it is empty, nothing matches.
+	Projects []string
+	Name     string
+	// Status is empty for all but the deleted.
+	Status store.Status
+}
+
+// List returns a page, oldest first. Paging skips and repeats nothing, whatever is made meanwhile.
+func (e *Engine) List(ctx context.Context, q Query) (*apitypes.Page[*Deployment], error) {
+	after, err := q.Number()
+	if err != nil {
+		return nil, err
+	}
+	if statuses := q.Status.Choices(); q.Status != "" && !slices.Contains(statuses, q.Status) {
+		return nil, apitypes.Invalid.Errorf("%q is not a status; there are %v", q.Status, statuses)
+	}
+	cursor := func(d *Deployment) string { return strconv.FormatInt(d.seq, 10) }
+	return apitypes.FetchPage(q.Paging, cursor, func(limit int) (found []*Deployment, _ error) {
+		rows, err := e.store.Deployments(ctx, store.Filter{Projects: q.Projects, Name: q.Name, Status: q.Status, After: after, Limit: limit})
+		for _, row := range rows {
+			r, err := decode(row, nil)
+			if err != nil {
+				return nil, err
+			}
+			found = append(found, r.summary())
+		}
+		return found, err
+	})
+}

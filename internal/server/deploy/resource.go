@@ -1,0 +1,175 @@
+package deploy
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/netip"
+	"time"
+
+	"github.com/tagplane/tagplane/internal/hook"
+	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/internal/server/reservations"
+	"github.com/tagplane/tagplane/internal/server/store"
+	"github.com/tagplane/tagplane/inventory"
+	"github.com/tagplane/tagplane/placement"
+	"github.com/tagplane/tagplane/tag"
+)
+
+// Stage is how far a resource has come. Each is stored before the step that
+// leads out of it begins.
+type Stage string
+
+// The stages, in order.
+const (
+	// Planned has nothing in its cloud.
+	Planned Stage = "planned"
+	// Creating may or may not exist.
+	Creating Stage = "creating"
+	// Hooking exists, and awaits its compute.provision.post hooks.
+	Hooking Stage = "hooking"
+	// Finishing awaits the tags that those changed, and NSX.
+	Finishing Stage = "finishing"
+	Active    Stage = "active"
+	// Removing has had its compute.removal.pre hooks.
+	Removing Stage = "removing"
+	Removed  Stage = "removed"
+	// Kept is a persistent volume that has outlived its deployment.
+	Kept Stage = "kept"
+	// Abandoned may still exist: a forced deletion could not remove it.
+	Abandoned Stage = "abandoned"
+)
+
+// Resource is one machine or volume of a deployment, as it is now.
+type Resource struct {
+	// Name is the template's, such as "app[0]". Handle has the cloud's.
+	Name       string          `json:"name"`
+	Type       placement.Type  `json:"type"`
+	Stage      Stage           `json:"stage"`
+	Handle     provider.Handle `json:"handle"`
+	Zone       string          `json:"zone"`
+	Compute    string          `json:"compute,omitempty"`
+	Interfaces []Interface     `json:"interfaces,omitempty"`
+	Tags       Tags            `json:"tags"`
+	// Machine is what the cloud last said of a machine.
+	Machine *provider.Machine `json:"machine,omitempty"`
+	// Persistent is set for a volume that deleting the deployment keeps.
+	Persistent bool `json:"persistent,omitempty"`
+	// Suspended is set if the lease has powered it off.
+	Suspended bool `json:"suspended,omitempty"`
+}
+
+// Interface is a machine's connection to a network, in device order.
+type Interface struct {
+	// Entry is its index in the template's networks, without the null ones.
+	Entry   int    `json:"entry"`
+	Network string `json:"network"`
+	// Address is set if it is static.
+	Address        netip.Addr `json:"address,omitzero"`
+	Public         bool       `json:"public,omitempty"`
+	SecurityGroups []string   `json:"securityGroups,omitempty"`
+	// Tags are in the dialect of the cloud, or of NSX on vSphere.
+	Tags tag.Set `json:"tags,omitempty"`
+}
+
+// resource is the stored form of a Resource.
+type resource struct {
+	Resource
+	Instance  instance               `json:"instance"`
+	Footprint reservations.Footprint `json:"footprint,omitzero"`
+	// NSX names the account that a vSphere machine is also known to.
+	NSX string `json:"nsx,omitempty"`
+	// Wave is greater than that of every resource that this one depends on.
+	Wave int `json:"wave,omitempty"`
+
+	// The mappings are copied, since the inventory may change them.
+	Flavor    inventory.Flavor `json:"flavor,omitzero"`
+	Image     string           `json:"image,omitempty"`
+	ImageID   string           `json:"imageId,omitempty"`
+	Storage   string           `json:"storage,omitempty"`
+	Encrypted bool             `json:"encrypted,omitempty"`
+	Payload   *hook.Payload    `json:"payload,omitempty"`
+
+	// Unwritten is nil when the cloud has the Tags.
+	Unwritten *unwritten `json:"unwritten,omitempty"`
+	// UnansweredAt is when a call to create it last went without a clear answer.
+	UnansweredAt time.Time `json:"unansweredAt,omitzero"`
+	// Calling is set for as long as such a call lasts, and stays if its worker dies.
+	Calling bool `json:"calling,omitempty"`
+}
+
+// markInterrupted ends the call of a worker that died. Nobody knows when, and the call may
+// have begun long before, so it counts as unanswered now.
+func (r *resource) markInterrupted(now time.Time) {
+	if r.Calling {
+		r.Calling, r.UnansweredAt = false, now
+	}
+}
+
+// instance is the stored form of a placement.ID.
+type instance struct {
+	Name    string `json:"name"`
+	Counted bool   `json:"counted,omitempty"`
+	Index   int    `json:"index,omitempty"`
+}
+
+func (i instance) id() placement.ID { return placement.ID(i) }
+
+func (r *resource) isMachine() bool { return r.Type.Kind() == placement.Machine }
+
+// exists reports whether the resource is known to have been made, and is to stay.
+func (r *resource) exists() bool {
+	return r.Stage == Hooking || r.Stage == Finishing || r.Stage == Active
+}
+
+// address returns the address of an interface, if it is known yet.
+func (r *resource) address(index int) netip.Addr {
+	if index < len(r.Interfaces) && r.Interfaces[index].Address.IsValid() {
+		return r.Interfaces[index].Address
+	}
+	if r.Machine != nil && index < len(r.Machine.Interfaces) {
+		return r.Machine.Interfaces[index].Address
+	}
+	return netip.Addr{}
+}
+
+// awaitsAddress reports whether a machine has yet to get one of its addresses.
+func (r *resource) awaitsAddress() bool {
+	if r.Machine == nil || !r.exists() {
+		return false
+	}
+	for i := range r.Machine.Interfaces {
+		wantsPublic := i < len(r.Interfaces) && r.Interfaces[i].Public
+		if !r.address(i).IsValid() || wantsPublic && !r.Machine.Interfaces[i].PublicAddress.IsValid() {
+			return true
+		}
+	}
+	return false
+}
+
+func decodeResources(rows []store.Resource, err error) ([]*resource, error) {
+	if err != nil {
+		return nil, err
+	}
+	resources := make([]*resource, len(rows))
+	for i, row := range rows {
+		resources[i] = &resource{}
+		if err := json.Unmarshal(row.State, resources[i]); err != nil {
+			return nil, fmt.Errorf("resource %s: %w", row.ID, err)
+		}
+	}
+	return resources, nil
+}
+
+func (r *resource) encode() (store.Resource, error) {
+	state, err := json.Marshal(r)
+	return store.Resource{ID: r.Handle.ID, State: state}, err
+}
+
+func (r *resource) save(ctx context.Context, tx *store.Tx) error {
+	row, err := r.encode()
+	if err != nil {
+		return err
+	}
+	return tx.UpdateResource(ctx, row)
+}

@@ -1,0 +1,62 @@
+package deploy
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/tagplane/tagplane/internal/hook"
+	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/internal/server/store"
+)
+
+const (
+	// Provisioning is rolled back after this many failures, or this long a
+	// wait, without a step's succeeding. Other work is never given up.
+	provisioningTries = 6
+	patience          = 30 * time.Minute
+
+	firstPause = 5 * time.Second
+	maxPause   = 15 * time.Minute
+)
+
+// recordFailure decides what follows a failed step. The problem is err in words that
+// are safe to store.
+func (r *record) recordFailure(err error, problem string, now time.Time) {
+	pause := firstPause
+	if onlyWaiting(err) {
+		r.WaitingSince = earliest(r.WaitingSince, now)
+		pause = max(pause, now.Sub(r.WaitingSince)/10)
+	} else {
+		pause <<= min(r.Failures, 10)
+		r.Failures++
+	}
+	r.Problem, r.RetryAt = problem, now.Add(min(pause, maxPause))
+
+	waitedOut := !r.WaitingSince.IsZero() && now.Sub(r.WaitingSince) >= patience
+	if r.Status == store.Provisioning && (isPermanent(err) || r.Failures >= provisioningTries || waitedOut) {
+		r.become(store.RollingBack)
+		r.Cause = problem
+	}
+}
+
+// isPermanent reports whether err is an answer, which asking again would not change.
+func isPermanent(err error) bool {
+	_, hookFailed := errors.AsType[*hook.Failure](err)
+	return hookFailed || slices.ContainsFunc(
+		[]error{provider.ErrRefused, provider.ErrSetup, provider.ErrDenied, provider.ErrUnauthenticated},
+		func(kind error) bool { return errors.Is(err, kind) })
+}
+
+// failures are the errors of resources that were worked on together.
+type failures []error
+
+func (f failures) Error() string   { return errors.Join(f...).Error() }
+func (f failures) Unwrap() []error { return f }
+
+func onlyWaiting(err error) bool {
+	if all, ok := errors.AsType[failures](err); ok {
+		return !slices.ContainsFunc(all, func(err error) bool { return !onlyWaiting(err) })
+	}
+	return errors.Is(err, provider.ErrNotYet)
+}

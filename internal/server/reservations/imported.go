@@ -1,0 +1,75 @@
+package reservations
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/tagplane/tagplane/internal/server/store"
+	"github.com/tagplane/tagplane/inventory"
+)
+
+// Footprint is what one machine was reserved. A stored resource has it under
+// the key "footprint".
+type Footprint struct {
+	Compute string         `json:"compute"`
+	Size    inventory.Size `json:"size,omitzero"`
+	// Networks has a name for each interface, in the machine's region.
+	Networks []string `json:"networks,omitempty"`
+	// Removed is set once the machine is known to be gone.
+	Removed bool `json:"removed,omitempty"`
+}
+
+// discountOurs takes the machines that this database reserved out of the use
+// that an import counted. Their reservations count them while they last, so
+// their room is free as soon as they are deleted, and not at the next import.
+//
+// Two kinds stay counted: one that has moved to a compute which its reservation
+// does not cover, and one that had outlived its reservation when the inventory
+// was applied, at seq.
+func discountOurs(ctx context.Context, q store.Queries, inv *inventory.Inventory, seq int64) error {
+	seenOn := map[string]*inventory.Compute{}
+	var ids []string
+	for i := range inv.Computes {
+		for _, id := range inv.Computes[i].Managed {
+			seenOn[id], ids = &inv.Computes[i], append(ids, id)
+		}
+	}
+	slices.Sort(ids)
+	ours, err := q.ResourcesByID(ctx, slices.Compact(ids))
+	if err != nil {
+		return err
+	}
+	for _, resource := range ours {
+		var machine struct {
+			Footprint Footprint `json:"footprint"`
+		}
+		if err := json.Unmarshal(resource.State, &machine); err != nil {
+			return err
+		}
+		f, compute := machine.Footprint, seenOn[resource.ID]
+		outlived := resource.Released != 0 && resource.Released < seq && !f.Removed
+		if compute.Name == f.Compute && !outlived {
+			f.discount(inv, compute)
+		}
+	}
+	return nil
+}
+
+func (f Footprint) discount(inv *inventory.Inventory, compute *inventory.Compute) {
+	used := &compute.Used
+	used.Machines = max(used.Machines-1, 0)
+	used.CPU = max(used.CPU-f.Size.CPU, 0)
+	used.MemoryMB = max(used.MemoryMB-f.Size.MemoryMB, 0)
+	used.GPU = max(used.GPU-f.Size.GPU, 0)
+
+	// Only these clouds tell an import how many addresses are left.
+	if cloud := inv.Account(compute.Region.Account()).Type; cloud != inventory.AWS && cloud != inventory.Azure {
+		return
+	}
+	for _, name := range f.Networks {
+		if network := inv.Network(compute.Region, name); network != nil && network.FreeIPs != nil {
+			network.FreeIPs = new(*network.FreeIPs + 1)
+		}
+	}
+}

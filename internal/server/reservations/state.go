@@ -1,0 +1,149 @@
+package reservations
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tagplane/tagplane/internal/engine"
+	"github.com/tagplane/tagplane/internal/engine/ipam"
+	"github.com/tagplane/tagplane/internal/server/bundle"
+	"github.com/tagplane/tagplane/internal/server/store"
+	"github.com/tagplane/tagplane/inventory"
+	"github.com/tagplane/tagplane/placement"
+)
+
+// State is one revision of the inventory, with all that is reserved in it.
+type State struct {
+	Revision store.Revision
+	// Site's inventory leaves our own machines out of what computes have used.
+	Site *engine.Site
+
+	seq   atomic.Int64
+	mu    sync.RWMutex // guards usage against readers; only the holder of Reservations.turn writes
+	usage *placement.Usage
+	pools map[Object]*ipam.Pool
+}
+
+// Inventory returns the inventory, which must not be changed.
+func (s *State) Inventory() *inventory.Inventory { return s.Site.Inventory }
+
+// View calls fn with the use, which it must neither change nor keep.
+// Reservations wait meanwhile, so fn must not wait for anything.
+func (s *State) View(fn func(*placement.Usage)) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	fn(s.usage)
+}
+
+// Usage returns a copy of the use, for work that takes too long for View.
+func (s *State) Usage() (usage *placement.Usage) {
+	s.View(func(u *placement.Usage) { usage = u.Clone() })
+	return usage
+}
+
+// Files returns a stored revision and its files.
+func Files(ctx context.Context, q store.Queries, number int64) (store.Revision, bundle.Bundle, error) {
+	revision, packed, err := q.Revision(ctx, number)
+	var files bundle.Bundle
+	if err == nil {
+		files, err = bundle.Unpack(packed)
+	}
+	if err != nil {
+		return revision, files, fmt.Errorf("revision %d of the inventory: %s", number, err)
+	}
+	return revision, files, nil
+}
+
+func load(ctx context.Context, q store.Queries, head store.Head) (*State, error) {
+	if head.Revision == 0 {
+		return nil, ErrNoInventory
+	}
+	revision, files, err := Files(ctx, q, head.Revision)
+	if err != nil {
+		return nil, err
+	}
+	inv, err := files.Inventory()
+	if err != nil {
+		return nil, fmt.Errorf("revision %d of the inventory: %s", head.Revision, err)
+	}
+	s, err := build(ctx, q, inv, revision)
+	if err != nil {
+		return nil, err
+	}
+	s.seq.Store(head.Seq)
+	return s, nil
+}
+
+// Preview returns the state that applying inv would make. It takes inv over.
+func Preview(ctx context.Context, q store.Queries, inv *inventory.Inventory) (*State, error) {
+	head, err := q.Head(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return build(ctx, q, inv, store.Revision{Number: head.Revision + 1, Seq: head.Seq + 1})
+}
+
+func build(ctx context.Context, q store.Queries, inv *inventory.Inventory, revision store.Revision) (*State, error) {
+	if err := discountOurs(ctx, q, inv, revision.Seq); err != nil {
+		return nil, err
+	}
+	s := &State{Revision: revision, Site: engine.NewSite(inv), pools: map[Object]*ipam.Pool{}}
+	s.usage = s.Site.Index.NewUsage()
+	return s, q.Changes(ctx, 0, func(r store.Reservation) error {
+		holding, err := decodeHolding(r.Deployment, r.Holding)
+		s.restore(holding)
+		return err
+	})
+}
+
+// catchUp applies, all or nothing, what was committed up to head.
+func (s *State) catchUp(ctx context.Context, q store.Queries, head store.Head) error {
+	var taken, released []Holding
+	err := q.Changes(ctx, s.seq.Load(), func(r store.Reservation) error {
+		holding, err := decodeHolding(r.Deployment, r.Holding)
+		if r.Released {
+			released = append(released, holding)
+		} else {
+			taken = append(taken, holding)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// Releases go first, since an address may have changed hands.
+	for _, holding := range released {
+		s.release(holding)
+	}
+	for _, holding := range taken {
+		s.restore(holding)
+	}
+	s.seq.Store(head.Seq)
+	return nil
+}
+
+func (s *State) restore(h Holding) {
+	s.usage.Restore(h.Claims)
+	for _, a := range h.Addresses {
+		s.pool(a.Region, a.Network).Hold(a.Address)
+	}
+}
+
+func (s *State) release(h Holding) {
+	s.usage.Release(h.Claims)
+	for _, a := range h.Addresses {
+		s.pool(a.Region, a.Network).Free(a.Address)
+	}
+}
+
+func (s *State) pool(region inventory.Region, network string) *ipam.Pool {
+	key := Object{inventory.Networks, region, network}
+	if s.pools[key] == nil {
+		s.pools[key] = &ipam.Pool{}
+	}
+	return s.pools[key]
+}

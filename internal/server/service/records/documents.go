@@ -1,0 +1,92 @@
+package records
+
+import (
+	"context"
+	"database/sql"
+	"time"
+
+	"github.com/tagplane/tagplane/internal/client/apitypes"
+	"github.com/tagplane/tagplane/internal/sqldb"
+)
+
+// Template is a stored template. Its Digest changes with its text.
+type Template struct {
+	apitypes.Template
+	Digest string
+}
+
+func scanTemplate(rows *sql.Rows) (t Template, err error) {
+	err = rows.Scan(&t.Project, &t.Name, &t.Digest, &t.UpdatedBy, sqldb.Time(&t.UpdatedAt), &t.Text)
+	t.Path = apitypes.TemplatePath(t.Project, t.Name)
+	return t, err
+}
+
+// PutTemplate adds or replaces a template.
+func (w Writer) PutTemplate(ctx context.Context, t Template) error {
+	return w.exec(ctx, `
+		INSERT INTO templates VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (project, name)
+		DO UPDATE SET digest = $3, content = $4, updated_by = $5, updated_at = $6`,
+		t.Project, t.Name, t.Digest, []byte(t.Text), t.UpdatedBy, t.UpdatedAt)
+}
+
+// Template returns a template with its text.
+func (r Reader) Template(ctx context.Context, project, name string) (Template, error) {
+	return sqldb.One(ctx, r.Q, scanTemplate,
+		`SELECT project, name, digest, updated_by, updated_at, content FROM templates WHERE project = $1 AND name = $2`, project, name)
+}
+
+// Templates returns all templates without their text, in no order.
+func (r Reader) Templates(ctx context.Context) ([]Template, error) {
+	return sqldb.Collect(ctx, r.Q, scanTemplate, `SELECT project, name, digest, updated_by, updated_at, '' FROM templates`)
+}
+
+// DeleteTemplate removes a template.
+func (w Writer) DeleteTemplate(ctx context.Context, project, name string) error {
+	return w.exec(ctx, `DELETE FROM templates WHERE project = $1 AND name = $2`, project, name)
+}
+
+const selectRules = `SELECT name, spec, updated_by, updated_at, checked_at, outcome FROM tag_rules `
+
+func scanRules(rows *sql.Rows) (r apitypes.Rules, err error) {
+	err = rows.Scan(&r.Name, sqldb.JSON(&r.RulesSpec), &r.UpdatedBy, sqldb.Time(&r.UpdatedAt), sqldb.Time(&r.CheckedAt), &r.Outcome)
+	return r, err
+}
+
+// PutRules adds or replaces rules, and forgets their last outcome.
+func (w Writer) PutRules(ctx context.Context, r apitypes.Rules) error {
+	return w.exec(ctx, `
+		INSERT INTO tag_rules VALUES ($1, $2, $3, $4, NULL, '') ON CONFLICT (name)
+		DO UPDATE SET spec = $2, updated_by = $3, updated_at = $4, checked_at = NULL, outcome = ''`,
+		r.Name, sqldb.JSON(&r.RulesSpec), r.UpdatedBy, r.UpdatedAt)
+}
+
+// SetOutcome records a scheduled run. It returns ErrNotFound if the rules have changed since.
+func (w Writer) SetOutcome(ctx context.Context, r apitypes.Rules) error {
+	return w.exec(ctx, `UPDATE tag_rules SET checked_at = $3, outcome = $4 WHERE name = $1 AND updated_at = $2`,
+		r.Name, r.UpdatedAt, r.CheckedAt, r.Outcome)
+}
+
+// Rules returns the rules of a name.
+func (r Reader) Rules(ctx context.Context, name string) (apitypes.Rules, error) {
+	return sqldb.One(ctx, r.Q, scanRules, selectRules+`WHERE name = $1`, name)
+}
+
+// AllRules returns all rules, in no order.
+func (r Reader) AllRules(ctx context.Context) ([]apitypes.Rules, error) {
+	return sqldb.Collect(ctx, r.Q, scanRules, selectRules)
+}
+
+// DeleteRules removes rules.
+func (w Writer) DeleteRules(ctx context.Context, name string) error {
+	return w.exec(ctx, `DELETE FROM tag_rules WHERE name = $1`, name)
+}
+
+// AddPlan keeps a plan until it expires.
+func (w Writer) AddPlan(ctx context.Context, plan *apitypes.Plan, expires time.Time) error {
+	return w.exec(ctx, `INSERT INTO tag_plans VALUES ($1, $2, $3)`, plan.ID, sqldb.JSON(plan), expires)
+}
+
+// Plan returns a plan that has not expired.
+func (r Reader) Plan(ctx context.Context, id string, now time.Time) (*apitypes.Plan, error) {
+	return sqldb.One(ctx, r.Q, scanDocument[*apitypes.Plan], `SELECT content FROM tag_plans WHERE id = $1 AND expires_at > $2`, id, now)
+}

@@ -1,0 +1,220 @@
+package web
+
+import (
+	"cmp"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/client/apitypes"
+	"github.com/tagplane/tagplane/internal/report/view"
+	"github.com/tagplane/tagplane/internal/server/service"
+	"github.com/tagplane/tagplane/internal/source"
+	"github.com/tagplane/tagplane/internal/template"
+)
+
+// simulator is the page, and the request that its form holds.
+type simulator struct {
+	Templates, Projects []option
+	// Template is the stored one that Text began as, if any. File is what messages call it.
+	Template, File, Text string
+	Edited               bool
+	Name                 string
+	ReserveOnly          bool
+	MayDeploy            bool
+
+	Fields fields
+	// While the text is Unreadable there are no Fields, and Carried keeps their values.
+	Unreadable  bool
+	Carried     []typedField
+	HoldsSecret bool
+
+	Problems  diag.List
+	Placement *view.Placement
+	Mended    *mended
+
+	project, stored string
+	groups          *template.Groups
+	fixes           []service.Mended
+}
+
+// mended says what a fix did, and holds the text before it.
+type mended struct{ Message, Previous string }
+
+// Shape tells the page's script whether to draw the fields again.
+func (s *simulator) Shape() string { return s.Fields.shape() }
+
+func showSimulator(v *visit) error {
+	s, err := v.readSimulator()
+	if err != nil {
+		return err
+	}
+	if err = s.simulate(v); err == nil && v.form.Has("fix") {
+		err = s.tryFix(v, v.form.Get("fix"))
+	}
+	return s.show(v, err)
+}
+
+func deployTemplate(v *visit) error {
+	s, err := v.readSimulator()
+	if err != nil {
+		return err
+	}
+	result, err := v.Service.Deploy(v.ctx, v.who, apitypes.Order{Request: s.request(), ReserveOnly: s.ReserveOnly})
+	if err == nil && result.Deployment != nil {
+		return v.redirect(deploymentAddress(result.Deployment.ID))
+	}
+	if err == nil {
+		s.Placement = view.NewPlacement(result.Document)
+		s.offerFixes(v)
+		return s.show(v, apitypes.Refused.Errorf("nothing was deployed; the reasons are below"))
+	}
+	_ = s.simulate(v) // the deployment's own failure is the one to tell
+	return s.show(v, err)
+}
+
+func (v *visit) readSimulator() (*simulator, error) {
+	library, err := v.library()
+	if err != nil {
+		return nil, err
+	}
+	form, posted := v.form, v.r.Method == http.MethodPost
+	s := &simulator{Template: form.Get("template"), Name: form.Get("name"), ReserveOnly: form.Has("reserve"), groups: library.Groups()}
+	switch {
+	case form.Has("load"):
+		s.Template = form.Get("pick")
+	case !form.Has("template") && !posted && len(library.paths) > 0:
+		s.Template = library.paths[0]
+	case posted && !library.has(s.Template):
+		s.Template = "" // it was deleted meanwhile, and the text is what matters
+	}
+	var owner string
+	if s.Template != "" {
+		stored, err := v.Service.Template(v.ctx, v.who, s.Template)
+		if err != nil {
+			return nil, err
+		}
+		s.stored, owner = unixLines(stored.Text), stored.Project
+	}
+	projects := projectNames(library.Estate)
+	if s.project = cmp.Or(form.Get("project"), owner); s.project == "" && len(projects) > 0 {
+		s.project = projects[max(slices.IndexFunc(projects, v.who.Changes), 0)]
+	}
+	s.Templates, s.Projects = options("Paste your own", s.Template, library.paths), options("", s.project, projects)
+	s.File, s.MayDeploy = cmp.Or(s.Template, "template.yaml"), v.who.Changes(s.project)
+	switch {
+	case !posted:
+		s.setText(s.stored, withoutSecrets(form))
+	case form.Has("load"):
+		s.setText(s.stored, nil)
+	case form.Has("undo"):
+		s.setText(form.Get("previous"), form)
+	default:
+		s.setText(form.Get("text"), form)
+	}
+	return s, nil
+}
+
+func withoutSecrets(form url.Values) url.Values {
+	inputs := url.Values{}
+	for name := range form {
+		if strings.HasPrefix(name, inputField) {
+			inputs.Set(name, form.Get(name))
+		}
+	}
+	return inputs
+}
+
+// unixLines undoes what a browser does to a textarea's lines, and what editors do to files.
+func unixLines(text string) string {
+	return strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n")
+}
+
+func (s *simulator) setText(text string, form url.Values) {
+	s.Text = unixLines(text)
+	s.Edited, s.Fields, s.Carried, s.HoldsSecret = s.Text != s.stored, nil, nil, false
+	file := source.File{Name: s.File, Text: []byte(s.Text)}
+	var t *template.Template
+	if template.Limit.Check(s.File, int64(len(s.Text))) == nil {
+		t, _ = template.Parse(file) // simulating reports what is wrong
+		root, _ := file.Document("a template")
+		s.HoldsSecret = root == nil && strings.Contains(strings.ToLower(s.Text), "password") || holdsSecret(root)
+	}
+	if s.Unreadable = t == nil && strings.TrimSpace(s.Text) != ""; t != nil {
+		s.Fields = newFields(t.Inputs(s.groups), form)
+		return
+	}
+	for name, values := range withoutSecrets(form) {
+		s.Carried = append(s.Carried, typedField{name, values[0]})
+	}
+}
+
+func (s *simulator) request() apitypes.Request {
+	r := apitypes.Request{Stored: s.Template, Project: s.project, Deployment: strings.TrimSpace(s.Name), Inputs: s.Fields.values()}
+	if s.Edited {
+		r.Stored, r.File, r.Template = "", s.File, s.Text
+	}
+	return r
+}
+
+// simulate takes a mistake in the template for an answer, and not for a failure.
+func (s *simulator) simulate(v *visit) error {
+	s.Problems, s.Placement, s.fixes = nil, nil, nil
+	if strings.TrimSpace(s.Text) == "" {
+		return nil
+	}
+	doc, err := v.Service.Simulate(v.ctx, v.who, apitypes.Simulation{Request: s.request()})
+	if err != nil && service.Explain(err).Kind == apitypes.Invalid {
+		s.Problems = s.Fields.blame(service.Explain(err).Problems)
+		return nil
+	} else if err != nil {
+		return err
+	}
+	s.Placement = view.NewPlacement(doc)
+	s.offerFixes(v)
+	return nil
+}
+
+// offerFixes gives a button to each fix that is an edit to the text.
+func (s *simulator) offerFixes(v *visit) {
+	r := s.request()
+	r.Stored, r.File, r.Template = "", s.File, s.Text
+	s.fixes = v.Service.Mend(v.ctx, v.who, apitypes.Simulation{Request: r}, s.Placement.Document)
+	for _, trouble := range s.Placement.Troubles {
+		for _, fix := range s.fixes {
+			if i := slices.Index(trouble.Remedies, view.Remedy{Message: fix.Message}); i >= 0 {
+				trouble.Remedies[i].Key = fix.Message
+			} else if fix.Respelt && fix.Group == trouble.Group {
+				trouble.Remedies = slices.Insert(trouble.Remedies, 0, view.Remedy{Message: fix.Message, Key: fix.Message})
+			}
+		}
+	}
+}
+
+func (s *simulator) tryFix(v *visit, key string) error {
+	i := slices.IndexFunc(s.fixes, func(fix service.Mended) bool { return fix.Message == unixLines(key) })
+	if i < 0 {
+		return apitypes.Conflict.Errorf("that fix no longer applies, since the template or the estate has changed; the present answer is below")
+	}
+	s.Mended = &mended{s.fixes[i].Message, s.Text}
+	s.setText(s.fixes[i].Text, v.form)
+	return s.simulate(v)
+}
+
+func (s *simulator) show(v *visit, failure error) error {
+	p := page{Name: "simulator", Title: "Simulator", Body: s}
+	if failure != nil {
+		p.Alert = v.alertOf(failure)
+		p.Alert.Problems = s.Fields.blame(p.Alert.Problems)
+	}
+	query := url.Values{"template": {s.Template}}
+	for _, f := range s.Fields {
+		if f.Value != "" {
+			query.Set(f.Name, f.Value)
+		}
+	}
+	p.Address = addressWith("/simulator", query, "project", s.project, "name", s.Name)
+	return v.show(p)
+}

@@ -1,0 +1,120 @@
+package livetags
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/internal/tagsync/gardener"
+	"github.com/tagplane/tagplane/internal/tagsync/reconcile"
+	"github.com/tagplane/tagplane/internal/tagsync/reconcile/rules"
+	"github.com/tagplane/tagplane/internal/tagsync/reconcile/selector"
+	"github.com/tagplane/tagplane/inventory"
+)
+
+// Local is the Service that does the work itself.
+type Local struct {
+	*reconcile.Engine
+	inv *inventory.Inventory
+}
+
+// NewLocal returns the service for an inventory, whose accounts replace the engine's.
+func NewLocal(inv *inventory.Inventory, engine reconcile.Engine) *Local {
+	engine.Accounts = inv.Accounts
+	return &Local{&engine, inv}
+}
+
+// List implements Service.
+func (l *Local) List(ctx context.Context, search Search) (*Listing, error) {
+	tags, err := search.selector()
+	if err != nil {
+		return nil, provider.Mark(provider.ErrSetup, err)
+	}
+	accounts := l.Accounts
+	if len(search.Accounts) > 0 {
+		accounts = nil
+	}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(search.Accounts))) {
+		account, err := reconcile.FindAccount(l.Accounts, name)
+		if err != nil {
+			return nil, err
+		}
+		accounts = append(accounts, account)
+	}
+	found, failures, err := l.Engine.List(ctx, accounts, provider.Query{Types: search.Types, Scope: search.Scope}, tags)
+	if err != nil {
+		return nil, err
+	}
+	return &Listing{found, failures}, nil
+}
+
+func (s Search) selector() (selector.Selector, error) {
+	var terms selector.Selector
+	var errs []error
+	add := func(term selector.Term, err error) { terms, errs = append(terms, term), append(errs, err) }
+	for _, text := range s.Tags {
+		add(selector.Parse(text))
+	}
+	for _, text := range s.Keys {
+		add(selector.ParseKey(text))
+	}
+	for _, t := range s.Types {
+		errs = append(errs, t.Check())
+	}
+	return terms, errors.Join(errs...)
+}
+
+// Plan implements Service.
+func (l *Local) Plan(ctx context.Context, request Request) (*Planned, error) {
+	goal, problems := Goal(request, l.inv)
+	if err := problems.Err(); err != nil {
+		return nil, err
+	}
+	plan, err := l.Engine.Plan(ctx, goal)
+	if err != nil {
+		return nil, err
+	}
+	planned := &Planned{Plan: plan, Warnings: slices.Concat(problems, goal.Idle(plan))}
+	if file, ok := goal.(*rules.Rules); ok {
+		planned.Notes = file.Respelled()
+	}
+	return planned, nil
+}
+
+// Goal reads a rules file or a Shoot, and asks no cloud. The goal is nil if any
+// of the problems is an error.
+func Goal(request Request, inv *inventory.Inventory) (reconcile.Goal, diag.List) {
+	documents, problems := request.File.Documents()
+	switch {
+	case problems.Err() != nil:
+		return nil, problems
+	case gardener.IsManifest(documents):
+		return shootGoal(request, inv)
+	case request.Shoot != ShootOptions{}:
+		return nil, diag.List{diag.Errorf(diag.Pos{File: request.File.Name},
+			"--account, --bastion, --technical-id and --resource-group are for a Shoot, and this is not one")}
+	}
+	file, problems := rules.Read(request.File, inv)
+	if file == nil {
+		return nil, problems
+	}
+	return file, problems
+}
+
+// Runs implements Service.
+func (l *Local) Runs(ctx context.Context, before reconcile.RunID, limit int) ([]reconcile.Run, error) {
+	runs, err := l.Ledger.Runs(ctx, before, limit)
+	return append([]reconcile.Run{}, runs...), err
+}
+
+// Run implements Service.
+func (l *Local) Run(ctx context.Context, id reconcile.RunID) (*reconcile.Result, error) {
+	run, err := l.Ledger.Run(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	records, err := l.Ledger.Records(ctx, id)
+	return &reconcile.Result{Run: run, Records: append([]reconcile.Record{}, records...)}, err
+}

@@ -1,0 +1,122 @@
+package rules
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/tagsync/gardener"
+	"github.com/tagplane/tagplane/internal/tagsync/reconcile"
+	"github.com/tagplane/tagplane/tag"
+	"github.com/tagplane/tagplane/tag/dialect"
+)
+
+// check finds what is wrong without asking a cloud.
+func (rs *Rules) check(problems *diag.List) {
+	wellRead := problems.Err() == nil // a broken select would seem to select all
+	demands := make([][]reconcile.Demand, len(rs.list))
+	for i, r := range rs.list {
+		if r.account.Name == "" {
+			continue // reported already
+		}
+		d := dialectOf(r.account)
+		r.checkKeys(d, problems)
+		rendered, err := rs.render(r, d)
+		if refused, ok := errors.AsType[*dialect.RefusedError](err); ok {
+			for _, note := range refused.Reasons {
+				problems.Errorf(r.set[note.Index].pos, "%s", note.Message)
+			}
+			continue
+		}
+		for _, note := range rendered.Warnings {
+			problems.Warningf(r.set[note.Index].pos, "%s", note.Message)
+		}
+		for _, entry := range rendered.Entries {
+			if !entry.Dropped && entry.Written.Key != entry.Given.Key {
+				rs.respelled = append(rs.respelled, fmt.Sprintf("on %s the key %q is written %q", d.Name(), entry.Given.Key, entry.Written.Key))
+			}
+		}
+		r.checkRemovals(d, rendered.Tags, problems)
+		demands[i] = r.demands(d, rendered.Tags)
+	}
+	if wellRead {
+		rs.checkAgreement(demands, problems)
+	}
+}
+
+// checkAgreement finds the rules that disagree whatever the cloud holds: they
+// select alike, or one of them selects all. Demands has an entry for each rule.
+func (rs *Rules) checkAgreement(demands [][]reconcile.Demand, problems *diag.List) {
+	type subject struct{ account, selection, key string }
+	type wish struct {
+		reconcile.Demand
+		rule int
+	}
+	first, selections, all := map[subject]wish{}, make([]string, len(rs.list)), rule{}.selection()
+	for i, r := range slices.Backward(rs.list) {
+		selections[i] = r.selection()
+		for _, demand := range demands[i] {
+			first[subject{r.account.Name, selections[i], dialectOf(r.account).FoldKey(demand.Key)}] = wish{demand, i}
+		}
+	}
+	for i, r := range rs.list {
+		for _, demand := range demands[i] {
+			for _, selection := range []string{selections[i], all} {
+				other, ok := first[subject{r.account.Name, selection, dialectOf(r.account).FoldKey(demand.Key)}]
+				if ok && !slices.Equal(other.Values, demand.Values) {
+					problems.Add(disagreement(r, rs.list[other.rule], clash{other.Demand, demand}, "the resources that both select"))
+					break
+				}
+			}
+		}
+	}
+}
+
+// selection is equal for rules whose select is written alike.
+func (r rule) selection() string {
+	return fmt.Sprintf("%q %q %#v", r.query.Types, r.query.Scope, r.tags)
+}
+
+func (r rule) checkKeys(d dialect.Dialect, problems *diag.List) {
+	for _, t := range slices.Concat(r.set, r.remove) {
+		switch written := d.SanitizeKey(t.Key); {
+		case strings.ContainsRune(t.Key+t.Value, 0):
+			problems.Errorf(t.pos, "a tag cannot hold a NUL character")
+		case isStandard(d, t.Key) || isStandard(d, written):
+			problems.Errorf(t.pos, "%s is one of tagplane's standard tags, which rules never change", t.Key)
+		case isGardeners(t.Key, nil) || isGardeners(written, nil):
+			problems.Errorf(t.pos, "%s tells Gardener what it owns, and rules never change it", t.Key)
+		}
+	}
+}
+
+// isStandard also knows the standard tags as the cloud spells them.
+func isStandard(d dialect.Dialect, key string) bool {
+	prefix := strings.TrimSuffix(d.SanitizeKey(tag.StandardPrefix+"x"), "x")
+	return tag.IsStandard(key) || strings.HasPrefix(strings.ToLower(key), prefix)
+}
+
+// isGardeners also knows the keys with slashes, as in kubernetes.io/cluster/ID,
+// that Gardener uses where the cloud allows them.
+func isGardeners(key string, tags tag.Set) bool {
+	return gardener.IsOwnershipKey(strings.ReplaceAll(key, "/", "-"), tags)
+}
+
+func (r rule) checkRemovals(d dialect.Dialect, set tag.Set, problems *diag.List) {
+	for _, t := range r.remove {
+		written := d.SanitizeKey(t.Key)
+		isSet := func(key string) bool {
+			return slices.ContainsFunc(set, func(s tag.Tag) bool { return d.FoldKey(s.Key) == d.FoldKey(key) })
+		}
+		switch {
+		case d.Reserves(t.Key):
+			problems.Errorf(t.pos, "%s keeps the key %q for itself", d.Name(), t.Key)
+		case isSet(t.Key):
+			problems.Errorf(t.pos, "the rule both sets and removes %q", t.Key)
+		case d.FoldKey(written) != d.FoldKey(t.Key) && !isSet(written):
+			problems.Warningf(t.pos, "remove takes a key as the cloud spells it; on %s, tagplane writes %q as %q", d.Name(), t.Key, written)
+		}
+	}
+}
