@@ -25,15 +25,30 @@ type Compute struct {
 	Region Region      `json:"region"`
 	Type   ComputeType `json:"type,omitempty"`
 	Capabilities
+	// Dedicated are tags that it has, and that a machine must ask for, each in a
+	// positive hard constraint, to go there.
+	Dedicated tag.Set `json:"dedicated,omitempty"`
 	// Hosts is the number of hosts; 0 counts as 1.
 	Hosts int64 `json:"hosts,omitempty"`
 	// Capacity of 0 is not enforced, except that no GPUs means none.
 	Capacity Size `json:"capacity,omitzero"`
-	Used     Use  `json:"used,omitzero"`
+	// Used may be less than what its machines take; see Inventory.ComputeUse.
+	Used Use `json:"used,omitzero"`
 	// Managed lists the tagplane.id of each machine in Used that has one, so that
 	// the control plane which holds its reservation does not count it twice.
 	Managed []string `json:"managed,omitempty"`
 	Availability
+}
+
+// AllTags returns its internal, external and dedicated tags together. The result
+// may share memory with c.
+func (c *Compute) AllTags() tag.Set { return withDedicated(c.Capabilities.AllTags(), c.Dedicated) }
+
+func withDedicated(tags, dedicated tag.Set) tag.Set {
+	if len(dedicated) == 0 {
+		return tags
+	}
+	return tag.Union(tags, dedicated)
 }
 
 // Size is an amount of processors, memory and GPUs.

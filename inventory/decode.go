@@ -55,6 +55,8 @@ func (d *decoder) decode(n *source.Node, v reflect.Value, as label) {
 	case n.IsNull():
 	case t == tagSetType, t == tagListType:
 		d.decodeTags(n, v, as)
+	case t == constraintsType && d.kind == Machines && as.key == "constraints":
+		v.Set(reflect.ValueOf(tagnode.AppendMachineConstraints(nil, n, &d.problems)))
 	case t == constraintsType:
 		v.Set(reflect.ValueOf(tagnode.Constraints(n, &d.problems)))
 	case t == rawType:
@@ -90,7 +92,7 @@ func (d *decoder) decodeTags(n *source.Node, v reflect.Value, as label) {
 		switch {
 		case as.key == "resourceTags" && tag.IsStandard(t.Key):
 			d.problems.Errorf(pos, "%s is a standard tag, which only tagplane sets; choose a key that does not start with %q", t.Key, tag.StandardPrefix)
-		case as.key != "resourceTags" && as.key != "externalTags" && looksLikeConstraint(t):
+		case as.key != "resourceTags" && as.key != "externalTags" && d.kind != Machines && looksLikeConstraint(t):
 			d.problems.Warningf(pos, "%q is read as a plain tag: in %s, \"!\", :hard and :soft have no meaning", t, as.key)
 		}
 		d.tags = append(d.tags, t)

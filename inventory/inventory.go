@@ -40,6 +40,7 @@ type Inventory struct {
 	Networks        []Network        `json:"networks,omitempty"`
 	NetworkProfiles []NetworkProfile `json:"networkProfiles,omitempty"`
 	StorageProfiles []StorageProfile `json:"storageProfiles,omitempty"`
+	Datastores      []Datastore      `json:"datastores,omitempty"`
 	SecurityGroups  []SecurityGroup  `json:"securityGroups,omitempty"`
 	LoadBalancers   []LoadBalancer   `json:"loadBalancers,omitempty"`
 	KubernetesZones []KubernetesZone `json:"kubernetesZones,omitempty"`
@@ -49,6 +50,7 @@ type Inventory struct {
 	LeasePolicies   []LeasePolicy    `json:"leasePolicies,omitempty"`
 	Hooks           []Hook           `json:"hooks,omitempty"`
 	Taxonomy        []TagKey         `json:"taxonomy,omitempty"`
+	Machines        []Machine        `json:"machines,omitempty"`
 	// NotImported lists the kinds that an import could not read.
 	NotImported []Kind `json:"notImported,omitempty"`
 
@@ -69,6 +71,7 @@ const (
 	Networks        Kind = "networks"
 	NetworkProfiles Kind = "networkProfiles"
 	StorageProfiles Kind = "storageProfiles"
+	Datastores      Kind = "datastores"
 	SecurityGroups  Kind = "securityGroups"
 	LoadBalancers   Kind = "loadBalancers"
 	KubernetesZones Kind = "kubernetesZones"
@@ -78,13 +81,14 @@ const (
 	LeasePolicies   Kind = "leasePolicies"
 	Hooks           Kind = "hooks"
 	Taxonomy        Kind = "taxonomy"
+	Machines        Kind = "machines"
 )
 
 // Choices lists the kinds.
 func (Kind) Choices() []Kind {
 	return []Kind{
-		Accounts, Computes, Zones, Flavors, Images, Networks, NetworkProfiles, StorageProfiles, SecurityGroups,
-		LoadBalancers, KubernetesZones, Integrations, PropertyGroups, Projects, LeasePolicies, Hooks, Taxonomy,
+		Accounts, Computes, Zones, Flavors, Images, Networks, NetworkProfiles, StorageProfiles, Datastores, SecurityGroups,
+		LoadBalancers, KubernetesZones, Integrations, PropertyGroups, Projects, LeasePolicies, Hooks, Taxonomy, Machines,
 	}
 }
 
@@ -97,7 +101,7 @@ var nouns = map[Kind]string{
 	Networks: "network", NetworkProfiles: "network profile", StorageProfiles: "storage profile",
 	SecurityGroups: "security group", LoadBalancers: "load balancer", KubernetesZones: "Kubernetes zone",
 	Integrations: "integration", PropertyGroups: "property group", Projects: "project",
-	LeasePolicies: "lease policy", Hooks: "hook", Taxonomy: "taxonomy entry",
+	LeasePolicies: "lease policy", Hooks: "hook", Taxonomy: "taxonomy entry", Datastores: "datastore", Machines: "machine",
 }
 
 // Meta is what every object has.
@@ -134,7 +138,20 @@ type Settings struct {
 	NSXTagging  *bool           `json:"nsxt.vm.tagging.enable,omitempty"`
 	OnCollision CollisionPolicy `json:"onCollision,omitempty"`
 	SoftLease   SoftLeaseRule   `json:"softLease,omitempty"`
+	Target      Target          `json:"target,omitempty"`
 }
+
+// Target says whose placement an answer is about. Empty means TargetTagplane.
+type Target string
+
+// The targets. With TargetAria, only what Aria enforces counts.
+const (
+	TargetTagplane Target = "tagplane"
+	TargetAria     Target = "aria"
+)
+
+// Choices lists the targets.
+func (Target) Choices() []Target { return []Target{TargetTagplane, TargetAria} }
 
 // ReplicatesToNSX reports whether machines' tags are copied to NSX.
 func (s Settings) ReplicatesToNSX() bool { return unlessFalse(s.NSXTagging) }

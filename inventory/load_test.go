@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -69,32 +70,40 @@ func noteFields(v reflect.Value, set map[string]bool) {
 	}
 }
 
+// v1.yaml is as the first release wrote it, and never changes. A new field goes
+// into another sample.
 func TestVersion1OpensWhole(t *testing.T) {
-	saved, err := os.ReadFile("testdata/v1.yaml")
-	if err != nil {
-		t.Fatal(err)
+	samples, _ := filepath.Glob("testdata/*.yaml")
+	if !slices.Contains(samples, filepath.Join("testdata", "v1.yaml")) {
+		t.Fatal("the first release's sample is missing")
 	}
-	inv := mustParse(t, string(saved))
 	set := map[string]bool{}
-	noteFields(reflect.ValueOf(inv), set)
-	for field, isSet := range set {
-		if !isSet {
-			t.Errorf("the sample never sets %s", field)
+	for _, sample := range samples {
+		saved, err := os.ReadFile(sample)
+		if err != nil {
+			t.Fatal(err)
+		}
+		inv := mustParse(t, string(saved))
+		noteFields(reflect.ValueOf(inv), set)
+		written, err := inv.YAML()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(string(saved), string(written)); diff != "" {
+			t.Errorf("%s written again:\n%s", sample, diff)
+		}
+		asJSON, err := json.Marshal(inv)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(inv, mustParse(t, string(asJSON)), sameContent); diff != "" {
+			t.Errorf("%s through JSON:\n%s", sample, diff)
 		}
 	}
-	written, err := inv.YAML()
-	if err != nil {
-		t.Fatal(err)
-	}
-	if diff := cmp.Diff(string(saved), string(written)); diff != "" {
-		t.Errorf("written again:\n%s", diff)
-	}
-	asJSON, err := json.Marshal(inv)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if diff := cmp.Diff(inv, mustParse(t, string(asJSON)), sameContent); diff != "" {
-		t.Errorf("through JSON:\n%s", diff)
+	for field, isSet := range set {
+		if !isSet {
+			t.Errorf("no sample sets %s", field)
+		}
 	}
 }
 

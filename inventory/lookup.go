@@ -54,6 +54,11 @@ func (inv *Inventory) Network(region Region, name string) *Network {
 	return find(inv.Networks, func(n *Network) bool { return n.Name == name && n.Region == region })
 }
 
+// Datastore returns a region's datastore of that name, or nil.
+func (inv *Inventory) Datastore(region Region, name string) *Datastore {
+	return find(inv.Datastores, func(d *Datastore) bool { return d.Name == name && d.Region == region })
+}
+
 // Carrier is an object that carries capability tags. It points into the inventory.
 type Carrier struct {
 	Kind Kind
@@ -61,7 +66,12 @@ type Carrier struct {
 	Region Region
 	*Meta
 	*Capabilities
+	// Dedicated is a compute's, and empty for the other kinds.
+	Dedicated tag.Set
 }
+
+// AllTags returns the internal, external and dedicated tags together.
+func (c Carrier) AllTags() tag.Set { return withDedicated(c.Capabilities.AllTags(), c.Dedicated) }
 
 // Carriers yields every object that can carry capability tags, kind by kind.
 func (inv *Inventory) Carriers() iter.Seq[Carrier] {
@@ -75,11 +85,14 @@ func (inv *Inventory) Carriers() iter.Seq[Carrier] {
 				if !ok {
 					break
 				}
-				var region Region
+				found := Carrier{Kind: kind, Meta: carrier.meta(), Capabilities: carrier.capabilities()}
 				if field := get(object, "region"); field.IsValid() {
-					region = Region(field.String())
+					found.Region = Region(field.String())
 				}
-				if !yield(Carrier{kind, region, carrier.meta(), carrier.capabilities()}) {
+				if compute, ok := carrier.(*Compute); ok {
+					found.Dedicated = compute.Dedicated
+				}
+				if !yield(found) {
 					return
 				}
 			}

@@ -16,6 +16,9 @@ type Network struct {
 	// Computes are the only ones that reach the network, as one availability
 	// zone does an AWS subnet. Empty means all of the region's.
 	Computes []string `json:"computes,omitempty" ref:"computes"`
+	// VPC names the virtual network that holds the subnet. The networks of one
+	// machine must be in one, where they name any.
+	VPC string `json:"vpc,omitempty"`
 	// FreeIPs is nil when not given; see Free.
 	FreeIPs  *int64       `json:"freeIPs,omitempty"`
 	IPRanges []IPRange    `json:"ipRanges,omitempty"`
@@ -90,14 +93,4 @@ type LoadBalancer struct {
 	Meta
 	Region Region `json:"region"`
 	Capabilities
-}
-
-// StorageProfile is a class of storage.
-type StorageProfile struct {
-	Meta
-	Region Region `json:"region"`
-	Capabilities
-	Default       bool   `json:"default,omitempty"`
-	Datastore     string `json:"datastore,omitempty"`
-	StoragePolicy string `json:"storagePolicy,omitempty"`
 }

@@ -26,6 +26,18 @@ func (inv *Inventory) sort() {
 	for i := range inv.NetworkProfiles {
 		inv.NetworkProfiles[i].Networks = sortedSet(inv.NetworkProfiles[i].Networks)
 	}
+	for i := range inv.StorageProfiles {
+		inv.StorageProfiles[i].Computes = sortedSet(inv.StorageProfiles[i].Computes)
+		inv.StorageProfiles[i].Datastores = sortedSet(inv.StorageProfiles[i].Datastores)
+	}
+	for i := range inv.Datastores {
+		inv.Datastores[i].Computes = sortedSet(inv.Datastores[i].Computes)
+	}
+	for i := range inv.Machines {
+		inv.Machines[i].Networks = sortedSet(inv.Machines[i].Networks)
+		inv.Machines[i].Datastores = sortedSet(inv.Machines[i].Datastores)
+		inv.Machines[i].AntiAffinity = sortedSet(inv.Machines[i].AntiAffinity)
+	}
 	for i := range inv.SecurityGroups {
 		inv.SecurityGroups[i].Networks = sortedSet(inv.SecurityGroups[i].Networks)
 	}
@@ -39,6 +51,9 @@ func (inv *Inventory) sort() {
 }
 
 func sortedSet[T cmp.Ordered](list []T) []T {
+	if len(list) == 1 {
+		return list
+	}
 	return slices.Compact(slices.Sorted(slices.Values(list)))
 }
 

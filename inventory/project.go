@@ -9,8 +9,10 @@ import (
 // Project is a team's share of the estate, and the rules for using it.
 type Project struct {
 	Meta
-	Policy          Policy                  `json:"policy,omitempty"`
-	Zones           []ProjectZone           `json:"zones,omitempty"`
+	Policy Policy        `json:"policy,omitempty"`
+	Zones  []ProjectZone `json:"zones,omitempty"`
+	// Limits hold over all of its zones together. Those of 0 are not enforced.
+	Limits          Quota                   `json:"limits,omitzero"`
 	KubernetesZones []ProjectKubernetesZone `json:"kubernetesZones,omitempty"`
 	Constraints     ProjectConstraints      `json:"constraints,omitzero"`
 	// ResourceTags go on every resource. They are in written order, which
@@ -29,7 +31,7 @@ type ProjectZone struct {
 	Used   Quota `json:"used,omitzero"`
 }
 
-// Quota is an amount that a project has, or may have, in a zone.
+// Quota is an amount that a project has, or may have.
 type Quota struct {
 	Machines  int64 `json:"machines,omitempty"`
 	CPU       int64 `json:"cpu,omitempty"`

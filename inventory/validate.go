@@ -142,7 +142,7 @@ func (r *reader) checkReferences() {
 			continue
 		}
 		target, where := identity{kind: ref.to, name: ref.name}, ""
-		if ref.to == Computes || ref.to == Networks {
+		if ref.to == Computes || ref.to == Networks || ref.to == Datastores {
 			target.region = Region(get(r.inv.list(ref.owner.kind).Index(owner.index), "region").String())
 			where = " in " + string(target.region)
 		}

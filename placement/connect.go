@@ -101,7 +101,7 @@ func (it *item) reset(r *Resource, kind Kind, first int, addresses int64) {
 func (it *item) addInstances(r *Resource, count int) {
 	it.count += count
 	if it.kind == Machine || it.kind == Volume {
-		it.storageGB += r.StorageGB * int64(count)
+		it.storageGB += r.TotalStorageGB() * int64(count)
 	}
 }
 

@@ -12,8 +12,11 @@ package placement
 
 import (
 	"cmp"
+	"net/netip"
 	"strconv"
 
+	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/tag"
 )
 
@@ -63,6 +66,7 @@ type Resource struct {
 	Type Type
 	// Constraints choose what the kind takes: a machine's compute, a network, a
 	// volume's storage profile, and so on. The project's are laid over them.
+	// A machine's may hold tag.Apart, which makes each instance a unit.
 	Constraints tag.Constraints
 	// PerInstance makes each instance of a machine a unit of its own. Otherwise
 	// all go to one compute, and the first speaks for their constraints, flavor,
@@ -73,10 +77,14 @@ type Resource struct {
 	Flavor, Image string
 	// CPU, MemoryMB and GPU override the flavor's when they are not nil.
 	CPU, MemoryMB, GPU *int64
-	// StorageGB is a volume's size, or the total of a machine's own disks.
+	// StorageGB is the size of a volume, or of a machine's boot disk.
 	StorageGB int64
-	// BootDisk chooses the storage profile of a machine's own disks.
+	// BootDisk chooses the storage profile of a machine's boot disk.
 	BootDisk tag.Constraints
+	// Storage holds for a volume, or for a machine's boot disk.
+	Storage StorageRules
+	// DataDisks are a machine's other disks, without its attached volumes.
+	DataDisks []Disk
 
 	// NetworkType is empty for NetworkExisting.
 	NetworkType NetworkType
@@ -86,9 +94,54 @@ type Resource struct {
 	// Networks names a network instance for each of a machine's interfaces,
 	// which takes one address from it.
 	Networks []ID
+	// Addresses are the static addresses that a machine's interfaces ask for.
+	Addresses []StaticAddress
 	// Links are the other instances that must share this one's zone: a machine's
 	// security groups and volumes, a load balancer's machines and network.
 	Links []ID
+
+	// AccountType, if not empty, keeps a helper to that cloud.
+	AccountType inventory.AccountType
+	// GroupID, if not empty, connects the helpers that have it.
+	GroupID string
+	// Helpers are the allocation helpers that this instance reads, whatever its
+	// kind. They are connected to each other, and to it if it is placed in a zone.
+	Helpers []ID
+}
+
+// TotalStorageGB is the size of a volume, or of all of a machine's own disks.
+func (r *Resource) TotalStorageGB() int64 {
+	total := r.StorageGB
+	for i := range r.DataDisks {
+		total += r.DataDisks[i].SizeGB
+	}
+	return total
+}
+
+// Disk is one of a machine's own disks.
+type Disk struct {
+	SizeGB int64
+	// Constraints choose its storage profile. The project's are laid over them.
+	Constraints tag.Constraints
+	StorageRules
+}
+
+// StorageRules are the hard rules that a disk has beside its constraints.
+type StorageRules struct {
+	// Datastore and StoragePolicy, if not empty, name the only ones it may take.
+	Datastore     string
+	StoragePolicy string
+	// Encrypted rules out a storage profile that cannot encrypt.
+	Encrypted bool
+}
+
+// StaticAddress is an address that an interface must have. Only a network whose
+// CIDR, where given, holds it qualifies.
+type StaticAddress struct {
+	// Network is one of the machine's Networks.
+	Network ID
+	Addr    netip.Addr
+	Pos     diag.Pos
 }
 
 // NetworkType says whether a network is found or created.

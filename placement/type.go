@@ -26,6 +26,9 @@ const (
 	NetworkHelper
 	FlavorHelper
 	ImageHelper
+	StorageHelper
+	SecurityGroupHelper
+	ZoneHelper
 )
 
 func (k Kind) isNetwork() bool { return k == Network || k == NetworkHelper }
@@ -44,10 +47,16 @@ func (t Type) Kind() Kind {
 		return FlavorHelper
 	case t == "Allocations.Image":
 		return ImageHelper
+	case t == "Allocations.Storage":
+		return StorageHelper
+	case t == "Allocations.SecurityGroup":
+		return SecurityGroupHelper
+	case t == "Allocations.CloudZone":
+		return ZoneHelper
 	case starts("Cloud.K8S."), starts("K8S."), starts("Cloud.Tanzu."), starts("Cloud.SV."):
 		return Kubernetes
-	case !starts("Cloud."), starts("Cloud.Service."):
-		return Other
+	case !starts("Cloud."), strings.Count(string(t), ".") > 1 && t.clouds() == nil:
+		return Other // a cloud's service, or a cloud that is not known
 	case ends(".Machine"), ends(".EC2.Instance"):
 		return Machine
 	case ends(".Network"):

@@ -1,6 +1,7 @@
 package tag
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,6 +19,10 @@ const (
 	Exact  Form = iota // Tag is there
 	AnyOf              // at least one of Choices is there
 	Exists             // Tag.Key is there, with any value
+	// Apart keeps the machines of one Group on computes that share no value of
+	// Tag.Key, or with no key, on different computes. It is always hard. Of one
+	// compute it asks only that the key is there.
+	Apart
 )
 
 const (
@@ -31,11 +36,14 @@ const (
 // Constraint asks for a tag, or with Not for its absence.
 type Constraint struct {
 	Form Form
-	// Tag is what Exact asks for. Exists uses only its key.
+	// Tag is what Exact asks for. Exists and Apart use only its key.
 	Tag Tag
 	// Choices are what AnyOf asks for.
 	Choices Set
-	Not     bool
+	// Group names the machines that Apart separates. Empty means the instances of
+	// the resource that has the constraint.
+	Group string
+	Not   bool
 	// Soft makes it a preference. Otherwise it is hard, and must hold.
 	Soft bool
 	// Weight is what leaving a soft constraint unmet costs; 0 counts as 1.
@@ -92,8 +100,12 @@ func ParseChoice(text string) (Tag, error) {
 // form, its weight, or a key that is empty or that of a standard tag.
 func (c Constraint) Validate() error {
 	switch {
-	case c.Form > Exists:
+	case c.Form > Apart:
 		return fmt.Errorf("%d is not a form of constraint", c.Form)
+	case c.Form == Apart && (c.Soft || c.Not || c.Weight != 0):
+		return errors.New("apart is always hard, and cannot be negated")
+	case c.Form == Apart && c.Tag.Key == "":
+		return nil
 	case c.Form == AnyOf && len(c.Choices) == 0:
 		return errors.New("anyOf needs at least one tag")
 	case c.Weight < 0 || c.Weight > MaxWeight:
@@ -128,6 +140,8 @@ func (c Constraint) Holds(tags Set) bool {
 		return slices.ContainsFunc(c.Choices, tags.Has) != c.Not
 	case Exists:
 		return tags.HasKey(c.Tag.Key) != c.Not
+	case Apart:
+		return c.Tag.Key == "" || tags.HasKey(c.Tag.Key)
 	default:
 		return tags.Has(c.Tag) != c.Not
 	}
@@ -152,13 +166,15 @@ func (c Constraint) Same(d Constraint) bool {
 		return slices.Equal(c.Choices.canonical(), d.Choices.canonical())
 	case Exists:
 		return c.Tag.Key == d.Tag.Key
+	case Apart:
+		return c.Tag.Key == d.Tag.Key && c.Group == d.Group
 	default:
 		return c.Tag == d.Tag
 	}
 }
 
 // String returns what c asks for, without its strength: "!env:prod",
-// "anyOf(nvme, ssd)" or "exists(gpu)".
+// "anyOf(nvme, ssd)", "exists(gpu)" or "apart(by rack, group db)".
 func (c Constraint) String() string {
 	var text string
 	switch c.Form {
@@ -166,6 +182,12 @@ func (c Constraint) String() string {
 		text = "anyOf(" + strings.Join(c.Choices.Strings(), ", ") + ")"
 	case Exists:
 		text = "exists(" + c.Tag.Key + ")"
+	case Apart:
+		text = "apart(by " + cmp.Or(c.Tag.Key, "compute")
+		if c.Group != "" {
+			text += ", group " + c.Group
+		}
+		text += ")"
 	default:
 		text = c.Tag.String()
 	}
@@ -179,7 +201,12 @@ func (c Constraint) String() string {
 // where that can say it all, and else as an object. It is the inventory's reader
 // that reads it back, not encoding/json.
 func (c Constraint) MarshalJSON() ([]byte, error) {
+	type apart struct {
+		By    string `json:"by,omitempty"`
+		Group string `json:"group,omitempty"`
+	}
 	var entry struct {
+		Apart  *apart   `json:"apart,omitempty"`
 		Tag    string   `json:"tag,omitempty"`
 		AnyOf  []string `json:"anyOf,omitempty"`
 		Exists string   `json:"exists,omitempty"`
@@ -195,6 +222,8 @@ func (c Constraint) MarshalJSON() ([]byte, error) {
 		entry.AnyOf, entry.Not, entry.Soft = c.Choices.Strings(), c.Not, c.Soft
 	case Exists:
 		entry.Exists, entry.Not, entry.Soft = c.Tag.Key, c.Not, c.Soft
+	case Apart:
+		entry.Apart = &apart{By: c.Tag.Key, Group: c.Group}
 	default:
 		if entry.Tag = c.withSuffix(); entry.Weight == 0 {
 			return json.Marshal(entry.Tag)

@@ -28,11 +28,12 @@ func sharedShapes() map[string]*Schema {
 			AnyOf:       []*Schema{scalar(), {Type: object, Additional: values}},
 		},
 		"constraint": {
-			Description: `"[!]key[:value][:hard|:soft]", or a map with tag, anyOf or exists.`,
+			Description: `"[!]key[:value][:hard|:soft]", or a map with tag, anyOf, exists or, on a machine, apart.`,
 			AnyOf: []*Schema{scalar(), {Type: object, Closed: true, Properties: map[string]*Schema{
 				"tag":    {AnyOf: []*Schema{scalar(), types("array")}},
 				"anyOf":  values,
 				"exists": scalar(),
+				"apart":  {AnyOf: []*Schema{ref("boolean"), {Type: object, Closed: true, Properties: map[string]*Schema{"by": scalar(), "group": scalar()}}}},
 				"soft":   ref("boolean"),
 				"not":    ref("boolean"),
 				"weight": number("integer", 1, tag.MaxWeight),

@@ -18,13 +18,28 @@ func Constraints(n *source.Node, problems *diag.List) tag.Constraints {
 
 // AppendConstraints is Constraints for a caller that reuses a slice.
 func AppendConstraints(list tag.Constraints, n *source.Node, problems *diag.List) tag.Constraints {
+	return appendConstraints(list, n, false, problems)
+}
+
+// AppendMachineConstraints is AppendConstraints for the list that chooses a
+// machine's compute, which may also hold {apart: {by: KEY, group: NAME}}.
+func AppendMachineConstraints(list tag.Constraints, n *source.Node, problems *diag.List) tag.Constraints {
+	return appendConstraints(list, n, true, problems)
+}
+
+func appendConstraints(list tag.Constraints, n *source.Node, ofMachine bool, problems *diag.List) tag.Constraints {
 	for _, entry := range n.Entries() {
 		var c tag.Constraint
 		var ok bool
-		if entry.Kind == source.Map {
-			c, ok = fromMap(entry, problems)
-		} else {
+		switch {
+		case entry.Kind != source.Map:
 			c, ok = fromText(entry, problems)
+		case entry.Get("apart") == nil:
+			c, ok = fromMap(entry, problems)
+		case ofMachine:
+			c, ok = fromApart(entry, problems)
+		default:
+			problems.Errorf(entry.Pos, "apart separates machines, so it belongs in a machine's own constraints")
 		}
 		if ok {
 			list = append(list, c)
@@ -96,6 +111,41 @@ func fromMap(n *source.Node, problems *diag.List) (c tag.Constraint, ok bool) {
 	return c, true
 }
 
+// fromApart reads an entry that has the key apart. True is short for {}, and
+// false, which an expression may give, is no constraint.
+func fromApart(n *source.Node, problems *diag.List) (tag.Constraint, bool) {
+	before := len(*problems)
+	if len(n.Fields) > 1 {
+		problems.Errorf(n.Pos, "apart is always hard and stands alone in its entry, as in {apart: {by: rack, group: db}}")
+	}
+	c := tag.Constraint{Form: tag.Apart, Pos: n.Pos}
+	apart := n.Get("apart")
+	switch wanted, isFlag := apart.Bool(); {
+	case apart.Kind == source.Map:
+		apart.CheckKeys(problems, "apart", "by", "group")
+		c.Tag.Key = word(apart, "by", problems)
+		c.Group = word(apart, "group", problems)
+	case !isFlag:
+		problems.Errorf(n.Pos, "apart takes a map: {by: KEY} for computes that differ in that tag, or {} for different computes")
+	case !wanted:
+		return c, false
+	}
+	if strings.HasPrefix(c.Tag.Key, "!") || strings.Contains(c.Tag.Key, ":") {
+		problems.Errorf(apart.Get("by").Pos, "by takes one key alone, such as rack")
+	} else if err := c.Validate(); err != nil {
+		problems.Errorf(n.Pos, "%v", err)
+	}
+	return c, len(*problems) == before
+}
+
+func word(entry *source.Node, key string, problems *diag.List) string {
+	n := entry.Get(key)
+	if !n.IsNull() && !n.IsScalar() {
+		problems.Errorf(n.Pos, "%s must be text, not %s", key, n.Kind)
+	}
+	return strings.TrimSpace(n.Scalar())
+}
+
 func count(nodes ...*source.Node) (present int) {
 	for _, n := range nodes {
 		if n != nil {
@@ -107,7 +157,7 @@ func count(nodes ...*source.Node) (present int) {
 
 // formHint tells a misspelt keyword from `- env: prod`, which YAML reads as a map.
 func formHint(field source.Field) string {
-	if hint := suggest.Hint(field.Key, entryKeys[:3]); hint != "" || !field.Value.IsScalar() {
+	if hint := suggest.Hint(field.Key, []string{"tag", "anyOf", "exists", "apart"}); hint != "" || !field.Value.IsScalar() {
 		return hint
 	}
 	return "; if " + field.Key + " is the tag's key, remove the space after its colon"
