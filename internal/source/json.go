@@ -2,9 +2,14 @@ package source
 
 import (
 	"bytes"
-	"encoding/json"
+	"cmp"
+	"errors"
+	"io"
 	"iter"
+	"strings"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tagplane/tagplane/diag"
 )
@@ -12,24 +17,29 @@ import (
 // IsJSON reports whether the file is one well-formed JSON object or array.
 // Anything else is left to the YAML parser, which also takes JSON with
 // comments or trailing commas, and words the errors.
-func (f File) IsJSON() bool {
-	text := bytes.TrimLeft(f.Text, " \t\r\n")
-	return len(text) > 0 && (text[0] == '{' || text[0] == '[') && wellFormed(text)
-}
+func (f File) IsJSON() bool { return f.startsWith("{[") && jsontext.Value(f.Text).IsValid(lenient...) }
+
+// lenient leaves duplicate keys to the reader, which gives their places, and
+// lets half a surrogate pair read as U+FFFD.
+var lenient = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
 
 // IsJSONObject is IsJSON for an object alone.
-func (f File) IsJSONObject() bool { return f.startsObject() && f.IsJSON() }
+func (f File) IsJSONObject() bool { return f.startsWith("{") && f.IsJSON() }
 
-func (f File) startsObject() bool {
-	return bytes.HasPrefix(bytes.TrimLeft(f.Text, " \t\r\n"), []byte("{"))
+func (f File) startsWith(anyOf string) bool {
+	text := bytes.TrimLeft(f.Text, " \t\r\n")
+	return len(text) > 0 && strings.IndexByte(anyOf, text[0]) >= 0
 }
 
-// JSONReader builds nodes from well-formed JSON (see IsJSON). It reuses its
-// memory, so a node lasts only until the reader's next use; the strings in it
-// last for ever.
+// JSONReader builds nodes from JSON. It reuses its memory, so a node lasts only
+// until the reader's next use; the strings in it last for ever.
 type JSONReader struct {
 	Mark
 	problems diag.List
+	decoder  jsontext.Decoder
+	unread   bytes.Buffer
+	base     int   // the offset at which the decoder started
+	err      error // the decoder's first
 
 	nodes  []Node
 	items  []*Node
@@ -41,33 +51,42 @@ type JSONReader struct {
 
 // Mark is a place in a JSON file from which a value can be read again.
 type Mark struct {
-	name, text string
-	offset     int
+	file   File
+	text   string // a copy of the file's, which the nodes' strings share
+	offset int
 	// The column is offset - lineStart + 1: lineStart moves on past the extra
 	// bytes of each wide character.
 	line, lineStart int
 }
 
+func (f File) start() Mark { return Mark{file: f, text: string(f.Text), line: 1} }
+
 // Node reads the value at m, for the caller to keep.
 func (m Mark) Node() *Node {
-	r := JSONReader{Mark: m}
+	var r JSONReader
+	r.start(m)
 	return r.value(1)
 }
 
-// Parse reads the whole of f.
+// Parse reads the whole of f. The node is nil unless f is one well-formed value.
 func (r *JSONReader) Parse(f File) (*Node, diag.List) {
-	r.start(f.Name, string(f.Text))
-	root := r.value(1)
-	return root, r.problems
+	r.start(f.start())
+	if root := r.value(1); r.atEnd() {
+		return root, r.problems
+	}
+	return nil, diag.List{diag.Errorf(r.pos(), "this is not well-formed JSON")}
 }
 
-// jsonDocuments reads each value of a text that passes wellFormedRun.
-func (f File) jsonDocuments() (documents []*Node, problems diag.List) {
+// jsonDocuments reads one or more objects or arrays in a row, as jq prints them.
+func (f File) jsonDocuments() (documents []*Node, problems diag.List, ok bool) {
+	if !f.startsWith("{[") {
+		return nil, nil, false
+	}
 	var r JSONReader
-	for r.start(f.Name, string(f.Text)); r.offset < len(r.text); r.skipSpace() {
+	for r.start(f.start()); r.peek() == '{' || r.peek() == '['; {
 		documents = append(documents, r.value(1))
 	}
-	return documents, r.problems
+	return documents, r.problems, r.atEnd()
 }
 
 // Element is a value of a top-level object, or an item of a list there.
@@ -78,13 +97,13 @@ type Element struct {
 
 // Open prepares for Elements, if f is one well-formed JSON object.
 func (r *JSONReader) Open(f File) bool {
-	if !f.startsObject() {
+	if !f.startsWith("{") {
 		return false
 	}
 	// For a large file, copying takes as long as checking.
 	checked := make(chan bool, 1)
 	go func() { checked <- f.IsJSON() }()
-	r.start(f.Name, string(f.Text))
+	r.start(f.start())
 	return <-checked
 }
 
@@ -100,16 +119,16 @@ func (r *JSONReader) Elements(split func(key string) bool) iter.Seq[Element] {
 			key.Value = r.value(depth)
 			return yield(Element{key, mark})
 		}
-		for r.offset++; r.more('}'); {
+		for r.token(); r.more(); {
 			key := r.key()
 			keys = append(keys, key)
-			if r.text[r.offset] != '[' || !split(key.Key) {
+			if r.peek() != '[' || !split(key.Key) {
 				if !next(key, 2) {
 					return
 				}
 				continue
 			}
-			for r.offset++; r.more(']'); {
+			for r.token(); r.more(); {
 				if !next(key, 3) {
 					return
 				}
@@ -122,10 +141,15 @@ func (r *JSONReader) Elements(split func(key string) bool) iter.Seq[Element] {
 // Problems returns the duplicate keys and passed limits that Elements met.
 func (r *JSONReader) Problems() diag.List { return r.problems }
 
-func (r *JSONReader) start(name, text string) {
-	r.Mark, r.problems = Mark{name: name, text: text, line: 1}, nil
+func (r *JSONReader) start(m Mark) {
+	r.Mark = m
+	r.problems = nil
+	r.err = nil
+	r.base = m.offset
+	r.unread = *bytes.NewBuffer(m.file.Text[m.offset:]) // which a decoder reads without copying
+	r.decoder.Reset(&r.unread, lenient...)
 	r.recycle()
-	r.skipSpace()
+	r.skipSeparators()
 }
 
 func (r *JSONReader) recycle() {
@@ -133,11 +157,11 @@ func (r *JSONReader) recycle() {
 }
 
 func (r *JSONReader) pos() diag.Pos {
-	return diag.Pos{File: r.name, Line: r.line, Column: r.offset - r.lineStart + 1}
+	return diag.Pos{File: r.file.Name, Line: r.line, Column: r.offset - r.lineStart + 1}
 }
 
-// skipSpace also passes commas and colons: the text is known to be well-formed.
-func (r *JSONReader) skipSpace() {
+// skipSeparators moves the mark to the next token. The decoder counts no lines.
+func (r *JSONReader) skipSeparators() {
 	for ; r.offset < len(r.text); r.offset++ {
 		switch r.text[r.offset] {
 		case '\n':
@@ -149,36 +173,66 @@ func (r *JSONReader) skipSpace() {
 	}
 }
 
-// more moves to the next child of a list or map, or past its end.
-func (r *JSONReader) more(end byte) bool {
-	r.skipSpace()
-	if r.text[r.offset] == end {
-		r.offset++
-		return false
+// peek returns the next token's first byte, or 0 at the end or after an error.
+func (r *JSONReader) peek() byte {
+	if r.err != nil || r.offset == len(r.text) {
+		return 0
 	}
-	return true
+	return r.text[r.offset]
+}
+
+// token reads one token, and returns a string's value or else the token's text.
+func (r *JSONReader) token() string {
+	if _, err := r.decoder.ReadToken(); err != nil || r.err != nil {
+		r.err = cmp.Or(r.err, err)
+		return ""
+	}
+	text := r.text[r.offset : r.base+int(r.decoder.InputOffset())]
+	r.offset += len(text)
+	r.lineStart += len(text) - utf8.RuneCountInString(text)
+	r.skipSeparators()
+	switch {
+	case text[0] != '"':
+		return text
+	case strings.IndexByte(text, '\\') < 0:
+		return text[1 : len(text)-1]
+	}
+	unquoted, _ := jsontext.AppendUnquote(nil, text) // see lenient
+	return string(unquoted)
+}
+
+// more reports whether a list or map has another child, and else passes its end.
+func (r *JSONReader) more() bool {
+	if next := r.peek(); next != ']' && next != '}' && next != 0 {
+		return true
+	}
+	r.token()
+	return false
+}
+
+// atEnd reports whether all was well-formed, and nothing follows.
+func (r *JSONReader) atEnd() bool {
+	return r.err == nil && r.token() == "" && errors.Is(r.err, io.EOF)
 }
 
 func (r *JSONReader) key() Field {
 	pos := r.pos()
-	key := r.quoted()
-	r.skipSpace()
-	return Field{Key: key, Pos: pos}
+	return Field{Key: r.token(), Pos: pos}
 }
 
 func (r *JSONReader) value(depth int) *Node {
 	n := &carve(&r.nodes, 1)[0]
 	*n = Node{Pos: r.pos()}
-	first := r.text[r.offset]
+	first := r.peek()
 	if depth == maxDepth+1 && (first == '[' || first == '{') {
 		r.problems.Add(tooDeep(n.Pos))
 	}
 	switch first {
 	case '"':
-		n.Kind, n.Style, n.Text = String, Quoted, r.quoted()
+		n.Kind, n.Style, n.Text = String, Quoted, r.token()
 	case '[':
 		start := len(r.openItems)
-		for r.offset++; r.more(']'); {
+		for r.token(); r.more(); {
 			item := r.value(depth + 1)
 			r.openItems = append(r.openItems, item)
 		}
@@ -186,7 +240,7 @@ func (r *JSONReader) value(depth int) *Node {
 		r.openItems = r.openItems[:start]
 	case '{':
 		start := len(r.openFields)
-		for r.offset++; r.more('}'); {
+		for r.token(); r.more(); {
 			field := r.key()
 			field.Value = r.value(depth + 1)
 			r.openFields = append(r.openFields, field)
@@ -195,11 +249,11 @@ func (r *JSONReader) value(depth int) *Node {
 		r.openFields = r.openFields[:start]
 		checkDuplicates(n.Fields, &r.problems)
 	case 'n':
-		r.word()
+		r.token()
 	case 't', 'f':
-		n.Kind, n.Text = Bool, r.word()
+		n.Kind, n.Text = Bool, r.token()
 	default:
-		n.Kind, n.Text = Number, r.word()
+		n.Kind, n.Text = Number, r.token()
 	}
 	return n
 }
@@ -219,34 +273,4 @@ func keep[T any](block *[]T, values []T) []T {
 	kept := carve(block, len(values))
 	copy(kept, values)
 	return kept
-}
-
-func (r *JSONReader) word() string {
-	start := r.offset
-	for ; r.offset < len(r.text); r.offset++ {
-		if c := r.text[r.offset]; c <= ' ' || c == ',' || c == ']' || c == '}' {
-			break
-		}
-	}
-	return r.text[start:r.offset]
-}
-
-func (r *JSONReader) quoted() string {
-	start, escaped := r.offset, false
-	end := start + 1
-	for ; r.text[end] != '"'; end++ {
-		if c := r.text[end]; c == '\\' {
-			escaped = true
-			end++
-		} else if !utf8.RuneStart(c) {
-			r.lineStart++
-		}
-	}
-	r.offset = end + 1
-	if !escaped {
-		return r.text[start+1 : end]
-	}
-	var text string
-	_ = json.Unmarshal([]byte(r.text[start:r.offset]), &text) // well-formed, so it cannot fail
-	return text
 }

@@ -193,6 +193,21 @@ func FuzzDocuments(f *testing.F) {
 	})
 }
 
+// FuzzParse holds the reader's idea of well-formed to encoding/json's.
+func FuzzParse(f *testing.F) {
+	const sample = ` {"a\u00E9\n": [0, -1.5e+3, true, null, {}, [ ]], "b" : "\\"} `
+	for i := range len(sample) {
+		for _, rest := range []string{"", sample[i+1:], "," + sample[i:], "}" + sample[i:], "[" + sample[i:]} {
+			f.Add([]byte(sample[:i] + rest))
+		}
+	}
+	f.Fuzz(func(t *testing.T, text []byte) {
+		if root, _ := new(source.JSONReader).Parse(source.File{Text: text}); (root != nil) != json.Valid(text) {
+			t.Errorf("%q was read as %s", text, root.JSON())
+		}
+	})
+}
+
 // FuzzLines holds a stream to the whole file.
 func FuzzLines(f *testing.F) {
 	f.Add("a\r\n\r\nb\rc\n\n\rd")

@@ -28,8 +28,8 @@ const (
 // The problems may be only warnings; after an error, the documents may
 // be incomplete.
 func (f File) Documents() ([]*Node, diag.List) {
-	if wellFormedRun(f.Text) {
-		return f.jsonDocuments()
+	if documents, problems, ok := f.jsonDocuments(); ok {
+		return documents, problems
 	}
 	documents, problems := parseYAML(f, nil)
 	if problems.Err() != nil {

@@ -35,12 +35,11 @@ type parser struct {
 }
 
 func (p *parser) parse(line []byte) (*request, error) {
-	file := source.File{Text: line}
-	if !file.IsJSONObject() || !utf8.Valid(line) {
+	var root *source.Node
+	root, p.problems = p.reader.Parse(source.File{Text: line})
+	if root == nil || root.Kind != source.Map || !utf8.Valid(line) {
 		return nil, malformed(line)
 	}
-	var root *source.Node
-	root, p.problems = p.reader.Parse(file)
 	r := &p.request
 	*r = request{count: 1, machine: placement.Resource{Type: "Cloud.Machine", Constraints: r.machine.Constraints[:0]}}
 	for i := range root.Fields {
