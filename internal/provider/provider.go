@@ -38,6 +38,7 @@ type Discoverer interface {
 
 // Provider is an open account. Close ends its session, if it has one.
 type Provider interface {
+	Identifier
 	Tagger
 	Discoverer
 	io.Closer

@@ -8,6 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
 
 	"github.com/tagplane/tagplane/internal/provider"
 )
@@ -49,6 +50,8 @@ type client struct {
 	describeGroups  call[autoscaling.DescribeAutoScalingGroupsInput, autoscaling.DescribeAutoScalingGroupsOutput]
 	setGroupTags    call[autoscaling.CreateOrUpdateTagsInput, autoscaling.CreateOrUpdateTagsOutput]
 	deleteGroupTags call[autoscaling.DeleteTagsInput, autoscaling.DeleteTagsOutput]
+
+	getCallerIdentity call[sts.GetCallerIdentityInput, sts.GetCallerIdentityOutput]
 }
 
 func newClient(config aws.Config, region string) *client {
@@ -86,6 +89,8 @@ func newClient(config aws.Config, region string) *client {
 		describeGroups:  bind(scaling.DescribeAutoScalingGroups),
 		setGroupTags:    bind(scaling.CreateOrUpdateTags),
 		deleteGroupTags: bind(scaling.DeleteTags),
+
+		getCallerIdentity: bind(sts.NewFromConfig(config).GetCallerIdentity),
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 
 // site is a vCenter with one cluster and network, or an NSX manager with one group.
 type site struct {
+	provider.Identifier
 	provider.Tagger
 	account inventory.Account
 }

@@ -19,12 +19,22 @@ type Cloud struct {
 	order     []string
 	resources map[string]provider.Resource
 	changes   int
+	id        string
 }
 
 // NewCloud returns an empty cloud, in which Create makes what describe returns.
 func NewCloud(describe func(name string) provider.Resource) *Cloud {
-	return &Cloud{describe: describe, resources: map[string]provider.Resource{}}
+	return &Cloud{describe: describe, id: "123456789012", resources: map[string]provider.Resource{}}
 }
+
+// ID returns the id that the cloud gives as its own.
+func (c *Cloud) ID() (id string) {
+	c.locked(func() { id = c.id })
+	return id
+}
+
+// SetID makes the cloud answer as another one would, or with "" hide its id.
+func (c *Cloud) SetID(id string) { c.locked(func() { c.id = id }) }
 
 // Create implements Fake.
 func (c *Cloud) Create(name string, tags tag.Set) string {

@@ -29,10 +29,11 @@ type Subject struct {
 // Run checks the contract. start makes a fresh subject for each case.
 func Run(t *testing.T, start func(*testing.T) Subject) {
 	cases := map[string]func(*testing.T, Subject){
-		"paging":                 paging,
-		"a write is per key":     writeIsPerKey,
-		"reading what is gone":   readingWhatIsGone,
-		"a cancelled call stops": cancellation,
+		"the cloud says who it is": identity,
+		"paging":                   paging,
+		"a write is per key":       writeIsPerKey,
+		"reading what is gone":     readingWhatIsGone,
+		"a cancelled call stops":   cancellation,
 
 		"a second apply writes nothing":            secondApply,
 		"a foreign tag since the listing survives": foreignTagSinceListing,
@@ -140,5 +141,20 @@ func cancellation(t *testing.T, s Subject) {
 	}
 	if !errors.Is(last, context.Canceled) {
 		t.Errorf("List ended with %v, want context.Canceled", last)
+	}
+}
+
+func identity(t *testing.T, s Subject) {
+	identify := func() provider.Identity {
+		found, err := s.Provider.(provider.Identifier).Identify(t.Context())
+		Must(t, err)
+		return found
+	}
+	want := provider.SameCloud
+	if s.Cloud == inventory.Hetzner { // its API has no id
+		want = provider.MaybeSameCloud
+	}
+	if first, second := identify(), identify(); first.Compare(second) != want {
+		t.Errorf("it is %s, and then %s", first, second)
 	}
 }

@@ -50,6 +50,13 @@ func Opener(tagger provider.Tagger) provider.Opener {
 
 type onlyTags struct{ provider.Tagger }
 
+func (o onlyTags) Identify(ctx context.Context) (provider.Identity, error) {
+	if identifier, ok := o.Tagger.(provider.Identifier); ok {
+		return identifier.Identify(ctx)
+	}
+	return provider.Identity{}, nil
+}
+
 func (onlyTags) Close() error { return nil }
 
 func (onlyTags) Discover(context.Context) (*inventory.Inventory, error) {

@@ -29,6 +29,11 @@ func (m Memory) admit(ctx context.Context) error {
 	return ctx.Err()
 }
 
+// Identify implements provider.Identifier.
+func (m Memory) Identify(context.Context) (provider.Identity, error) {
+	return provider.NewIdentity("cloud", m.ID(), ""), nil
+}
+
 // List implements provider.Tagger.
 func (m Memory) List(ctx context.Context, q provider.Query) provider.Listing {
 	return provider.Pages(func(at int) ([]provider.Resource, int, error) {

@@ -160,6 +160,10 @@ func (a account) DeleteVolume(ctx context.Context, h provider.Handle) error {
 	return a.DeleteMachine(ctx, h)
 }
 
+func (account) Identify(context.Context) (provider.Identity, error) {
+	return provider.NewIdentity("cloud", "demo", ""), nil
+}
+
 func (account) Discover(context.Context) (*inventory.Inventory, error) {
 	return nil, provider.Refusef("the demo has no cloud to import from")
 }

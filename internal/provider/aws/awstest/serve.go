@@ -30,6 +30,10 @@ func (c *Cloud) handlers(service string) map[string]handler {
 			"DescribeLoadBalancers": c.describeBalancers, "DescribeTags": c.describeBalancerTags,
 			"AddTags": c.addBalancerTags, "RemoveTags": c.removeBalancerTags,
 		}
+	case "sts":
+		return map[string]handler{
+			"GetCallerIdentity": func(url.Values) (string, *failure) { return leaf("Account", c.ID()), nil },
+		}
 	case "autoscaling":
 		return map[string]handler{
 			"DescribeAutoScalingGroups": c.describeGroups, "CreateOrUpdateTags": c.setGroupTags, "DeleteTags": c.deleteGroupTags,

@@ -83,6 +83,8 @@ func (f *Fake) answer(req *http.Request) (int, object) {
 		return status(http.StatusMethodNotAllowed, "", req.Method)
 	case folder == "/api/v1/nodes/":
 		return f.get(name)
+	case req.URL.Path == "/api/v1/namespaces/kube-system":
+		return http.StatusOK, object{"metadata": object{"uid": f.ID()}}
 	case req.URL.Path == "/api/v1/nodes":
 		return http.StatusOK, f.list(req.URL.Query().Get("continue"))
 	case f.Lists[name] != "":

@@ -60,6 +60,9 @@ func Start(tb testing.TB) *Manager {
 	mux.HandleFunc("GET "+policy+"/search/query", m.search)
 	mux.HandleFunc("PUT "+policy+"/infra/tags/tag-operations/{id}", m.startOperation)
 	mux.HandleFunc("GET "+policy+"/infra/tags/tag-operations/{id}/status", m.operationStatus)
+	mux.HandleFunc("GET "+policy+"/infra/sites/default", func(w http.ResponseWriter, _ *http.Request) {
+		providertest.WriteJSON(w, http.StatusOK, map[string]string{"unique_id": m.ID()})
+	})
 	mux.HandleFunc("GET "+policy+"/infra/", m.getObject)
 	mux.HandleFunc("PUT "+policy+"/infra/", m.putObject)
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
