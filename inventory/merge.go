@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/tagplane/tagplane/internal/base/secret"
 	"github.com/tagplane/tagplane/internal/source"
 	"github.com/tagplane/tagplane/tag"
 )
@@ -43,7 +44,7 @@ func (d *decoder) merge(have, next reflect.Value, n *source.Node, earlier []*sou
 			}
 		}
 	case reflect.DeepEqual(have.Interface(), next.Interface()):
-	case n.IsScalar() && earlier[0].IsScalar() && !source.MayHoldSecret(key):
+	case n.IsScalar() && earlier[0].IsScalar() && !secret.MayBePastedInto(key):
 		d.problems.Errorf(n.Pos, "%s is %q here, but %q at %s; keep one of them", key, n.Text, earlier[0].Text, earlier[0].Pos)
 	default:
 		d.conflict(key, n, earlier[0])

@@ -4,12 +4,11 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"strings"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/base/secret"
 	"github.com/tagplane/tagplane/internal/engine/tagging"
 	"github.com/tagplane/tagplane/internal/hook"
-	"github.com/tagplane/tagplane/internal/template/expr"
 	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/placement"
 )
@@ -94,7 +93,7 @@ func (e *Evaluated) Payload(i int) *hook.Payload {
 	}
 	properties := map[string]string{}
 	for key, value := range e.Project.Properties {
-		if !expr.IsPassword(key) && !strings.Contains(strings.ToLower(key), "password") {
+		if !secret.IsName(key) && !secret.IsValue(value) {
 			properties[key] = value
 		}
 	}

@@ -150,13 +150,6 @@ func (n *Node) CheckKeys(problems *diag.List, what string, known ...string) {
 	}
 }
 
-// MayHoldSecret reports whether a field is one that a password or a token gets
-// into by mistake. A message or a report has more readers than the file, so it
-// does not repeat such a field's value.
-func MayHoldSecret(key string) bool {
-	return slices.Contains([]string{"endpoint", "blobEndpoint", "url", "script"}, key) || strings.HasSuffix(key, "Env")
-}
-
 // JSON returns n as compact JSON, with maps in written order. A number that
 // JSON cannot spell the same way, such as 007, becomes a string.
 func (n *Node) JSON() json.RawMessage { return n.appendJSON(nil) }

@@ -1,6 +1,7 @@
 package template
 
 import (
+	"github.com/tagplane/tagplane/internal/base/secret"
 	"github.com/tagplane/tagplane/internal/template/expr"
 	"github.com/tagplane/tagplane/placement"
 )
@@ -39,7 +40,7 @@ func (in *instanceState) unwritten(name string, known map[string]string) expr.Va
 	default:
 		in.e.askedProject = true
 		if text, found := in.e.options.ProjectProperties[name]; found {
-			return expr.Text(text).With(expr.Marks{Secret: expr.IsPassword(name)})
+			return expr.Text(text).With(expr.Marks{Secret: secret.IsName(name)})
 		}
 	}
 	return in.provisioned(name, known)

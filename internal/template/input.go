@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/base/secret"
 	"github.com/tagplane/tagplane/internal/base/suggest"
 	"github.com/tagplane/tagplane/internal/source"
 	"github.com/tagplane/tagplane/internal/template/expr"
@@ -39,7 +40,7 @@ type Input struct {
 	Title, Description string
 	Type               InputType
 	Pos                diag.Pos
-	// Encrypted is also set for an input that is plainly a password.
+	// Encrypted is also set for an input that is plainly a secret.
 	Encrypted bool
 	ReadOnly  bool
 	// Dynamic is set if Aria would ask an outside action for the choices or the default.
@@ -94,7 +95,7 @@ func (in *Input) Property(name string) *Input {
 }
 
 // input reads a definition. Passwords holds the paths that feed password properties.
-func (p *parser) input(field source.Field, path string, secret bool, passwords map[string]bool) *Input {
+func (p *parser) input(field source.Field, path string, inherited bool, passwords map[string]bool) *Input {
 	n := field.Value
 	in := &Input{Name: field.Key, Pos: field.Pos, Title: n.Get("title").Scalar(), Description: n.Get("description").Scalar()}
 	if !n.IsNull() && n.Kind != source.Map {
@@ -112,7 +113,8 @@ func (p *parser) input(field source.Field, path string, secret bool, passwords m
 	encrypted, _ := n.Get("encrypted").Bool()
 	masked, _ := n.Get("writeOnly").Bool()
 	freeText := (in.Type == String || in.Type == "") && n.Get("enum").IsNull() && n.Get("oneOf").IsNull()
-	in.Encrypted = encrypted || masked || secret || passwords[path] && in.Type != Boolean || freeText && expr.IsPassword(in.Name)
+	declared := encrypted || masked || secret.IsDeclared(n.Get("format").Scalar())
+	in.Encrypted = declared || inherited || passwords[path] && in.Type != Boolean || freeText && secret.IsName(in.Name)
 
 	if items := n.Get("items"); in.Type == Array && !items.IsNull() {
 		in.Items = p.input(source.Field{Pos: items.Pos, Value: items}, path+"[]", in.Encrypted, nil)

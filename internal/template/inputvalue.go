@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/base/secret"
 	"github.com/tagplane/tagplane/internal/base/suggest"
 	"github.com/tagplane/tagplane/internal/template/expr"
 )
@@ -151,7 +152,7 @@ func (e *evaluator) fillObject(s slot, supplied expr.Value) expr.Value {
 			pos := cmp.Or(supplied.Get(name).Pos(), s.Pos)
 			e.report(warningf(BadInput, pos, "the input %s has no field %q%s", s.path, name, suggest.HintOrList(name, inputNames(s.Properties))))
 		}
-		in := &Input{Name: name, Pos: s.Pos, Encrypted: s.Encrypted || expr.IsPassword(name)}
+		in := &Input{Name: name, Pos: s.Pos, Encrypted: s.Encrypted || secret.IsName(name)}
 		if len(e.givenFields(slot{path: s.path + "." + name})) > 0 {
 			in.Type = Object
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/base/secret"
 	"github.com/tagplane/tagplane/internal/base/suggest"
 	"github.com/tagplane/tagplane/internal/source"
 	"github.com/tagplane/tagplane/internal/template/expr"
@@ -43,7 +44,7 @@ func (p *parser) parse(root *source.Node) {
 	t.names = expr.Names{Inputs: keySet(inputs), Variables: keySet(variables), Resources: keySet(resources)}
 	p.names, t.inputAt, t.indexOf = t.names, map[string]int{}, map[string]int{}
 	for _, field := range variables {
-		t.variables.add(field.Key, p.compile(field.Value, expr.IsPassword(field.Key)))
+		t.variables.add(field.Key, p.compile(field.Value, secret.IsName(field.Key)))
 	}
 	for _, field := range resources {
 		t.resources = append(t.resources, p.resource(field))
@@ -53,7 +54,7 @@ func (p *parser) parse(root *source.Node) {
 		t.indexOf[r.Name] = i
 	}
 	for _, field := range p.fields(root, "outputs") {
-		t.outputs.add(field.Key, p.compile(cmp.Or(field.Value.Get("value"), field.Value), expr.IsPassword(field.Key)))
+		t.outputs.add(field.Key, p.compile(cmp.Or(field.Value.Get("value"), field.Value), secret.IsName(field.Key)))
 	}
 	p.inputs(inputs)
 	if p.overflow != nil {

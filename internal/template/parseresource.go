@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tagplane/tagplane/internal/base/secret"
 	"github.com/tagplane/tagplane/internal/base/suggest"
 	"github.com/tagplane/tagplane/internal/source"
-	"github.com/tagplane/tagplane/internal/template/expr"
 	"github.com/tagplane/tagplane/placement"
 )
 
@@ -64,7 +64,7 @@ func (p *parser) resource(field source.Field) *resource {
 				r.read = append(r.read, property.Key)
 			}
 		}
-		t := p.compile(property.Value, expr.IsPassword(property.Key))
+		t := p.compile(property.Value, secret.IsName(property.Key))
 		r.properties.add(property.Key, t)
 		r.varies = r.varies || t.varies && (property.Key == "constraints" || slices.Contains(read, property.Key))
 	}

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/base/secret"
 	"github.com/tagplane/tagplane/internal/source"
 	"github.com/tagplane/tagplane/internal/template/expr"
 )
@@ -148,7 +149,7 @@ func (c *compiler) compileChildren(n *source.Node, t *tree) {
 	}
 	for _, field := range n.Fields {
 		t.keys = append(t.keys, field.Key)
-		t.children = append(t.children, c.compile(field.Value, t.secret || expr.IsPassword(field.Key)))
+		t.children = append(t.children, c.compile(field.Value, t.secret || secret.IsName(field.Key)))
 	}
 	values := make([]expr.Value, len(t.children))
 	for i, child := range t.children {

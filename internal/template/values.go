@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/base/secret"
 	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/internal/source"
 	"github.com/tagplane/tagplane/internal/source/yamlout"
@@ -152,7 +153,7 @@ func (t *Template) declareGiven(values Values) {
 		name, _, nested := strings.Cut(path, ".")
 		if !t.names.Inputs[name] {
 			t.names.Inputs[name], t.inputAt[name] = true, len(t.inputs)
-			t.inputs = append(t.inputs, &Input{Name: name, Encrypted: expr.IsPassword(name), nullable: true})
+			t.inputs = append(t.inputs, &Input{Name: name, Encrypted: secret.IsName(name), nullable: true})
 		}
 		if nested {
 			t.inputs[t.inputAt[name]].Type = Object

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tagplane/tagplane/internal/base/secret"
 	"github.com/tagplane/tagplane/internal/base/words"
-	"github.com/tagplane/tagplane/internal/source"
 	"github.com/tagplane/tagplane/tag"
 )
 
@@ -34,7 +34,7 @@ func describe(key string, before, after reflect.Value) string {
 	switch from, to := show(before), show(after); {
 	case from == to:
 		return ""
-	case len(from) > longest || len(to) > longest || before.Kind() == reflect.Map || before.Kind() == reflect.Slice || source.MayHoldSecret(key):
+	case len(from) > longest || len(to) > longest || before.Kind() == reflect.Map || before.Kind() == reflect.Slice || secret.MayBePastedInto(key):
 		// Free-form values are not shown: they can be long, and private.
 		return key + " changed"
 	default:

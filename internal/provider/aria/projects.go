@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tagplane/tagplane/internal/base/secret"
 	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/tag"
 )
@@ -68,7 +69,7 @@ func (c *converter) properties(project string, given map[string]text) map[string
 	for key, value := range given {
 		switch {
 		case strings.HasPrefix(key, "__"): // Aria's own settings
-		case isCredential(key, string(value)):
+		case secret.IsName(key) || secret.IsValue(string(value)):
 			c.warn("the property %q of the project %q looks like a credential, and is left out", key, project)
 		default:
 			properties[key] = string(value)

@@ -1,28 +1,12 @@
 package aria
 
 import (
-	"regexp"
 	"slices"
-	"sync"
 
+	"github.com/tagplane/tagplane/internal/base/secret"
 	"github.com/tagplane/tagplane/internal/source"
 	"github.com/tagplane/tagplane/inventory"
 )
-
-var (
-	credentialName = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)passw|passphrase|pwd|(^|[^a-z])pass$|secret|token|credential|(api|access|private|license)[-_. ]?key`)
-	})
-	// Aria's encrypted values, private keys, and addresses that hold a password.
-	credentialValue = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\(\((secret|sensitive)|PRIVATE KEY-----|://[^/\s:@]+:[^/\s@]+@`)
-	})
-)
-
-// isCredential errs on the side of leaving a value out.
-func isCredential(name, value string) bool {
-	return credentialName().MatchString(name) || credentialValue().MatchString(value)
-}
 
 func (c *converter) convertPropertyGroups() {
 	for i, name := range nameAll(c, "property group", c.propertyGroups) {
@@ -72,24 +56,24 @@ func (c *converter) withoutCredentials(group string, properties *source.Node) *s
 }
 
 // cleanDefinition keeps the definition of a secret property, but none of its values.
-func (c *converter) cleanDefinition(group, name string, definition *source.Node, secret bool) *source.Node {
-	if encrypted, _ := definition.Get("encrypted").Bool(); encrypted {
-		secret = true
+func (c *converter) cleanDefinition(group, name string, definition *source.Node, hidden bool) *source.Node {
+	if encrypted, _ := definition.Get("encrypted").Bool(); encrypted || secret.IsDeclared(definition.Get("format").Scalar()) {
+		hidden = true
 	}
 	clean := &source.Node{Kind: source.Map}
 	for _, field := range definition.Fields {
 		switch field.Key {
 		case "const", "default", "enum", "oneOf":
-			if !field.Value.IsNull() && (secret || holdsCredential(name, field.Value)) {
+			if !field.Value.IsNull() && (hidden || holdsCredential(name, field.Value)) {
 				c.warn("the value of %q in the property group %q looks like a credential, and is left out", name, group)
 				continue
 			}
 		case "items":
-			field.Value = c.cleanDefinition(group, name, field.Value, secret)
+			field.Value = c.cleanDefinition(group, name, field.Value, hidden)
 		case "properties":
 			inner := &source.Node{Kind: source.Map}
 			for _, property := range field.Value.Fields {
-				property.Value = c.cleanDefinition(group, name+"."+property.Key, property.Value, secret)
+				property.Value = c.cleanDefinition(group, name+"."+property.Key, property.Value, hidden)
 				inner.Fields = append(inner.Fields, property)
 			}
 			field.Value = inner
@@ -113,5 +97,5 @@ func holdsCredential(name string, value *source.Node) bool {
 			return true
 		}
 	}
-	return value.IsScalar() && value.Kind != source.Bool && isCredential(name, value.Text)
+	return value.IsScalar() && value.Kind != source.Bool && (secret.IsName(name) || secret.IsValue(value.Text))
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"unicode"
 
+	"github.com/tagplane/tagplane/internal/base/secret"
 	"github.com/tagplane/tagplane/internal/source/directive"
 )
 
@@ -21,7 +22,7 @@ type Template struct {
 
 var (
 	reservedOnWindows = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^(con|prn|aux|nul|com\d|lpt\d)$`) })
-	writtenPassword   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?im)^\s*\w*password:[ \t]*['"]?[^\s'"$#]`) })
+	writtenField      = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^\s*([\w-]+):[ \t]*['"]?[^\s'"$#]`) })
 )
 
 func (c *converter) convertTemplates() []Template {
@@ -38,7 +39,8 @@ func (c *converter) convertTemplates() []Template {
 				template.Text = directive.WithProjects(template.Text, project.Name)
 			}
 		}
-		if writtenPassword().MatchString(template.Text) {
+		fields := writtenField().FindAllStringSubmatch(template.Text, -1)
+		if slices.ContainsFunc(fields, func(field []string) bool { return secret.IsName(field[1]) }) {
 			c.warn("the template %q has a password written in it; look at it before you commit it", b.label())
 		}
 		templates, claims = append(templates, template), append(claims, name)

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/base/secret"
 	"github.com/tagplane/tagplane/internal/source"
 	"github.com/tagplane/tagplane/internal/template"
 	"github.com/tagplane/tagplane/internal/template/expr"
@@ -165,11 +166,12 @@ func holdsSecret(n *source.Node) bool {
 	if n == nil {
 		return false
 	}
-	if encrypted, _ := n.Get("encrypted").Bool(); encrypted && !n.Get("default").IsNull() {
+	encrypted, _ := n.Get("encrypted").Bool()
+	if (encrypted || secret.IsDeclared(n.Get("format").Scalar())) && !n.Get("default").IsNull() {
 		return true
 	}
 	return slices.ContainsFunc(n.Items, holdsSecret) || slices.ContainsFunc(n.Fields, func(f source.Field) bool {
 		literal := f.Value.Scalar() != "" && !strings.HasPrefix(f.Value.Scalar(), "${")
-		return expr.IsPassword(f.Key) && (literal || !f.Value.Get("default").IsNull()) || holdsSecret(f.Value)
+		return secret.IsName(f.Key) && (literal || !f.Value.Get("default").IsNull()) || holdsSecret(f.Value)
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/base/secret"
 	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/report/view"
 	"github.com/tagplane/tagplane/internal/server/service"
@@ -140,7 +141,7 @@ func (s *simulator) setText(text string, form url.Values) {
 	if template.Limit.Check(s.File, int64(len(s.Text))) == nil {
 		t, _ = template.Parse(file) // simulating reports what is wrong
 		root, _ := file.Document("a template")
-		s.HoldsSecret = root == nil && strings.Contains(strings.ToLower(s.Text), "password") || holdsSecret(root)
+		s.HoldsSecret = root == nil && slices.ContainsFunc(strings.Fields(s.Text), secret.IsName) || holdsSecret(root)
 	}
 	if s.Unreadable = t == nil && strings.TrimSpace(s.Text) != ""; t != nil {
 		s.Fields = newFields(t.Inputs(s.groups), form)

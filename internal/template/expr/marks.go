@@ -2,7 +2,6 @@ package expr
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/tagplane/tagplane/diag"
 )
@@ -12,16 +11,6 @@ type Marks struct {
 	Secret   bool
 	inputs   *[]string // sorted; shared, so never changed
 	unparsed *diag.Problem
-}
-
-// IsPassword reports whether a name, such as password or adminPassword, says
-// that its value is secret.
-func IsPassword(name string) bool {
-	name = strings.TrimRight(name, "_")
-	ends := func(suffix string) bool {
-		return len(name) >= len(suffix) && strings.EqualFold(name[len(name)-len(suffix):], suffix)
-	}
-	return ends("password") || ends("privateKey")
 }
 
 // FromInput returns the mark of an input, or of a field of one: "disk.size".

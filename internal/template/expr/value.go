@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/base/secret"
 )
 
 // Kind is the type of a Value.
@@ -93,7 +94,7 @@ func List(items ...Value) Value { return Value{kind: KindList, body: newBody(nil
 func Map(keys []string, values []Value) Value {
 	copied := false
 	for i, key := range keys {
-		if v := values[i]; IsPassword(key) && v.kind > KindBool && !v.marks.Secret {
+		if v := values[i]; secret.IsName(key) && v.kind > KindBool && !v.marks.Secret {
 			if !copied {
 				values, copied = slices.Clone(values), true
 			}
