@@ -60,7 +60,8 @@ type Resource struct {
 	// Scope is what holds the resource: a resource group, a VPC, a zone, or a
 	// path of folders.
 	Scope string `json:"scope,omitempty"`
-	// Parent is the ID of the resource that manages this one: a VM's scale set.
+	// Parent is the ID of the resource that manages this one: a VM's scale set,
+	// or a disk's or an interface's VM.
 	Parent string `json:"parent,omitempty"`
 	// Tags are spelled as the cloud spells them.
 	Tags tag.Set `json:"tags"`

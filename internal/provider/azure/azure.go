@@ -92,6 +92,7 @@ type envelope[Properties any] struct {
 	Zones      []string          `json:"zones,omitempty"`
 	SKU        sku               `json:"sku,omitzero"`
 	Tags       map[string]string `json:"tags,omitempty"`
+	ManagedBy  string            `json:"managedBy,omitempty"` // a disk's machine
 	Properties Properties        `json:"properties"`
 }
 

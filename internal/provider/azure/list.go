@@ -17,6 +17,7 @@ type identity struct {
 	UniqueID     string    `json:"uniqueId"`
 	ResourceGUID string    `json:"resourceGuid"`
 	ScaleSet     reference `json:"virtualMachineScaleSet"`
+	Machine      reference `json:"virtualMachine"`
 }
 
 // resource lower-cases ids: Azure spells one id differently from API to API.
@@ -28,7 +29,7 @@ func resource[Properties any](e envelope[Properties], who identity) provider.Res
 		Type:        provider.Type(cmp.Or(e.Type, id.Type)),
 		Region:      regionName(e.Location),
 		Scope:       strings.ToLower(id.Group),
-		Parent:      strings.ToLower(who.ScaleSet.ID),
+		Parent:      strings.ToLower(cmp.Or(who.ScaleSet.ID, who.Machine.ID, e.ManagedBy)),
 		Tags:        provider.FromMap(e.Tags),
 		Incarnation: cmp.Or(who.VMID, who.UniqueID, who.ResourceGUID),
 	}

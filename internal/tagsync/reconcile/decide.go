@@ -15,6 +15,8 @@ type planner struct {
 	plan  *Plan
 	site  Site
 	judge Judge
+	// outright is that of the resource being decided on.
+	outright bool
 }
 
 // consider adds one resource to the plan.
@@ -33,7 +35,7 @@ func (p planner) consider(r provider.Resource, held Holding) error {
 		p.decide(&step, r, claims, want)
 	}
 	outdated := held.involves(p.plan.Owner) && (held.Unsettled != nil || held.Resource.Incarnation != r.Incarnation)
-	if len(step.Changes) > 0 || len(step.Forget) > 0 || outdated {
+	if len(step.Changes) > 0 || len(step.Forget) > 0 || len(step.Adopt) > 0 || outdated {
 		p.plan.add(step)
 	}
 	return nil
@@ -54,6 +56,7 @@ func (p planner) beforeOwner(tags tag.Set, claims []Claim) tag.Set {
 }
 
 func (p planner) decide(step *Step, r provider.Resource, claims []Claim, want Want) {
+	p.outright = want.Outright
 	conflicts := len(p.plan.Conflicts)
 	for _, rule := range want.Rules {
 		p.plan.Selected[rule]++
@@ -86,9 +89,12 @@ func (p planner) meet(step *Step, demand Demand, tags tag.Set, claim *Claim) {
 	claimed := claim != nil && claim.Owner == p.plan.Owner
 	ours := claimed && slices.Equal(now, claim.Values)
 	if slices.Equal(now, demand.Values) {
-		// A value that was there without us does not become ours.
+		// A value that was there without us does not become ours, unless outright.
 		if claimed && !ours {
 			step.Forget = append(step.Forget, claim.Key)
+		}
+		if p.outright && demand.Forbidden == "" && (claim == nil || claimed && !ours) {
+			step.Adopt = append(step.Adopt, Fact{p.spelling(tags, demand.Key), now})
 		}
 		return
 	}
@@ -104,7 +110,7 @@ func (p planner) meet(step *Step, demand Demand, tags tag.Set, claim *Claim) {
 	if ours {
 		before, removed = claim.Before, removed || claim.Removed
 	}
-	if removed && len(before) > 0 || !slices.Equal(before, change.To) {
+	if p.outright || removed && len(before) > 0 || !slices.Equal(before, change.To) {
 		change.NewClaim = &Claim{change.Key, p.plan.Owner, change.To, before, removed}
 	}
 	step.Changes = append(step.Changes, change)
@@ -139,6 +145,8 @@ func (p planner) objection(change Change, demand Demand) string {
 func (p planner) release(step *Step, claim Claim, tags tag.Set) {
 	switch {
 	case claim.vacant() && p.holds(claim, tags):
+	case p.outright && p.holds(claim, tags):
+		step.Changes = append(step.Changes, Change{Action: Remove, Key: p.spelling(tags, claim.Key), From: claim.Values, OldClaim: &claim})
 	case claim.Removed && p.holds(claim, tags):
 		left := claim
 		left.Values = nil

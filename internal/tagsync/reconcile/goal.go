@@ -25,7 +25,8 @@ type Goal interface {
 	// targets; where the judge wants nothing, those writes are taken back.
 	Judge(account inventory.Account, resources []provider.Resource) Judge
 
-	// Idle warns of the parts of the goal that a plan found nothing for.
+	// Idle warns of the parts of the goal that a plan found nothing for. If
+	// that cannot be right, it adds a failure to the plan instead.
 	Idle(plan *Plan) diag.List
 }
 
@@ -50,6 +51,10 @@ type Want struct {
 	// Reads names the keys that the judgement rests on. If one of them changes
 	// after planning, the resource is not written to.
 	Reads []string
+	// Outright gives the owner the keys that it demands. A value that is right
+	// already becomes its own, and a key that is no longer demanded is removed,
+	// whatever it held before.
+	Outright bool
 }
 
 // Demand is what is wanted of one key, in the cloud's dialect.

@@ -89,7 +89,7 @@ func (s survey) addTo(plan *Plan, c *cloud, goal Goal) error {
 	for _, ref := range s.gone {
 		plan.add(Step{Ref: ref})
 	}
-	p := planner{c.keys, plan, c.site, goal.Judge(c.account, s.resources)}
+	p := planner{keys: c.keys, plan: plan, site: c.site, judge: goal.Judge(c.account, s.resources)}
 	for _, r := range s.resources {
 		if err := p.consider(r, s.holdings[r.ID]); err != nil {
 			return err

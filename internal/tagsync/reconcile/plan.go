@@ -117,6 +117,8 @@ type Step struct {
 	Given []Fact `json:"given,omitempty"`
 	// Forget names the keys that someone else has changed since the owner wrote them.
 	Forget []string `json:"forget,omitempty"`
+	// Adopt has the keys that become the owner's without a write.
+	Adopt []Fact `json:"adopt,omitempty"`
 }
 
 // Fact is a key and the values that it had, which may be none.

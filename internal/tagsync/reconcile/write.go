@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/tagplane/tagplane/internal/provider"
 )
@@ -75,6 +76,7 @@ func (w *writer) intend(ctx context.Context, current provider.Resource) (proceed
 	}
 	todo, stale := w.recheck(w.step, w.record.Owner, current.Tags, w.held.List)
 	w.held.List = w.forget(w.held.List, w.record.Owner, w.step.Forget, current.Tags)
+	w.adopt(current)
 	switch {
 	case stale != "":
 		return false, w.finish(ctx, Stale, stale)
@@ -84,6 +86,15 @@ func (w *writer) intend(ctx context.Context, current provider.Resource) (proceed
 	w.record.Changes, w.record.Unsettled = todo, true
 	err = w.finish(ctx, Intended, "")
 	return err == nil, err
+}
+
+// adopt claims the keys that still have the planned values, and no owner.
+func (w *writer) adopt(current provider.Resource) {
+	for _, fact := range w.step.Adopt {
+		if w.claim(w.held.List, fact.Key) == nil && slices.Equal(w.values(current.Tags, fact.Key), fact.Values) {
+			w.held.List = append(w.held.List, Claim{Key: fact.Key, Owner: w.record.Owner, Values: fact.Values, Before: fact.Values})
+		}
+	}
 }
 
 // confirm reads the resource back, since a cloud can both drop a write that it

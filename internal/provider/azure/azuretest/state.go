@@ -43,6 +43,7 @@ type Resource struct {
 	Zones      []string          `json:"zones,omitempty"`
 	SKU        SKU               `json:"sku,omitzero"`
 	Tags       map[string]string `json:"tags,omitempty"`
+	ManagedBy  string            `json:"managedBy,omitempty"`
 	Properties Properties        `json:"properties,omitzero"`
 }
 
@@ -160,6 +161,7 @@ type Properties struct {
 	Creation map[string]string `json:"creationData,omitempty"`
 
 	Primary        bool       `json:"primary,omitempty"`
+	Machine        Ref        `json:"virtualMachine,omitzero"`
 	MAC            string     `json:"macAddress,omitempty"`
 	SecurityGroup  Ref        `json:"networkSecurityGroup,omitzero"`
 	Configurations []Resource `json:"ipConfigurations,omitempty"`
