@@ -60,7 +60,7 @@ func (c *connector) connect(instances []*Resource) []group {
 // link joins an instance to one that it names, if their kinds connect.
 func (c *connector) link(instances []*Resource, from int, id ID) (to int, ok bool) {
 	to, ok = slices.BinarySearchFunc(instances, id, func(r *Resource, id ID) int { return r.ID.Compare(id) })
-	if ok = ok && connects(c.members[from].kind, c.members[to].kind); ok {
+	if ok = ok && c.members[from].kind.Connects(c.members[to].kind); ok {
 		c.sets.join(from, to)
 	}
 	return to, ok
@@ -108,18 +108,6 @@ func (it *item) addInstances(r *Resource, count int) {
 // continues reports whether instance i goes wherever the one before it does.
 func continues(instances []*Resource, i int) bool {
 	return i > 0 && !instances[i].PerInstance && instances[i-1].ID.Name == instances[i].ID.Name
-}
-
-func connects(from, to Kind) bool {
-	switch to {
-	case Network, NetworkHelper:
-		return from == Machine || from == LoadBalancer
-	case SecurityGroup, Volume:
-		return from == Machine
-	case Machine:
-		return from == LoadBalancer
-	}
-	return false
 }
 
 // disjointSets is a union-find whose representatives are the least members.

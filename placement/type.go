@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tagplane/tagplane/inventory"
+	"github.com/tagplane/tagplane/tag"
 )
 
 // Type is a resource's type as templates write it, such as "Cloud.vSphere.Machine".
@@ -33,40 +34,66 @@ const (
 
 func (k Kind) isNetwork() bool { return k == Network || k == NetworkHelper }
 
+// kinds is the one table of what is placed.
+var kinds = [...]struct {
+	label string
+	// A type is of the kind if it is this helper, or a cloud's and has one of
+	// these suffixes, or has one of these prefixes.
+	helper             Type
+	suffixes, prefixes []string
+	class              Class
+	list               inventory.Kind
+	links              []Kind
+}{
+	Other: {label: "not placed"},
+	Machine: {label: "machine", suffixes: []string{".Machine", ".EC2.Instance"}, class: OnCompute, list: inventory.Computes,
+		links: []Kind{Network, NetworkHelper, SecurityGroup, Volume}},
+	Network:       {label: "network", suffixes: []string{".Network"}, class: OnNetwork, list: inventory.Networks},
+	Volume:        {label: "volume", suffixes: []string{".Volume", ".Disk"}, class: OnStorage, list: inventory.StorageProfiles},
+	SecurityGroup: {label: "security group", suffixes: []string{".SecurityGroup"}, class: OnSecurityGroup, list: inventory.SecurityGroups},
+	LoadBalancer: {label: "load balancer", suffixes: []string{".LoadBalancer"}, class: OnLoadBalancer, list: inventory.LoadBalancers,
+		links: []Kind{Machine, Network, NetworkHelper}},
+	Kubernetes: {label: "Kubernetes", prefixes: []string{"Cloud.K8S.", "K8S.", "Cloud.Tanzu.", "Cloud.SV."}, class: OnCompute,
+		list: inventory.KubernetesZones},
+	ComputeHelper:       {label: "helper", helper: "Allocations.Compute", class: OnCompute, list: inventory.Computes},
+	NetworkHelper:       {label: "helper", helper: "Allocations.Network", class: OnNetwork, list: inventory.Networks},
+	FlavorHelper:        {label: "helper", helper: "Allocations.Flavor"},
+	ImageHelper:         {label: "helper", helper: "Allocations.Image"},
+	StorageHelper:       {label: "helper", helper: "Allocations.Storage", class: OnStorage, list: inventory.StorageProfiles},
+	SecurityGroupHelper: {label: "helper", helper: "Allocations.SecurityGroup", class: OnSecurityGroup, list: inventory.SecurityGroups},
+	ZoneHelper:          {label: "helper", helper: "Allocations.CloudZone", class: OnCompute, list: inventory.Zones},
+}
+
+// Label names the kind for people, as in "load balancer".
+func (k Kind) Label() string { return kinds[k].label }
+
+// IsHelper reports whether the kind is an allocation helper, which chooses a
+// place and makes nothing there.
+func (k Kind) IsHelper() bool { return kinds[k].helper != "" }
+
+// Class returns what a resource's own constraints are matched against. It
+// reports false if they choose nothing.
+func (k Kind) Class() (Class, bool) { return kinds[k].class, kinds[k].list != "" }
+
+// List returns the inventory's list that those constraints choose from, or "".
+func (k Kind) List() inventory.Kind { return kinds[k].list }
+
+// Connects reports whether a link to another kind puts the two in one zone.
+func (k Kind) Connects(to Kind) bool { return slices.Contains(kinds[k].links, to) }
+
 // Kind classifies t by how its name starts and ends, so that each cloud's own
-// types count too. What it does not know is Other.
+// types count too. A cloud's services, and the types of a cloud that it does not
+// know, are Other.
 func (t Type) Kind() Kind {
-	starts := func(prefix string) bool { return strings.HasPrefix(string(t), prefix) }
-	ends := func(suffix string) bool { return strings.HasSuffix(string(t), suffix) }
-	switch {
-	case t == "Allocations.Compute":
-		return ComputeHelper
-	case t == "Allocations.Network":
-		return NetworkHelper
-	case t == "Allocations.Flavor":
-		return FlavorHelper
-	case t == "Allocations.Image":
-		return ImageHelper
-	case t == "Allocations.Storage":
-		return StorageHelper
-	case t == "Allocations.SecurityGroup":
-		return SecurityGroupHelper
-	case t == "Allocations.CloudZone":
-		return ZoneHelper
-	case starts("Cloud.K8S."), starts("K8S."), starts("Cloud.Tanzu."), starts("Cloud.SV."):
-		return Kubernetes
-	case !starts("Cloud."), strings.Count(string(t), ".") > 1 && t.clouds() == nil:
-		return Other // a cloud's service, or a cloud that is not known
-	case ends(".Machine"), ends(".EC2.Instance"):
-		return Machine
-	case ends(".Network"):
-		return Network
-	case ends(".Volume"), ends(".Disk"):
-		return Volume
-	case ends(".SecurityGroup"):
-		return SecurityGroup
-	case ends(".LoadBalancer"):
-		return LoadBalancer
+	suffix, isCloud := strings.CutPrefix(string(t), "Cloud.")
+	isCloud = isCloud && (!strings.Contains(suffix, ".") || t.clouds() != nil)
+	for k := range kinds {
+		switch kind := &kinds[k]; {
+		case isCloud && slices.ContainsFunc(kind.suffixes, func(s string) bool { return strings.HasSuffix(string(t), s) }),
+			!isCloud && slices.ContainsFunc(kind.prefixes, func(p string) bool { return strings.HasPrefix(string(t), p) }),
+			t != "" && t == kind.helper:
+			return Kind(k)
+		}
 	}
 	return Other
 }
@@ -91,6 +118,20 @@ func (t Type) clouds() []inventory.AccountType {
 		if strings.HasPrefix(string(t), entry.prefix) {
 			return entry.clouds
 		}
+	}
+	return nil
+}
+
+// Imposed returns a project's constraints of the class. A nil project has none.
+func (c Class) Imposed(p *inventory.Project) tag.Constraints {
+	switch {
+	case p == nil:
+	case c == OnCompute:
+		return p.Constraints.Compute
+	case c == OnNetwork:
+		return p.Constraints.Network
+	case c == OnStorage:
+		return p.Constraints.Storage
 	}
 	return nil
 }

@@ -1,6 +1,11 @@
 package report
 
-import "github.com/tagplane/tagplane/placement"
+import (
+	"iter"
+
+	"github.com/tagplane/tagplane/inventory"
+	"github.com/tagplane/tagplane/placement"
+)
 
 // Place is where a resource goes. A field that does not apply is empty.
 type Place struct {
@@ -13,43 +18,66 @@ type Place struct {
 	Network        string           `json:"network,omitempty"`
 	NetworkProfile string           `json:"networkProfile,omitempty"`
 	StorageProfile string           `json:"storageProfile,omitempty"`
+	Datastore      string           `json:"datastore,omitempty"`
 	SecurityGroup  string           `json:"securityGroup,omitempty"`
 	LoadBalancer   string           `json:"loadBalancer,omitempty"`
 	KubernetesZone string           `json:"kubernetesZone,omitempty"`
 }
 
+// placeField is the field of a Place that names an object of one kind.
+type placeField struct {
+	kind inventory.Kind
+	name *string
+}
+
+// fields are in the order that people read them.
+func (p *Place) fields() [11]placeField {
+	return [...]placeField{
+		{inventory.Zones, &p.Zone}, {inventory.KubernetesZones, &p.KubernetesZone}, {inventory.Computes, &p.Compute},
+		{inventory.Images, &p.Image}, {inventory.Networks, &p.Network}, {inventory.NetworkProfiles, &p.NetworkProfile},
+		{inventory.StorageProfiles, &p.StorageProfile}, {inventory.Datastores, &p.Datastore},
+		{inventory.SecurityGroups, &p.SecurityGroup}, {inventory.LoadBalancers, &p.LoadBalancer}, {inventory.Accounts, &p.Account},
+	}
+}
+
+// Names yields every kind that a place can name, with the name or "".
+func (p *Place) Names() iter.Seq2[inventory.Kind, string] {
+	return func(yield func(inventory.Kind, string) bool) {
+		for _, field := range p.fields() {
+			if !yield(field.kind, *field.name) {
+				return
+			}
+		}
+	}
+}
+
+// Named returns the name of the place's object of a kind, or "".
+func (p *Place) Named(kind inventory.Kind) string {
+	for other, name := range p.Names() {
+		if other == kind {
+			return name
+		}
+	}
+	return ""
+}
+
 // PlaceOf names what an instance got.
 func PlaceOf(p *placement.Placement) Place {
 	place := Place{Status: p.Status}
-	if p.Account != nil {
-		place.Account = p.Account.Name
+	fields := place.fields()
+	for object := range p.Objects() {
+		for _, field := range fields {
+			// Of a machine's datastores and profiles, the boot disk's come first.
+			if field.kind == object.Kind && *field.name == "" {
+				*field.name = object.Name
+			}
+		}
 	}
 	if p.Zone != nil {
-		place.Zone, place.Region = p.Zone.Name, p.Zone.Region.Name()
-	}
-	if p.Compute != nil {
-		place.Compute = p.Compute.Name
+		place.Region = p.Zone.Region.Name()
 	}
 	if p.Image != nil {
 		place.Image = p.Image.Image
-	}
-	if p.Network != nil {
-		place.Network = p.Network.Name
-	}
-	if p.NetworkProfile != nil {
-		place.NetworkProfile = p.NetworkProfile.Name
-	}
-	if p.StorageProfile != nil {
-		place.StorageProfile = p.StorageProfile.Name
-	}
-	if p.SecurityGroup != nil {
-		place.SecurityGroup = p.SecurityGroup.Name
-	}
-	if p.LoadBalancer != nil {
-		place.LoadBalancer = p.LoadBalancer.Name
-	}
-	if p.KubernetesZone != nil {
-		place.KubernetesZone = p.KubernetesZone.Name
 	}
 	return place
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/internal/check/choices"
 	"github.com/tagplane/tagplane/internal/report"
+	"github.com/tagplane/tagplane/inventory"
 )
 
 // Outcome says in words what happens to the resource.
@@ -32,11 +33,14 @@ func (c *Change) Outcome() string {
 
 // parts returns each field of a place under a name for people.
 func parts(p report.Place) [][2]string {
-	return [][2]string{
-		{"zone", cmp.Or(p.Zone, p.KubernetesZone)}, {"compute", p.Compute}, {"image", p.Image}, {"network", p.Network},
-		{"network profile", p.NetworkProfile}, {"storage profile", p.StorageProfile},
-		{"security group", p.SecurityGroup}, {"load balancer", p.LoadBalancer}, {"account", p.Account}, {"region", p.Region},
+	var all [][2]string
+	p.Zone = cmp.Or(p.Zone, p.KubernetesZone)
+	for kind, name := range p.Names() {
+		if kind != inventory.KubernetesZones {
+			all = append(all, [2]string{strings.TrimSuffix(kind.Noun(), " mapping"), name})
+		}
 	}
+	return append(all, [2]string{"region", p.Region})
 }
 
 // LeaseStories returns a sentence for each change of terms, with all of its projects.

@@ -21,23 +21,12 @@ type demand struct {
 
 // demands returns those of a resource in a project, which may be nil.
 func demands(r *placement.Resource, project *inventory.Project) [2]demand {
-	var imposed inventory.ProjectConstraints
-	if project != nil {
-		imposed = project.Constraints
-	}
-	own, bootDisk := demand{written: &r.Constraints}, demand{&r.BootDisk, imposed.Storage}
-	switch r.Type.Kind() {
-	case placement.Machine, placement.ComputeHelper, placement.Kubernetes:
-		own.imposed = imposed.Compute
-	case placement.Network, placement.NetworkHelper:
-		own.imposed = imposed.Network
-	case placement.Volume:
-		own.imposed = imposed.Storage
-	case placement.LoadBalancer:
-	default:
-		if !r.Existing {
-			own.written = new(tag.Constraints) // they have no effect
-		}
+	own, bootDisk := demand{written: &r.Constraints}, demand{&r.BootDisk, placement.OnStorage.Imposed(project)}
+	kind := r.Type.Kind()
+	if class, chooses := kind.Class(); chooses && (kind != placement.SecurityGroup || r.Existing) {
+		own.imposed = class.Imposed(project)
+	} else {
+		own.written = new(tag.Constraints) // they have no effect
 	}
 	return [2]demand{own, bootDisk}
 }
@@ -46,7 +35,7 @@ func demands(r *placement.Resource, project *inventory.Project) [2]demand {
 // values of one key are not such: an object may have both.
 func conflict(all tag.Constraints) tag.Constraints {
 	for _, wanted := range all {
-		if wanted.Soft || wanted.Not {
+		if wanted.Soft || wanted.Not || wanted.Form == tag.Apart {
 			continue
 		}
 		choices := wanted.Choices

@@ -143,17 +143,10 @@ func makeAbsolute(paths ...*string) (err error) {
 
 func summarize(inv *inventory.Inventory) string {
 	parts := []string{words.Count(len(inv.Accounts[0].Regions), "region")}
-	add := func(n int, kind inventory.Kind) {
-		if n > 0 || kind == inventory.Computes {
+	for _, kind := range inventory.Kind("").Choices() {
+		if n := inv.Count(kind); kind == inventory.Computes || n > 0 && kind != inventory.Accounts {
 			parts = append(parts, words.Count(n, kind.Noun()))
 		}
 	}
-	add(len(inv.Computes), inventory.Computes)
-	add(len(inv.Flavors), inventory.Flavors)
-	add(len(inv.Images), inventory.Images)
-	add(len(inv.Networks), inventory.Networks)
-	add(len(inv.SecurityGroups), inventory.SecurityGroups)
-	add(len(inv.LoadBalancers), inventory.LoadBalancers)
-	add(len(inv.StorageProfiles), inventory.StorageProfiles)
 	return strings.Join(parts, ", ")
 }

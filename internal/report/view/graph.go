@@ -59,24 +59,15 @@ func (b *box) Place() string {
 	return b.Kind + " · " + words.Count(len(b.places), "place")
 }
 
-func roleOf(t placement.Type) (kind string, column int) {
-	switch t.Kind() {
-	case placement.Network:
-		return "network", 0
-	case placement.LoadBalancer:
-		return "balancer", 0
-	case placement.Machine:
-		return "machine", 1
-	case placement.Kubernetes:
-		return "Kubernetes", 1
-	case placement.Volume:
-		return "volume", 2
-	case placement.SecurityGroup:
-		return "group", 2
-	case placement.Other:
-		return "not placed", 2
+// columnOf puts machines between what leads to them and what they use.
+func columnOf(kind placement.Kind) int {
+	switch {
+	case kind == placement.Network, kind.Connects(placement.Machine):
+		return 0
+	case kind == placement.Machine, kind == placement.Kubernetes:
+		return 1
 	}
-	return "helper", 2
+	return 2
 }
 
 // newGraph returns nil if a picture would say nothing, or could not be read.
@@ -86,14 +77,13 @@ func newGraph(doc *report.Document) *graph {
 		name := report.BaseName(r.Name)
 		b := byName[name]
 		if b == nil {
-			b = &box{Name: name, Status: r.Status}
-			b.Kind, b.column = roleOf(r.Type)
+			b = &box{Name: name, Status: r.Status, Kind: r.Type.Kind().Label(), column: columnOf(r.Type.Kind())}
 			byName[name], g.Boxes = b, append(g.Boxes, b)
 		}
 		if b.instances++; r.Status == placement.Failed {
 			b.Status = shownStatus(doc, &doc.Resources[i])
 		}
-		place := cmp.Or(r.Compute, r.Network, r.SecurityGroup, r.LoadBalancer, r.StorageProfile, r.KubernetesZone, r.Zone)
+		place := cmp.Or(r.Named(r.Type.Kind().List()), r.Zone)
 		if place != "" && !slices.Contains(b.places, place) {
 			b.places = append(b.places, place)
 		}

@@ -141,7 +141,7 @@ func (s *State) release(h Holding) {
 }
 
 func (s *State) pool(region inventory.Region, network string) *ipam.Pool {
-	key := Object{inventory.Networks, region, network}
+	key := Object{Kind: inventory.Networks, Region: region, Name: network}
 	if s.pools[key] == nil {
 		s.pools[key] = &ipam.Pool{}
 	}
