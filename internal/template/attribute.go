@@ -8,6 +8,9 @@ import (
 
 // Field returns a written property, or else what provisioning has told or will tell.
 func (in *instanceState) Field(name string) (expr.Value, error) {
+	if log := in.e.helperLog; log != nil && in.of.kind.IsHelper() {
+		*log = append(*log, in.id)
+	}
 	known := in.e.options.Provisioned[in.id]
 	var v expr.Value
 	i, written := in.of.properties.index[name]

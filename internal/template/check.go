@@ -23,9 +23,6 @@ func (t *Template) Check(groups *Groups) diag.List {
 			if len(found) < maxProblems {
 				found.Add(t.checkReference(ref, groups)...)
 			}
-			if r := s.resource; ref.Root == expr.RootCount && r != nil && r.perInstance == nil && r.properties.get("count") != nil {
-				found.Add(asWarning(ref.Errorf(MisplacedKey, "count.index is meant for a resource with allocatePerInstance: true")))
-			}
 		}
 		for _, problem := range found {
 			problems.Add(s.discreet(problem))

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/template/expr"
+	"github.com/tagplane/tagplane/placement"
 )
 
 const (
@@ -36,6 +37,9 @@ type evaluator struct {
 	problems diag.List
 	reported map[diag.Problem]bool
 	stopped  bool
+
+	// helperLog is where the scalar that is being evaluated notes the helpers it reads.
+	helperLog *[]placement.ID
 
 	askedProject bool
 	reached      expr.Marks
@@ -173,7 +177,10 @@ func (e *evaluator) sized(v expr.Value, pos diag.Pos) expr.Value {
 }
 
 func (e *evaluator) evalScalar(t *tree, self *instanceState) expr.Value {
+	outer := e.helperLog
+	e.helperLog = helperLog(t, self)
 	v, err := e.engine.Eval(t.program, scope{e, self})
+	e.helperLog = outer
 	if why := v.Why(); err == nil && why != nil && why.Cause == expr.Circular {
 		err = errorf(Cycle, *t.pos, "%s depends on itself", why.Name)
 	}

@@ -23,6 +23,7 @@ func (e *evaluator) appendInstances(instances []Instance, r *resourceState) []In
 			instance = instances[first]
 		}
 		instance.ID = r.instances[i].id
+		instance.Helpers = r.instances[i].helpers()
 		if !e.options.PlacementOnly {
 			instance.properties = r.instances[i].allProperties()
 		}
@@ -66,7 +67,7 @@ func (in *instanceState) allProperties() *expr.Value {
 // checkUnit warns where the first machine of a unit would silently speak for one that differs.
 func (e *evaluator) checkUnit(r *resourceState, instances []Instance) {
 	first := &instances[0]
-	if r.kind != placement.Machine || !r.varies || first.PerInstance {
+	if r.kind != placement.Machine || !r.varies || first.PerInstance || slices.ContainsFunc(first.Constraints, isApart) {
 		return
 	}
 	for i := range instances {
@@ -78,6 +79,8 @@ func (e *evaluator) checkUnit(r *resourceState, instances []Instance) {
 		}
 	}
 }
+
+func isApart(c tag.Constraint) bool { return c.Form == tag.Apart }
 
 // dependencies returns the resources that r names in dependsOn, in any branch of
 // an expression, through a variable, or by a computed name.

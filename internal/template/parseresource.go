@@ -17,27 +17,29 @@ var (
 	movableKeys = []string{"tags", "constraints", "count", "flavor"}
 )
 
+// ownKeys are the properties that placement reads for some kinds only.
+var ownKeys = map[placement.Kind][]string{
+	placement.Machine: {
+		"flavor", "image", "cpuCount", "totalMemoryMB", "gpuCount", "storage", "networks", "attachedDisks", "dataStore", "storagePolicy", "encrypted",
+	},
+	placement.Network:       {"networkType"},
+	placement.NetworkHelper: {"networkType"},
+	placement.Volume:        {"capacityGb", "dataStore", "storagePolicy", "encrypted"},
+	placement.SecurityGroup: {"securityGroupType"},
+	placement.LoadBalancer:  {"instances", "network"},
+	placement.FlavorHelper:  {"flavor"},
+	placement.ImageHelper:   {"image"},
+}
+
 // placementKeys returns the properties that placement reads for a kind.
 func placementKeys(kind placement.Kind) []string {
-	switch kind {
-	case placement.Machine:
-		return []string{"count", "constraints", "flavor", "image", "cpuCount", "totalMemoryMB", "gpuCount", "storage", "networks", "attachedDisks"}
-	case placement.Network, placement.NetworkHelper:
-		return []string{"count", "constraints", "networkType"}
-	case placement.Volume:
-		return []string{"count", "constraints", "capacityGb"}
-	case placement.SecurityGroup:
-		return []string{"count", "constraints", "securityGroupType"}
-	case placement.LoadBalancer:
-		return []string{"count", "constraints", "instances", "network"}
-	case placement.FlavorHelper:
-		return []string{"count", "constraints", "flavor"}
-	case placement.ImageHelper:
-		return []string{"count", "constraints", "image"}
-	case placement.Other:
+	switch {
+	case kind == placement.Other:
 		return []string{"count"}
+	case kind.IsHelper():
+		return append([]string{"count", "constraints", "accountType", "groupId"}, ownKeys[kind]...)
 	}
-	return []string{"count", "constraints"}
+	return append([]string{"count", "constraints"}, ownKeys[kind]...)
 }
 
 func (p *parser) resource(field source.Field) *resource {

@@ -59,7 +59,11 @@ func (in *instanceState) read() Instance {
 		return out
 	}
 	before := len(in.e.problems)
-	out.Constraints = in.constraints(in.property("constraints"))
+	out.Constraints = in.constraints(in.property("constraints"), r.kind == placement.Machine)
+	if r.kind.IsHelper() {
+		out.AccountType = in.accountType()
+		out.GroupID = in.text("groupId")
+	}
 	switch r.kind {
 	case placement.Machine:
 		in.readMachine(&out)
@@ -67,6 +71,9 @@ func (in *instanceState) read() Instance {
 		out.NetworkType = placement.NetworkType(in.word("networkType", "existing", "public", "private", "outbound", "routed"))
 	case placement.Volume:
 		out.StorageGB = in.gigabytes(in.property("capacityGb"), "capacityGb")
+		out.Storage = in.storageRules(in.property, placement.StorageRules{})
+	case placement.SecurityGroupHelper:
+		out.Existing = len(out.Constraints) > 0
 	case placement.SecurityGroup:
 		out.Existing = in.word("securityGroupType", "new", "existing") == "existing"
 		if out.Existing && len(out.Constraints) == 0 && len(in.e.problems) == before && in.property("constraints").Why() == nil {
@@ -85,6 +92,7 @@ func (in *instanceState) read() Instance {
 func (in *instanceState) readMachine(out *Instance) {
 	out.Flavor, out.Image = in.text("flavor"), in.text("image")
 	out.CPU, out.MemoryMB, out.GPU = in.size("cpuCount"), in.size("totalMemoryMB"), in.size("gpuCount")
+	out.Storage = in.storageRules(in.property, placement.StorageRules{})
 	in.eachNeeded(in.property("storage"), "storage", func(storage expr.Value) { in.readStorage(storage, out) })
 	in.eachNeeded(in.property("networks"), "networks", func(entry expr.Value) { in.readInterface(entry, out) })
 	in.eachNeeded(in.property("attachedDisks"), "attachedDisks", func(entry expr.Value) {
@@ -96,19 +104,6 @@ func (in *instanceState) readMachine(out *Instance) {
 	out.Links = append(out.Links, out.Disks...)
 }
 
-func (in *instanceState) readStorage(storage expr.Value, out *Instance) {
-	if storage.Kind() != expr.KindMap {
-		in.e.report(errorf(BadValue, storage.Pos(), "the storage of %s must be a map, not %s", in.id.Name, storage.Describe()))
-		return
-	}
-	out.BootDisk = append(out.BootDisk, in.constraints(storage.Get("constraints"))...)
-	out.StorageGB += in.gigabytes(storage.Get("bootDiskCapacityInGB"), "bootDiskCapacityInGB")
-	in.eachNeeded(storage.Get("disks"), "storage.disks", func(disk expr.Value) {
-		out.StorageGB = min(out.StorageGB+in.gigabytes(disk.Get("capacityGb"), "capacityGb"), placement.MaxSize)
-		in.warnIfConstrained(disk, "put them in storage.constraints, or make the disk a Cloud.Volume")
-	})
-}
-
 func (in *instanceState) warnIfConstrained(entry expr.Value, advice string) {
 	for constraint := range entries(entry.Get("constraints")) {
 		in.e.report(warningf(Ignored, constraint.Pos(), "constraints take no part in placement here; %s", advice))
@@ -116,11 +111,11 @@ func (in *instanceState) warnIfConstrained(entry expr.Value, advice string) {
 	}
 }
 
-func (in *instanceState) constraints(v expr.Value) tag.Constraints {
+func (in *instanceState) constraints(v expr.Value, mayBeApart bool) tag.Constraints {
 	if !in.e.need(v, "a constraint", in.id.Name) {
 		return nil
 	}
-	list, problems := in.readConstraints(v)
+	list, problems := in.readConstraints(v, mayBeApart)
 	for _, problem := range problems {
 		in.e.report(problem.WithCode(BadConstraint))
 	}
@@ -131,13 +126,17 @@ func (in *instanceState) constraints(v expr.Value) tag.Constraints {
 	return list
 }
 
-func (in *instanceState) readConstraints(v expr.Value) (list tag.Constraints, problems diag.List) {
+func (in *instanceState) readConstraints(v expr.Value, mayBeApart bool) (list tag.Constraints, problems diag.List) {
+	read := tagnode.AppendConstraints
+	if mayBeApart {
+		read = tagnode.AppendMachineConstraints
+	}
 	for entry := range entries(v) {
 		const stepsPerConstraint = 16
 		if !in.e.within(in.e.engine.Spend(stepsPerConstraint), entry.Pos()) {
 			break
 		}
-		list = tagnode.AppendConstraints(list, entry.Node(), &problems)
+		list = read(list, entry.Node(), &problems)
 	}
 	return list, problems
 }
@@ -150,7 +149,7 @@ func (in *instanceState) unusedConstraints() tag.Constraints {
 		in.e.refuseSecret(v, "a constraint", in.id.Name)
 		return nil
 	}
-	list, problems := in.readConstraints(v)
+	list, problems := in.readConstraints(v, true)
 	if len(list) == 0 && len(problems) > 0 {
 		in.e.report(warningf(Ignored, v.Pos(), "%s is a %s, which is not placed, so its constraints are not checked", in.id.Name, in.of.Type))
 	}
@@ -158,8 +157,10 @@ func (in *instanceState) unusedConstraints() tag.Constraints {
 }
 
 func (in *instanceState) allocatePerInstance() bool {
-	const name = "allocatePerInstance"
-	v := in.e.eval(in.of.perInstance, in)
+	return in.flag(in.e.eval(in.of.perInstance, in), "allocatePerInstance")
+}
+
+func (in *instanceState) flag(v expr.Value, name string) bool {
 	if !in.e.need(v, name, in.id.Name) || v.IsNull() {
 		return false
 	}
@@ -170,8 +171,9 @@ func (in *instanceState) allocatePerInstance() bool {
 	return truth
 }
 
-func (in *instanceState) text(name string) string {
-	v := in.property(name)
+func (in *instanceState) text(name string) string { return in.textOf(in.property(name), name) }
+
+func (in *instanceState) textOf(v expr.Value, name string) string {
 	if !in.e.need(v, "the "+name, in.id.Name) || v.IsNull() {
 		return ""
 	}

@@ -178,6 +178,9 @@ func (t *Template) danglingWarnings() diag.List {
 				warn(UnknownName, "env has no %q, so this is null%s", envNames)
 			case ref.Root == expr.RootCount && name != "index":
 				warn(UnknownName, "count has no %q, so this is null%s", countKeys)
+			case ref.Root == expr.RootCount && s.resource != nil && s.resource.sharesOneAllocation():
+				const message = "count.index is meant for a resource with allocatePerInstance: true"
+				warnings.Add(asWarning(s.discreet(ref.Errorf(MisplacedKey, message))))
 			}
 		}
 	}
@@ -189,6 +192,18 @@ func (t *Template) danglingWarnings() diag.List {
 		}
 	}
 	return warnings
+}
+
+// sharesOneAllocation reports whether r has a count, and is never allocated per instance.
+func (r *resource) sharesOneAllocation() bool {
+	if r.properties.get("count") == nil || r.perInstance != nil && !r.perInstance.constant {
+		return false
+	}
+	if r.perInstance == nil {
+		return true
+	}
+	perInstance, _ := r.perInstance.value.Node().Bool()
+	return !perInstance
 }
 
 // dependencyName reads an entry of dependsOn, which some write as ${resource.NAME}

@@ -15,6 +15,8 @@ type resourceState struct {
 	instances []instanceState
 	shared    []cell // the properties that are the same for all instances
 	mentioned map[int]bool
+	// helpersRead are those that the shared properties have read.
+	helpersRead []placement.ID
 }
 
 // instanceState is an instance during one evaluation. It answers for the fields
@@ -26,6 +28,8 @@ type instanceState struct {
 	link expr.Link
 	own  []cell
 	self expr.Value
+	// helpersRead are those that its own properties have read.
+	helpersRead []placement.ID
 }
 
 func (r *resourceState) mention(other int) {

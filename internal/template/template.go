@@ -109,7 +109,8 @@ type resource struct {
 	preventDelete *tree // only checked: it guards against updates, and a deployment has none
 	dependsOn     []*source.Node
 	// read names the written properties that placement or tagging reads for each instance.
-	read []string
+	read        []string
+	helperReads helperReads
 	// varies is set if placement or tags may differ between instances.
 	varies bool
 }
@@ -151,6 +152,7 @@ func Parse(file source.File) (*Template, error) {
 		return nil, err
 	}
 	p.template.warnings = p.problems.Sorted()
+	p.template.findHelperReads()
 	return p.template, nil
 }
 

@@ -110,7 +110,7 @@ resources:
           securityGroups: ['${resource.sg.id}', '${resource.lb-not}']
           tags: [{key: nic, value: 007}]
         - network: ${resource.spare[*].id[0]}
-  disk: {type: Cloud.Volume, properties: {count: '${input.web}', capacityGb: '${10 * (count.index + 1)}'}}
+  disk: {type: Cloud.Volume, allocatePerInstance: true, properties: {count: '${input.web}', capacityGb: '${10 * (count.index + 1)}'}}
   app-net: {type: Cloud.Network, properties: {name: own-name, networkType: Routed}}
   spare: {type: Cloud.Network, properties: {count: 0, constraints: ['${1 / 0}']}}
   sg: {type: Cloud.SecurityGroup, properties: {securityGroupType: existing, constraints: ['sg:web']}}
@@ -128,7 +128,7 @@ func TestWhatPlacementGets(t *testing.T) {
 	}
 	want(t, names, "[app-net disk[0] disk[1] lb lb-not sg web[0] web[1]]")
 	web := ev.instance("web[1]")
-	want(t, fmt.Sprintln(web.PerInstance, web.Flavor, web.Image, *web.CPU, web.MemoryMB, web.StorageGB), "true small 20.10 4 <nil> 16\n")
+	want(t, fmt.Sprintln(web.PerInstance, web.Flavor, web.Image, *web.CPU, web.MemoryMB, web.TotalStorageGB()), "true small 20.10 4 <nil> 16\n")
 	want(t, fmt.Sprint(web.Constraints, web.BootDisk, web.Constraints[0].Pos), "[env:dev a anyOf(x, y)] [fast] t.yaml:19:27")
 	want(t, fmt.Sprint(web.Networks, web.Links, web.Disks), "[app-net] [sg disk[1]] [disk[1]]")
 	want(t, web.DependsOn, "[app-net disk lb-not sg]")
@@ -232,7 +232,7 @@ resources:
 	want(t, fmt.Sprint(ev.instance("a").Constraints, ev.instance("d").Constraints), "[!pci beside] [y]")
 	wantProblems(t, ev.Warnings, "Aria expects it under properties", "image is ignored here", "write '!pci' [unquoted-negation]",
 		`"vlan-7" in the networks of a is not a resource`, "take no part in placement here", `did you mean "constraints"?`,
-		"set allocatePerInstance: true", `did you mean "Cloud.Machine"?`, `there is no input "nope"`)
+		"set allocatePerInstance: true", "count.index is meant", `did you mean "Cloud.Machine"?`, `there is no input "nope"`)
 }
 
 func TestErrorsPointIntoTheScalar(t *testing.T) {

@@ -84,6 +84,9 @@ func (c *collector) addCases(cases []choices.Case) {
 			in := &one.Instances[i]
 			constraintUses(in.Constraints, c.user(in.ID.Name, in.Pos), c.add)
 			constraintUses(in.BootDisk, c.user(in.ID.Name, in.Pos), c.add)
+			for _, disk := range in.DataDisks {
+				constraintUses(disk.Constraints, c.user(in.ID.Name, in.Pos), c.add)
+			}
 			c.addMetadata(in.ID.Name, in.Tags)
 			for _, nic := range in.Interfaces {
 				c.addMetadata(in.ID.Name, nic.Tags)

@@ -190,7 +190,8 @@ func inventoryUses(inv *inventory.Inventory, add func(Use)) {
 func constraintUses(constraints tag.Constraints, u User, add func(Use)) {
 	for _, c := range constraints {
 		u.Constraint, u.Soft, u.Pos = c.String(), c.Soft, cmp.Or(c.Pos, u.Pos)
-		if u.AnyValue = c.Form == tag.Exists; c.Form != tag.AnyOf {
+		u.AnyValue = c.Form == tag.Exists || c.Form == tag.Apart
+		if c.Tag.Key != "" {
 			add(Use{Tag: c.Tag, Role: Asks, User: u})
 		}
 		for _, t := range c.Choices {
