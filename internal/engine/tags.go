@@ -6,48 +6,49 @@ import (
 
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/engine/tagging"
-	"github.com/tagplane/tagplane/internal/report"
 	"github.com/tagplane/tagplane/internal/template"
-	"github.com/tagplane/tagplane/placement"
+	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/tag"
 )
 
-// Tag is the last stage, for an outcome that has a place. It is pure, and fills
-// in Tags and TagProblems. idOf gives each resource's tagplane.id; nil gives
-// the stand-in of a simulation.
-func (o *Outcome) Tag(hooked *Hooked, idOf func(placement.ID) string) {
-	o.Tags, o.TagProblems = make([]*tagging.Resource, len(hooked.Instances)), slices.Clone(hooked.Problems)
-	hookFailed := hooked.Problems.Err() != nil
-	for i, instance := range hooked.Instances {
-		in, p := &o.Evaluation.Instances[i], &o.Result.Resources[i]
-		if hookFailed {
-			if Creates(in, p) {
-				o.Tags[i] = &tagging.Resource{Log: instance.Log}
-			}
-			continue
+// tag works out what each cloud gets of each instance's tags.
+func (d *Decision) tag(site *Site, options Options) {
+	hookFailed := slices.ContainsFunc(d.Refusals, func(r Refusal) bool { return r.Stage == Hooking })
+	for i := range d.Result.Resources {
+		in, placed := &d.Request.Evaluation.Instances[i], &d.Result.Resources[i]
+		var hooked HookedInstance
+		if options.Hooks != nil {
+			hooked = options.Hooks.Instances[i]
 		}
-		var standard tag.Set
-		if Creates(in, p) {
-			standard = o.identity(p, idOf).Tags()
+		var tags *tagging.Resource
+		var problems diag.List
+		switch {
+		case hookFailed:
+			tags = &tagging.Resource{}
+		case options.VerdictOnly != nil && options.Hooks == nil:
+			problems = options.VerdictOnly.problems(site, d, i)
+		case options.Hooks == nil:
+			tags, problems = TagInstance(in, placed, Metadata(in, d.Request.Project), d.standardTags(i), site.Inventory.Settings)
+		default:
+			tags, problems = TagInstance(in, placed, hooked.Metadata, d.standardTags(i), site.Inventory.Settings)
 		}
-		tags, problems := TagInstance(in, p, instance.Metadata, standard, o.Site.Inventory.Settings)
-		if o.Tags[i] = tags; tags != nil {
-			tags.Log = instance.Log
+		d.note(Tagging, in.ID.Name, problems...)
+		if d.Resources != nil && Creates(in, placed) {
+			tags.Log = hooked.Log
+			d.Resources[i].Tags = tags
 		}
-		o.TagProblems.Add(problems...)
 	}
-	o.TagProblems = o.TagProblems.Sorted() // the instances of a resource mostly say the same
 }
 
-func (o *Outcome) identity(p *placement.Placement, idOf func(placement.ID) string) tagging.Identity {
-	env := o.Options.Env
+func (d *Decision) standardTags(i int) tag.Set {
+	env, p := &d.Request.Options.Env, &d.Result.Resources[i]
 	identity := tagging.Identity{
-		Org: env.Org, Project: env.Project, Template: o.Template.Name,
-		Requester: cmp.Or(env.Requester, template.DefaultRequester), Deployment: o.deploymentName(),
+		Org: env.Org, Project: d.Request.Project.Name, Template: d.Request.Template.Name,
+		Requester: cmp.Or(env.Requester, template.DefaultRequester), Deployment: d.Request.DeploymentName(),
 		Resource: p.ID.String(), ID: tagging.SimulatedID,
 	}
-	if idOf != nil {
-		identity.ID = idOf(p.ID)
+	if d.Resources != nil {
+		identity.ID = d.Resources[i].ID
 	}
 	if p.Account != nil {
 		identity.Account = p.Account.Name
@@ -57,20 +58,55 @@ func (o *Outcome) identity(p *placement.Placement, idOf func(placement.ID) strin
 	} else if p.KubernetesZone != nil {
 		identity.Zone = p.KubernetesZone.Name
 	}
-	return identity
+	return identity.Tags()
 }
 
-func (e *Evaluated) deploymentName() string {
-	return cmp.Or(e.Options.Env.Deployment, template.DefaultDeployment)
+// TagCache remembers what is wrong with the tags of one template on one site, since
+// most of its choices repeat those of another. It is not safe for concurrent use.
+type TagCache struct{ known map[tagKey]diag.List }
+
+// tagKey is all that the verdict on an instance's tags depends on.
+type tagKey struct {
+	resource, tags string
+	project        *inventory.Project
+	cloud          inventory.AccountType
+	nsx, created   bool
 }
 
-func (o *Outcome) addTagsTo(doc *report.Document) {
-	for i, tags := range o.Tags {
-		if tags != nil {
-			doc.Resources[i].Tags = report.NewTags(tags)
+func (c *TagCache) problems(site *Site, d *Decision, i int) diag.List {
+	in, placed := &d.Request.Evaluation.Instances[i], &d.Result.Resources[i]
+	created := Creates(in, placed)
+	if !created && len(in.Tags) == 0 {
+		return nil
+	}
+	key := tagKey{resource: in.ID.Name, tags: d.Request.tagTexts[i], project: d.Request.Project, created: created}
+	if placed.Account != nil {
+		key.cloud = placed.Account.Type
+		key.nsx = placed.Account.NSX != ""
+	}
+	problems, known := c.known[key]
+	if !known {
+		if c.known == nil {
+			c.known = map[tagKey]diag.List{}
 		}
+		_, problems = TagInstance(in, placed, Metadata(in, d.Request.Project), d.standardTags(i), site.Inventory.Settings)
+		c.known[key] = problems
 	}
-	if doc.TagErrors = o.TagProblems.Only(diag.Error); len(doc.TagErrors) > 0 {
-		doc.Status = placement.Failed
+	return problems
+}
+
+// tagText is the same for instances whose own tags, and whose interfaces' tags, are the same.
+func tagText(in *template.Instance) string {
+	text := appendTags(make([]byte, 0, 256), in.Tags)
+	for _, nic := range in.Interfaces {
+		text = appendTags(text, nic.Tags)
 	}
+	return string(text)
+}
+
+func appendTags(text []byte, tags []template.Tag) []byte {
+	for i := range tags {
+		text = append(append(append(append(text, tags[i].Key...), 0), tags[i].Value...), 0)
+	}
+	return append(text, 1)
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/engine"
 	"github.com/tagplane/tagplane/internal/hook/protocol"
 	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/tag"
@@ -55,7 +56,7 @@ type Outcome struct {
 type Remote interface {
 	// Call returns the edits that the integration answers with. An error that
 	// is no fault of the hook wraps ErrUnavailable.
-	Call(ctx context.Context, hook Subscription, payload Payload) ([]Edit, error)
+	Call(ctx context.Context, hook engine.Subscription, payload Payload) ([]Edit, error)
 }
 
 // ErrUnavailable marks an error that is not a hook's own answer: a process
@@ -103,7 +104,7 @@ func (r *Runner) Close() {
 
 // Run runs one hook for one machine. The error is a *Failure, or wraps
 // ErrUnavailable, or is that of ctx.
-func (r *Runner) Run(ctx context.Context, hook Subscription, payload Payload) (outcome Outcome, err error) {
+func (r *Runner) Run(ctx context.Context, hook engine.Subscription, payload Payload) (outcome Outcome, err error) {
 	var edits []Edit
 	switch {
 	case hook.Remote == nil:

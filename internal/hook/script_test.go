@@ -9,18 +9,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tagplane/tagplane/diag"
-	"github.com/tagplane/tagplane/internal/hook/sandbox"
+	"github.com/tagplane/tagplane/internal/engine"
 	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/tag"
 )
 
-func TestMain(m *testing.M) {
-	sandbox.RunIfChild()
-	os.Exit(m.Run())
-}
-
-func script(text string) Subscription {
-	return Subscription{Hook: inventory.Hook{
+func script(text string) engine.Subscription {
+	return engine.Subscription{Hook: inventory.Hook{
 		Meta: inventory.Meta{Name: "mine"}, Script: text, ScriptPos: diag.Pos{File: "mine.js", Line: 1},
 	}}
 }

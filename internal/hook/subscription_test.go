@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tagplane/tagplane/internal/engine"
 	"github.com/tagplane/tagplane/inventory"
 )
 
@@ -42,7 +43,7 @@ func TestSubscriptions(t *testing.T) {
 			"athens does not meet site:fr; berlin does not meet site:fr; cologne does not meet site:fr",
 	}
 	for _, project := range inv.Projects {
-		hooks, problems := Subscriptions(inv, &project, inventory.AllocationPre, inventory.ProvisionPre)
+		hooks, problems := engine.Subscriptions(inv, &project, inventory.AllocationPre, inventory.ProvisionPre)
 		var got []string
 		for _, hook := range hooks {
 			if hook.Remote != nil {
@@ -66,7 +67,7 @@ func TestIntegrationsThatWereNotImportedFailNothing(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	hooks, problems := Subscriptions(inv, inv.Project("french"), inventory.ProvisionPre)
+	hooks, problems := engine.Subscriptions(inv, inv.Project("french"), inventory.ProvisionPre)
 	if len(hooks) != 1 || hooks[0].Name != "a-later-topic" || problems.Err() != nil || !strings.Contains(problems.Error(), "were not checked") {
 		t.Errorf("got %v and %v", hooks, problems)
 	}

@@ -5,6 +5,7 @@ package report
 
 import (
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/engine"
 	"github.com/tagplane/tagplane/internal/engine/lease"
 	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/placement"
@@ -19,7 +20,11 @@ type Document struct {
 	Resources []Resource       `json:"resources"`
 	// Failures has one entry for each group that could not be placed.
 	Failures []Failure `json:"failures,omitempty"`
-	// TagErrors are the failed hook or the refused tags that fail a request which has a place.
+	// Refusals fail a request that has a place: an address, a hook or a set of tags.
+	Refusals []engine.Refusal `json:"refusals,omitempty"`
+	// NotChecked is what the status does not cover. Each is among the warnings too.
+	NotChecked []engine.Unchecked `json:"notChecked,omitempty"`
+	// TagErrors are the refusals of hooks and of tags.
 	TagErrors diag.List    `json:"tagErrors,omitempty"`
 	Fixes     []Fix        `json:"fixes"`
 	Lease     *lease.Lease `json:"lease,omitempty"`
@@ -38,6 +43,11 @@ type Resource struct {
 	Group int `json:"group"`
 	// Links names the instances that this one is connected to.
 	Links []string `json:"links,omitempty"`
+
+	// CloudName is a machine's or a volume's name in its cloud, if that is known yet.
+	CloudName string `json:"cloudName,omitempty"`
+	// Addresses are a machine's static ones.
+	Addresses []string `json:"addresses,omitempty"`
 
 	Flavor       string         `json:"flavor,omitempty"`
 	InstanceType string         `json:"instanceType,omitempty"`

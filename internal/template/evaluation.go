@@ -1,7 +1,9 @@
 package template
 
 import (
+	"cmp"
 	"maps"
+	"net/netip"
 	"slices"
 
 	"github.com/tagplane/tagplane/diag"
@@ -61,6 +63,11 @@ type Interface struct {
 	Network        placement.ID
 	SecurityGroups []placement.ID
 	Tags           []Tag
+	// Static is set if it asks for a static address, and Address if for a certain one.
+	Static  bool
+	Address netip.Addr
+	// AddressUnknown is set if that cannot be told yet, and says why.
+	AddressUnknown *expr.Why
 	Pos            diag.Pos
 }
 
@@ -156,6 +163,23 @@ func (in *Instance) CustomProperties() map[string]string {
 		}
 	}
 	return plain
+}
+
+// PlainText returns a property that is stored and shown, and so may hold no secret.
+func (in *Instance) PlainText(name string) (text string, known bool, _ error) {
+	if in.properties == nil {
+		return "", false, nil
+	}
+	switch v := in.properties.Get(name); {
+	case v.IsNull():
+		return "", true, nil
+	case v.Marks().Secret || !v.IsScalar() && v.Kind() != expr.KindUnknown:
+		return "", false, errorf(BadValue, cmp.Or(v.Pos(), in.Pos), "the %s of %s must be text that holds no secret", name, in.ID.Name)
+	case v.Why() != nil:
+		return "", false, nil
+	default:
+		return v.Reveal(), true, nil
+	}
 }
 
 // RevealProperties returns the named properties, or with no names all of them,

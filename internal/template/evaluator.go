@@ -43,7 +43,9 @@ type evaluator struct {
 
 	askedProject bool
 	reached      expr.Marks
-	lacking      map[string]*expr.Why
+	// refusable went into an address or the keys of tags, which can fail a request that has a place.
+	refusable expr.Marks
+	lacking   map[string]*expr.Why
 }
 
 // cell holds a value that is worked out at most once.

@@ -46,12 +46,16 @@ func (in *instanceState) readInterface(entry expr.Value, out *Instance) {
 		}
 		nic.SecurityGroups = in.links(entry.Get("securityGroups"), "securityGroups", placement.SecurityGroup)
 		nic.Tags = in.tags(entry.Get("tags"))
+		in.readAddress(entry, &nic)
 		in.warnIfConstrained(entry, "put them on the network resource")
 	}
 	networks := in.links(target, "networks", placement.Network)
 	if len(networks) > 0 {
 		nic.Network = networks[0]
 		out.Networks, out.Links = append(out.Networks, networks[0]), append(out.Links, networks[1:]...)
+	}
+	if len(networks) > 0 && nic.Address.IsValid() {
+		out.Addresses = append(out.Addresses, placement.StaticAddress{Network: nic.Network, Addr: nic.Address, Pos: nic.Pos})
 	}
 	if len(networks) > 1 {
 		const format = "this interface of %s names %d networks, and takes its address from the first; choose one, as in resource.%s[0].id"

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/check/choices"
-	"github.com/tagplane/tagplane/internal/hook"
+	"github.com/tagplane/tagplane/internal/engine"
 	"github.com/tagplane/tagplane/internal/report"
 	"github.com/tagplane/tagplane/internal/template"
 	"github.com/tagplane/tagplane/inventory"
@@ -27,7 +27,7 @@ type side struct {
 func newSide(inv *inventory.Inventory) *side {
 	unserved := map[string]string{}
 	for i := range inv.Projects {
-		if refused := hook.CheckIntegration(inv, &inv.Projects[i]).Only(diag.Error); len(refused) > 0 {
+		if refused := engine.CheckIntegration(inv, &inv.Projects[i]).Only(diag.Error); len(refused) > 0 {
 			unserved[inv.Projects[i].Name] = refused[0].Message
 		}
 	}

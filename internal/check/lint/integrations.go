@@ -2,7 +2,7 @@ package lint
 
 import (
 	"github.com/tagplane/tagplane/diag"
-	"github.com/tagplane/tagplane/internal/hook"
+	"github.com/tagplane/tagplane/internal/engine"
 	"github.com/tagplane/tagplane/inventory"
 )
 
@@ -10,7 +10,7 @@ import (
 func missingIntegrations(inv *inventory.Inventory) (findings []Finding) {
 	for i := range inv.Projects {
 		project := &inv.Projects[i]
-		for _, problem := range hook.CheckIntegration(inv, project) {
+		for _, problem := range engine.CheckIntegration(inv, project) {
 			rule := NotChecked
 			if problem.Severity == diag.Error {
 				rule = NoIntegration
@@ -25,7 +25,7 @@ func missingIntegrations(inv *inventory.Inventory) (findings []Finding) {
 
 // heedIntegration keeps a cell from saying that a template places where no request can succeed.
 func (cell *Cell) heedIntegration(inv *inventory.Inventory, project *inventory.Project) {
-	for _, problem := range hook.CheckIntegration(inv, project) {
+	for _, problem := range engine.CheckIntegration(inv, project) {
 		if problem.Severity != diag.Error {
 			cell.doubt()
 			continue

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/cli/console"
+	"github.com/tagplane/tagplane/internal/engine"
 	"github.com/tagplane/tagplane/internal/engine/tagging"
 	"github.com/tagplane/tagplane/internal/hook"
 	"github.com/tagplane/tagplane/internal/source"
@@ -81,7 +82,7 @@ type result struct {
 }
 
 func try(ctx context.Context, script source.File, payload hook.Payload) (result, error) {
-	subscription := hook.Subscription{Hook: inventory.Hook{
+	subscription := engine.Subscription{Hook: inventory.Hook{
 		Meta:   inventory.Meta{Name: strings.TrimSuffix(filepath.Base(script.Name), ".js")},
 		Script: string(script.Text), ScriptPos: diag.Pos{File: script.Name, Line: 1},
 	}}

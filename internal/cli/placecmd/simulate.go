@@ -55,17 +55,20 @@ with fixes that it has proved.`,
 			return err
 		}
 		site := engine.NewSite(inv)
-		outcome, err := site.Simulate(cmd.Context(), site.Index.NewUsage(), engine.Request{Template: t, Project: *project, Options: options})
+		evaluated, err := site.Evaluate(engine.Request{Template: t, Project: *project, Options: options})
 		if errors.Is(err, placement.ErrNoProject) && *project == "" && len(inv.Projects) > 1 {
 			return fmt.Errorf("--project is needed: %w", err)
+		} else if err != nil {
+			return err
 		}
+		decision, err := hook.Simulate(cmd.Context(), site.Snapshot(), evaluated)
 		if errors.Is(err, hook.ErrUnavailable) {
 			return console.Unavailable(err)
 		} else if err != nil {
 			return err
 		}
-		c.Warn(outcome.Warnings()...)
-		doc := outcome.Document()
+		c.Warn(decision.Warnings()...)
+		doc := report.Decided(decision)
 		doc.Warnings = append(inv.Warnings.Strings(), doc.Warnings...)
 		return output.Print(doc)
 	}
@@ -99,8 +102,8 @@ func (o *Output) Print(doc *report.Document) (err error) {
 	default:
 		err = reporttext.Write(c.Stdout, doc, reporttext.Options{Styles: c.Styles(), Width: c.Width(), AllZones: *o.allZones})
 	}
-	if err == nil && len(doc.TagErrors) > 0 {
-		return console.No(doc.TagErrors)
+	if err == nil && len(doc.Refusals) > 0 {
+		return console.No(doc.Refused())
 	}
 	if err == nil && doc.Status != placement.Placed {
 		return console.ErrNo

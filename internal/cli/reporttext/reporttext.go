@@ -81,7 +81,7 @@ func (p *printer) summary() {
 		p.paragraph("", fmt.Sprintf("%s %s, %s of %s not placed", p.Styles.Bad("failed:"), subject,
 			words.Number(failed), words.Count(failed+counts[placement.Placed], "resource")))
 	} else {
-		p.paragraph("", p.Styles.Bad("failed:")+" "+subject+" has a place, but could not be tagged")
+		p.paragraph("", p.Styles.Bad("failed:")+" "+subject+" has a place, but "+p.doc.RefusedPart())
 	}
 }
 

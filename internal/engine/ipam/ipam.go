@@ -13,63 +13,116 @@ import (
 // ErrTaken marks an address, or all of a network's, as held by others.
 var ErrTaken = errors.New("taken")
 
-// Pool is the addresses held in one network. The zero value holds none.
-type Pool struct {
-	held map[netip.Addr]struct{}
-	// full maps a range to an address below which none of it is free, so that
-	// filling a range is not quadratic.
-	full map[inventory.IPRange]netip.Addr
+// Network names one.
+type Network struct {
+	Region inventory.Region
+	Name   string
+}
+
+// Held is the addresses that are held in each network, as sorted runs, so that
+// finding a free one does not walk over the others. Nil holds none.
+type Held map[Network][]inventory.IPRange
+
+// Clone returns a copy that changes on its own.
+func (h Held) Clone() Held {
+	clone := make(Held, len(h))
+	for network, runs := range h {
+		clone[network] = slices.Clone(runs)
+	}
+	return clone
+}
+
+// find returns the index of the run that has an address, or of the next run.
+func (h Held) find(network Network, address netip.Addr) (at int, held bool) {
+	return slices.BinarySearchFunc(h[network], address, func(run inventory.IPRange, address netip.Addr) int {
+		if within(run, address) {
+			return 0
+		}
+		return run.From.Compare(address)
+	})
+}
+
+// Has reports whether an address is held.
+func (h Held) Has(network Network, address netip.Addr) bool {
+	_, held := h.find(network, address)
+	return held
 }
 
 // Hold marks an address as held.
-func (p *Pool) Hold(address netip.Addr) {
-	if p.held == nil {
-		p.held = map[netip.Addr]struct{}{}
+func (h Held) Hold(network Network, address netip.Addr) {
+	from, held := h.find(network, address)
+	if held {
+		return
 	}
-	p.held[address] = struct{}{}
+	runs, joined, to := h[network], inventory.IPRange{From: address, To: address}, from
+	if to < len(runs) && runs[to].From.Prev() == address {
+		joined.To = runs[to].To
+		to++
+	}
+	if from > 0 && runs[from-1].To.Next() == address {
+		from--
+		joined.From = runs[from].From
+	}
+	h[network] = slices.Replace(runs, from, to, joined)
 }
 
 // Free undoes Hold.
-func (p *Pool) Free(address netip.Addr) {
-	delete(p.held, address)
-	for r, limit := range p.full {
-		if within(r, address) && address.Less(limit) {
-			p.full[r] = address
+func (h Held) Free(network Network, address netip.Addr) {
+	at, held := h.find(network, address)
+	if !held {
+		return
+	}
+	run := h[network][at]
+	var rest []inventory.IPRange
+	if run.From != address {
+		rest = append(rest, inventory.IPRange{From: run.From, To: address.Prev()})
+	}
+	if run.To != address {
+		rest = append(rest, inventory.IPRange{From: address.Next(), To: run.To})
+	}
+	h[network] = slices.Replace(h[network], at, at+1, rest...)
+}
+
+// Draft hands out addresses beside those that are held, which it does not change.
+type Draft struct {
+	Held Held
+
+	taken Held
+}
+
+// Take takes the wanted address or, if that is not valid, the lowest free one of
+// the first range that has one.
+func (d *Draft) Take(network *inventory.Network, wanted netip.Addr) (netip.Addr, error) {
+	key := Network{network.Region, network.Name}
+	if !wanted.IsValid() {
+		if wanted = d.next(key, network); !wanted.IsValid() {
+			return wanted, fmt.Errorf("every address in the ipRanges of network %q is %w", network.Name, ErrTaken)
 		}
+	} else if err := Check(network, wanted); err != nil {
+		return netip.Addr{}, err
+	} else if d.Held.Has(key, wanted) || d.taken.Has(key, wanted) {
+		return netip.Addr{}, fmt.Errorf("the address %s of network %q is %w", wanted, network.Name, ErrTaken)
 	}
+	if d.taken == nil {
+		d.taken = Held{}
+	}
+	d.taken.Hold(key, wanted)
+	return wanted, nil
 }
 
-// Take holds the given address, unless it may not be handed out or is taken.
-func (p *Pool) Take(network *inventory.Network, address netip.Addr) error {
-	if err := Check(network, address); err != nil {
-		return err
-	}
-	if _, held := p.held[address]; held {
-		return fmt.Errorf("the address %s of network %q is %w", address, network.Name, ErrTaken)
-	}
-	p.Hold(address)
-	return nil
-}
-
-// TakeNext holds the lowest free address of the first range that has one.
-func (p *Pool) TakeNext(network *inventory.Network) (netip.Addr, error) {
-	if p.full == nil {
-		p.full = map[inventory.IPRange]netip.Addr{}
-	}
+func (d *Draft) next(key Network, network *inventory.Network) netip.Addr {
 	for _, r := range network.IPRanges {
-		address, searched := p.full[r]
-		if !searched {
-			address = r.From
-		}
-		for ; address.IsValid() && within(r, address); address = address.Next() {
-			p.full[r] = address
-			if _, held := p.held[address]; !held && role(network, address) == "" {
-				p.Hold(address)
-				return address, nil
+		for address := r.From; address.IsValid() && within(r, address); address = address.Next() {
+			if at, held := d.Held.find(key, address); held {
+				address = d.Held[key][at].To
+			} else if at, held := d.taken.find(key, address); held {
+				address = d.taken[key][at].To
+			} else if role(network, address) == "" {
+				return address
 			}
 		}
 	}
-	return netip.Addr{}, fmt.Errorf("every address in the ipRanges of network %q is %w", network.Name, ErrTaken)
+	return netip.Addr{}
 }
 
 // Check refuses an address that no machine on the network may ask for.

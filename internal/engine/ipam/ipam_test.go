@@ -25,11 +25,22 @@ func network() *inventory.Network {
 func TestTheLowestFreeAddressIsHandedOut(t *testing.T) {
 	usable := []netip.Addr{host(2), host(4), host(5), host(13), host(14)}
 	testkit.Check(t, func(t *rapid.T) {
-		var pool Pool
+		pool := Held{}
+		take := func(wanted netip.Addr) (netip.Addr, error) {
+			draft := Draft{Held: pool}
+			got, err := draft.Take(network(), wanted)
+			if err == nil {
+				if again, _ := draft.Take(network(), wanted); again == got {
+					t.Fatalf("a draft gave %v twice", got)
+				}
+				pool.Hold(Network{}, got)
+			}
+			return got, err
+		}
 		held := map[netip.Addr]bool{}
 		t.Repeat(map[string]func(*rapid.T){
 			"next": func(t *rapid.T) {
-				got, err := pool.TakeNext(network())
+				got, err := take(netip.Addr{})
 				first := slices.IndexFunc(usable, func(a netip.Addr) bool { return !held[a] })
 				if first < 0 && !errors.Is(err, ErrTaken) || first >= 0 && got != usable[first] {
 					t.Fatalf("got %v, %v while holding %v", got, err, held)
@@ -38,14 +49,14 @@ func TestTheLowestFreeAddressIsHandedOut(t *testing.T) {
 			},
 			"take": func(t *rapid.T) {
 				address := rapid.SampledFrom(usable).Draw(t, "address")
-				if err := pool.Take(network(), address); errors.Is(err, ErrTaken) != held[address] {
+				if _, err := take(address); errors.Is(err, ErrTaken) != held[address] {
 					t.Fatalf("got %v while holding %v", err, held)
 				}
 				held[address] = true
 			},
 			"free": func(t *rapid.T) {
 				address := rapid.SampledFrom(usable).Draw(t, "address")
-				pool.Free(address)
+				pool.Free(Network{}, address)
 				delete(held, address)
 			},
 		})

@@ -16,6 +16,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/tagplane/tagplane/internal/engine"
 	"github.com/tagplane/tagplane/internal/hook"
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/source"
@@ -43,7 +44,7 @@ type body struct {
 }
 
 // Call implements hook.Remote.
-func (c Client) Call(ctx context.Context, subscription hook.Subscription, payload hook.Payload) ([]hook.Edit, error) {
+func (c Client) Call(ctx context.Context, subscription engine.Subscription, payload hook.Payload) ([]hook.Edit, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	name := subscription.Remote.Name
@@ -63,7 +64,7 @@ func (c Client) Call(ctx context.Context, subscription hook.Subscription, payloa
 	return edits, nil
 }
 
-func newBody(subscription hook.Subscription, payload hook.Payload) body {
+func newBody(subscription engine.Subscription, payload hook.Payload) body {
 	b := body{Hook: subscription.Name, Topic: subscription.Topic, Tags: map[string]string{}, Payload: payload}
 	for _, t := range payload.ShownTags() {
 		b.Tags[t.Key] = t.Value

@@ -17,6 +17,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/tagplane/tagplane/internal/engine"
 	"github.com/tagplane/tagplane/internal/hook"
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/inventory"
@@ -31,7 +32,7 @@ func call(t *testing.T, integration inventory.Integration) (hook.Outcome, error)
 		Now: func() time.Time { return time.Unix(1_800_000_000, 0) },
 	}}
 	return runner.Run(t.Context(),
-		hook.Subscription{Hook: inventory.Hook{Meta: inventory.Meta{Name: "ask"}, Topic: inventory.ProvisionPost}, Remote: &integration},
+		engine.Subscription{Hook: inventory.Hook{Meta: inventory.Meta{Name: "ask"}, Topic: inventory.ProvisionPost}, Remote: &integration},
 		hook.Payload{Tags: []tag.Tag{{Key: "old", Value: "1"}}, ResourceNames: []string{"vm"}, ProjectName: "p"})
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"slices"
 
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/client/apitypes"
@@ -56,7 +55,7 @@ func (a *api) deploy(ctx context.Context, who auth.Principal, in *order) (*creat
 }
 
 func unplaced(doc *report.Document) *apitypes.Problem {
-	causes := slices.Clone(doc.TagErrors)
+	causes := doc.Refused()
 	for _, failure := range doc.Failures {
 		causes.Add(diag.Errorf(failure.At, "%s", failure.Message))
 	}

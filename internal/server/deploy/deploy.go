@@ -9,7 +9,9 @@ import (
 
 	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/engine"
+	"github.com/tagplane/tagplane/internal/hook"
 	"github.com/tagplane/tagplane/internal/report"
+	"github.com/tagplane/tagplane/internal/server/reservations"
 	"github.com/tagplane/tagplane/internal/server/store"
 	"github.com/tagplane/tagplane/internal/sqldb"
 	"github.com/tagplane/tagplane/placement"
@@ -68,7 +70,7 @@ type attempt struct {
 
 	// hooked is kept for as long as the inventory is hookedOn, so that an
 	// integration hears of a request once.
-	hooked   *engine.Hooked
+	hooked   *engine.HookResults
 	hookedOn *engine.Site
 }
 
@@ -89,40 +91,67 @@ func (a *attempt) try(ctx context.Context) (*Result, error) {
 	if project, err := w.Site.Index.Project(a.req.Project); err == nil && a.config.Secrets != nil && !a.req.ReserveOnly {
 		options.Secrets = a.recipe.remember(func(name string) (string, bool) { return a.config.Secrets(project.Name, name) })
 	}
-	outcome, err := decide(w, engine.Request{Template: a.recipe.template, Project: a.req.Project, Options: options, Visible: a.req.visibleIn(w)})
+	evaluated, err := w.Site.Evaluate(engine.Request{Template: a.recipe.template, Project: a.req.Project, Options: options})
+	if err != nil {
+		return nil, cmp.Or(a.checkKey(ctx, a.store.Queries), apitypes.Invalid.Wrap(err))
+	}
+	if a.hookedOn != w.Site {
+		a.hooked = nil
+	}
+	d, err := decide(w, evaluated, a.options(w))
 	if err != nil {
 		return nil, cmp.Or(a.checkKey(ctx, a.store.Queries), err)
 	}
 	// This comes after deciding, since a twin of this request may be what took the room.
-	if err := a.checkUnique(ctx, a.store.Queries, outcome.Project.Name); err != nil {
+	if err := a.checkUnique(ctx, a.store.Queries, evaluated.Project.Name); err != nil {
 		return nil, err
 	}
-	if !outcome.Result.Placed {
-		return a.refuse(ctx, outcome)
-	}
-	if err := refuseCreation(uncreatable(outcome)); err != nil && !a.req.ReserveOnly {
-		return nil, err
-	}
-	if a.hookedOn != w.Site {
-		if a.hooked, err = runEarlyHooks(ctx, outcome, a.config.Remote); err != nil {
+	if d.Result.Placed {
+		if err := refuseCreation(uncreatable(evaluated.Evaluation)); err != nil && !a.req.ReserveOnly {
 			return nil, err
 		}
-		a.hookedOn = w.Site
+		if d, err = a.withHooks(ctx, w, d); err != nil {
+			return nil, err
+		}
 	}
-	a.recipe.adopt(outcome.Evaluated)
-	return a.reserve(ctx, w, outcome)
+	if !d.Placed() {
+		return a.refuse(ctx, d)
+	}
+	a.recipe.adopt(evaluated, w.Inventory())
+	return a.reserve(ctx, w, d)
 }
 
-// refuse answers that a request has no place. The snapshot may have held the
+func (a *attempt) options(state *reservations.State) engine.Options {
+	return engine.Options{Explain: true, Visible: a.req.visibleIn(state), Hooks: a.hooked, ID: a.idOf}
+}
+
+// withHooks decides again with the hooks' results, unless it has them already.
+func (a *attempt) withHooks(ctx context.Context, state *reservations.State, d *engine.Decision) (_ *engine.Decision, err error) {
+	if a.hooked != nil || len(state.Site.EarlyHooks(d.Request.Project)) == 0 {
+		return d, nil
+	}
+	if a.hooked, err = hook.RunEarly(ctx, state.Site, d.Request, a.config.Remote); err != nil {
+		return nil, hookError(err)
+	}
+	a.hookedOn = state.Site
+	return decide(state, d.Request, a.options(state))
+}
+
+// refuse answers no. The snapshot may have held the
 // claims of a twin that was still committing, so with a key it waits for that.
-func (a *attempt) refuse(ctx context.Context, outcome *engine.Outcome) (*Result, error) {
+func (a *attempt) refuse(ctx context.Context, d *engine.Decision) (*Result, error) {
 	if a.req.IdempotencyKey != "" {
 		a.book.Flush()
 		if err := a.checkKey(ctx, a.store.Queries); err != nil {
 			return nil, err
 		}
 	}
-	return &Result{Document: documentOf(outcome)}, nil
+	if first := d.Refusals[0]; first.Code == engine.AddressTaken {
+		conflict := apitypes.Conflict.Problem(first.Problem)
+		conflict.Placement = documentOf(d)
+		return nil, conflict
+	}
+	return &Result{Document: documentOf(d)}, nil
 }
 
 func (a *attempt) checkKey(ctx context.Context, q store.Queries) error {

@@ -33,6 +33,7 @@ func TestADeploymentIsItsSimulation(t *testing.T) {
 	recorded := string(got)
 	for _, resource := range detail.Resources {
 		recorded = strings.ReplaceAll(recorded, resource.Handle.ID, tagging.SimulatedID)
+		recorded = strings.ReplaceAll(recorded, "-"+resource.Handle.ID[30:], "-000000")
 	}
 	equal(t, "document", recorded, string(want))
 	mentions(t, recorded, `"compute": "two"`, `"verdict": "chosen"`)
@@ -100,9 +101,9 @@ func TestBadRequestsStoreNothing(t *testing.T) {
 		"unused":               deploytest.Request("a", "inputs: {unused: {type: string}}"+deploytest.Machine),
 		"resource.net.colour":  deploytest.Request("a", machine(`cloudConfig: "${resource.net.colour}"`, "")),
 		"the secret key":       deploytest.Request("a", machine(`cloudConfig: "${secret.key}"`, "")),
-		"a tag of app":         deploytest.Request("a", machine(`tags: [{key: ip, value: "${self.address}"}]`, "")),
 		"holds no secret":      deploytest.Request("a", machine(`name: "${input.token}"`, "")),
-		"must be an IP":        deploytest.Request("a", machine(nic(`address: "${input.token}"`), "")),
+		"made from a secret":   deploytest.Request("a", machine(nic(`address: "${input.token}"`), "")),
+		"must be an IP":        deploytest.Request("a", machine(nic("address: 10.0.0"), "")),
 		"static or dynamic":    deploytest.Request("a", machine(nic("assignment: statik"), "")),
 		"needs an sshKey":      deploytest.Request("a", machine("remoteAccess: {authentication: publicPrivateKey}", "")),
 		`authentication "pgp"`: deploytest.Request("a", machine("remoteAccess: {authentication: pgp}", "")),
@@ -114,6 +115,8 @@ func TestBadRequestsStoreNothing(t *testing.T) {
 			t.Errorf("%v shows a secret", err)
 		}
 	}
+	_, err := r.Engine.Deploy(t.Context(), deploytest.Request("a", machine(`tags: [{key: ip, value: "${self.address}"}]`, "")))
+	r.Refuses(err, apitypes.Refused, "a tag of app")
 	page, err := r.Engine.List(t.Context(), deploy.Query{})
 	r.Must(err)
 	equal(t, "stored", []int{len(page.Items), int(r.Used().Machines)}, []int{0, 0})
@@ -130,8 +133,9 @@ outputs: {at: {value: "${resource.app.address} ${resource.zed.address}"}}`)))
 	eleven := reserving("b", machine(nic("address: 10.0.0.11"), ""))
 	_, err := r.Engine.Deploy(t.Context(), eleven)
 	r.Refuses(err, apitypes.Conflict, `10.0.0.11 of network "lan" is taken`)
-	_, err = r.Engine.Deploy(t.Context(), reserving("b", machine(nic("address: 10.0.0.99"), "")))
-	r.Refuses(err, apitypes.Refused, "outside the ipRanges")
+	outside, err := r.Engine.Deploy(t.Context(), reserving("b", machine(nic("address: 10.0.0.99"), "")))
+	r.Must(err)
+	mentions(t, outside.Document.Refused().Error(), "outside the ipRanges")
 	equal(t, "used", r.Used().Machines, 2)
 
 	// A replica that saw the address held then sees it change hands in one go.

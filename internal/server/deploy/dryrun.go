@@ -14,13 +14,6 @@ import (
 // dryRun provisions on paper, with made-up ids and addresses, so that what
 // could never be made is refused before anything is.
 func (p *plan) dryRun(ctx context.Context, recipe *recipe, clouds *clouds) error {
-	for _, wish := range p.wishes {
-		if wish.wanted.IsValid() {
-			wish.grant(wish.wanted)
-		} else {
-			wish.grant(wish.network.IPRanges[0].From)
-		}
-	}
 	copies := make([]*resource, len(p.resources))
 	for i, r := range p.resources {
 		copies[i] = new(*r)
@@ -39,7 +32,7 @@ func (p *plan) dryRun(ctx context.Context, recipe *recipe, clouds *clouds) error
 				err = orders[r.Name].check(cloud)
 			}
 			for _, problem := range diag.From(err) {
-				pos := instanceOf(p.outcome.Evaluation, r.Instance.id()).Pos
+				pos := instanceOf(p.decision.Request.Evaluation, r.Instance.id()).Pos
 				p.cannotf(pos, "%s cannot be made: %s", r.Instance.Name, recipe.mask(problem.Error()))
 			}
 			r.pretendMade()
@@ -50,7 +43,7 @@ func (p *plan) dryRun(ctx context.Context, recipe *recipe, clouds *clouds) error
 
 // dryRunSize is how many instances dryRun evaluates: all of them, for each wave.
 func (p *plan) dryRunSize() int {
-	return len(inWaves(p.resources)) * len(p.outcome.Evaluation.Instances)
+	return len(inWaves(p.resources)) * len(p.decision.Request.Evaluation.Instances)
 }
 
 // problemsIn returns the problems that err wraps, so that they keep their places.

@@ -3,6 +3,7 @@ package deploy
 import (
 	"context"
 
+	"github.com/tagplane/tagplane/internal/engine"
 	"github.com/tagplane/tagplane/internal/engine/tagging"
 	"github.com/tagplane/tagplane/internal/hook"
 	"github.com/tagplane/tagplane/internal/provider"
@@ -15,7 +16,7 @@ func (t *task) runHooks(ctx context.Context, r *resource, topic inventory.Topic)
 	if r.Payload == nil {
 		return r.Tags.Metadata, nil
 	}
-	subscriptions, problems := hook.Subscriptions(t.inv, t.inv.Project(t.deployment.Project), topic)
+	subscriptions, problems := engine.Subscriptions(t.inv, t.inv.Project(t.deployment.Project), topic)
 	if err := problems.Err(); err != nil {
 		return nil, provider.Mark(provider.ErrRefused, err)
 	}

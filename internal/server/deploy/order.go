@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/engine"
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/source"
 	"github.com/tagplane/tagplane/internal/template"
@@ -56,7 +58,7 @@ func (r *recipe) orders(inv *inventory.Inventory, all, wave []*resource) (map[st
 	}
 	// A resource may read its own name, so one that was named late needs another pass.
 	if slices.ContainsFunc(wave, func(r *resource) bool { return r.Handle.Name == "" }) {
-		if err := nameAll(evaluation, r.options.Env.Deployment, wave); err != nil {
+		if err := nameLate(evaluation, r.options.Env.Deployment, wave); err != nil {
 			return nil, err
 		}
 		if evaluation, err = r.evaluate(inv, all); err != nil {
@@ -81,6 +83,24 @@ func (r *recipe) orders(inv *inventory.Inventory, all, wave []*resource) (map[st
 		}
 	}
 	return orders, nil
+}
+
+// nameLate names the resources whose names needed what provisioning tells.
+func nameLate(evaluation *template.Evaluation, deployment string, wave []*resource) error {
+	unnamed := slices.DeleteFunc(slices.Clone(wave), func(r *resource) bool { return r.Handle.Name != "" })
+	namings := make([]engine.Naming, len(unnamed))
+	for i, r := range unnamed {
+		in := instanceOf(evaluation, r.Instance.id())
+		values, err := plain(in, "name")
+		if err != nil {
+			return err
+		}
+		namings[i] = engine.Naming{Instance: in, Written: engine.WrittenName{Text: strings.TrimSpace(values["name"])}, ID: r.Handle.ID}
+	}
+	for i, name := range engine.Names(deployment, namings) {
+		unnamed[i].Handle.Name = name
+	}
+	return nil
 }
 
 func instanceOf(evaluation *template.Evaluation, id placement.ID) *template.Instance {

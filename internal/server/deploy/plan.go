@@ -2,20 +2,18 @@ package deploy
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/engine"
 	"github.com/tagplane/tagplane/internal/engine/tagging"
+	"github.com/tagplane/tagplane/internal/hook"
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/server/reservations"
 	"github.com/tagplane/tagplane/internal/source"
 	"github.com/tagplane/tagplane/internal/template"
-	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/placement"
 	"github.com/tagplane/tagplane/tag"
 )
@@ -23,21 +21,19 @@ import (
 // cannotCreate is the code of each problem that reserving only would avoid.
 const cannotCreate diag.Code = "cannot-create"
 
-// plan is the machines and volumes of a request that has its place and its tags.
+// plan is the machines and volumes of a decision, as they are stored.
 type plan struct {
-	outcome   *engine.Outcome
+	decision  *engine.Decision
 	resources []*resource
-	wishes    []addressRequest
-
-	// What stands in the way: bad input, a no, and a no to provisioning alone.
-	invalid, refusals, uncreatable diag.List
+	// uncreatable stands in the way of provisioning, but not of reserving.
+	uncreatable diag.List
 }
 
 // uncreatable names what tagplane places, or skips, but cannot make.
-func uncreatable(outcome *engine.Outcome) diag.List {
+func uncreatable(evaluation *template.Evaluation) diag.List {
 	var p plan
-	for i := range outcome.Evaluation.Instances {
-		in := &outcome.Evaluation.Instances[i]
+	for i := range evaluation.Instances {
+		in := &evaluation.Instances[i]
 		if why := whyUncreatable(in); why != "" {
 			p.cannotf(in.Pos, "%s (%s) cannot be made: %s", in.ID.Name, in.Type, why)
 		}
@@ -71,32 +67,27 @@ func refuseCreation(problems diag.List) error {
 	return apitypes.Refused.Wrap(append(problems.Sorted(), advice))
 }
 
-func newPlan(outcome *engine.Outcome, idOf func(placement.ID) string) (*plan, error) {
-	p := &plan{outcome: outcome}
-	waves := wavesOf(outcome.Evaluation.Instances)
-	for i := range outcome.Evaluation.Instances {
-		in := &outcome.Evaluation.Instances[i]
-		if kind := in.Type.Kind(); kind == placement.Machine || kind == placement.Volume {
-			r := p.planResource(i, idOf(in.ID))
+func newPlan(d *engine.Decision) *plan {
+	p := &plan{decision: d}
+	instances := d.Request.Evaluation.Instances
+	waves := wavesOf(instances)
+	for i := range instances {
+		if in := &instances[i]; engine.IsNamed(in.Type) {
+			r := p.planResource(i)
 			r.Wave = waves[in.ID.Name]
 			p.resources = append(p.resources, r)
 		}
 	}
-	p.seatVolumes()
-	if err := nameAll(outcome.Evaluation, outcome.Options.Env.Deployment, p.resources); !errors.Is(err, errUnknown) {
-		p.invalid.Add(diag.From(err)...)
-	}
-	if err := p.invalid.Err(); err != nil {
-		return nil, apitypes.Invalid.Wrap(err)
-	}
-	return p, apitypes.Refused.Wrap(p.refusals.Err())
+	p.refuseSharedVolumes(instances)
+	return p
 }
 
-func (p *plan) planResource(i int, id string) *resource {
-	in, placed, tags := &p.outcome.Evaluation.Instances[i], &p.outcome.Result.Resources[i], p.outcome.Tags[i]
+func (p *plan) planResource(i int) *resource {
+	in, placed, decided := &p.decision.Request.Evaluation.Instances[i], &p.decision.Result.Resources[i], &p.decision.Resources[i]
+	tags := decided.Tags
 	r := &resource{Instance: instance(in.ID), Resource: Resource{
-		Name: in.ID.String(), Type: in.Type, Stage: Planned, Zone: placed.Zone.Name,
-		Handle: provider.Handle{ID: id, Region: placed.Zone.Region},
+		Name: in.ID.String(), Type: in.Type, Stage: Planned, Zone: placed.Zone.Name, Compute: decided.Host.Name,
+		Handle: provider.Handle{ID: decided.ID, Name: decided.Name, Region: placed.Zone.Region},
 		Tags:   newTags(tags.Metadata.Tags, tags.Standard, tags.Clouds),
 	}}
 	if placed.StorageProfile != nil {
@@ -107,7 +98,8 @@ func (p *plan) planResource(i int, id string) *resource {
 		r.Persistent, r.Encrypted = p.flag(in, in.Properties(), "persistent"), p.flag(in, in.Properties(), "encrypted")
 		return r
 	}
-	r.Compute, r.NSX, r.Payload = placed.Compute.Name, placed.Account.NSX, p.outcome.Payload(i)
+	r.NSX = placed.Account.NSX
+	r.Payload = hook.PayloadOf(p.decision.Request, i)
 	if placed.Flavor != nil {
 		r.Flavor = *placed.Flavor
 	}
@@ -122,7 +114,7 @@ func (p *plan) planResource(i int, id string) *resource {
 			interfaceTags[n] = cloud.Tags
 		}
 	}
-	p.planInterfaces(r, in, placed, interfaceTags)
+	p.planInterfaces(r, i, interfaceTags)
 	return r
 }
 
@@ -142,51 +134,25 @@ func (p *plan) flag(in *template.Instance, properties *source.Node, name string)
 func (p *plan) requireKnown(in *template.Instance, written []template.Tag, final []tagging.Tag) {
 	for _, t := range written {
 		if t.Unknown != nil && slices.ContainsFunc(final, func(f tagging.Tag) bool { return f.Unknown && f.Tag == t.Tag }) {
-			p.invalid.Errorf(t.Pos, "a tag of %s is written when it is made, but needs %s", in.ID.Name, t.Unknown)
+			p.cannotf(t.Pos, "a tag of %s is written when it is made, but needs %s", in.ID.Name, t.Unknown)
 		}
 	}
 }
 
-// seatVolumes puts each volume where the machine that attaches it is, and the
-// others on the first compute of their zone.
-func (p *plan) seatVolumes() {
-	owners := map[placement.ID]*resource{}
-	for _, machine := range p.resources {
-		in := instanceOf(p.outcome.Evaluation, machine.Instance.id())
-		for _, id := range in.Disks {
-			if owner := owners[id]; owner != nil {
-				p.cannotf(in.Pos, "%s is attached to both %s and %s; give each machine a volume of its own", id, owner.Name, machine.Name)
+func (p *plan) refuseSharedVolumes(instances []template.Instance) {
+	owners := map[placement.ID]placement.ID{}
+	for i := range instances {
+		machine := &instances[i]
+		for _, id := range machine.Disks {
+			if owner, attached := owners[id]; attached {
+				p.cannotf(machine.Pos, "%s is attached to both %s and %s; give each machine a volume of its own", id, owner, machine.ID)
 			} else {
-				owners[id] = machine
+				owners[id] = machine.ID
 			}
 		}
 	}
-	firsts := sync.OnceValue(func() map[string]string { return firstComputes(p.outcome.Site.Inventory) })
-	for _, r := range p.resources {
-		if owner := owners[r.Instance.id()]; owner != nil {
-			r.Compute = owner.Compute
-		} else if !r.isMachine() {
-			r.Compute = firsts()[r.Zone]
-		}
-	}
-}
-
-// firstComputes maps each zone to its first compute that is available.
-func firstComputes(inv *inventory.Inventory) map[string]string {
-	firsts := map[string]string{}
-	for z, members := range inv.Members() {
-		for _, c := range members {
-			if compute := &inv.Computes[c]; compute.IsAvailable() {
-				firsts[inv.Zones[z].Name] = compute.Name
-				break
-			}
-		}
-	}
-	return firsts
 }
 
 func (p *plan) placementOf(id placement.ID) *placement.Placement {
-	placements := p.outcome.Result.Resources
-	at, _ := slices.BinarySearchFunc(placements, id, func(p placement.Placement, id placement.ID) int { return p.ID.Compare(id) })
-	return &placements[at]
+	return &p.decision.Result.Resources[p.decision.Request.IndexOf(id)]
 }

@@ -53,8 +53,9 @@ func (r *recipe) parse(known templates, env template.Env) (err error) {
 }
 
 // adopt takes over what the inventory added to the first evaluation.
-func (r *recipe) adopt(evaluated *engine.Evaluated) {
-	r.options, r.Groups = evaluated.Options, evaluated.Site.Inventory.PropertyGroups
+func (r *recipe) adopt(evaluated *engine.Evaluated, inv *inventory.Inventory) {
+	r.options = *evaluated.Options
+	r.Groups = inv.PropertyGroups
 	r.Org, r.ProjectID, r.Properties = r.options.Env.Org, r.options.Env.ProjectID, r.options.ProjectProperties
 }
 

@@ -6,6 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/engine"
@@ -14,7 +17,6 @@ import (
 	"github.com/tagplane/tagplane/internal/server/auth"
 	"github.com/tagplane/tagplane/internal/server/reservations"
 	"github.com/tagplane/tagplane/internal/template"
-	"github.com/tagplane/tagplane/placement"
 	"github.com/tagplane/tagplane/tag"
 )
 
@@ -71,39 +73,50 @@ func (e *Engine) Simulate(ctx context.Context, req Request) (*report.Document, e
 	if err != nil {
 		return nil, err
 	}
-	outcome, err := decide(w, engine.Request{Template: recipe.template, Project: req.Project, Options: recipe.options, Visible: req.visibleIn(w)})
+	evaluated, err := w.Site.Evaluate(engine.Request{Template: recipe.template, Project: req.Project, Options: recipe.options})
 	if err != nil {
-		return nil, err
+		return nil, apitypes.Invalid.Wrap(err)
 	}
-	if outcome.Result.Placed {
-		hooked, err := runEarlyHooks(ctx, outcome, nil)
-		if err != nil {
-			return nil, err
-		}
-		outcome.Tag(hooked, nil)
+	d, err := hook.Around(ctx, w.Site, func(results *engine.HookResults) (*engine.Decision, error) {
+		return decide(w, evaluated, engine.Options{Explain: true, Visible: req.visibleIn(w), Hooks: results})
+	})
+	if err != nil {
+		return nil, hookError(err)
 	}
-	return documentOf(outcome), nil
+	return documentOf(d), nil
 }
 
-func documentOf(outcome *engine.Outcome) *report.Document {
-	doc := outcome.Document()
-	doc.WarningDetails = outcome.Warnings()
+func documentOf(d *engine.Decision) *report.Document {
+	doc := report.Decided(d)
+	doc.WarningDetails = d.Warnings()
 	return doc
 }
 
-// decide evaluates a request and places it on a snapshot.
-func decide(w *reservations.State, req engine.Request) (outcome *engine.Outcome, _ error) {
-	evaluated, err := w.Site.Evaluate(req)
-	if err == nil {
-		w.View(func(usage *placement.Usage) { outcome, err = evaluated.Explain(usage) })
-	}
-	return outcome, apitypes.Invalid.Wrap(err)
+// decide decides on the present use.
+func decide(state *reservations.State, e *engine.Evaluated, options engine.Options) (d *engine.Decision, err error) {
+	state.View(func(s engine.Snapshot) { d, err = engine.Decide(s, e, options) })
+	return d, apitypes.Invalid.Wrap(err)
 }
 
-func runEarlyHooks(ctx context.Context, outcome *engine.Outcome, remote hook.Remote) (*engine.Hooked, error) {
-	hooked, err := outcome.RunHooks(ctx, remote)
+func hookError(err error) error {
 	if errors.Is(err, hook.ErrUnavailable) {
-		return nil, apitypes.Upstream.Wrap(err)
+		return apitypes.Upstream.Wrap(err)
 	}
-	return hooked, err
+	return err
+}
+
+const maxDeploymentName = 80
+
+func checkDeploymentName(name string) error {
+	switch {
+	case strings.TrimSpace(name) == "":
+		return apitypes.Invalid.Errorf("a deployment needs a name")
+	case utf8.RuneCountInString(name) > maxDeploymentName:
+		return apitypes.Invalid.Errorf("a deployment's name has at most %d characters", maxDeploymentName)
+	case !utf8.ValidString(name) || name != strings.TrimSpace(name) || strings.Trim(name, ".") == "" ||
+		strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) || r == '/' }):
+		return apitypes.Invalid.Errorf("%q cannot name a deployment: use printable characters other than /, "+
+			"not only dots, and no space at either end", name)
+	}
+	return nil
 }

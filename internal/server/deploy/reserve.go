@@ -1,12 +1,14 @@
 package deploy
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"slices"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/engine"
 	"github.com/tagplane/tagplane/internal/report"
 	"github.com/tagplane/tagplane/internal/server/auth"
@@ -15,16 +17,13 @@ import (
 	"github.com/tagplane/tagplane/placement"
 )
 
-// errTagsRefused means that a hook failed or a cloud refuses the tags, as the document tells.
-var errTagsRefused = errors.New("the tags were refused")
-
 // reservation is a decision on its way into the store.
 type reservation struct {
 	*attempt
 	world  *reservations.State
 	clouds *clouds
 
-	// These follow from one outcome, and are replaced together.
+	// These follow from one decision, and are replaced together.
 	plan     *plan
 	document *report.Document
 	decision store.Decision
@@ -32,32 +31,27 @@ type reservation struct {
 	record *record
 }
 
-func (a *attempt) reserve(ctx context.Context, w *reservations.State, outcome *engine.Outcome) (*Result, error) {
+func (a *attempt) reserve(ctx context.Context, w *reservations.State, d *engine.Decision) (*Result, error) {
 	r := &reservation{attempt: a, world: w, clouds: a.newClouds(w.Inventory())}
 	defer r.clouds.close()
-	err := r.prepare(ctx, outcome)
-	if err == nil {
-		err = a.book.Commit(ctx, reservations.Entry{Deployment: a.id, Take: r.take, Write: r.write})
+	if err := r.prepare(ctx, d); err != nil {
+		return nil, err
 	}
-	switch {
-	case errors.Is(err, errTagsRefused):
-		return &Result{Document: r.document}, nil
-	case err != nil:
+	if err := a.book.Commit(ctx, reservations.Entry{Deployment: a.id, Take: r.take, Write: r.write}); err != nil {
 		return nil, err
 	}
 	return &Result{Document: r.document, Deployment: r.record.summary()}, nil
 }
 
 // prepare does all that needs no lock.
-func (r *reservation) prepare(ctx context.Context, outcome *engine.Outcome) (err error) {
-	outcome.Tag(r.hooked, r.idOf)
-	if r.document = documentOf(outcome); r.document.Status != placement.Placed {
-		return errTagsRefused
+func (r *reservation) prepare(ctx context.Context, d *engine.Decision) (err error) {
+	// An address that is not known cannot be held.
+	if at := slices.IndexFunc(d.Unchecked, func(u engine.Unchecked) bool { return u.Code == engine.UnknownAddress }); at >= 0 {
+		return apitypes.Invalid.Wrap(diag.Errorf(d.Unchecked[at].Pos, "%s", d.Unchecked[at].Message))
 	}
-	if r.plan, err = newPlan(outcome, r.idOf); err != nil {
-		return err
-	}
-	r.recipe.Found = foundIn(outcome.Result)
+	r.document = documentOf(d)
+	r.plan = newPlan(d)
+	r.recipe.Found = foundIn(d.Result)
 	if r.req.ReserveOnly {
 		for _, problem := range r.plan.uncreatable.Sorted() {
 			problem.Severity = diag.Warning
@@ -88,46 +82,37 @@ func (r *reservation) take(ctx context.Context, q store.Queries, t *reservations
 	if t.State != r.world {
 		return errStale
 	}
-	if err := r.checkUnique(ctx, q, r.plan.outcome.Project.Name); err != nil {
+	if err := r.checkUnique(ctx, q, r.plan.decision.Request.Project.Name); err != nil {
 		return err
 	}
 	if r.req.ReserveOnly || r.plan.dryRunSize() <= maxDryRunInLock {
-		if err := r.placeAgain(ctx, t); err != nil {
+		if err := r.decideAgain(ctx, t); err != nil {
 			return err
 		}
 	}
-	if err := t.Room(r.plan.outcome.Result); errors.Is(err, placement.ErrTaken) {
+	err := t.Take(r.plan.decision)
+	if errors.Is(err, placement.ErrTaken) {
 		return errStale
-	} else if err != nil {
-		return err
 	}
-	return r.plan.takeAddresses(t)
+	return err
 }
 
 // maxDryRunInLock bounds how long one request holds up all others. A larger
 // one keeps its place if that still fits, and otherwise starts again.
 const maxDryRunInLock = 1000
 
-// placeAgain is needed since a burst of requests that saw one snapshot would all go
+// decideAgain is needed since a burst of requests that saw one snapshot would all go
 // to one compute, whatever the policy. Nearly always the answer is the same.
-func (r *reservation) placeAgain(ctx context.Context, t *reservations.Taker) (err error) {
-	decided := r.plan.outcome
-	var now *engine.Outcome
-	t.View(func(usage *placement.Usage) {
-		if now, err = decided.Place(usage); err == nil && now.Result.Placed &&
-			!slices.Equal(now.Result.Resources, decided.Result.Resources) {
-			now, err = decided.Explain(usage)
-		}
-	})
-	switch {
-	case err != nil:
+func (r *reservation) decideAgain(ctx context.Context, t *reservations.Taker) error {
+	before := r.plan.decision
+	now, err := decide(t.State, before.Request, engine.Options{Hooks: r.hooked, VerdictOnly: &engine.TagCache{}})
+	if err != nil || now.Placed() && now.SamePlaces(before) {
 		return err
-	case !now.Result.Placed:
-		return errStale
-	case now.Explanation != nil:
-		return r.prepare(ctx, now)
 	}
-	return nil
+	if now, err = decide(t.State, before.Request, r.options(t.State)); err != nil || !now.Placed() {
+		return cmp.Or(err, errStale)
+	}
+	return r.prepare(ctx, now)
 }
 
 func (r *reservation) write(ctx context.Context, tx *store.Tx, seq int64) error {
@@ -160,18 +145,18 @@ func (r *reservation) write(ctx context.Context, tx *store.Tx, seq int64) error 
 }
 
 func (r *reservation) newRecord(seq int64) *record {
-	outcome, now := r.plan.outcome, r.now()
+	request, now := r.plan.decision.Request, r.now()
 	record := &record{Deployment: store.Deployment{
-		ID: r.id, Seq: seq, Project: outcome.Project.Name, Name: r.req.Name, Requester: r.req.By.Name,
-		Template: outcome.Template.Name, Revision: r.world.Revision.Number, ReserveOnly: r.req.ReserveOnly,
+		ID: r.id, Seq: seq, Project: request.Project.Name, Name: r.req.Name, Requester: r.req.By.Name,
+		Template: request.Template.Name, Revision: r.world.Revision.Number, ReserveOnly: r.req.ReserveOnly,
 		CreatedAt: now, IdempotencyKey: r.req.IdempotencyKey, Fingerprint: r.fingerprint, Status: store.Provisioning,
 	}}
-	record.Term = longestTerm(outcome.Lease, now, now)
+	record.Term = longestTerm(r.plan.decision.Lease, now, now)
 	if !r.req.ReserveOnly {
 		return record
 	}
 	record.Status = store.Reserved
-	if len(outcome.Evaluation.Outputs().Keys()) > 0 {
+	if len(request.Evaluation.Outputs().Keys()) > 0 {
 		var err error
 		if record.Outputs, err = r.recipe.outputs(r.world.Inventory(), r.plan.resources); err != nil {
 			record.note("the outputs could not be evaluated: " + r.recipe.mask(err.Error()))

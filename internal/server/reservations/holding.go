@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"slices"
 
+	"github.com/tagplane/tagplane/internal/engine/ipam"
 	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/placement"
 )
@@ -20,6 +21,8 @@ type Address struct {
 	Address netip.Addr       `json:"address"`
 }
 
+func (a Address) network() ipam.Network { return ipam.Network{Region: a.Region, Name: a.Network} }
+
 // Holding is all that one deployment keeps from others.
 type Holding struct {
 	Claims    placement.Claims `json:"claims"`
@@ -30,7 +33,7 @@ type Holding struct {
 
 func decodeHolding(deployment string, data json.RawMessage) (h Holding, err error) {
 	if err := json.Unmarshal(data, &h); err != nil {
-		return h, fmt.Errorf("the reservation of deployment %s: %s", deployment, err)
+		return h, fmt.Errorf("the reservation of deployment %s: %w", deployment, err)
 	}
 	return h, nil
 }

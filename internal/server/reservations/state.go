@@ -20,10 +20,10 @@ type State struct {
 	// Site's inventory leaves our own machines out of what computes have used.
 	Site *engine.Site
 
-	seq   atomic.Int64
-	mu    sync.RWMutex // guards usage against readers; only the holder of Reservations.turn writes
-	usage *placement.Usage
-	pools map[Object]*ipam.Pool
+	seq       atomic.Int64
+	mu        sync.RWMutex // guards the use against readers; only the holder of Reservations.turn writes
+	usage     *placement.Usage
+	addresses ipam.Held
 }
 
 // Inventory returns the inventory, which must not be changed.
@@ -31,16 +31,18 @@ func (s *State) Inventory() *inventory.Inventory { return s.Site.Inventory }
 
 // View calls fn with the use, which it must neither change nor keep.
 // Reservations wait meanwhile, so fn must not wait for anything.
-func (s *State) View(fn func(*placement.Usage)) {
+func (s *State) View(fn func(engine.Snapshot)) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	fn(s.usage)
+	fn(engine.Snapshot{Site: s.Site, Usage: s.usage, Addresses: s.addresses})
 }
 
-// Usage returns a copy of the use, for work that takes too long for View.
-func (s *State) Usage() (usage *placement.Usage) {
-	s.View(func(u *placement.Usage) { usage = u.Clone() })
-	return usage
+// Snapshot returns a copy of the use, for work that takes too long for View.
+func (s *State) Snapshot() (snapshot engine.Snapshot) {
+	s.View(func(now engine.Snapshot) {
+		snapshot = engine.Snapshot{Site: now.Site, Usage: now.Usage.Clone(), Addresses: now.Addresses.Clone()}
+	})
+	return snapshot
 }
 
 // Files returns a stored revision and its files.
@@ -51,7 +53,7 @@ func Files(ctx context.Context, q store.Queries, number int64) (store.Revision, 
 		files, err = bundle.Unpack(packed)
 	}
 	if err != nil {
-		return revision, files, fmt.Errorf("revision %d of the inventory: %s", number, err)
+		return revision, files, fmt.Errorf("revision %d of the inventory: %w", number, err)
 	}
 	return revision, files, nil
 }
@@ -66,7 +68,7 @@ func load(ctx context.Context, q store.Queries, head store.Head) (*State, error)
 	}
 	inv, err := files.Inventory()
 	if err != nil {
-		return nil, fmt.Errorf("revision %d of the inventory: %s", head.Revision, err)
+		return nil, fmt.Errorf("revision %d of the inventory: %w", head.Revision, err)
 	}
 	s, err := build(ctx, q, inv, revision)
 	if err != nil {
@@ -89,7 +91,7 @@ func build(ctx context.Context, q store.Queries, inv *inventory.Inventory, revis
 	if err := discountOurs(ctx, q, inv, revision.Seq); err != nil {
 		return nil, err
 	}
-	s := &State{Revision: revision, Site: engine.NewSite(inv), pools: map[Object]*ipam.Pool{}}
+	s := &State{Revision: revision, Site: engine.NewSite(inv), addresses: ipam.Held{}}
 	s.usage = s.Site.Index.NewUsage()
 	return s, q.Changes(ctx, 0, func(r store.Reservation) error {
 		holding, err := decodeHolding(r.Deployment, r.Holding)
@@ -129,21 +131,13 @@ func (s *State) catchUp(ctx context.Context, q store.Queries, head store.Head) e
 func (s *State) restore(h Holding) {
 	s.usage.Restore(h.Claims)
 	for _, a := range h.Addresses {
-		s.pool(a.Region, a.Network).Hold(a.Address)
+		s.addresses.Hold(a.network(), a.Address)
 	}
 }
 
 func (s *State) release(h Holding) {
 	s.usage.Release(h.Claims)
 	for _, a := range h.Addresses {
-		s.pool(a.Region, a.Network).Free(a.Address)
+		s.addresses.Free(a.network(), a.Address)
 	}
-}
-
-func (s *State) pool(region inventory.Region, network string) *ipam.Pool {
-	key := Object{Kind: inventory.Networks, Region: region, Name: network}
-	if s.pools[key] == nil {
-		s.pools[key] = &ipam.Pool{}
-	}
-	return s.pools[key]
 }

@@ -1,9 +1,9 @@
 package reservations
 
 import (
-	"net/netip"
+	"fmt"
 
-	"github.com/tagplane/tagplane/inventory"
+	"github.com/tagplane/tagplane/internal/engine"
 	"github.com/tagplane/tagplane/placement"
 )
 
@@ -13,31 +13,27 @@ type Taker struct {
 	holding Holding
 }
 
-// Room takes what a placed request claims, once. The error wraps placement.ErrTaken.
-func (t *Taker) Room(result *placement.Result) error {
+// Take takes the room and the addresses of a decision, once. If another has
+// taken any since, it takes nothing, and the error wraps placement.ErrTaken.
+func (t *Taker) Take(d *engine.Decision) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if err := t.usage.Commit(result.Claims); err != nil {
+	holding := Holding{Claims: d.Result.Claims, Uses: usedBy(d.Result)}
+	for _, address := range d.Addresses {
+		a := Address{address.Network.Region, address.Network.Name, address.Addr}
+		if t.addresses.Has(a.network(), a.Address) {
+			return fmt.Errorf("the address %s: %w", a.Address, placement.ErrTaken)
+		}
+		holding.Addresses = append(holding.Addresses, a)
+	}
+	if err := t.usage.Commit(holding.Claims); err != nil {
 		return err
 	}
-	t.holding.Claims, t.holding.Uses = result.Claims, usedBy(result)
+	for _, a := range holding.Addresses {
+		t.addresses.Hold(a.network(), a.Address)
+	}
+	t.holding = holding
 	return nil
-}
-
-// Address takes the wanted static address or, if that is not valid, the next
-// free one. If others hold it, the error wraps ipam.ErrTaken.
-func (t *Taker) Address(network *inventory.Network, wanted netip.Addr) (_ netip.Addr, err error) {
-	pool := t.pool(network.Region, network.Name)
-	if wanted.IsValid() {
-		err = pool.Take(network, wanted)
-	} else {
-		wanted, err = pool.TakeNext(network)
-	}
-	if err != nil {
-		return netip.Addr{}, err
-	}
-	t.holding.Addresses = append(t.holding.Addresses, Address{network.Region, network.Name, wanted})
-	return wanted, nil
 }
 
 func (t *Taker) giveBack() {

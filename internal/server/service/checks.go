@@ -112,7 +112,7 @@ func (s *Service) Lint(ctx context.Context, who auth.Principal, req apitypes.Lin
 		v.files[i] = &file
 	}
 	return sweeping(ctx, s, func(ctx context.Context) (*lint.Report, error) {
-		options.Usage = v.world.Usage()
+		options.Usage = v.world.Snapshot().Usage
 		return lint.Run(ctx, v.Inventory, v.files, options)
 	})
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tagplane/tagplane/internal/base/suggest"
 	"github.com/tagplane/tagplane/internal/client/apitypes"
+	"github.com/tagplane/tagplane/internal/engine"
 	"github.com/tagplane/tagplane/internal/server/auth"
 	"github.com/tagplane/tagplane/internal/server/reservations"
 	"github.com/tagplane/tagplane/internal/template"
@@ -41,7 +42,9 @@ func (e *Estate) Groups() *template.Groups { return e.world.Site.Groups }
 
 // View calls fn with the present use. fn must be quick, and ask only about the
 // estate's own objects.
-func (e *Estate) View(fn func(*placement.Usage)) { e.world.View(fn) }
+func (e *Estate) View(fn func(*placement.Usage)) {
+	e.world.View(func(s engine.Snapshot) { fn(s.Usage) })
+}
 
 // Estate returns what a principal sees of the inventory: their projects, and
 // what those can be placed on. Before the first inventory it is a Conflict.

@@ -3,6 +3,7 @@ package service
 import (
 	"testing"
 
+	"github.com/tagplane/tagplane/internal/engine"
 	"github.com/tagplane/tagplane/internal/hook"
 	"github.com/tagplane/tagplane/internal/server/auth"
 	"github.com/tagplane/tagplane/inventory"
@@ -23,7 +24,7 @@ projects:
 	if got := part.Integrations; len(got) != 1 || got[0].Name != "ours" || got[0].URL != "" || got[0].SecretEnv != "" {
 		t.Errorf("got %+v", got)
 	}
-	if problems := hook.CheckIntegration(part, part.Project("web")); len(problems) > 0 {
+	if problems := engine.CheckIntegration(part, part.Project("web")); len(problems) > 0 {
 		t.Errorf("lint would tell the viewer: %v", problems)
 	}
 	if got := scope(inv, auth.Grants{{Role: auth.Viewer, Project: "plain"}}).Integrations; len(got) > 0 {

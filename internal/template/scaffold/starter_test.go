@@ -44,13 +44,13 @@ func build(t fataler, values template.Values, templates ...*template.Template) (
 }
 
 // simulate returns nil if the template places with every constraint met.
-func simulate(inv *inventory.Inventory, t *template.Template, values template.Values) (*engine.Outcome, error) {
+func simulate(inv *inventory.Inventory, t *template.Template, values template.Values) (*engine.Decision, error) {
 	site := engine.NewSite(inv)
 	evaluated, err := site.Evaluate(engine.Request{Template: t, Options: template.Options{Inputs: values}})
 	if err != nil {
 		return nil, err
 	}
-	outcome, err := evaluated.Explain(site.Index.NewUsage())
+	outcome, err := engine.Decide(site.Snapshot(), evaluated, engine.Options{Explain: true})
 	if err != nil {
 		return nil, err
 	}
@@ -232,7 +232,7 @@ func TestPublicTemplates(t *testing.T) {
 			t.Errorf("%s: %v; %v", name, err, result.Warnings)
 			continue
 		}
-		if placed++; !slices.ContainsFunc(outcome.Evaluation.Resources(), needsATag) {
+		if placed++; !slices.ContainsFunc(outcome.Request.Evaluation.Resources(), needsATag) {
 			continue
 		}
 		constrained++

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tagplane/tagplane/internal/client/apitypes"
+	"github.com/tagplane/tagplane/internal/engine"
 	"github.com/tagplane/tagplane/internal/server/auth"
 	"github.com/tagplane/tagplane/internal/server/bundle"
 	"github.com/tagplane/tagplane/internal/server/deploy"
@@ -17,7 +18,6 @@ import (
 	"github.com/tagplane/tagplane/internal/server/store"
 	"github.com/tagplane/tagplane/internal/server/store/storetest"
 	"github.com/tagplane/tagplane/inventory"
-	"github.com/tagplane/tagplane/placement"
 )
 
 // Day is the unit of leases.
@@ -178,9 +178,9 @@ func (r *Rig) Used() (total inventory.Use) {
 	r.tb.Helper()
 	w, err := r.Engine.Current(r.tb.Context())
 	r.Must(err)
-	w.View(func(usage *placement.Usage) {
+	w.View(func(s engine.Snapshot) {
 		for _, compute := range w.Inventory().Computes {
-			use := usage.OnCompute(compute.Region, compute.Name)
+			use := s.Usage.OnCompute(compute.Region, compute.Name)
 			total.Machines, total.CPU, total.MemoryMB = total.Machines+use.Machines, total.CPU+use.CPU, total.MemoryMB+use.MemoryMB
 		}
 	})

@@ -1,4 +1,4 @@
-package hook
+package engine
 
 import (
 	"cmp"
@@ -42,7 +42,7 @@ func chooseIntegration(inv *inventory.Inventory, project *inventory.Project) (*i
 		return nil, diag.List{diag.Warningf(project.Pos, format, project.Name, inventory.Integrations).WithCode(placement.NotChecked)}
 	}
 	const format = "no integration meets the extensibility constraints of the project %q: %s"
-	return nil, diag.List{diag.Errorf(project.Pos, format, project.Name, whyNone(integrations, hard))}
+	return nil, diag.List{diag.Errorf(project.Pos, format, project.Name, whyNone(integrations, hard)).WithCode(NoIntegration)}
 }
 
 func whyNone(integrations []inventory.Integration, hard tag.Constraints) string {

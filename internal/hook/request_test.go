@@ -1,4 +1,4 @@
-package engine_test
+package hook_test
 
 import (
 	"context"
@@ -80,10 +80,14 @@ func hundredMachines(tb testing.TB, hooks string) (*engine.Site, engine.Request)
 	return engine.NewSite(inv), engine.Request{Template: machines}
 }
 
-func simulateTagged(tb testing.TB, site *engine.Site, req engine.Request) *engine.Outcome {
+func simulateTagged(tb testing.TB, site *engine.Site, req engine.Request) *engine.Decision {
 	tb.Helper()
-	outcome, err := site.Simulate(tb.Context(), site.Index.NewUsage(), req)
-	if err != nil || len(outcome.Tags) != 100 || outcome.TagProblems != nil {
+	evaluated, err := site.Evaluate(req)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	outcome, err := hook.Simulate(tb.Context(), site.Snapshot(), evaluated)
+	if err != nil || len(outcome.Resources) != 100 || outcome.Answer() != engine.Yes || outcome.Remarks != nil {
 		tb.Fatalf("%v, %+v", err, outcome)
 	}
 	return outcome
@@ -93,7 +97,7 @@ func TestChildrenOfARequest(t *testing.T) {
 	for hooks, want := range map[string]int{"": 0, laterHook: 0, smallHook: 1} {
 		children := countChildren(t)
 		site, req := hundredMachines(t, hooks)
-		last := simulateTagged(t, site, req).Tags[99].Clouds[0].Tags
+		last := simulateTagged(t, site, req).Resources[99].Tags.Clouds[0].Tags
 		if got := children(); got != want || last.Has(tag.Tag{Key: "host", Value: "vm[99]"}) != (want == 1) {
 			t.Errorf("%s: %d children, want %d; tags %v", hooks, got, want, last)
 		}
@@ -107,14 +111,14 @@ func TestHooksLearnNoSecretOfTheProject(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := evaluated.Payload(0).CustomProperties; got["site"] != "london" || got["dbPassword"]+got["sshPrivateKey"] != "" {
+	if got := hook.PayloadOf(evaluated, 0).CustomProperties; got["site"] != "london" || got["dbPassword"]+got["sshPrivateKey"] != "" {
 		t.Errorf("got %v", got)
 	}
 }
 
 type remoteFunc func(hook.Payload) ([]hook.Edit, error)
 
-func (f remoteFunc) Call(_ context.Context, _ hook.Subscription, payload hook.Payload) ([]hook.Edit, error) {
+func (f remoteFunc) Call(_ context.Context, _ engine.Subscription, payload hook.Payload) ([]hook.Edit, error) {
 	return f(payload)
 }
 
@@ -126,23 +130,22 @@ hooks: [{name: ask, topic: compute.provision.pre, integration: cmdb}]`)
 	if err != nil {
 		t.Fatal(err)
 	}
-	hooked, err := evaluated.RunHooks(t.Context(), remoteFunc(func(p hook.Payload) ([]hook.Edit, error) {
+	hooked, err := hook.RunEarly(t.Context(), site, evaluated, remoteFunc(func(p hook.Payload) ([]hook.Edit, error) {
 		return []hook.Edit{{Key: "ci", Value: p.ResourceNames[0]}}, nil
 	}))
 	if err != nil {
 		t.Fatal(err)
 	}
-	outcome, err := evaluated.Place(site.Index.NewUsage())
+	outcome, err := engine.Decide(site.Snapshot(), evaluated, engine.Options{Hooks: hooked, ID: func(id placement.ID) string { return fmt.Sprint("id-", id.Index) }})
 	if err != nil {
 		t.Fatal(err)
 	}
-	outcome.Tag(hooked, func(id placement.ID) string { return fmt.Sprint("id-", id.Index) })
-	got := outcome.Document().Resources[7].CloudTags["azure"]
+	got := outcome.Resources[7].Tags.Clouds[0].Tags
 	if !got.Has(tag.Tag{Key: "ci", Value: "vm[7]"}) || !got.Has(tag.Tag{Key: "tagplane.id", Value: "id-7"}) {
 		t.Errorf("got %v", got)
 	}
 
-	_, err = evaluated.RunHooks(t.Context(), remoteFunc(func(hook.Payload) ([]hook.Edit, error) { return nil, hook.ErrUnavailable }))
+	_, err = hook.RunEarly(t.Context(), site, evaluated, remoteFunc(func(hook.Payload) ([]hook.Edit, error) { return nil, hook.ErrUnavailable }))
 	if !errors.Is(err, hook.ErrUnavailable) {
 		t.Errorf("an integration that is down: got %v", err)
 	}

@@ -1,0 +1,34 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/tagplane/tagplane/placement"
+)
+
+// host puts each volume where the machine that attaches it is, and the others on
+// the first available compute of their zone.
+func (d *Decision) host(site *Site) {
+	for i := range d.Resources {
+		placed := &d.Result.Resources[i]
+		if placed.Type.Kind() != placement.Machine {
+			continue
+		}
+		d.Resources[i].Host = placed.Compute
+		for _, id := range d.Request.Evaluation.Instances[i].Disks {
+			if volume := &d.Resources[d.Request.IndexOf(id)]; volume.Host == nil {
+				volume.Host = placed.Compute
+			}
+		}
+	}
+	for i := range d.Resources {
+		placed := &d.Result.Resources[i]
+		if placed.Type.Kind() != placement.Volume || d.Resources[i].Host != nil {
+			continue
+		}
+		computes, members := site.Inventory.Computes, site.members()[placed.Zone.Name]
+		if at := slices.IndexFunc(members, func(c int) bool { return computes[c].IsAvailable() }); at >= 0 {
+			d.Resources[i].Host = &computes[members[at]]
+		}
+	}
+}
