@@ -64,6 +64,8 @@ type Account struct {
 	Capabilities
 	Availability
 	Connection
+	// NotImported lists the kinds that an import could not read in this account.
+	NotImported []Kind `json:"notImported,omitempty"`
 }
 
 // Connection says how to reach an account. It names variables and files, never

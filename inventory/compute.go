@@ -86,10 +86,12 @@ type Zone struct {
 	Meta
 	Region Region `json:"region"`
 	Capabilities
-	Computes    []string   `json:"computes,omitempty" ref:"computes"`
-	ComputeTags tag.Set    `json:"computeTags,omitempty"`
-	Policy      Policy     `json:"policy,omitempty"`
-	Overcommit  Overcommit `json:"overcommit,omitzero"`
+	Computes    []string `json:"computes,omitempty" ref:"computes"`
+	ComputeTags tag.Set  `json:"computeTags,omitempty"`
+	// Empty makes it hold no compute, whatever else is said of it.
+	Empty      bool       `json:"empty,omitempty"`
+	Policy     Policy     `json:"policy,omitempty"`
+	Overcommit Overcommit `json:"overcommit,omitzero"`
 	Availability
 }
 

@@ -32,6 +32,7 @@ const Version = 1
 type Inventory struct {
 	Org             string           `json:"org,omitempty"`
 	Settings        Settings         `json:"settings,omitzero"`
+	Imports         []Import         `json:"imports,omitempty"`
 	Accounts        []Account        `json:"accounts,omitempty"`
 	Computes        []Compute        `json:"computes,omitempty"`
 	Zones           []Zone           `json:"zones,omitempty"`
@@ -51,9 +52,12 @@ type Inventory struct {
 	Hooks           []Hook           `json:"hooks,omitempty"`
 	Taxonomy        []TagKey         `json:"taxonomy,omitempty"`
 	Machines        []Machine        `json:"machines,omitempty"`
-	// NotImported lists the kinds that an import could not read.
-	NotImported []Kind `json:"notImported,omitempty"`
+	// NotImported lists the kinds that an import could not read in any account; see Lacks.
+	NotImported []Kind   `json:"notImported,omitempty"`
+	Caveats     []Caveat `json:"caveats,omitempty"`
 
+	// AddedTags are empty unless some file is an import.
+	AddedTags []AddedTag `json:"-"`
 	// Warnings are what reading found odd but could use.
 	Warnings diag.List `json:"-"`
 }
@@ -108,8 +112,12 @@ var nouns = map[Kind]string{
 type Meta struct {
 	Name string `json:"name"`
 	// ID is the object's id in its cloud.
-	ID          string `json:"id,omitempty"`
+	ID string `json:"id,omitempty"`
+	// AriaID is its id in Aria.
+	AriaID      string `json:"ariaId,omitempty"`
 	Description string `json:"description,omitempty"`
+	// Planned lets a hand-written object stand beside those that an import listed.
+	Planned bool `json:"planned,omitempty"`
 	// Pos is where the object is first written.
 	Pos diag.Pos `json:"-"`
 }

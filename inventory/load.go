@@ -1,11 +1,9 @@
 package inventory
 
 import (
-	"cmp"
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/tagplane/tagplane/diag"
@@ -67,16 +65,14 @@ func ReadFiles(stdin io.Reader, paths ...string) ([]File, error) {
 
 // Parse merges files, in whatever order, into one inventory. Each is YAML or
 // JSON whatever its name. An object that is in several becomes one: its lists are
-// united, and two values of one field are an error. Errors are as for Load.
+// united, and two values of one field are an error. Aria's import and those of
+// its clouds also merge by id. Errors are as for Load.
 //
 // It touches no file system, so hooks that name a file have no script until
 // LoadScripts.
 func Parse(files ...File) (*Inventory, error) {
 	r := newReader()
-	byName := func(a, b File) int { return cmp.Compare(a.Name, b.Name) }
-	for _, file := range slices.SortedStableFunc(slices.Values(files), byName) {
-		r.readFile(file)
-	}
+	r.readFiles(files)
 	if r.empty && r.problems.Err() == nil {
 		var pos diag.Pos
 		if len(files) > 0 {

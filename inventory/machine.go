@@ -14,6 +14,10 @@ type Machine struct {
 	Deployment string `json:"deployment,omitempty"`
 	Template   string `json:"template,omitempty"`
 	Resource   string `json:"resource,omitempty"`
+	// Type, Flavor and Image are as the template gave them, where that is known.
+	Type   string `json:"type,omitempty"`
+	Flavor string `json:"flavor,omitempty"`
+	Image  string `json:"image,omitempty"`
 
 	Size
 	StorageGB  int64    `json:"storageGB,omitempty"`
@@ -26,12 +30,21 @@ type Machine struct {
 	// the project's. An apart holds among the machines of its deployment.
 	Constraints        tag.Constraints `json:"constraints,omitempty"`
 	StorageConstraints tag.Constraints `json:"storageConstraints,omitempty"`
+	// Interfaces are the networks that its request asked for, one for each.
+	Interfaces []Interface `json:"interfaces,omitempty"`
 	// ConstraintsUnknown says that its request could not be read, so that empty
 	// lists do not mean that it asked for nothing.
 	ConstraintsUnknown bool `json:"constraintsUnknown,omitempty"`
 	// AntiAffinity names the rules of its cluster that keep it off the hosts of
 	// their other machines.
 	AntiAffinity []string `json:"antiAffinity,omitempty"`
+}
+
+// Interface is what a machine's request asked of one of its networks.
+type Interface struct {
+	// NetworkType is the template's networkType.
+	NetworkType string          `json:"networkType"`
+	Constraints tag.Constraints `json:"constraints,omitempty"`
 }
 
 // MachineComputes returns, for each of inv.Machines, the index of its compute in

@@ -11,7 +11,7 @@ import (
 //
 // A zone holds the computes of its region that it names, and those that have
 // all of its ComputeTags. A zone with neither holds the computes of the region
-// that no zone with either holds. Availability plays no part.
+// that no zone with either holds. An Empty one holds none. Availability plays no part.
 func (inv *Inventory) Members() [][]int {
 	type inRegion struct {
 		region Region
@@ -48,6 +48,9 @@ func (inv *Inventory) Members() [][]int {
 	members := make([][]int, len(inv.Zones))
 	held := make([]bool, len(inv.Computes))
 	for z, zone := range inv.Zones {
+		if zone.Empty {
+			continue
+		}
 		var found, rarest []int
 		for _, name := range zone.Computes {
 			found = append(found, candidates[inRegion{zone.Region, tag.Tag{Value: name}}]...)
@@ -76,7 +79,7 @@ func (inv *Inventory) Members() [][]int {
 		}
 	}
 	for z, zone := range inv.Zones {
-		if len(zone.Computes) == 0 && len(zone.ComputeTags) == 0 {
+		if !zone.Empty && len(zone.Computes) == 0 && len(zone.ComputeTags) == 0 {
 			members[z] = slices.Clone(rest[zone.Region])
 		}
 	}

@@ -65,6 +65,18 @@ func children(nodes []*source.Node, key string) []*source.Node {
 }
 
 func unite(have, next reflect.Value) {
+	if !have.Type().Elem().Comparable() {
+		for _, item := range next.Seq2() {
+			known := false
+			for _, other := range have.Seq2() {
+				known = known || reflect.DeepEqual(item.Interface(), other.Interface())
+			}
+			if !known {
+				have.Set(reflect.Append(have, item))
+			}
+		}
+		return
+	}
 	known := reflect.MakeMap(reflect.MapOf(have.Type().Elem(), reflect.TypeFor[bool]()))
 	for _, item := range have.Seq2() {
 		known.SetMapIndex(item, reflect.ValueOf(true))

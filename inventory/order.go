@@ -15,7 +15,17 @@ func (inv *Inventory) sort() {
 	inv.NotImported = sortedSet(inv.NotImported)
 	for i := range inv.Accounts {
 		inv.Accounts[i].Regions = sortedSet(inv.Accounts[i].Regions)
+		inv.Accounts[i].NotImported = sortedSet(inv.Accounts[i].NotImported)
 	}
+	inv.Imports = slices.Clone(inv.Imports)
+	for i := range inv.Imports {
+		inv.Imports[i].Kinds = sortedSet(inv.Imports[i].Kinds)
+		inv.Imports[i].Regions = sortedSet(inv.Imports[i].Regions)
+	}
+	slices.SortStableFunc(inv.Imports, func(a, b Import) int {
+		return cmp.Or(cmp.Compare(a.Source, b.Source), slices.Compare(a.Regions, b.Regions))
+	})
+	inv.Caveats = slices.SortedStableFunc(slices.Values(inv.Caveats), func(a, b Caveat) int { return cmp.Compare(a.Reason, b.Reason) })
 	for i := range inv.Zones {
 		inv.Zones[i].Computes = sortedSet(inv.Zones[i].Computes)
 	}

@@ -1,7 +1,10 @@
 package inventory
 
 import (
+	"bytes"
+	"cmp"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/tagplane/tagplane/diag"
@@ -16,7 +19,10 @@ type reader struct {
 	objects map[identity]*record
 	// heads are the earlier values of org, settings and the like, by key.
 	heads      map[string][]*source.Node
-	file       int // counts files, whose names need not differ
+	file       int       // counts files, whose names need not differ
+	writer     writtenBy // of the file being read
+	gaps       []gaps    // by file
+	join       join
 	empty      bool
 	incomplete bool
 }
@@ -25,6 +31,7 @@ type reader struct {
 type record struct {
 	index   int
 	file    int
+	writer  writtenBy // of the first
 	origins []origin
 }
 
@@ -49,21 +56,78 @@ func newReader() *reader {
 	return &reader{inv: &Inventory{}, objects: map[identity]*record{}, heads: map[string][]*source.Node{}, empty: true}
 }
 
-func (r *reader) readFile(f File) {
-	r.file++
-	file, err := source.Decode(f.Name, f.Data)
+// parsedFile is a file, with its documents if it had to be parsed to see who wrote it.
+type parsedFile struct {
+	source.File
+	writer    writtenBy
+	documents []*source.Node
+	problems  diag.List
+}
+
+// entries returns what the file's documents list under a key.
+func (f *parsedFile) entries(key string) []*source.Node {
+	var found []*source.Node
+	for _, document := range f.documents {
+		found = append(found, document.Get(key).Entries()...)
+	}
+	return found
+}
+
+// readFiles reads imports first, so that it is known what a hand-written file adds.
+func (r *reader) readFiles(files []File) {
+	var parsed []*parsedFile
+	for _, f := range files {
+		if file, err := openFile(f); err == nil {
+			parsed = append(parsed, file)
+		} else {
+			r.problems.Add(diag.From(err)...)
+			r.incomplete = true
+		}
+	}
+	inOrder := func(a, b *parsedFile) int {
+		return cmp.Or(cmp.Compare(a.writer, b.writer), cmp.Compare(a.Name, b.Name))
+	}
+	slices.SortStableFunc(parsed, inOrder)
+	r.join = newJoin(parsed)
+	slices.SortStableFunc(parsed, inOrder)
+	for _, file := range parsed {
+		r.readFile(file)
+	}
+	r.join.finish(r.inv)
+	r.scopeGaps()
+}
+
+func openFile(f File) (*parsedFile, error) {
+	text, err := source.Decode(f.Name, f.Data)
 	if err == nil {
 		err = fileLimit.Check(f.Name, int64(len(f.Data)))
 	}
+	file := &parsedFile{File: text, writer: byHand}
+	if err != nil || !bytes.Contains(text.Text, []byte("imports")) {
+		return file, err
+	}
+	file.documents, file.problems = text.Documents()
+	for _, from := range file.entries("imports") {
+		if from.Get("source").Scalar() == SourceAria {
+			file.writer = byAria
+		}
+		file.writer = min(file.writer, byCloud)
+	}
+	return file, nil
+}
+
+func (r *reader) readFile(file *parsedFile) {
+	r.file++
+	r.writer = file.writer
+	r.gaps = append(r.gaps, gaps{})
 	var stream source.JSONReader
 	switch {
-	case err != nil:
-		r.problems.Add(diag.From(err)...)
-		r.incomplete = true
-	case stream.Open(file):
+	case file.documents != nil:
+		r.readDocuments(file.documents, file.problems)
+	case stream.Open(file.File):
 		r.readJSON(&stream)
 	default:
-		r.readYAML(file)
+		r.readDocuments(file.Documents())
 	}
 }
 
@@ -79,8 +143,7 @@ func (r *reader) readJSON(stream *source.JSONReader) {
 	r.problems.Add(stream.Problems()...)
 }
 
-func (r *reader) readYAML(file source.File) {
-	documents, problems := file.Documents()
+func (r *reader) readDocuments(documents []*source.Node, problems diag.List) {
 	r.problems.Add(problems...)
 	r.incomplete = r.incomplete || problems.Err() != nil
 	for _, document := range documents {
@@ -127,13 +190,16 @@ func (r *reader) readHead(field source.Field) {
 	default:
 		value := reflect.New(target.Type()).Elem()
 		r.decode(field.Value, value, label{key: field.Key})
+		if kinds, ok := value.Interface().([]Kind); ok {
+			r.gaps[r.file-1].kinds = append(r.gaps[r.file-1].kinds, kinds...)
+		}
 		r.merge(target, value, field.Value, r.heads[field.Key], field.Key)
 		r.heads[field.Key] = append(r.heads[field.Key], field.Value)
 	}
 }
 
 func (r *reader) readObject(kind Kind, n *source.Node, from origin) {
-	if n.IsNull() {
+	if n.IsNull() || r.writer == byAriasCloud && ariaDecides(kind) {
 		return
 	}
 	r.empty = false
@@ -154,18 +220,32 @@ func (r *reader) readObject(kind Kind, n *source.Node, from origin) {
 	r.decode(n, object, label{})
 	object.Addr().Interface().(named).meta().Pos = n.Pos
 
+	r.rename(kind, object)
 	id := identify(kind, object)
 	r.own(id)
+	if kind == Accounts && id.name != "" {
+		r.gaps[r.file-1].accounts = append(r.gaps[r.file-1].accounts, id.name)
+	}
 	switch earlier := r.objects[id]; {
 	case id.name == "":
 		r.problems.Errorf(n.Pos, "this %s needs a name", kind.Noun())
 	case earlier == nil:
-		r.objects[id] = &record{index: last, file: r.file, origins: []origin{from}}
+		r.objects[id] = &record{index: last, file: r.file, writer: r.writer, origins: []origin{from}}
+		if len(r.inv.Imports) > 0 && r.writer == byHand && get(object, "planned").Bool() {
+			r.noteAddedTags(id, object, reflect.Value{})
+		}
 		return
 	case earlier.file == r.file:
 		nodes := earlier.nodes()
 		r.problems.Errorf(n.Pos, "the %s %q is already on line %d; keep one, or rename the other", kind.Noun(), id.name, nodes[len(nodes)-1].Pos.Line)
+	case r.writer == byAriasCloud && earlier.writer == byAria:
+		r.overlay(list.Index(earlier.index), object)
+		earlier.file = r.file
+		earlier.origins = slices.Insert(earlier.origins, 0, from) // a conflict quotes the first
 	default:
+		if r.writer == byHand && earlier.writer != byHand {
+			r.noteAddedTags(id, object, list.Index(earlier.index))
+		}
 		r.merge(list.Index(earlier.index), object, n, earlier.nodes(), "")
 		earlier.file, earlier.origins = r.file, append(earlier.origins, from)
 	}

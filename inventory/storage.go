@@ -19,6 +19,8 @@ type StorageProfile struct {
 	StoragePolicy string   `json:"storagePolicy,omitempty"`
 	// SupportsEncryption is nil when it is not known; see MayEncrypt.
 	SupportsEncryption *bool `json:"supportsEncryption,omitempty"`
+	// DiskProperties are Aria's, such as provisioningType. They choose nothing.
+	DiskProperties map[string]string `json:"diskProperties,omitempty"`
 }
 
 // DatastoreNames returns Datastore and Datastores together, sorted. The result

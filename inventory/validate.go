@@ -16,6 +16,7 @@ import (
 func (r *reader) validate() {
 	r.checkRequired()
 	r.checkReferences()
+	r.checkAdditions()
 	r.checkTaxonomy()
 	r.checkSecrets()
 	for _, a := range r.inv.Accounts {

@@ -33,7 +33,7 @@ func (inv *Inventory) YAML() ([]byte, error) {
 	}
 	out := bytes.NewBufferString("version: " + strconv.Itoa(Version) + "\n")
 	for pair := range slices.Chunk(root.Content, 2) {
-		if isKind(pair[0].Value) {
+		if key := pair[0].Value; isKind(key) || key == "imports" || key == "caveats" {
 			out.WriteByte('\n')
 			pair[1].Style = 0
 		}
