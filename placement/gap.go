@@ -7,10 +7,10 @@ import (
 	"github.com/tagplane/tagplane/inventory"
 )
 
-// knows reports whether the inventory is complete in a kind. If it is not,
-// finding nothing proves nothing.
-func (ix *Index) knows(kind inventory.Kind) bool {
-	return !slices.Contains(ix.inventory.NotImported, kind)
+// knows reports whether the inventory is complete in a kind, for an account or
+// for "". If it is not, finding nothing proves nothing.
+func (ix *Index) knows(account string, kind inventory.Kind) bool {
+	return !ix.inventory.Lacks(account, kind)
 }
 
 // sought has the kinds that a trial looked through before failing for a cause.
@@ -25,9 +25,9 @@ var sought = map[Cause][]inventory.Kind{
 	NoStorageProfile:  {inventory.StorageProfiles},
 }
 
-func isSought(kind inventory.Kind) bool {
+func (ix *Index) lacksSought() bool {
 	for _, kinds := range sought {
-		if slices.Contains(kinds, kind) {
+		if slices.ContainsFunc(kinds, ix.inventory.LacksAny) {
 			return true
 		}
 	}
@@ -36,7 +36,7 @@ func isSought(kind inventory.Kind) bool {
 
 // warnOfGaps says so if a zone refused a failed group for want of something that was not imported.
 func (p *placer) warnOfGaps(g *group, warnings *diag.List) {
-	if !slices.ContainsFunc(p.index.inventory.NotImported, isSought) || g.items[0].kind == Kubernetes {
+	if !p.index.lacksSought() || g.items[0].kind == Kubernetes {
 		return
 	}
 	var t trial
@@ -44,7 +44,7 @@ func (p *placer) warnOfGaps(g *group, warnings *diag.List) {
 		for i := range tier {
 			p.try(g, &tier[i], &t, noCeiling)
 			for _, kind := range sought[t.cause] {
-				if !p.index.knows(kind) {
+				if !p.index.knows(tier[i].zone.Region.Account(), kind) {
 					const format = "the inventory lists %s under notImported, which may be why %s cannot be placed"
 					warnings.Add(diag.Warningf(diag.Pos{}, format, kind, g.items[t.item].ID.Name).WithCode(NotChecked))
 				}

@@ -81,7 +81,7 @@ func (p *placer) decide(g *group) decision {
 		if chosen := p.project.chooseKubernetes(it); chosen != nil {
 			return decision{status: Placed, kubernetes: chosen}
 		}
-		if !p.index.knows(inventory.KubernetesZones) {
+		if !p.index.knows("", inventory.KubernetesZones) {
 			return decision{status: Skipped}
 		}
 	default:

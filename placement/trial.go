@@ -131,12 +131,12 @@ func (p *placer) chooseExisting(g *group, r *region, t *trial) bool {
 		case c.securityGroup != nil: // chosen with its networks
 		case it.kind == SecurityGroup && it.Existing:
 			c.securityGroup = cheapest(r.securityGroups, it.asks[OnSecurityGroup])
-			if c.securityGroup == nil && p.index.knows(inventory.SecurityGroups) {
+			if c.securityGroup == nil && p.index.knows(r.account.Name, inventory.SecurityGroups) {
 				return t.fail(NoSecurityGroup, i)
 			}
 		case it.kind == LoadBalancer && len(it.asks[OnLoadBalancer]) > 0:
 			c.loadBalancer = cheapest(r.loadBalancers, it.asks[OnLoadBalancer])
-			if c.loadBalancer == nil && it.asks[OnLoadBalancer].anyHard() && p.index.knows(inventory.LoadBalancers) {
+			if c.loadBalancer == nil && it.asks[OnLoadBalancer].anyHard() && p.index.knows(r.account.Name, inventory.LoadBalancers) {
 				return t.fail(NoLoadBalancer, i)
 			}
 		}

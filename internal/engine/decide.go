@@ -55,6 +55,12 @@ func Decide(s Snapshot, e *Evaluated, options Options) (*Decision, error) {
 		const format = "the lease was not checked: the inventory lists %s under notImported"
 		d.note(Placing, "", diag.Warningf(diag.Pos{}, format, inventory.LeasePolicies).WithCode(UnknownLease))
 	}
+	for _, caveat := range s.Inventory.CaveatsOf(e.Project) {
+		// Only what moves a machine can give a place to a request that has none.
+		if d.Result.Placed || caveat.Effect == inventory.EffectMoves {
+			d.note(Placing, "", diag.Warningf(diag.Pos{}, "not checked: %s", caveat.Reason).WithCode(NotSimulated))
+		}
+	}
 	if !d.Result.Placed {
 		return d, nil
 	}

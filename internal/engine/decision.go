@@ -92,6 +92,8 @@ const (
 	SkippedHook diag.Code = "skipped-hook"
 	// UnknownLease is for a site whose lease policies were not imported.
 	UnknownLease diag.Code = "unknown-lease"
+	// NotSimulated is for one of the inventory's caveats.
+	NotSimulated diag.Code = "not-simulated"
 )
 
 // Answer is yes, no or not checked.
@@ -148,7 +150,7 @@ func (d *Decision) note(stage Stage, resource string, problems ...diag.Problem) 
 		switch remark := (Remark{problem, stage, resource}); {
 		case problem.Severity == diag.Error:
 			d.Refusals = appendNew(d.Refusals, Refusal(remark))
-		case slices.Contains([]diag.Code{placement.NotChecked, HooksNotRun, SkippedHook, UnknownLease}, problem.Code):
+		case slices.Contains([]diag.Code{placement.NotChecked, HooksNotRun, SkippedHook, UnknownLease, NotSimulated}, problem.Code):
 			d.Unchecked = appendNew(d.Unchecked, Unchecked(remark))
 		default:
 			d.Remarks = appendNew(d.Remarks, remark)

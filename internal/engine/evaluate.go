@@ -69,7 +69,7 @@ func (s *Site) Complete(options template.Options, project *inventory.Project) te
 	}
 	if project != nil {
 		options.Env.Project = project.Name
-		options.Env.ProjectID = project.ID
+		options.Env.ProjectID = cmp.Or(project.ID, project.AriaID)
 		options.ProjectProperties = project.Properties
 	}
 	return options

@@ -181,7 +181,7 @@ func (c *comparison) kindOf(before, after report.Place) Kind {
 }
 
 func (c *comparison) lacks(kind inventory.Kind) bool {
-	return slices.Contains(c.before.inv.NotImported, kind) || slices.Contains(c.after.inv.NotImported, kind)
+	return c.before.inv.LacksAny(kind) || c.after.inv.LacksAny(kind)
 }
 
 // report adds a change for each cause that a fate has.
