@@ -11,18 +11,18 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tagplane/tagplane/internal/kube"
 	"github.com/tagplane/tagplane/internal/node/catalog"
 	"github.com/tagplane/tagplane/internal/node/health"
 	"github.com/tagplane/tagplane/internal/node/host/hosttest"
-	"github.com/tagplane/tagplane/internal/node/kubeapi"
-	"github.com/tagplane/tagplane/internal/testkit/kube"
+	"github.com/tagplane/tagplane/internal/testkit/kubetest"
 	"github.com/tagplane/tagplane/internal/testkit/process"
 )
 
 func (w *world) testConditions(t *testing.T) {
 	m := w.addMachine(t, "sick", nil, hosttest.CPU("vmx"), hosttest.Files{"/etc/passwd": "root\n"})
 	m.baseline(t)
-	step := func(domain catalog.Domain, status health.Status, condition string, args ...string) kubeapi.Condition {
+	step := func(domain catalog.Domain, status health.Status, condition string, args ...string) kube.Condition {
 		t.Helper()
 		m.cycle(t, args...)
 		node := w.node(t, m.name)
@@ -87,7 +87,7 @@ func (w *world) testOutage(t *testing.T) {
 	m := w.addMachine(t, "steady", nil, hosttest.CPU("vmx"), gpu())
 	address := fmt.Sprint("127.0.0.1:", process.FreePort(t))
 	process.Start(t, m.command("run", "--kubeconfig", m.kubeconfig, "--interval", "300ms", "--metrics-listen", address))
-	awaitNode := func(what string, holds func(kubeapi.Node) bool) {
+	awaitNode := func(what string, holds func(kube.Node) bool) {
 		process.Await(t, what, func() error {
 			if node := w.node(t, m.name); !holds(node) {
 				return fmt.Errorf("the Node is %+v", node)
@@ -105,13 +105,13 @@ func (w *world) testOutage(t *testing.T) {
 			return nil
 		})
 	}
-	isComplete := func(n kubeapi.Node) bool { return n.Labels[keys.GPU.Name] == "true" && len(n.Status.Conditions) == 6 }
+	isComplete := func(n kube.Node) bool { return n.Labels[keys.GPU.Name] == "true" && len(n.Status.Conditions) == 6 }
 	awaitNode("the first cycle", isComplete)
 	wantText(t, scrape(address), `tagplane_agent_health_status{domain="disks",status="ok"} 1`)
 
-	w.Must(t, http.MethodDelete, kubeapi.NodePath(m.name), "")
+	w.Must(t, http.MethodDelete, kube.NodePath(m.name), "")
 	awaitFailure()
-	if _, err := w.Do(kube.AdminToken, http.MethodGet, kubeapi.NodePath(m.name), ""); err == nil {
+	if _, err := w.Do(kubetest.AdminToken, http.MethodGet, kube.NodePath(m.name), ""); err == nil {
 		t.Fatal("the agent brought a deleted Node back")
 	}
 	w.AddNode(t, m.name, nil)
@@ -121,7 +121,7 @@ func (w *world) testOutage(t *testing.T) {
 	m.Prints("smartctl", failingDisk)
 	awaitFailure()
 	w.StartAPIServer(t)
-	awaitNode("news from the outage", func(n kubeapi.Node) bool { return isComplete(n) && n.Condition("DiskFailing").Status == "True" })
+	awaitNode("news from the outage", func(n kube.Node) bool { return isComplete(n) && n.Condition("DiskFailing").Status == "True" })
 }
 
 // scrape returns an agent's metrics, or "".

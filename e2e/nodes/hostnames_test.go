@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tagplane/tagplane/internal/node/kubeapi"
+	"github.com/tagplane/tagplane/internal/kube"
 )
 
 func (w *world) testKeepHostnames(t *testing.T) {
@@ -24,7 +24,7 @@ func (w *world) testKeepHostnames(t *testing.T) {
 			fmt.Sprintf(`{"apiVersion":%q,"kind":%q,"metadata":{"name":%q%s},"spec":{%s}}`, version, kind, name, metadata, spec))
 		t.Cleanup(func() { w.Must(t, http.MethodDelete, path, "") })
 		path += "/" + name
-		uid := decode[kubeapi.Node](t, answer).UID
+		uid := decode[kube.Node](t, answer).UID
 		return path, fmt.Sprintf(`,"ownerReferences":[{"apiVersion":%q,"kind":%q,"name":%q,"uid":%q}]`, version, kind, name, uid)
 	}
 	family := func(name, metadata string) []string {
@@ -38,7 +38,7 @@ func (w *world) testKeepHostnames(t *testing.T) {
 	wantMarked := func(want string, paths ...string) {
 		t.Helper()
 		for _, path := range paths {
-			if got := decode[kubeapi.Node](t, w.Must(t, http.MethodGet, path, "")).Annotations[keys.ConstantHostname.Name]; got != want {
+			if got := decode[kube.Node](t, w.Must(t, http.MethodGet, path, "")).Annotations[keys.ConstantHostname.Name]; got != want {
 				t.Errorf("the marker of %s is %q, want %q", path, got, want)
 			}
 		}
@@ -54,7 +54,7 @@ func (w *world) testKeepHostnames(t *testing.T) {
 	output := w.tagplane(t, 0, "keep-hostnames", "metal")
 	wantText(t, output, "maxSurge is 1 by default", "A ClusterClass manages")
 	wantMarked("true", ours...)
-	wantMarked("", append(theirs, kubeapi.NodePath("metal-host"))...)
+	wantMarked("", append(theirs, kube.NodePath("metal-host"))...)
 	wantText(t, string(w.Must(t, http.MethodGet, ours[0], "")), `"annotations":{"`+keys.ConstantHostname.Name+`":"true","keep":"me"}`)
 	wantText(t, w.tagplane(t, 0, "audit"), "MachineDeployment default/metal [hostnames-not-kept]", "10 objects: 0 errors, 1 warning")
 

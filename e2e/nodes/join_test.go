@@ -15,7 +15,7 @@ import (
 
 	"github.com/tagplane/tagplane/internal/node/host/hosttest"
 	"github.com/tagplane/tagplane/internal/node/join"
-	"github.com/tagplane/tagplane/internal/testkit/kube"
+	"github.com/tagplane/tagplane/internal/testkit/kubetest"
 	"github.com/tagplane/tagplane/internal/testkit/process"
 )
 
@@ -41,7 +41,7 @@ func (w *world) addPlane(t *testing.T, local proxy, token string) plane {
 	_, port, _ := strings.Cut(local.Listener.Addr().String(), ":")
 	p.Write(hosttest.Files{
 		kubeletConf:                  p.original,
-		"/etc/kubernetes/admin.conf": local.kubeconfig(local.URL, kube.AdminToken),
+		"/etc/kubernetes/admin.conf": local.kubeconfig(local.URL, kubetest.AdminToken),
 		"/etc/kubernetes/manifests/kube-apiserver.yaml": "spec: {containers: [{command: [kube-apiserver, " +
 			"--advertise-address=127.0.0.1, --secure-port=" + port + "]}]}",
 	})
@@ -151,7 +151,7 @@ func (w *world) testJoinRollsBack(t *testing.T) {
 	local := w.proxy(t, func(r *http.Request, forward func()) {
 		if strings.HasPrefix(r.URL.Path, leases) && renewals.Load() > 0 {
 			renew := fmt.Sprintf(`{"spec":{"renewTime":"2030-01-01T00:00:00.%06dZ"}}`, renewals.Add(1))
-			_, _ = w.Do(kube.AdminToken, http.MethodPatch, r.URL.Path, renew)
+			_, _ = w.Do(kubetest.AdminToken, http.MethodPatch, r.URL.Path, renew)
 		}
 		forward()
 	})

@@ -18,9 +18,9 @@ import (
 
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/cli/nodescmd"
+	"github.com/tagplane/tagplane/internal/kube"
 	"github.com/tagplane/tagplane/internal/node/catalog"
-	"github.com/tagplane/tagplane/internal/node/kubeapi"
-	"github.com/tagplane/tagplane/internal/testkit/kube"
+	"github.com/tagplane/tagplane/internal/testkit/kubetest"
 	"github.com/tagplane/tagplane/internal/testkit/process"
 )
 
@@ -33,7 +33,7 @@ const (
 var keys = catalog.Default()
 
 type world struct {
-	*kube.Cluster
+	*kubetest.Cluster
 	agent string
 }
 
@@ -57,9 +57,9 @@ func TestNodes(t *testing.T) {
 
 func newWorld(tb testing.TB, scheduler bool) *world {
 	w := &world{agent: buildAgent(tb)}
-	w.Cluster = kube.Start(tb, kube.Options{
+	w.Cluster = kubetest.Start(tb, kubetest.Options{
 		Scheduler: scheduler,
-		Users:     []kube.User{{Name: "system:node:" + kubeletNode, Token: kubeletToken, Groups: []string{"system:nodes"}}},
+		Users:     []kubetest.User{{Name: "system:node:" + kubeletNode, Token: kubeletToken, Groups: []string{"system:nodes"}}},
 	})
 	w.Kubectl(tb, "", "apply", "--validate=strict", "-f", manifests, "-f", "testdata/crds.yaml")
 	w.AddNode(tb, "canary", nil)
@@ -92,15 +92,15 @@ func (w *world) agentToken(tb testing.TB, node string) string {
 	spec := daemonSet.Spec.Template.Spec
 	spec["nodeName"] = node
 	body, _ := json.Marshal(map[string]any{"metadata": map[string]string{"generateName": "agent-"}, "spec": spec})
-	pod := decode[kubeapi.Node](tb, w.Must(tb, http.MethodPost, "/api/v1/namespaces/kube-system/pods", string(body)))
+	pod := decode[kube.Node](tb, w.Must(tb, http.MethodPost, "/api/v1/namespaces/kube-system/pods", string(body)))
 	request := fmt.Sprintf(`{"spec":{"boundObjectRef":{"apiVersion":"v1","kind":"Pod","name":%q}}}`, pod.Name)
 	answer := w.Must(tb, http.MethodPost, "/api/v1/namespaces/kube-system/serviceaccounts/tagplane-agent/token", request)
 	return decode[struct{ Status struct{ Token string } }](tb, answer).Status.Token
 }
 
-func (w *world) node(tb testing.TB, name string) kubeapi.Node {
+func (w *world) node(tb testing.TB, name string) kube.Node {
 	tb.Helper()
-	return decode[kubeapi.Node](tb, w.Must(tb, http.MethodGet, kubeapi.NodePath(name), ""))
+	return decode[kube.Node](tb, w.Must(tb, http.MethodGet, kube.NodePath(name), ""))
 }
 
 // tagplane runs a command of tagplane nodes as the administrator.

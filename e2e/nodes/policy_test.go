@@ -9,10 +9,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tagplane/tagplane/internal/kube"
 	"github.com/tagplane/tagplane/internal/node/catalog"
 	"github.com/tagplane/tagplane/internal/node/host/hosttest"
-	"github.com/tagplane/tagplane/internal/node/kubeapi"
-	"github.com/tagplane/tagplane/internal/testkit/kube"
+	"github.com/tagplane/tagplane/internal/testkit/kubetest"
 )
 
 func (w *world) testPolicy(t *testing.T) {
@@ -29,7 +29,7 @@ func (w *world) testPolicy(t *testing.T) {
 	label := func(key, value string) string { return fmt.Sprintf(`{"metadata":{"labels":{%q:%s}}}`, key, value) }
 
 	for _, part := range []string{"", "/status"} {
-		refused(token, http.MethodPatch, kubeapi.NodePath("other")+part, label(keys.GPU.Name, `"true"`), "only the Node that it runs on")
+		refused(token, http.MethodPatch, kube.NodePath("other")+part, label(keys.GPU.Name, `"true"`), "only the Node that it runs on")
 		for body, why := range map[string]string{
 			label("new", `"x"`):                                          "only its own labels",
 			label("team", `"x"`):                                         "only its own labels",
@@ -42,7 +42,7 @@ func (w *world) testPolicy(t *testing.T) {
 			`{"metadata":{"annotations":{"autopilot.syself.com/x":""}}}`: "only its own annotations",
 			`{"metadata":{"finalizers":["example.com/x"]}}`:              "spec, owners or finalizers",
 		} {
-			refused(token, http.MethodPatch, kubeapi.NodePath("own")+part, body, why)
+			refused(token, http.MethodPatch, kube.NodePath("own")+part, body, why)
 		}
 	}
 	for body, why := range map[string]string{
@@ -51,22 +51,22 @@ func (w *world) testPolicy(t *testing.T) {
 		`{"status":{"allocatable":{"cpu":"64"}}}`:                            "nothing in a Node's status",
 		`{"status":{"addresses":[{"type":"Hostname","address":"x"}]}}`:       "nothing in a Node's status",
 	} {
-		refused(token, http.MethodPatch, kubeapi.NodePath("own")+"/status", body, why)
+		refused(token, http.MethodPatch, kube.NodePath("own")+"/status", body, why)
 	}
-	refused(token, http.MethodPatch, kubeapi.NodePath("own"), `{"spec":{"unschedulable":true}}`, "spec, owners or finalizers")
-	refused(token, http.MethodDelete, kubeapi.NodePath("own"), "", "cannot delete")
+	refused(token, http.MethodPatch, kube.NodePath("own"), `{"spec":{"unschedulable":true}}`, "spec, owners or finalizers")
+	refused(token, http.MethodDelete, kube.NodePath("own"), "", "cannot delete")
 	refused(token, http.MethodGet, "/api/v1/secrets", "", "cannot list")
 	refused(token, http.MethodPost, "/api/v1/namespaces/default/events",
 		`{"metadata":{"name":"e"},"involvedObject":{"kind":"Node","name":"other"}}`, "Events only for the Node")
 	unbound := strings.TrimSpace(w.Kubectl(t, "", "create", "token", "tagplane-agent", "-n", "kube-system"))
-	refused(unbound, http.MethodPatch, kubeapi.NodePath("own"), label(keys.GPU.Name, `"true"`), "only the Node that it runs on")
+	refused(unbound, http.MethodPatch, kube.NodePath("own"), label(keys.GPU.Name, `"true"`), "only the Node that it runs on")
 	if after := w.node(t, "own"); after.ResourceVersion != before.ResourceVersion {
 		t.Errorf("the Node changed to %+v", after)
 	}
 
 	// The policy must keep up with the catalogue.
 	for _, key := range keys.AgentKeys(catalog.Label) {
-		if _, err := w.Do(token, http.MethodPatch, kubeapi.NodePath("own"), label(key.Name, `"x"`)); err != nil && key.Name != keys.Zone.Name {
+		if _, err := w.Do(token, http.MethodPatch, kube.NodePath("own"), label(key.Name, `"x"`)); err != nil && key.Name != keys.Zone.Name {
 			t.Error(err)
 		}
 	}
@@ -81,13 +81,13 @@ func (w *world) testOwnership(t *testing.T) {
 		many[fmt.Sprint("feature.example.com/f", i)] = "true"
 	}
 	m := w.addMachine(t, "claimed", many, hosttest.CPU("vmx"))
-	path, token := kubeapi.NodePath(m.name), w.agentToken(t, m.name)
+	path, token := kube.NodePath(m.name), w.agentToken(t, m.name)
 	apply := func(token, path, manager string, labels map[string]string) error {
-		client, err := kubeapi.Connect(w.KubeconfigFor(t, token), "")
+		client, err := kube.Connect(w.KubeconfigFor(t, token), "")
 		if err == nil {
 			intent := w.node(t, m.name).Intent()
 			intent.Labels = labels
-			_, err = kubeapi.Apply(t.Context(), client, path, manager, intent)
+			_, err = kube.Apply(t.Context(), client, path, manager, intent)
 		}
 		return err
 	}
@@ -102,7 +102,7 @@ func (w *world) testOwnership(t *testing.T) {
 		}
 	}
 	zone := map[string]string{keys.Zone.Name: "fsn1-dc14"}
-	if err := apply(kube.AdminToken, path, cloud, zone); err != nil {
+	if err := apply(kubetest.AdminToken, path, cloud, zone); err != nil {
 		t.Fatal(err)
 	}
 	managers, err := json.Marshal(w.node(t, m.name).ManagedFields)

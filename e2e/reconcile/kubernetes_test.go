@@ -22,7 +22,7 @@ import (
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/provider/kubernetes"
 	"github.com/tagplane/tagplane/internal/provider/providertest"
-	"github.com/tagplane/tagplane/internal/testkit/kube"
+	"github.com/tagplane/tagplane/internal/testkit/kubetest"
 	"github.com/tagplane/tagplane/internal/testkit/process"
 	"github.com/tagplane/tagplane/inventory"
 )
@@ -57,7 +57,7 @@ func tagplane(t *testing.T, want int, stdin string, args ...string) string {
 }
 
 // grantDocumentedRole gives the user "tagplane" the role that the manual prints.
-func grantDocumentedRole(t *testing.T, cluster *kube.Cluster) {
+func grantDocumentedRole(t *testing.T, cluster *kubetest.Cluster) {
 	page, err := os.ReadFile("../../docs/clouds/kubernetes.md")
 	must(t, err)
 	_, role, _ := strings.Cut(string(page), "```yaml\napiVersion:")
@@ -71,7 +71,7 @@ func grantDocumentedRole(t *testing.T, cluster *kube.Cluster) {
 }
 
 func TestKubernetes(t *testing.T) {
-	cluster := kube.Start(t, kube.Options{Users: []kube.User{{Name: "tagplane", Token: token}}})
+	cluster := kubetest.Start(t, kubetest.Options{Users: []kubetest.User{{Name: "tagplane", Token: token}}})
 	grantDocumentedRole(t, cluster)
 	kubeconfig := cluster.KubeconfigFor(t, token)
 	t.Run("import and place", func(t *testing.T) { importAndPlace(t, cluster, kubeconfig) })
@@ -80,7 +80,7 @@ func TestKubernetes(t *testing.T) {
 	})
 }
 
-func importAndPlace(t *testing.T, cluster *kube.Cluster, kubeconfig string) {
+func importAndPlace(t *testing.T, cluster *kubetest.Cluster, kubeconfig string) {
 	const gpu, region = "autopilot.syself.com/gpu", "topology.kubernetes.io/region"
 	cluster.AddNode(t, "a-plain", map[string]string{region: "fsn1"})
 	cluster.AddNode(t, "b-cordoned", map[string]string{region: "fsn1", gpu: "true"})

@@ -13,7 +13,7 @@ import (
 
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/provider/providertest"
-	"github.com/tagplane/tagplane/internal/testkit/kube"
+	"github.com/tagplane/tagplane/internal/testkit/kubetest"
 	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/tag"
 )
@@ -24,7 +24,7 @@ const pageSize = 2
 // on the way to it.
 type proxy struct {
 	t       *testing.T
-	cluster *kube.Cluster
+	cluster *kubetest.Cluster
 
 	mu                         sync.Mutex
 	requests, writes, throttle int
@@ -32,7 +32,7 @@ type proxy struct {
 	beforeWrite                func()
 }
 
-func behindProxy(t *testing.T, cluster *kube.Cluster) providertest.Subject {
+func behindProxy(t *testing.T, cluster *kubetest.Cluster) providertest.Subject {
 	p := &proxy{t: t, cluster: cluster}
 	target, err := url.Parse(cluster.URL)
 	must(t, err)

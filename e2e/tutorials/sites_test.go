@@ -13,7 +13,7 @@ import (
 	"github.com/tagplane/tagplane/internal/provider/aria/ariatest"
 	"github.com/tagplane/tagplane/internal/provider/azure/azuretest"
 	"github.com/tagplane/tagplane/internal/provider/vsphere/vspheretest"
-	"github.com/tagplane/tagplane/internal/testkit/kube"
+	"github.com/tagplane/tagplane/internal/testkit/kubetest"
 	"github.com/tagplane/tagplane/internal/testkit/process"
 	"github.com/tagplane/tagplane/tag"
 )
@@ -63,7 +63,7 @@ func gardenerSite(t *testing.T, _ string) setting {
 }
 
 func nodesSite(t *testing.T, dir string) setting {
-	cluster := kube.Start(t, kube.Options{Scheduler: true})
+	cluster := kubetest.Start(t, kubetest.Options{Scheduler: true})
 	cluster.AddNode(t, "metal-1", nil)
 	must(0, os.CopyFS(filepath.Join(dir, "deploy"), os.DirFS(checkout+"/deploy")))
 	machine := hosttest.New(t, hosttest.CPU("vmx"), hosttest.PCI("0000:01:00.0", "10de", "27b0", "030000"), hosttest.Files{

@@ -14,11 +14,11 @@ import (
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/cli/nodeui"
+	"github.com/tagplane/tagplane/internal/kube"
 	"github.com/tagplane/tagplane/internal/node/catalog"
 	"github.com/tagplane/tagplane/internal/node/config"
 	"github.com/tagplane/tagplane/internal/node/hardware"
 	"github.com/tagplane/tagplane/internal/node/host"
-	"github.com/tagplane/tagplane/internal/node/kubeapi"
 	"github.com/tagplane/tagplane/internal/source"
 )
 
@@ -115,5 +115,5 @@ func (f *nodeFlags) name(s *shared, h *host.Host) (string, error) {
 	if name == "" {
 		return "", errors.New("the name of the Node is needed: give --node, or set NODE_NAME")
 	}
-	return name, kubeapi.CheckName(name)
+	return name, kube.CheckName(name)
 }

@@ -14,10 +14,10 @@ import (
 	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/cli/nodeui"
+	"github.com/tagplane/tagplane/internal/kube"
 	"github.com/tagplane/tagplane/internal/node/audit"
 	"github.com/tagplane/tagplane/internal/node/capi"
 	"github.com/tagplane/tagplane/internal/node/catalog"
-	"github.com/tagplane/tagplane/internal/node/kubeapi"
 	"github.com/tagplane/tagplane/internal/node/manifest"
 )
 
@@ -66,7 +66,7 @@ func auditedObjects(ctx context.Context, c *console.Console, from *origin) ([]ma
 	if err != nil {
 		return nil, err
 	}
-	objects, err := manifest.List(ctx, client, catalog.Node, kubeapi.NodesPath)
+	objects, err := manifest.List(ctx, client, catalog.Node, kube.NodesPath)
 	if err != nil {
 		return nil, console.Unavailable(err)
 	}

@@ -13,10 +13,10 @@ import (
 	"github.com/tagplane/tagplane/internal/base/suggest"
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/cli/nodeui"
+	"github.com/tagplane/tagplane/internal/kube"
 	"github.com/tagplane/tagplane/internal/node/catalog"
 	"github.com/tagplane/tagplane/internal/node/fleet"
 	"github.com/tagplane/tagplane/internal/node/health"
-	"github.com/tagplane/tagplane/internal/node/kubeapi"
 	"github.com/tagplane/tagplane/internal/node/manifest"
 	"github.com/tagplane/tagplane/internal/node/nodeinfo"
 )
@@ -84,7 +84,7 @@ func readNodes(ctx context.Context, c *console.Console, from *origin, keys *cata
 	if err == nil && !slices.ContainsFunc(objects, func(o manifest.Object) bool { return o.Kind == catalog.Node }) {
 		err = fmt.Errorf("the manifests hold no Node; their first object is a %q", objects[0].Kind)
 	}
-	var nodes []kubeapi.Node
+	var nodes []kube.Node
 	for _, object := range objects {
 		if object.Kind == catalog.Node && selector.Matches(labels.Set(object.Labels)) {
 			nodes = append(nodes, object.AsNode())

@@ -14,9 +14,9 @@ import (
 	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/cli/nodeui"
+	"github.com/tagplane/tagplane/internal/kube"
 	"github.com/tagplane/tagplane/internal/node/capi"
 	"github.com/tagplane/tagplane/internal/node/catalog"
-	"github.com/tagplane/tagplane/internal/node/kubeapi"
 )
 
 type keeper struct {
@@ -96,7 +96,7 @@ func (k keeper) read(ctx context.Context) (objects *capi.Objects, namespace stri
 		return nil, "", err
 	}
 	namespace = cmp.Or(k.namespace, client.Namespace)
-	if err := kubeapi.CheckName(namespace); err != nil {
+	if err := kube.CheckName(namespace); err != nil {
 		return nil, "", fmt.Errorf("--namespace: %w", err)
 	}
 	if objects, err = capi.Read(ctx, client, namespace); err != nil {

@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tagplane/tagplane/internal/cli/console"
+	"github.com/tagplane/tagplane/internal/kube"
 	"github.com/tagplane/tagplane/internal/node/catalog"
 	"github.com/tagplane/tagplane/internal/node/health"
-	"github.com/tagplane/tagplane/internal/node/kubeapi"
 )
 
 // Domain is --domain.
@@ -44,7 +44,7 @@ func ClusterFlags(cmd *cobra.Command) *Cluster {
 }
 
 // Connect returns a client for the cluster.
-func (c *Cluster) Connect() (*kubeapi.Client, error) { return kubeapi.Connect(c.Kubeconfig, c.Context) }
+func (c *Cluster) Connect() (*kube.Client, error) { return kube.Connect(c.Kubeconfig, c.Context) }
 
 // Status returns a status in its colour.
 func Status(style console.Styles, status health.Status) string {

@@ -12,11 +12,11 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/tagplane/tagplane/internal/kube"
 	"github.com/tagplane/tagplane/internal/node/catalog"
 	"github.com/tagplane/tagplane/internal/node/hardware"
 	"github.com/tagplane/tagplane/internal/node/health"
 	"github.com/tagplane/tagplane/internal/node/host"
-	"github.com/tagplane/tagplane/internal/node/kubeapi"
 	"github.com/tagplane/tagplane/internal/node/publish"
 )
 
@@ -25,7 +25,7 @@ var errUnread = errors.New("reading the Node")
 // Options say what an agent works on.
 type Options struct {
 	Node   string
-	Client *kubeapi.Client
+	Client *kube.Client
 	Keys   *catalog.Catalog
 	Host   *host.Host
 	// Role is found out in each cycle if it is empty.
@@ -107,7 +107,7 @@ func (a *Agent) publishBefore(ctx context.Context, report health.Report, deadlin
 // publish reads the Node afresh, since it may have been deleted and made again.
 func (a *Agent) publish(ctx context.Context, report health.Report) error {
 	o := a.options
-	node, err := kubeapi.Get[kubeapi.Node](ctx, o.Client, kubeapi.NodePath(o.Node))
+	node, err := kube.Get[kube.Node](ctx, o.Client, kube.NodePath(o.Node))
 	if err != nil {
 		err = fmt.Errorf("%w: %w", errUnread, err)
 		a.metrics.published(0, err)
@@ -131,7 +131,7 @@ func (a *Agent) recall(report health.Report) health.Report {
 }
 
 // role also looks at the host, so that a control plane is not called a worker until it has joined.
-func (a *Agent) role(node kubeapi.Node) catalog.Role {
+func (a *Agent) role(node kube.Node) catalog.Role {
 	switch {
 	case a.options.Role != "":
 		return a.options.Role

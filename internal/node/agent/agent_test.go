@@ -15,11 +15,11 @@ import (
 
 	"k8s.io/client-go/rest"
 
+	"github.com/tagplane/tagplane/internal/kube"
 	"github.com/tagplane/tagplane/internal/node/catalog"
 	"github.com/tagplane/tagplane/internal/node/health"
 	"github.com/tagplane/tagplane/internal/node/health/disks"
 	"github.com/tagplane/tagplane/internal/node/host/hosttest"
-	"github.com/tagplane/tagplane/internal/node/kubeapi"
 )
 
 // apiServer answers in memory, so that the tests can run on a simulated clock.
@@ -58,7 +58,7 @@ func (d slowCheck) Check(ctx context.Context, _ time.Time) health.Document {
 }
 
 func runFor(t *testing.T, d time.Duration, server *apiServer, check health.Check) *Agent {
-	client, err := kubeapi.New(&rest.Config{Host: "http://127.0.0.1", Transport: server})
+	client, err := kube.New(&rest.Config{Host: "http://127.0.0.1", Transport: server})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -5,9 +5,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/duration"
 
+	"github.com/tagplane/tagplane/internal/kube"
 	"github.com/tagplane/tagplane/internal/node/catalog"
 	"github.com/tagplane/tagplane/internal/node/health"
-	"github.com/tagplane/tagplane/internal/node/kubeapi"
 )
 
 func (a *auditor) checkHardware() {
@@ -61,7 +61,7 @@ func (a *auditor) checkJoin() {
 
 // pendingSince falls back on the Node's age, since kubectl hides managed fields by default.
 func (a *auditor) pendingSince() time.Time {
-	for _, owner := range kubeapi.LabelOwners(a.object.ObjectMeta)[a.Keys.KubeletLocalPending.Name] {
+	for _, owner := range kube.LabelOwners(a.object.ObjectMeta)[a.Keys.KubeletLocalPending.Name] {
 		if !owner.Since.IsZero() {
 			return owner.Since
 		}

@@ -11,8 +11,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/tagplane/tagplane/internal/kube"
 	"github.com/tagplane/tagplane/internal/node/catalog"
-	"github.com/tagplane/tagplane/internal/node/kubeapi"
 	"github.com/tagplane/tagplane/internal/node/manifest"
 )
 
@@ -28,12 +28,12 @@ type Objects struct {
 	ByKind map[catalog.Kind][]manifest.Object
 	// versions holds, for each kind that the cluster serves, "GROUP/VERSION".
 	versions map[catalog.Kind]string
-	client   *kubeapi.Client
+	client   *kube.Client
 }
 
 // Read lists the objects of one namespace, or with "" of all. A kind that the
 // cluster does not serve has none.
-func Read(ctx context.Context, client *kubeapi.Client, namespace string) (*Objects, error) {
+func Read(ctx context.Context, client *kube.Client, namespace string) (*Objects, error) {
 	o := &Objects{ByKind: map[catalog.Kind][]manifest.Object{}, versions: map[catalog.Kind]string{}, client: client}
 	for _, kind := range Kinds() {
 		if err := o.list(ctx, kind, namespace); err != nil {
@@ -46,7 +46,7 @@ func Read(ctx context.Context, client *kubeapi.Client, namespace string) (*Objec
 // list tries each version of the kind's group, the preferred one first: every
 // provider adds its own versions to the infrastructure group.
 func (o *Objects) list(ctx context.Context, kind catalog.Kind, namespace string) error {
-	group, err := kubeapi.Get[metav1.APIGroup](ctx, o.client, "/apis/"+kind.Group())
+	group, err := kube.Get[metav1.APIGroup](ctx, o.client, "/apis/"+kind.Group())
 	if err != nil && !apierrors.IsNotFound(err) {
 		return fmt.Errorf("looking for %s: %w", kind.Group(), err)
 	}
@@ -73,12 +73,12 @@ func (o *Objects) Serves(kind catalog.Kind) bool { return o.versions[kind] != ""
 // Mark writes the marker to a target, and touches nothing else of it.
 func (o *Objects) Mark(ctx context.Context, target Target, marker catalog.Key) error {
 	annotations := map[string]*string{marker.Name: new(catalog.True)}
-	patch := kubeapi.Patch{Metadata: kubeapi.MetadataPatch{UID: target.uid, Annotations: annotations}}
+	patch := kube.Patch{Metadata: kube.MetadataPatch{UID: target.uid, Annotations: annotations}}
 	if target.Kind == catalog.MachineDeployment {
-		patch.Spec = &kubeapi.SpecPatch{Template: kubeapi.Patch{Metadata: kubeapi.MetadataPatch{Annotations: annotations}}}
+		patch.Spec = &kube.SpecPatch{Template: kube.Patch{Metadata: kube.MetadataPatch{Annotations: annotations}}}
 	}
 	at := collection(o.versions[target.Kind], target.Namespace, target.Kind) + "/" + target.Name
-	if _, err := kubeapi.Merge[struct{}](ctx, o.client, at, fieldManager, patch); err != nil {
+	if _, err := kube.Merge[struct{}](ctx, o.client, at, fieldManager, patch); err != nil {
 		return fmt.Errorf("marking the %s %s: %w", target.Kind, target.Name, err)
 	}
 	return nil

@@ -10,15 +10,15 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/tagplane/tagplane/internal/kube"
 	"github.com/tagplane/tagplane/internal/node/catalog"
 	"github.com/tagplane/tagplane/internal/node/health"
-	"github.com/tagplane/tagplane/internal/node/kubeapi"
 	"github.com/tagplane/tagplane/internal/node/nodeinfo"
 )
 
 // Read returns the Nodes that match a label selector, which may be empty, by name.
-func Read(ctx context.Context, client *kubeapi.Client, keys *catalog.Catalog, selector string, now time.Time) ([]nodeinfo.Node, error) {
-	objects, err := kubeapi.List[kubeapi.Node](ctx, client, kubeapi.NodesPath, selector)
+func Read(ctx context.Context, client *kube.Client, keys *catalog.Catalog, selector string, now time.Time) ([]nodeinfo.Node, error) {
+	objects, err := kube.List[kube.Node](ctx, client, kube.NodesPath, selector)
 	if err != nil {
 		return nil, fmt.Errorf("listing Nodes: %w", err)
 	}
@@ -26,7 +26,7 @@ func Read(ctx context.Context, client *kubeapi.Client, keys *catalog.Catalog, se
 }
 
 // Describe is Read for Nodes that are at hand.
-func Describe(objects []kubeapi.Node, keys *catalog.Catalog, now time.Time) []nodeinfo.Node {
+func Describe(objects []kube.Node, keys *catalog.Catalog, now time.Time) []nodeinfo.Node {
 	nodes := make([]nodeinfo.Node, len(objects))
 	for i, object := range objects {
 		nodes[i] = describe(object, keys, now)
@@ -35,7 +35,7 @@ func Describe(objects []kubeapi.Node, keys *catalog.Catalog, now time.Time) []no
 	return nodes
 }
 
-func describe(object kubeapi.Node, keys *catalog.Catalog, now time.Time) nodeinfo.Node {
+func describe(object kube.Node, keys *catalog.Catalog, now time.Time) nodeinfo.Node {
 	labels := object.Labels
 	node := nodeinfo.Node{
 		Name:        object.Name,

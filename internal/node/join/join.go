@@ -10,9 +10,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/tagplane/tagplane/internal/kube"
 	"github.com/tagplane/tagplane/internal/node/catalog"
 	"github.com/tagplane/tagplane/internal/node/host"
-	"github.com/tagplane/tagplane/internal/node/kubeapi"
 )
 
 const (
@@ -24,7 +24,7 @@ const (
 type Options struct {
 	Node string
 	// Admin may set a Node's role, which a kubelet may not.
-	Admin *kubeapi.Client
+	Admin *kube.Client
 	Keys  *catalog.Catalog
 	Host  *host.Host
 	// Kubeconfig is the path of the kubelet's, on the host.
@@ -52,9 +52,9 @@ type Result struct {
 
 // Run joins, or finishes a join that was begun.
 func Run(ctx context.Context, o Options) (Result, error) {
-	var node kubeapi.Node
+	var node kube.Node
 	err := o.await(ctx, o.Timeout, "the Node "+o.Node, func(ctx context.Context) (err error) {
-		node, err = kubeapi.Get[kubeapi.Node](ctx, o.Admin, kubeapi.NodePath(o.Node))
+		node, err = kube.Get[kube.Node](ctx, o.Admin, kube.NodePath(o.Node))
 		return err
 	})
 	if err != nil {
@@ -74,11 +74,11 @@ func Run(ctx context.Context, o Options) (Result, error) {
 	return Result{Node: o.Node, Changed: true, DoneAt: doneAt}, o.finish(ctx, node, doneAt)
 }
 
-func (o Options) begin(ctx context.Context, node kubeapi.Node) error {
+func (o Options) begin(ctx context.Context, node kube.Node) error {
 	intent := node.Intent()
 	intent.Labels = map[string]string{o.Keys.ControlPlane.Name: "", o.Keys.KubeletLocalPending.Name: catalog.True}
 	err := o.await(ctx, o.Timeout, "the role to be accepted", func(ctx context.Context) error {
-		_, err := kubeapi.Apply(ctx, o.Admin, kubeapi.NodePath(o.Node), manager, intent)
+		_, err := kube.Apply(ctx, o.Admin, kube.NodePath(o.Node), manager, intent)
 		return finalIfGone(err)
 	})
 	if err == nil {
@@ -88,14 +88,14 @@ func (o Options) begin(ctx context.Context, node kubeapi.Node) error {
 }
 
 // finish patches, because an apply would leave a marker that someone else also set.
-func (o Options) finish(ctx context.Context, node kubeapi.Node, doneAt string) error {
-	patch := kubeapi.Patch{Metadata: kubeapi.MetadataPatch{
+func (o Options) finish(ctx context.Context, node kube.Node, doneAt string) error {
+	patch := kube.Patch{Metadata: kube.MetadataPatch{
 		UID:         node.UID,
 		Labels:      map[string]*string{o.Keys.KubeletLocalPending.Name: nil},
 		Annotations: map[string]*string{o.Keys.KubeletLocalDone.Name: &doneAt},
 	}}
 	return o.await(ctx, o.Timeout, "the end of the join to be recorded", func(ctx context.Context) error {
-		_, err := kubeapi.Merge[kubeapi.Node](ctx, o.Admin, kubeapi.NodePath(o.Node), manager, patch)
+		_, err := kube.Merge[kube.Node](ctx, o.Admin, kube.NodePath(o.Node), manager, patch)
 		return finalIfGone(err)
 	})
 }

@@ -10,8 +10,8 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/tagplane/tagplane/internal/base/atomicfile"
+	"github.com/tagplane/tagplane/internal/kube"
 	"github.com/tagplane/tagplane/internal/node/host"
-	"github.com/tagplane/tagplane/internal/node/kubeapi"
 )
 
 // CopySuffix ends the name of the copy of the kubelet's kubeconfig.
@@ -35,7 +35,7 @@ func readKubeconfig(h *host.Host, name string) (kubeconfig, error) {
 	if k.data, err = h.Read(name); err != nil {
 		return k, err
 	}
-	if k.config, err = kubeapi.ParseKubeconfig(name, k.data); err != nil {
+	if k.config, err = kube.ParseKubeconfig(name, k.data); err != nil {
 		return k, err
 	}
 	if current := k.config.Contexts[k.config.CurrentContext]; current == nil || k.config.Clusters[current.Cluster] == nil {
@@ -72,9 +72,9 @@ func (k kubeconfig) probe(ctx context.Context, server, node string) error {
 	if err != nil {
 		return host.Named(k.name, err)
 	}
-	client, err := kubeapi.New(rest)
+	client, err := kube.New(rest)
 	if err == nil {
-		_, err = kubeapi.Get[kubeapi.Node](ctx, client, kubeapi.NodePath(node))
+		_, err = kube.Get[kube.Node](ctx, client, kube.NodePath(node))
 	}
 	return err
 }

@@ -10,7 +10,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/tagplane/tagplane/internal/node/kubeapi"
+	"github.com/tagplane/tagplane/internal/kube"
 )
 
 // restartKubelet returns nil once the kubelet has stayed up and has reached an
@@ -64,7 +64,7 @@ func (o Options) heartbeat(ctx context.Context) (heartbeat, error) {
 			RenewTime heartbeat `json:"renewTime"`
 		} `json:"spec"`
 	}
-	got, err := kubeapi.Get[lease](ctx, o.Admin, "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/"+o.Node)
+	got, err := kube.Get[lease](ctx, o.Admin, "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/"+o.Node)
 	if apierrors.IsNotFound(err) {
 		return noHeartbeat, nil
 	}

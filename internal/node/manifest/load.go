@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/kube"
 	"github.com/tagplane/tagplane/internal/node/catalog"
-	"github.com/tagplane/tagplane/internal/node/kubeapi"
 	"github.com/tagplane/tagplane/internal/source"
 )
 
@@ -44,8 +44,8 @@ func loadFile(stdin io.Reader, name string, amongOthers bool) ([]Object, diag.Li
 }
 
 // List reads a collection from a cluster, without the status of its objects.
-func List(ctx context.Context, client *kubeapi.Client, kind catalog.Kind, path string) ([]Object, error) {
-	items, err := kubeapi.List[json.RawMessage](ctx, client, path, "")
+func List(ctx context.Context, client *kube.Client, kind catalog.Kind, path string) ([]Object, error) {
+	items, err := kube.List[json.RawMessage](ctx, client, path, "")
 	if err != nil {
 		return nil, fmt.Errorf("listing %ss: %w", kind, err)
 	}

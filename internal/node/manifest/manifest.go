@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/kube"
 	"github.com/tagplane/tagplane/internal/node/catalog"
-	"github.com/tagplane/tagplane/internal/node/kubeapi"
 	"github.com/tagplane/tagplane/internal/source"
 )
 
@@ -37,10 +37,10 @@ func (o Object) At(path ...string) *source.Node {
 }
 
 // AsNode returns the object with its conditions.
-func (o Object) AsNode() kubeapi.Node {
-	node := kubeapi.Node{ObjectMeta: o.ObjectMeta}
+func (o Object) AsNode() kube.Node {
+	node := kube.Node{ObjectMeta: o.ObjectMeta}
 	for _, entry := range o.At("status", "conditions").Entries() {
-		node.Status.Conditions = append(node.Status.Conditions, kubeapi.Condition{
+		node.Status.Conditions = append(node.Status.Conditions, kube.Condition{
 			Type: entry.Get("type").Scalar(), Status: metav1.ConditionStatus(entry.Get("status").Scalar()),
 		})
 	}

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/tagplane/tagplane/internal/node/kubeapi"
+	"github.com/tagplane/tagplane/internal/kube"
 )
 
 const (
@@ -51,7 +51,7 @@ type eventSource struct {
 }
 
 // writeEvents spends the writes that are left. With none, the changes wait for the next cycle.
-func (p *Publisher) writeEvents(ctx context.Context, node kubeapi.Node, now time.Time, outcome *Outcome) error {
+func (p *Publisher) writeEvents(ctx context.Context, node kube.Node, now time.Time, outcome *Outcome) error {
 	p.untold = append(p.untold, outcome.Changes...)
 	p.untold = p.untold[max(len(p.untold)-maxUntold, 0):]
 	for len(p.untold) > 0 && outcome.Writes < MaxWrites {
@@ -60,7 +60,7 @@ func (p *Publisher) writeEvents(ctx context.Context, node kubeapi.Node, now time
 		if outcome.Writes == MaxWrites {
 			told = len(p.untold)
 		}
-		if _, err := kubeapi.Create(ctx, p.client, eventsPath, eventsManager, newEvent(node, p.untold[:told], now)); err != nil {
+		if _, err := kube.Create(ctx, p.client, eventsPath, eventsManager, newEvent(node, p.untold[:told], now)); err != nil {
 			return err
 		}
 		p.untold = p.untold[told:]
@@ -69,7 +69,7 @@ func (p *Publisher) writeEvents(ctx context.Context, node kubeapi.Node, now time
 }
 
 // newEvent tells of several changes under the reason of the gravest.
-func newEvent(node kubeapi.Node, changes []Change, now time.Time) event {
+func newEvent(node kube.Node, changes []Change, now time.Time) event {
 	e := event{
 		Metadata:       metav1.ObjectMeta{GenerateName: "tagplane-agent-"},
 		InvolvedObject: reference{APIVersion: "v1", Kind: "Node", Name: node.Name, UID: node.UID},

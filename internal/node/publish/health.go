@@ -6,13 +6,13 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/tagplane/tagplane/internal/kube"
 	"github.com/tagplane/tagplane/internal/node/catalog"
 	"github.com/tagplane/tagplane/internal/node/health"
-	"github.com/tagplane/tagplane/internal/node/kubeapi"
 )
 
 // healthIntent leaves out the domains that are not checked, which removes them.
-func healthIntent(keys *catalog.Catalog, node kubeapi.Node, report health.Report) (kubeapi.Node, error) {
+func healthIntent(keys *catalog.Catalog, node kube.Node, report health.Report) (kube.Node, error) {
 	intent := node.Intent()
 	intent.Annotations = map[string]string{}
 	for _, domain := range catalog.Domains() {
@@ -30,10 +30,10 @@ func healthIntent(keys *catalog.Catalog, node kubeapi.Node, report health.Report
 	return intent, nil
 }
 
-func healthRemoval(keys *catalog.Catalog, node kubeapi.Node) kubeapi.Patch {
-	patch := kubeapi.Patch{
-		Metadata: kubeapi.MetadataPatch{UID: node.UID, Annotations: map[string]*string{}},
-		Status:   &kubeapi.StatusPatch{},
+func healthRemoval(keys *catalog.Catalog, node kube.Node) kube.Patch {
+	patch := kube.Patch{
+		Metadata: kube.MetadataPatch{UID: node.UID, Annotations: map[string]*string{}},
+		Status:   &kube.StatusPatch{},
 	}
 	for _, domain := range catalog.Domains() {
 		patch.Metadata.Annotations[keys.Health[domain].Name] = nil
@@ -43,9 +43,9 @@ func healthRemoval(keys *catalog.Catalog, node kubeapi.Node) kubeapi.Patch {
 }
 
 // condition takes the time of the last transition from the Node, so that it outlives the agent.
-func condition(domain catalog.Domain, doc health.Document, previous kubeapi.Condition) kubeapi.Condition {
+func condition(domain catalog.Domain, doc health.Document, previous kube.Condition) kube.Condition {
 	checked := metav1.NewTime(doc.CheckedAt)
-	c := kubeapi.Condition{
+	c := kube.Condition{
 		Type: domain.Condition(), Status: metav1.ConditionFalse, Reason: reason(domain, doc.Status), Message: doc.Headline(),
 		LastHeartbeatTime: checked, LastTransitionTime: checked,
 	}
@@ -75,7 +75,7 @@ func reason(domain catalog.Domain, status health.Status) string {
 
 // hasHealth reports whether the Node already says what the intent does, as it
 // can when a cycle is tried again.
-func hasHealth(keys *catalog.Catalog, node, intent kubeapi.Node) bool {
+func hasHealth(keys *catalog.Catalog, node, intent kube.Node) bool {
 	for domain, key := range keys.Health {
 		if node.Annotations[key.Name] != intent.Annotations[key.Name] ||
 			node.Condition(domain.Condition()).Status != intent.Condition(domain.Condition()).Status {
@@ -86,7 +86,7 @@ func hasHealth(keys *catalog.Catalog, node, intent kubeapi.Node) bool {
 }
 
 // healthChanges compares with what the Node says, so that a restart repeats no Event.
-func healthChanges(keys *catalog.Catalog, node kubeapi.Node, report health.Report) []Change {
+func healthChanges(keys *catalog.Catalog, node kube.Node, report health.Report) []Change {
 	var changes []Change
 	for _, domain := range catalog.Domains() {
 		doc, checked := report[domain]

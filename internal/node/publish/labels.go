@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tagplane/tagplane/internal/kube"
 	"github.com/tagplane/tagplane/internal/node/catalog"
 	"github.com/tagplane/tagplane/internal/node/hardware"
-	"github.com/tagplane/tagplane/internal/node/kubeapi"
 )
 
 // kubeletManager owns the labels that a Node was registered with.
@@ -22,9 +22,9 @@ type labelPlan struct {
 	warnings []string
 }
 
-func planLabels(keys *catalog.Catalog, node kubeapi.Node, labels hardware.Labels) labelPlan {
+func planLabels(keys *catalog.Catalog, node kube.Node, labels hardware.Labels) labelPlan {
 	plan := labelPlan{apply: map[string]string{}, remove: map[string]*string{}}
-	owners := kubeapi.LabelOwners(node.ObjectMeta)
+	owners := kube.LabelOwners(node.ObjectMeta)
 	for _, key := range keys.AgentKeys(catalog.Label) {
 		current, present := node.Labels[key.Name]
 		wanted, isWanted := labels.Values[key.Name]
@@ -58,7 +58,7 @@ func (p *labelPlan) warnf(format string, args ...any) {
 	p.warnings = append(p.warnings, fmt.Sprintf(format, args...))
 }
 
-func split(owners []kubeapi.Owner) (ours bool, others []string) {
+func split(owners []kube.Owner) (ours bool, others []string) {
 	for _, owner := range owners {
 		if owner.Manager == labelsManager {
 			ours = true
@@ -70,7 +70,7 @@ func split(owners []kubeapi.Owner) (ours bool, others []string) {
 }
 
 // isApplied reports whether the agent owns exactly these labels, with these values.
-func isApplied(node kubeapi.Node, owners map[string][]kubeapi.Owner, labels map[string]string) bool {
+func isApplied(node kube.Node, owners map[string][]kube.Owner, labels map[string]string) bool {
 	owned := 0
 	for name, managers := range owners {
 		if ours, _ := split(managers); ours {
@@ -84,7 +84,7 @@ func isApplied(node kubeapi.Node, owners map[string][]kubeapi.Owner, labels map[
 }
 
 // labelChanges returns one change for all labels, and none for a Node's first ones.
-func labelChanges(keys *catalog.Catalog, before, after kubeapi.Node) []Change {
+func labelChanges(keys *catalog.Catalog, before, after kube.Node) []Change {
 	change := Change{Reason: "LabelsChanged"}
 	var parts []string
 	for _, key := range keys.AgentKeys(catalog.Label) {

@@ -8,10 +8,10 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/tagplane/tagplane/internal/kube"
 	"github.com/tagplane/tagplane/internal/node/catalog"
 	"github.com/tagplane/tagplane/internal/node/hardware"
 	"github.com/tagplane/tagplane/internal/node/health"
-	"github.com/tagplane/tagplane/internal/node/kubeapi"
 )
 
 // An apply deletes whatever its manager set before and now leaves out, so each
@@ -27,14 +27,14 @@ const MaxWrites = 3
 
 // Publisher writes to one Node.
 type Publisher struct {
-	client *kubeapi.Client
+	client *kube.Client
 	keys   *catalog.Catalog
 	// untold are the changes that no Event has reported yet.
 	untold []Change
 }
 
 // New returns a publisher.
-func New(client *kubeapi.Client, keys *catalog.Catalog) *Publisher {
+func New(client *kube.Client, keys *catalog.Catalog) *Publisher {
 	return &Publisher{client: client, keys: keys}
 }
 
@@ -48,7 +48,7 @@ type Outcome struct {
 // Publish brings a Node, as it was just read, up to date. A refusal of the
 // labels does not hold back the health, nor the other way round.
 func (p *Publisher) Publish(
-	ctx context.Context, node kubeapi.Node, labels hardware.Labels, report health.Report, now time.Time,
+	ctx context.Context, node kube.Node, labels hardware.Labels, report health.Report, now time.Time,
 ) (Outcome, error) {
 	var outcome Outcome
 	err := errors.Join(p.writeLabels(ctx, node, labels, &outcome), p.writeHealth(ctx, node, report, &outcome))
@@ -58,17 +58,17 @@ func (p *Publisher) Publish(
 	return outcome, err
 }
 
-func (p *Publisher) writeLabels(ctx context.Context, node kubeapi.Node, labels hardware.Labels, outcome *Outcome) error {
+func (p *Publisher) writeLabels(ctx context.Context, node kube.Node, labels hardware.Labels, outcome *Outcome) error {
 	plan := planLabels(p.keys, node, labels)
 	outcome.Warnings = append(outcome.Warnings, plan.warnings...)
-	path, latest := kubeapi.NodePath(node.Name), node
+	path, latest := kube.NodePath(node.Name), node
 	// Each write names the version that the plan was made for, so that it cannot
 	// take a label that someone else has set since.
 	var err error
 	if len(plan.remove) > 0 {
 		outcome.Writes++
-		patch := kubeapi.Patch{Metadata: kubeapi.MetadataPatch{ResourceVersion: node.ResourceVersion, Labels: plan.remove}}
-		if latest, err = kubeapi.Merge[kubeapi.Node](ctx, p.client, path, labelsManager, patch); err != nil {
+		patch := kube.Patch{Metadata: kube.MetadataPatch{ResourceVersion: node.ResourceVersion, Labels: plan.remove}}
+		if latest, err = kube.Merge[kube.Node](ctx, p.client, path, labelsManager, patch); err != nil {
 			return fmt.Errorf("removing labels: %w", err)
 		}
 	}
@@ -76,7 +76,7 @@ func (p *Publisher) writeLabels(ctx context.Context, node kubeapi.Node, labels h
 		outcome.Writes++
 		intent := node.Intent()
 		intent.ResourceVersion, intent.Labels = latest.ResourceVersion, plan.apply
-		if latest, err = kubeapi.Apply(ctx, p.client, path, labelsManager, intent); err != nil {
+		if latest, err = kube.Apply(ctx, p.client, path, labelsManager, intent); err != nil {
 			return fmt.Errorf("writing labels: %w", err)
 		}
 	}
@@ -86,19 +86,19 @@ func (p *Publisher) writeLabels(ctx context.Context, node kubeapi.Node, labels h
 
 // writeHealth sends the annotations with the conditions, through /status, so
 // that no reader sees the two disagree.
-func (p *Publisher) writeHealth(ctx context.Context, node kubeapi.Node, report health.Report, outcome *Outcome) error {
+func (p *Publisher) writeHealth(ctx context.Context, node kube.Node, report health.Report, outcome *Outcome) error {
 	intent, err := healthIntent(p.keys, node, report)
 	if err != nil || hasHealth(p.keys, node, intent) {
 		return err
 	}
 	outcome.Writes++
-	path := kubeapi.NodePath(node.Name) + "/status"
+	path := kube.NodePath(node.Name) + "/status"
 	if len(report) > 0 {
-		_, err = kubeapi.Apply(ctx, p.client, path, healthManager, intent)
+		_, err = kube.Apply(ctx, p.client, path, healthManager, intent)
 	} else {
 		// An apply of nothing drops the whole list of conditions if no manager
 		// owns one, and nobody owns the Ready that a Node was registered with.
-		_, err = kubeapi.StrategicMerge[kubeapi.Node](ctx, p.client, path, healthManager, healthRemoval(p.keys, node))
+		_, err = kube.StrategicMerge[kube.Node](ctx, p.client, path, healthManager, healthRemoval(p.keys, node))
 	}
 	if err != nil {
 		return fmt.Errorf("writing health: %w", err)

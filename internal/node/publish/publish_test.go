@@ -16,10 +16,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/tagplane/tagplane/internal/kube"
 	"github.com/tagplane/tagplane/internal/node/catalog"
 	"github.com/tagplane/tagplane/internal/node/hardware"
 	"github.com/tagplane/tagplane/internal/node/health"
-	"github.com/tagplane/tagplane/internal/node/kubeapi"
 )
 
 // What a real API server makes of these writes is tested in e2e/nodes.
@@ -27,8 +27,8 @@ import (
 var keys = catalog.Default()
 
 // labelled returns a Node with one label, which the managers own.
-func labelled(t *testing.T, key, value string, managers ...string) kubeapi.Node {
-	node := kubeapi.Node{ObjectMeta: metav1.ObjectMeta{Name: "n", UID: "uid-1", ResourceVersion: "7", Labels: map[string]string{key: value}}}
+func labelled(t *testing.T, key, value string, managers ...string) kube.Node {
+	node := kube.Node{ObjectMeta: metav1.ObjectMeta{Name: "n", UID: "uid-1", ResourceVersion: "7", Labels: map[string]string{key: value}}}
 	for _, manager := range managers {
 		var entry metav1.ManagedFieldsEntry
 		text := fmt.Sprintf(`{"manager":%q,"fieldsV1":{"f:metadata":{"f:labels":{".":{},"f:%s":{}}}}}`, manager, key)
@@ -81,7 +81,7 @@ func TestPlanLabels(t *testing.T) {
 
 func TestCondition(t *testing.T) {
 	then, now := time.Unix(1000, 0), time.Unix(2000, 0)
-	previous := kubeapi.Condition{Status: metav1.ConditionFalse, LastTransitionTime: metav1.NewTime(then)}
+	previous := kube.Condition{Status: metav1.ConditionFalse, LastTransitionTime: metav1.NewTime(then)}
 	for status, want := range map[health.Status]string{
 		health.OK: "False DisksOK 1000", health.Warning: "False DisksWarning 1000",
 		health.Unknown: "Unknown DisksUnknown 2000", health.Failing: "True DiskFailing 2000",
@@ -101,12 +101,12 @@ func TestEventsWaitForASpareWrite(t *testing.T) {
 		fmt.Fprint(w, `{"metadata":{"resourceVersion":"8"}}`)
 	}))
 	defer server.Close()
-	client, err := kubeapi.New(&rest.Config{Host: server.URL})
+	client, err := kube.New(&rest.Config{Host: server.URL})
 	if err != nil {
 		t.Fatal(err)
 	}
 	publisher := New(client, keys)
-	cycle := func(node kubeapi.Node, labels hardware.Labels, report health.Report, want ...string) {
+	cycle := func(node kube.Node, labels hardware.Labels, report health.Report, want ...string) {
 		t.Helper()
 		outcome, err := publisher.Publish(t.Context(), node, labels, report, time.Now())
 		if err != nil || outcome.Writes != len(want) || len(requests) != len(want) {

@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
+	"github.com/tagplane/tagplane/internal/kube"
 	"github.com/tagplane/tagplane/internal/node/catalog"
 	"github.com/tagplane/tagplane/internal/node/fleet"
-	"github.com/tagplane/tagplane/internal/node/kubeapi"
 	"github.com/tagplane/tagplane/internal/node/nodeinfo"
 )
 
@@ -14,7 +14,7 @@ var _ nodeinfo.Lister = (*Cluster)(nil)
 
 // Nodes implements nodeinfo.Lister.
 func (c *Cluster) Nodes(ctx context.Context, now time.Time) ([]nodeinfo.Node, error) {
-	client, err := kubeapi.New(c.config)
+	client, err := kube.New(c.config)
 	if err != nil {
 		return nil, err
 	}

@@ -14,7 +14,7 @@ import (
 	kuberest "k8s.io/client-go/rest"
 
 	"github.com/tagplane/tagplane/internal/base/version"
-	"github.com/tagplane/tagplane/internal/node/kubeapi"
+	"github.com/tagplane/tagplane/internal/kube"
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/provider/rest"
 	"github.com/tagplane/tagplane/inventory"
@@ -91,9 +91,9 @@ func configure(account inventory.Account, env provider.Env) (config *kuberest.Co
 }
 
 func loadKubeconfig(account inventory.Account) (*kuberest.Config, error) {
-	config, _, err := kubeapi.FindCluster(account.Kubeconfig, account.Context)
+	config, _, err := kube.FindCluster(account.Kubeconfig, account.Context)
 	switch {
-	case errors.Is(err, kubeapi.ErrNoCluster):
+	case errors.Is(err, kube.ErrNoCluster):
 		return nil, provider.Setupf("%w: give kubeconfig, or endpoint and tokenEnv, or set KUBECONFIG", err)
 	case err != nil:
 		return nil, provider.Setupf("%w", err)

@@ -1,9 +1,9 @@
-// Package kube starts a real Kubernetes control plane on loopback for
+// Package kubetest starts a real Kubernetes control plane on loopback for
 // end-to-end tests. It has no controller manager and no kubelets.
 //
 // Starting takes a while, so start one cluster in a parent test and share it
 // among subtests.
-package kube
+package kubetest
 
 import (
 	"crypto/ecdsa"

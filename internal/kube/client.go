@@ -1,7 +1,7 @@
-// Package kubeapi is the little of the Kubernetes API that the node commands
+// Package kube is the little of the Kubernetes API that the node commands
 // need. The generated clients would cost every node more memory than all the
 // rest of the agent.
-package kubeapi
+package kube
 
 import (
 	"context"
