@@ -1,6 +1,6 @@
-// Package kube is the little of the Kubernetes API that the node commands
-// need. The generated clients would cost every node more memory than all the
-// rest of the agent.
+// Package kube is tagplane's one Kubernetes client. It has the little of the API
+// that we need: the generated clients would cost every node more memory than
+// all the rest of the agent.
 package kube
 
 import (
@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -21,13 +22,17 @@ import (
 	"github.com/tagplane/tagplane/internal/base/version"
 )
 
-const requestTimeout = 30 * time.Second
+const (
+	requestTimeout = 30 * time.Second
+	maxAnswerBytes = 256 << 20
+)
 
 // Client talks to one API server. Its errors work with k8s.io/apimachinery/pkg/api/errors.
 type Client struct {
 	// Namespace is that of the kubeconfig's context.
-	Namespace string
-	rest      *rest.RESTClient
+	Namespace   string
+	rest        *rest.RESTClient
+	readRetries int
 }
 
 // Connect returns a client for the cluster that FindCluster finds. It sends no request.
@@ -47,45 +52,48 @@ func Connect(kubeconfig, contextName string) (*Client, error) {
 	return client, nil
 }
 
-// New returns a client for a configuration.
+// New returns a client with a rate limit and a time-out, which repeats a read when the server asks it to.
 func New(config *rest.Config) (*Client, error) {
+	return newClient(config, 50, 10, func(transport http.RoundTripper) *http.Client {
+		return &http.Client{Transport: transport, Timeout: requestTimeout}
+	})
+}
+
+// NewWrapped leaves the rate limit, time-outs and retries to the HTTP client that wrap returns.
+func NewWrapped(config *rest.Config, wrap func(http.RoundTripper) *http.Client) (*Client, error) {
+	return newClient(config, -1, 0, wrap)
+}
+
+func newClient(config *rest.Config, perSecond float32, readRetries int, wrap func(http.RoundTripper) *http.Client) (*Client, error) {
 	scheme := runtime.NewScheme()
 	metav1.AddToGroupVersion(scheme, schema.GroupVersion{Version: "v1"})
 	config = rest.CopyConfig(config)
+	config.QPS = perSecond
+	config.Burst = 100
 	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
 	config.UserAgent = "tagplane/" + version.String()
-	config.Timeout = requestTimeout
-	config.QPS, config.Burst = 50, 100
 	config.WarningHandler = rest.NoWarnings{}
-	client, err := rest.UnversionedRESTClientFor(config)
+	transport, err := rest.TransportFor(config)
 	if err != nil {
 		return nil, misconfigured(err)
 	}
-	return &Client{Namespace: metav1.NamespaceDefault, rest: client}, nil
+	client, err := rest.UnversionedRESTClientForConfigAndClient(config, wrap(transport))
+	if err != nil {
+		return nil, misconfigured(err)
+	}
+	return &Client{Namespace: metav1.NamespaceDefault, rest: client, readRetries: readRetries}, nil
+}
+
+// Close ends the client's idle connections.
+func (c *Client) Close() { c.rest.Client.CloseIdleConnections() }
+
+func (c *Client) get(path string) *rest.Request {
+	return c.rest.Get().AbsPath(path).MaxRetries(c.readRetries)
 }
 
 // Get reads the object at an API path.
 func Get[T any](ctx context.Context, c *Client, path string) (T, error) {
-	return send[T](ctx, c.rest.Get().AbsPath(path))
-}
-
-// List reads a collection, a page at a time. The label selector may be empty.
-func List[T any](ctx context.Context, c *Client, path, selector string) ([]T, error) {
-	type page struct {
-		Metadata metav1.ListMeta `json:"metadata"`
-		Items    []T             `json:"items"`
-	}
-	var items []T
-	for next := ""; ; {
-		request := c.rest.Get().AbsPath(path).Param("limit", "250").Param("labelSelector", selector).Param("continue", next)
-		got, err := send[page](ctx, request)
-		if err != nil {
-			return nil, err
-		}
-		if items, next = append(items, got.Items...), got.Metadata.Continue; next == "" {
-			return items, nil
-		}
-	}
+	return send[T](ctx, c.get(path))
 }
 
 // Apply makes object the whole of what a field manager wants at path, taking
@@ -125,7 +133,7 @@ func send[T any](ctx context.Context, request *rest.Request) (result T, err erro
 		return result, err
 	}
 	defer body.Close()
-	data, err := io.ReadAll(body)
+	data, err := io.ReadAll(http.MaxBytesReader(nil, body, maxAnswerBytes))
 	if err == nil {
 		err = json.Unmarshal(data, &result)
 	}

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"regexp"
+	"strings"
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -23,7 +24,9 @@ var ErrNoCluster = errors.New("no cluster is configured")
 // account. Both arguments may be empty. No error quotes a credential.
 func FindCluster(kubeconfig, contextName string) (config *rest.Config, namespace string, err error) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath, rules.MigrationRules, rules.WarnIfAllMissing = kubeconfig, nil, false
+	rules.ExplicitPath = kubeconfig
+	rules.MigrationRules = nil
+	rules.WarnIfAllMissing = false
 	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: contextName})
 	if _, err := loader.RawConfig(); err != nil {
 		return nil, "", whyNotLoaded(rules)
@@ -37,6 +40,7 @@ func FindCluster(kubeconfig, contextName string) (config *rest.Config, namespace
 	case err != nil:
 		return nil, "", misconfigured(err)
 	}
+	config.BearerToken = strings.TrimSpace(config.BearerToken) // a block scalar ends in a line break
 	return config, namespace, nil
 }
 

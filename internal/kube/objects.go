@@ -3,6 +3,7 @@ package kube
 import (
 	"encoding/json"
 	"fmt"
+	"net/url"
 	"strings"
 	"time"
 
@@ -15,7 +16,7 @@ import (
 const NodesPath = "/api/v1/nodes"
 
 // NodePath returns the API path of a Node.
-func NodePath(name string) string { return NodesPath + "/" + name }
+func NodePath(name string) string { return NodesPath + "/" + url.PathEscape(name) }
 
 // CheckName refuses a name that no object can have, before it goes into a path.
 func CheckName(name string) error {

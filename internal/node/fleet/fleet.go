@@ -18,7 +18,8 @@ import (
 
 // Read returns the Nodes that match a label selector, which may be empty, by name.
 func Read(ctx context.Context, client *kube.Client, keys *catalog.Catalog, selector string, now time.Time) ([]nodeinfo.Node, error) {
-	objects, err := kube.List[kube.Node](ctx, client, kube.NodesPath, selector)
+	var objects []kube.Node
+	err := kube.Each(ctx, client, kube.NodesPath, kube.Query{Labels: selector}, func(node *kube.Node) { objects = append(objects, *node) })
 	if err != nil {
 		return nil, fmt.Errorf("listing Nodes: %w", err)
 	}

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -45,21 +46,18 @@ func loadFile(stdin io.Reader, name string, amongOthers bool) ([]Object, diag.Li
 
 // List reads a collection from a cluster, without the status of its objects.
 func List(ctx context.Context, client *kube.Client, kind catalog.Kind, path string) ([]Object, error) {
-	items, err := kube.List[json.RawMessage](ctx, client, path, "")
-	if err != nil {
-		return nil, fmt.Errorf("listing %ss: %w", kind, err)
-	}
-	objects := make([]Object, len(items))
-	for i, item := range items {
-		tree, problems := source.File{Text: item}.Document("an object")
-		if problems.Err() == nil {
+	var objects []Object
+	var problems diag.List
+	err := kube.Each(ctx, client, path, kube.Query{}, func(item *json.RawMessage) {
+		tree, unread := source.File{Text: *item}.Document("an object")
+		if problems.Add(unread...); unread.Err() == nil {
 			// A Node's status is most of it, and would cost a large cluster hundreds of megabytes.
 			tree.Fields = slices.DeleteFunc(tree.Fields, func(field source.Field) bool { return field.Key == "status" })
-			objects[i] = newObject(kind, tree, &problems)
+			objects = append(objects, newObject(kind, tree, &problems))
 		}
-		if err := problems.Err(); err != nil {
-			return nil, fmt.Errorf("reading a %s: %w", kind, err)
-		}
+	})
+	if err = cmp.Or(err, problems.Err()); err != nil {
+		return nil, fmt.Errorf("listing %ss: %w", kind, err)
 	}
 	return objects, nil
 }

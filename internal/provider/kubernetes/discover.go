@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/kube"
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/inventory"
 )
@@ -38,7 +39,7 @@ func (c *Cluster) Discover(ctx context.Context) (*inventory.Inventory, error) {
 
 func (c *Cluster) addNodes(ctx context.Context, inv *inventory.Inventory) error {
 	regions, others := slices.Clone(c.account.Regions), []string(nil)
-	err := each(ctx, c.objects, nodesPath, "", func(node *corev1.Node) {
+	err := kube.Each(ctx, c.client, kube.NodesPath, kube.Query{}, func(node *corev1.Node) {
 		region := regionOf(node.Labels)
 		if len(c.account.Regions) > 0 && !slices.Contains(c.account.Regions, region) {
 			others = append(others, region)
@@ -53,7 +54,7 @@ func (c *Cluster) addNodes(ctx context.Context, inv *inventory.Inventory) error 
 	}
 	slices.Sort(regions)
 	inv.Accounts[0].Regions = slices.Compact(regions)
-	return err
+	return mark(err)
 }
 
 func computeOf(node *corev1.Node, region inventory.Region) inventory.Compute {
@@ -79,7 +80,7 @@ func computeOf(node *corev1.Node, region inventory.Region) inventory.Compute {
 func (c *Cluster) addUse(ctx context.Context, computes []inventory.Compute) error {
 	pods, requested := map[string]int64{}, map[string]amount{}
 	const live = "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed"
-	err := each(ctx, c.objects, "/api/v1/pods", live, func(pod *corev1.Pod) {
+	err := kube.Each(ctx, c.client, "/api/v1/pods", kube.Query{Fields: live}, func(pod *corev1.Pod) {
 		pods[pod.Spec.NodeName]++
 		requested[pod.Spec.NodeName] = requested[pod.Spec.NodeName].plus(requestOf(&pod.Spec))
 	})
@@ -89,11 +90,12 @@ func (c *Cluster) addUse(ctx context.Context, computes []inventory.Compute) erro
 			CPU: (used.milliCPU + 999) / 1000, MemoryMB: (used.bytes + mebibyte - 1) / mebibyte, GPU: used.gpu,
 		}}
 	}
-	return err
+	return mark(err)
 }
 
 func (c *Cluster) addStorageClasses(ctx context.Context, inv *inventory.Inventory) error {
-	return each(ctx, c.metadata, "/apis/storage.k8s.io/v1/storageclasses", "", func(class *metav1.PartialObjectMetadata) {
+	const classes = "/apis/storage.k8s.io/v1/storageclasses"
+	return mark(kube.Each(ctx, c.client, classes, kube.Query{OnlyMetadata: true}, func(class *metav1.PartialObjectMetadata) {
 		for _, region := range inv.Accounts[0].Regions {
 			inv.StorageProfiles = append(inv.StorageProfiles, inventory.StorageProfile{
 				Meta: inventory.Meta{Name: class.Name}, Region: inventory.NewRegion(c.account.Name, region),
@@ -101,5 +103,5 @@ func (c *Cluster) addStorageClasses(ctx context.Context, inv *inventory.Inventor
 				Default:      class.Annotations["storageclass.kubernetes.io/is-default-class"] == "true",
 			})
 		}
-	})
+	}))
 }

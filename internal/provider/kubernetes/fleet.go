@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/tagplane/tagplane/internal/kube"
 	"github.com/tagplane/tagplane/internal/node/catalog"
 	"github.com/tagplane/tagplane/internal/node/fleet"
 	"github.com/tagplane/tagplane/internal/node/nodeinfo"
@@ -14,9 +13,6 @@ var _ nodeinfo.Lister = (*Cluster)(nil)
 
 // Nodes implements nodeinfo.Lister.
 func (c *Cluster) Nodes(ctx context.Context, now time.Time) ([]nodeinfo.Node, error) {
-	client, err := kube.New(c.config)
-	if err != nil {
-		return nil, err
-	}
-	return fleet.Read(ctx, client, catalog.Default(), "", now)
+	nodes, err := fleet.Read(ctx, c.client, catalog.Default(), "", now)
+	return nodes, mark(err)
 }

@@ -2,22 +2,20 @@ package kubernetes
 
 import (
 	"context"
-	"errors"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/tagplane/tagplane/internal/kube"
 	"github.com/tagplane/tagplane/internal/provider"
 )
 
 // Identify implements provider.Identifier, with the UID of kube-system, which
 // lasts as long as the cluster.
 func (c *Cluster) Identify(ctx context.Context) (provider.Identity, error) {
-	var namespace struct {
-		Metadata struct {
-			UID string `json:"uid"`
-		} `json:"metadata"`
+	namespace, err := kube.Get[metav1.PartialObjectMetadata](ctx, c.client, "/api/v1/namespaces/kube-system")
+	if err != nil && !apierrors.IsForbidden(err) && !apierrors.IsNotFound(err) {
+		return provider.Identity{}, mark(err)
 	}
-	err := c.objects.Get(ctx, "/api/v1/namespaces/kube-system", &namespace)
-	if err != nil && !errors.Is(err, provider.ErrDenied) && !errors.Is(err, provider.ErrGone) {
-		return provider.Identity{}, err
-	}
-	return provider.NewIdentity("Kubernetes cluster", namespace.Metadata.UID, c.config.Host), nil
+	return provider.NewIdentity("Kubernetes cluster", string(namespace.UID), c.server), nil
 }
