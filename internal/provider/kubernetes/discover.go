@@ -82,7 +82,7 @@ func (c *Cluster) addUse(ctx context.Context, computes []inventory.Compute) erro
 	const live = "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed"
 	err := kube.Each(ctx, c.client, "/api/v1/pods", kube.Query{Fields: live}, func(pod *corev1.Pod) {
 		pods[pod.Spec.NodeName]++
-		requested[pod.Spec.NodeName] = requested[pod.Spec.NodeName].plus(requestOf(&pod.Spec))
+		requested[pod.Spec.NodeName] = requested[pod.Spec.NodeName].plus(requestOf(pod))
 	})
 	for i := 0; err == nil && i < len(computes); i++ {
 		used := requested[computes[i].Name]
