@@ -32,6 +32,8 @@ type Compute struct {
 	Hosts int64 `json:"hosts,omitempty"`
 	// Capacity of 0 is not enforced, except that no GPUs means none.
 	Capacity Size `json:"capacity,omitzero"`
+	// MaxMachines is how many machines it can hold, as a node has room for so many pods; 0 means no limit.
+	MaxMachines int64 `json:"maxMachines,omitempty"`
 	// Used may be less than what its machines take; see Inventory.ComputeUse.
 	Used Use `json:"used,omitzero"`
 	// Managed lists the tagplane.id of each machine in Used that has one, so that

@@ -10,6 +10,7 @@ computes:
   - name: c1
     region: vc/dc
     dedicated: [pci]
+    maxMachines: 110
 
 networks:
   - {name: app, region: vc/dc, vpc: vpc-1}
