@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
@@ -93,23 +94,53 @@ func (a azurite) list(t *testing.T, prefix string) (blob.Container, []blob.Blob)
 func TestAzurite(t *testing.T) {
 	a := start(t)
 	t.Run("the command deletes a folder with its snapshots", a.command)
+	t.Run("no other cluster's backup is touched", a.gardener)
 	t.Run("only what was shown and is unchanged goes", a.races)
 	t.Run("tags are read and replaced", a.tags)
+}
+
+func (a azurite) delete(t *testing.T, args string) (code int, printed string) {
+	var output bytes.Buffer
+	c := &console.Console{Stdin: strings.NewReader(a.inventory()), Stdout: &output, Stderr: &output, Getenv: a.opener.Env.Getenv}
+	root := &cobra.Command{Use: "tagplane"}
+	root.AddCommand(blobcmd.New(c, a.opener))
+	code = c.Execute(t.Context(), root, strings.Fields("blob delete etcd --account az -i - --yes "+args))
+	return code, output.String()
+}
+
+func (a azurite) gardener(t *testing.T) {
+	const (
+		id      = "shoot--shop--checkout"
+		deleted = id + "--1f0c8a52-7d1e-4b7a-9c35-6e2d40b1a9f3"
+		backup  = "/etcd-main/v2/Full-00000000-00000001-1767225600.gz"
+	)
+	others := []string{id + "--8b6e21d4-03af-4c59-b2e7-d95a7c3f1e08" + backup, id + "2--c47d9e10-5b28-4f63-a1d0-38e6f2b7c954" + backup}
+	a.put(t, append(others, deleted+backup)...)
+	today := time.Now().UTC().Format("2006-")
+	// The second is what an unset $SHOOT_UID leaves.
+	for _, args := range []string{id, id + "--", id + "/", id + " --partial", id + "-- --partial", "shoot--shop --partial"} {
+		code, output := a.delete(t, args)
+		if code != 1 || !strings.Contains(output, deleted+"/") || !strings.Contains(output, today) || strings.Contains(output, "--partial") {
+			t.Errorf("%s: exit %d:\n%s", args, code, output)
+		}
+	}
+	if code, output := a.delete(t, deleted); code != 0 || !strings.Contains(output, "1 deleted.") {
+		t.Errorf("exit %d:\n%s", code, output)
+	}
+	if left := a.names(t, id); !slices.Equal(left, others) {
+		t.Errorf("left: %q", left)
+	}
 }
 
 func (a azurite) command(t *testing.T) {
 	a.put(t, "shoot--a/v2/full", "shoot--a/odd ?#%2F+&<ü>", "shoot--ab/full")
 	must(a.NewBlobClient("shoot--a/v2/full").CreateSnapshot(t.Context(), nil))(t)
 
-	var output bytes.Buffer
-	c := &console.Console{Stdin: strings.NewReader(a.inventory()), Stdout: &output, Stderr: &output, Getenv: a.opener.Env.Getenv}
-	root := &cobra.Command{Use: "tagplane"}
-	root.AddCommand(blobcmd.New(c, a.opener))
-	code := c.Execute(t.Context(), root, strings.Fields("blob delete etcd shoot--a --account az -i - --yes"))
-	if code != 0 || !strings.Contains(output.String(), "(and 1 snapshot)") || !strings.Contains(output.String(), "2 deleted.") {
-		t.Errorf("exit %d:\n%s", code, &output)
+	code, output := a.delete(t, "shoot--a")
+	if code != 0 || !strings.Contains(output, "(and 1 snapshot)") || !strings.Contains(output, "2 deleted.") {
+		t.Errorf("exit %d:\n%s", code, output)
 	}
-	if left := a.names(t, "shoot--"); !slices.Equal(left, []string{"shoot--ab/full"}) {
+	if left := a.names(t, "shoot--a"); !slices.Equal(left, []string{"shoot--ab/full"}) {
 		t.Errorf("left: %q", left)
 	}
 }

@@ -28,7 +28,7 @@ func New(c *console.Console, storage Storage) *cobra.Command {
 		Use:   "blob",
 		Short: "Delete Azure blobs, now or once their immutability ends",
 		Example: `  tagplane blob lifecycle --account azure-prod -i inventory.yaml
-  tagplane blob delete backups shoot--web--old --account azure-prod -i inventory.yaml`,
+  tagplane blob delete backups shoot--web--old--$SHOOT_UID --account azure-prod -i inventory.yaml`,
 	}
 	cmd.AddCommand(deleteCommand(c, storage), lifecycleCommand(c, storage))
 	return cmd

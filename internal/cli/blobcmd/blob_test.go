@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/spf13/cobra"
@@ -68,6 +69,12 @@ func startBlobs(t *testing.T) *azuretest.Blobs {
 		"locked/not-leased":  {},
 	} {
 		blobs.Put(name, b)
+	}
+	for i, folder := range []string{"web--0a0a0a0a", "web--1b1b1b1b", "web2--2c2c2c2c", "db--3d3d3d3d"} {
+		for day, name := range []string{"Full-1", "Incr-2"} {
+			blobs.Put("shoot--p--"+folder+"-0000-4000-8000-000000000000/etcd-main/v2/"+name,
+				azuretest.Blob{Written: time.Date(2026, time.Month(1+i), 1+day, 12, 0, 0, 0, time.UTC)})
+		}
 	}
 	return blobs
 }

@@ -1,6 +1,7 @@
 package blobcmd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,6 +27,7 @@ type deleteReport struct {
 	Container string        `json:"container"`
 	Prefix    string        `json:"prefix"`
 	Blobs     []blob.Result `json:"blobs"`
+	Near      []blob.Folder `json:"near,omitempty"`
 }
 
 func deleteCommand(c *console.Console, storage Storage) *cobra.Command {
@@ -38,14 +40,18 @@ A blob that an immutability policy protects gets the tag
 ` + blob.MarkKey + `=true beside its other tags; see "blob lifecycle".
 A blob that was written since it was shown is kept.
 
-Exit 1 if a blob was kept and not marked, and 3 if Azure failed.`,
-		Example: `  tagplane blob delete backups shoot--web--old --account azure-prod -i inventory.yaml
-  tagplane blob delete logs 2025-0 --partial --dry-run --account azure-prod`,
+Gardener keeps a cluster's backups under ID--SHOOTUID, and a cluster that was
+made again differs only in the UID. A prefix that matches nothing lists the
+folders near it, each with its newest write.
+
+Exit 1 if nothing matches or a blob was kept and not marked, 3 if Azure failed.`,
+		Example: `  tagplane blob delete backups shoot--web--old--$SHOOT_UID --account azure-prod -i inventory.yaml
+  tagplane blob delete logs web/2025 --dry-run --account azure-prod`,
 		Args: cobra.ExactArgs(2),
 	}
 	d := &deletion{Console: c, format: console.FormatFlag(cmd, console.Text, console.JSON)}
 	flags := addAccountFlags(c, cmd)
-	cmd.Flags().BoolVar(&d.prefix.Partial, "partial", false, "let PREFIX end inside a path segment")
+	cmd.Flags().BoolVar(&d.prefix.Partial, "partial", false, "let PREFIX end inside a path segment, within one top folder")
 	cmd.Flags().BoolVar(&d.yes, "yes", false, "do not ask")
 	cmd.Flags().BoolVar(&d.dryRun, "dry-run", false, "show the blobs and stop")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -67,12 +73,15 @@ Exit 1 if a blob was kept and not marked, and 3 if Azure failed.`,
 }
 
 func (d *deletion) run(ctx context.Context, container blob.Container) error {
-	blobs, err := d.show(ctx, container)
-	if err != nil {
+	selection, err := d.show(ctx, container)
+	blobs := selection.Blobs
+	switch {
+	case err != nil:
 		return err
-	}
-	if len(blobs) == 0 || d.dryRun {
-		return d.printJSON(blob.Untried(blobs))
+	case len(blobs) == 0:
+		return cmp.Or(d.printJSON([]blob.Result{}, selection.Near), console.ErrNo)
+	case d.dryRun:
+		return d.printJSON(blob.Untried(blobs), nil)
 	}
 	if !d.yes {
 		if err := d.Confirm("Delete " + words.Count(len(blobs), "blob") + "?"); err != nil {
@@ -92,24 +101,24 @@ func (d *deletion) run(ctx context.Context, container blob.Container) error {
 }
 
 // show lists the blobs and prints them. Beside JSON, it does so only for a
-// user who is about to be asked.
-func (d *deletion) show(ctx context.Context, container blob.Container) ([]blob.Blob, error) {
+// user who is about to be asked, or whose prefix selects nothing.
+func (d *deletion) show(ctx context.Context, container blob.Container) (blob.Selection, error) {
 	update, finish := d.Progress("listing")
 	selection, err := blob.Select(ctx, container, d.prefix, update)
 	finish()
 	if errors.Is(err, blob.ErrNoContainer) {
-		return nil, fmt.Errorf("the storage account has no container %q", d.container)
+		return selection, fmt.Errorf("the storage account has no container %q", d.container)
 	}
 	if err != nil {
-		return nil, console.Unavailable(fmt.Errorf("listing container %q: %w", d.container, err))
+		return selection, console.Unavailable(fmt.Errorf("listing container %q: %w", d.container, err))
 	}
 	switch text := d.selectionText(selection); {
 	case *d.format == console.Text:
 		_, err = fmt.Fprint(d.Stdout, text)
-	case !d.yes && !d.dryRun:
+	case !d.yes && !d.dryRun || len(selection.Blobs) == 0:
 		_, err = fmt.Fprint(d.Stderr, text)
 	}
-	return selection.Blobs, err
+	return selection, err
 }
 
 func (d *deletion) report(results []blob.Result) error {
@@ -119,17 +128,17 @@ func (d *deletion) report(results []blob.Result) error {
 		}
 	}
 	if *d.format == console.JSON {
-		return d.printJSON(results)
+		return d.printJSON(results, nil)
 	}
 	_, err := fmt.Fprint(d.Stdout, d.resultsText(results))
 	return err
 }
 
-func (d *deletion) printJSON(results []blob.Result) error {
+func (d *deletion) printJSON(results []blob.Result, near []blob.Folder) error {
 	if *d.format != console.JSON {
 		return nil
 	}
-	return d.JSON(deleteReport{d.container, d.prefix.Text, results})
+	return d.JSON(deleteReport{d.container, d.prefix.Text, results, near})
 }
 
 func verdict(results []blob.Result) error {

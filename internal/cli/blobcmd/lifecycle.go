@@ -11,6 +11,9 @@ import (
 	"github.com/tagplane/tagplane/internal/provider/azure/blob"
 )
 
+const gardenerRewrites = `Where Gardener manages immutable buckets, it rewrites the whole policy to its
+own copy of this rule whenever it reconciles the bucket: other rules are lost.`
+
 type lifecycleReport struct {
 	StorageAccount string `json:"storageAccount"`
 	Rule           string `json:"rule"`
@@ -24,6 +27,8 @@ func lifecycleCommand(c *console.Console, storage Storage) *cobra.Command {
 		Long: `Add the rule "` + blob.RuleName + `" to a storage account's lifecycle policy.
 It deletes the blobs that "blob delete" marked, once they are no longer
 immutable. The policy's other rules are kept.
+
+` + gardenerRewrites + `
 
 Exit 1 if a different rule has the name, or if --dry-run finds it missing.`,
 		Example: `  tagplane blob lifecycle --account azure-prod -i inventory.yaml
@@ -82,7 +87,7 @@ func (r lifecycleReport) text(width int) string {
 	text := fmt.Sprintf("Storage account %s %s the rule %s.\n", r.StorageAccount, verb[r.Status], r.Rule)
 	if len(r.OtherRules) > 0 {
 		others := "Its other rules are unchanged: " + console.Safe(strings.Join(r.OtherRules, ", "))
-		text += strings.Join(console.Wrap(others, width), "\n") + "\n"
+		text += strings.Join(console.Wrap(others, width), "\n") + "\n" + gardenerRewrites + "\n"
 	}
 	return text
 }

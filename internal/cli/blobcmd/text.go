@@ -2,6 +2,7 @@ package blobcmd
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -14,6 +15,9 @@ import (
 func size(bytes int64) string { return humanize.IBytes(uint64(max(bytes, 0))) }
 
 func (d *deletion) selectionText(selection blob.Selection) string {
+	if len(selection.Blobs) == 0 {
+		return d.nearText(selection)
+	}
 	table := console.Table{Indent: "  "}
 	var bytes int64
 	for _, b := range selection.Blobs {
@@ -24,12 +28,30 @@ func (d *deletion) selectionText(selection blob.Selection) string {
 		table.Row(fmt.Sprintf("%8s", size(b.Bytes)), name)
 		bytes += b.Bytes
 	}
+	return fmt.Sprintf("To delete from %s: %s, %s\n%s", d.container, words.Count(len(selection.Blobs), "blob"), size(bytes), &table)
+}
+
+// nearText offers no command to paste: only the user knows which folder is dead.
+func (d *deletion) nearText(selection blob.Selection) string {
+	const maxShown = 20
 	text := fmt.Sprintf("No blob in %s matches %q.\n", d.container, d.prefix.Text)
-	if n := len(selection.Blobs); n > 0 {
-		text = fmt.Sprintf("To delete from %s: %s, %s\n%s", d.container, words.Count(n, "blob"), size(bytes), &table)
+	if selection.Ambiguous {
+		text = fmt.Sprintf("%q does not name one top folder of %s, so nothing is deleted.\n", d.prefix.Text, d.container)
 	}
-	if n := selection.NearMisses; n > 0 {
-		text += words.Count(n, "other blob") + " would match with --partial.\n"
+	if len(selection.Near) == 0 {
+		return text
+	}
+	table := console.Table{Indent: "  "}
+	for _, folder := range selection.Near[:min(len(selection.Near), maxShown)] {
+		table.Row(console.Safe(folder.Name), folder.NewestWrite.Format("2006-01-02 15:04"), words.Count(folder.Blobs, "blob"))
+	}
+	text += "Near it, with the newest write (UTC):\n" + table.String()
+	if more := len(selection.Near) - maxShown; more > 0 {
+		text += fmt.Sprintf("  and %d more; -o json lists them all\n", more)
+	}
+	if slices.ContainsFunc(selection.Near, func(f blob.Folder) bool { return f.Cluster() != "" }) {
+		text += "Each of Gardener's folders is one cluster's, and may be a live or hibernated\n" +
+			"one's. Name it in full, with the UID that the deleted Shoot had.\n"
 	}
 	return text
 }

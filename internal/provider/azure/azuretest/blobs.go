@@ -11,12 +11,14 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 )
 
 // Blob is a stored blob.
 type Blob struct {
 	Type                 string // BlockBlob if empty
 	Bytes                int64
+	Written              time.Time
 	Snapshots            int
 	Tags                 map[string]string
 	Immutable, LegalHold bool
@@ -222,6 +224,7 @@ type listedBlob struct {
 	ETag     string `xml:"Properties>Etag"`
 	Bytes    int64  `xml:"Properties>Content-Length"`
 	Type     string `xml:"Properties>BlobType"`
+	Written  string `xml:"Properties>Last-Modified"`
 }
 
 func (s *Blobs) list(w http.ResponseWriter, r *http.Request) {
@@ -232,7 +235,7 @@ func (s *Blobs) list(w http.ResponseWriter, r *http.Request) {
 			continue
 		}
 		b := s.blobs[name]
-		entry := listedBlob{Name: name, ETag: b.etag, Bytes: b.Bytes, Type: cmp.Or(b.Type, "BlockBlob")}
+		entry := listedBlob{Name: name, ETag: b.etag, Bytes: b.Bytes, Type: cmp.Or(b.Type, "BlockBlob"), Written: b.Written.Format(http.TimeFormat)}
 		for i := 0; i < b.Snapshots && strings.Contains(query.Get("include"), "snapshots"); i++ {
 			snapshot := entry
 			snapshot.Snapshot, snapshot.ETag = fmt.Sprintf("2026-01-01T00:00:00.%07dZ", i), "0x1"

@@ -5,7 +5,7 @@ package blob
 import (
 	"context"
 	"errors"
-	"strings"
+	"time"
 )
 
 // The tag that asks the lifecycle rule to delete a blob.
@@ -19,10 +19,11 @@ const maxTags = 10
 
 // Blob is a blob as it was listed.
 type Blob struct {
-	Name      string `json:"name"`
-	Type      Type   `json:"type"`
-	Bytes     int64  `json:"bytes"`
-	Snapshots int    `json:"snapshots,omitempty"`
+	Name      string    `json:"name"`
+	Type      Type      `json:"type"`
+	Bytes     int64     `json:"bytes"`
+	Snapshots int       `json:"snapshots,omitempty"`
+	Written   time.Time `json:"written,omitzero"`
 	// ETag changes with the content, but not with the tags.
 	ETag string `json:"etag"`
 }
@@ -52,52 +53,4 @@ type Container interface {
 	Tags(ctx context.Context, b Blob) (map[string]string, error)
 	// ReplaceTags also fails with ErrChanged unless the blob has every tag of old.
 	ReplaceTags(ctx context.Context, b Blob, old, tags map[string]string) error
-}
-
-// Prefix selects blobs by the start of their names.
-type Prefix struct {
-	Text string
-	// Partial lets Text end inside a path segment.
-	Partial bool
-}
-
-// Validate refuses the prefix that an unset shell variable leaves.
-func (p Prefix) Validate() error {
-	if strings.Trim(p.Text, "/ \t") == "" {
-		return errors.New("the prefix is empty; name the folder or the blob to delete")
-	}
-	return nil
-}
-
-// Matches reports whether the prefix selects the blob called name.
-func (p Prefix) Matches(name string) bool {
-	rest, ok := strings.CutPrefix(name, p.Text)
-	return ok && (p.Partial || rest == "" || rest[0] == '/' || strings.HasSuffix(p.Text, "/"))
-}
-
-// Selection is what a prefix finds in a container.
-type Selection struct {
-	Blobs []Blob
-	// NearMisses counts the blobs that only a partial match would select.
-	NearMisses int
-}
-
-// Select lists the blobs that prefix selects, telling progress how many so far.
-func Select(ctx context.Context, container Container, prefix Prefix, progress func(done, total int)) (Selection, error) {
-	if err := prefix.Validate(); err != nil {
-		return Selection{}, err
-	}
-	var selection Selection
-	err := container.List(ctx, prefix.Text, func(b Blob) {
-		if !prefix.Matches(b.Name) {
-			selection.NearMisses++
-			return
-		}
-		selection.Blobs = append(selection.Blobs, b)
-		progress(len(selection.Blobs), 0)
-	})
-	if err != nil {
-		return Selection{}, err
-	}
-	return selection, nil
 }

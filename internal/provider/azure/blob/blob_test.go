@@ -60,6 +60,7 @@ func TestWithRule(t *testing.T) {
 		"as we write it":     {rule, RulePresent, nil},
 		"as Azure writes it": {edit(": 0}", ": 0.0}"), RulePresent, nil},
 		"with empty filters": {edit(`"filters": {`, `"filters": {"prefixMatch": [], "more": null,`), RulePresent, nil},
+		"Gardener's own":     {edit(`"filters": {`, `"filters": {"prefixMatch": [""],`), RulePresent, nil},
 		"enabled by default": {edit(`"enabled": true,`, ""), RulePresent, nil},
 		"disabled":           {edit(`"enabled": true`, `"enabled": false`), "", ErrNameTaken},
 		"narrower":           {edit(`"filters": {`, `"filters": {"prefixMatch": ["a/"],`), "", ErrNameTaken},

@@ -139,7 +139,8 @@ func summarise(rules []json.RawMessage) (Lifecycle, error) {
 }
 
 // isOurRule compares by meaning: Azure writes 0 as 0.0, other tools spell out
-// empty filters, and a rule is enabled unless it says otherwise.
+// empty filters, Gardener matches the empty prefix, and a rule is enabled unless
+// it says otherwise.
 func isOurRule(text json.RawMessage) bool {
 	var ours, theirs map[string]any
 	if json.Unmarshal([]byte(rule), &ours) != nil || json.Unmarshal(text, &theirs) != nil {
@@ -157,7 +158,7 @@ func dropEmpty(object map[string]any) {
 		if inner, ok := value.(map[string]any); ok {
 			dropEmpty(inner)
 		}
-		if list, ok := value.([]any); value == nil || ok && len(list) == 0 {
+		if list, ok := value.([]any); value == nil || ok && (len(list) == 0 || key == "prefixMatch" && slices.Contains(list, "")) {
 			delete(object, key)
 		}
 	}

@@ -45,7 +45,9 @@ func (c blobs) List(ctx context.Context, prefix string, visit func(blob.Blob)) e
 				continue
 			}
 			properties := value(item.Properties)
-			current.Type, current.Bytes = blob.Type(value(properties.BlobType)), value(properties.ContentLength)
+			current.Type = blob.Type(value(properties.BlobType))
+			current.Bytes = value(properties.ContentLength)
+			current.Written = value(properties.LastModified).UTC()
 			if current.ETag = strings.Trim(string(value(properties.ETag)), `"`); current.ETag == "" {
 				return fmt.Errorf("%q is listed without an ETag, so it cannot be deleted safely", current.Name)
 			}
