@@ -39,13 +39,18 @@ func gardenerSite(t *testing.T, _ string) setting {
 	arm, blobs := azuretest.NewARM(t), azuretest.NewBlobs(t, "backups")
 	worker := arm.Add(azuretest.Resource{Type: azuretest.VM, Group: shoot, Name: "general-z1", Tags: map[string]string{
 		"Name": shoot, "kubernetes.io-cluster-" + shoot: "1", "kubernetes.io-role-node": "1",
-		"worker.gardener.cloud_pool": "general", "backup": "daily",
+		"worker.gardener.cloud_pool": "general", "worker.garden.sapcloud.io_group": "general", "backup": "daily",
+		"kubernetes.io_arch": "amd64", "node.kubernetes.io_role": "node", "worker.gardener.cloud_cri-name": "containerd",
+		"networking.gardener.cloud_node-local-dns-enabled": "false", "worker.gardener.cloud_system-components": "true",
 	}})
 	arm.Add(azuretest.Resource{Type: azuretest.PublicIP, Group: shoot, Name: "office-vpn"})
 	arm.Add(azuretest.Resource{Type: azuretest.StorageAccount, Name: "shopbackups"})
-	blobs.Put(shoot+"/v2/Full-1", azuretest.Blob{Bytes: 3 << 20})
-	blobs.Put(shoot+"/v2/Full-2", azuretest.Blob{Bytes: 4 << 20, Immutable: true})
-	blobs.Put(shoot+"2/v2/Full-1", azuretest.Blob{Bytes: 1 << 20})
+	const deleted = shoot + "--1f0c8a52-7d1e-4b7a-9c35-6e2d40b1a9f3/etcd-main/v2/"
+	march, june := time.Date(2026, 3, 2, 9, 30, 0, 0, time.UTC), time.Date(2026, 6, 15, 14, 5, 0, 0, time.UTC)
+	blobs.Put(deleted+"Full-1", azuretest.Blob{Bytes: 3 << 20, Written: march})
+	blobs.Put(deleted+"Full-2", azuretest.Blob{Bytes: 4 << 20, Written: march, Immutable: true})
+	blobs.Put(shoot+"--8b6e21d4-03af-4c59-b2e7-d95a7c3f1e08/etcd-main/v2/Full-1", azuretest.Blob{Written: june})
+	blobs.Put(shoot+"2--c47d9e10-5b28-4f63-a1d0-38e6f2b7c954/etcd-main/v2/Full-1", azuretest.Blob{Written: june})
 	connection := fmt.Sprintf("subscription: %s\n    endpoint: %s\n    blobEndpoint: %s\n    caFile: %s\n    tokenEnv: %s",
 		azuretest.Subscription, arm.URL, blobs.URL, arm.CAFile, azuretest.TokenEnv)
 	return setting{
@@ -55,7 +60,7 @@ func gardenerSite(t *testing.T, _ string) setting {
 			if vm, _ := arm.Resource(worker); vm.Tags["example.com_team"] != "payments" || vm.Tags["backup"] != "daily" {
 				t.Errorf("the worker ends with %v", vm.Tags)
 			}
-			if left := blobs.All(); len(left) != 2 {
+			if left := blobs.All(); len(left) != 3 {
 				t.Errorf("these blobs are left: %v", left)
 			}
 		},

@@ -14,14 +14,12 @@ spec:
         minimum: 2
         maximum: 6
         labels:
-          worker.gardener.cloud/pool: general
           example.com/team: payments
       - name: search
         machine: {type: Standard_E8s_v5}
         minimum: 1
         maximum: 3
         labels:
-          worker.gardener.cloud/pool: search
           # Azure has no "/" in keys, so these two collide, and the last wins.
           example.com/team: search
           example.com_team: platform

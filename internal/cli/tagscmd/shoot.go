@@ -44,7 +44,7 @@ func (r *renderCommand) renderShoot(path string) error {
 	for _, pool := range shoot.Pools {
 		vm, found := shoot.VMTags(pool, *r.policy)
 		problems.Add(found...)
-		result.Pools = append(result.Pools, poolReport{pool.Name, vm.Tags, gardener.ScaleSetTags(pool.Name), vm.Entries})
+		result.Pools = append(result.Pools, poolReport{pool.Name, vm.Tags, shoot.ScaleSetTags(pool.Name), vm.Entries})
 	}
 	if r.bastion != "" {
 		result.Bastion = new(shoot.Bastion(r.bastion))
@@ -66,8 +66,10 @@ func (s shootReport) text(style console.Styles) string {
 	blocks := []string{header.String()}
 	add := func(title, lines string) { blocks = append(blocks, style.Bold(console.Safe(title))+"\n"+lines) }
 	for _, pool := range s.Pools {
-		add("VMs of pool "+pool.Name, entryLines(pool.entries, indent, style))
-		add("Scale set of pool "+pool.Name, setLines(pool.VMSSTags, indent))
+		add("VMs, NICs and disks of pool "+pool.Name, entryLines(pool.entries, indent, style))
+		if len(pool.VMSSTags) > 0 {
+			add("Scale set of pool "+pool.Name, setLines(pool.VMSSTags, indent))
+		}
 	}
 	add("Public IPs", setLines(s.PublicIPTags, indent))
 	if s.Bastion != nil {

@@ -64,7 +64,9 @@ func TestMalformed(t *testing.T) {
 		"":                    "s.yaml: there is no manifest with kind: Shoot",
 		head + "---\n" + head: "s.yaml:4:1: the file has 2 Shoots; choose one with --technical-id",
 		head:                  "s.yaml:1:1: the Shoot has no spec.provider",
-		`{kind: Shoot, status: {technicalID: "a\0"}}`:                          "s.yaml:1:37: status.technicalID must be one line of text",
+		`{kind: Shoot, status: {technicalID: "a\0"}}`:                   "s.yaml:1:37: status.technicalID must be one line of text",
+		"kind: Shoot\nmetadata: {name: a, namespace: garden-dev-a1b2c}": "s.yaml:2:32: Gardener may have ended this namespace in a hash, so the technical ID is shoot--dev--a or shoot--dev-a1b2c--a",
+		head + "spec: {provider: {infrastructureConfig: {zoned: 3}}}":   "zoned must be true or false",
 		head + "spec: [a]":                                                     "s.yaml:3:7: spec must be a map, not a list",
 		head + "spec: {provider: {type: aws}}":                                 `s.yaml:3:25: this Shoot runs on "aws"`,
 		"kind: Shoot\nmetadata: {name: a, namespace: default}":                 "s.yaml:2:11: the Shoot's technical ID is not known",
@@ -111,7 +113,10 @@ func TestOneShootIsChosenFromAList(t *testing.T) {
 func TestVMTags(t *testing.T) {
 	shoot := mustRead(t)
 	result, problems := shoot.VMTags(shoot.Pools[0], dialect.KeepLast)
-	const want = "[Name:shoot--retail--shop kubernetes.io-cluster-shoot--retail--shop:1 kubernetes.io-role-node:1 team_name:second version:1.10]"
+	const want = "[Name:shoot--retail--shop kubernetes.io-cluster-shoot--retail--shop:1 kubernetes.io-role-node:1 kubernetes.io_arch:amd64 " +
+		"networking.gardener.cloud_node-local-dns-enabled:false node.kubernetes.io_role:node team_name:second version:1.10 " +
+		"worker.garden.sapcloud.io_group:db worker.gardener.cloud_cri-name:containerd worker.gardener.cloud_pool:db " +
+		"worker.gardener.cloud_system-components:true]"
 	if got := fmt.Sprint(result.Tags); got != want {
 		t.Errorf("got %s", got)
 	}
@@ -124,6 +129,42 @@ func TestVMTags(t *testing.T) {
 	}
 	if _, problems := shoot.VMTags(shoot.Pools[0], dialect.Refuse); problems.Err() == nil || len(problems) != 1 {
 		t.Errorf("refusing: got %v", problems)
+	}
+}
+
+func TestGardenersLabels(t *testing.T) {
+	labels := func(n int) (text string) {
+		for i := range n {
+			text += fmt.Sprintf("k%d: v, ", i)
+		}
+		return "labels: {" + text + "}"
+	}
+	for _, c := range []struct{ worker, has, lacks, problem string }{
+		{worker: "", has: "networking.gardener.cloud_node-local-dns-enabled:true", lacks: agentSecretKey},
+		{worker: "machine: {architecture: arm64}", has: "kubernetes.io_arch:arm64"},
+		{worker: "machine: {type: Standard_D4pds_v5}", has: "kubernetes.io_arch:arm64"},
+		{worker: "machine: {type: Standard_NP10s}", has: "kubernetes.io_arch:amd64"},
+		{worker: "systemComponents: {allow: false}", lacks: "system-components"},
+		{worker: "cri: {name: containerd, containerRuntimes: [{type: gVisor}]}", has: "containerruntime.worker.gardener.cloud_gvisor:true"},
+		{worker: "labels: {worker.gardener.cloud/pool: w}", has: poolKey + ":w"},
+		{worker: "labels: {worker.gardener.cloud/pool: other}", has: poolKey + ":w", lacks: "other", problem: "is protected and wins"},
+		{worker: "labels: {" + agentSecretKey + ": mine}", lacks: agentSecretKey, problem: "is protected and wins"},
+		{worker: labels(39), has: "k38:v"},
+		{worker: labels(40), problem: `there are 51; the first too many is "k39=v"; 11 of them are Gardener's own`},
+	} {
+		shoot, problems := Read(file("kind: Shoot\nspec: {systemComponents: {nodeLocalDNS: {enabled: true}}, provider: {"+
+			"infrastructureConfig: {zoned: true}, workers: [{name: w, "+c.worker+"}]}}"), Overrides{TechnicalID: "id"})
+		if shoot == nil {
+			t.Fatal(problems)
+		}
+		vm, problems := shoot.VMTags(shoot.Pools[0], dialect.KeepLast)
+		got := fmt.Sprint(vm.Tags)
+		if !strings.Contains(got, c.has) || c.lacks != "" && strings.Contains(got, c.lacks) || len(shoot.ScaleSetTags("w")) > 0 {
+			t.Errorf("%.60s: got %s", c.worker, got)
+		}
+		if !strings.Contains(problems.Error(), c.problem) || c.problem == "" && len(problems) > 0 {
+			t.Errorf("%.60s: got %v", c.worker, problems)
+		}
 	}
 }
 

@@ -22,17 +22,25 @@ type Verdict struct {
 
 func notOurs(format string, args ...any) Verdict { return Verdict{Why: fmt.Sprintf(format, args...)} }
 
-// OwnsVM tests a worker VM. The values of its ownership keys do not matter.
+// OwnsVM tests a worker VM, or its NIC or disk. The values of the ownership keys
+// do not matter.
 func (s *Shoot) OwnsVM(vm Resource) Verdict {
 	if verdict := s.owns(vm, nil); !verdict.Ours {
 		return verdict
 	}
 	for _, key := range []string{s.clusterKey(), roleKey} {
-		if _, ok := lookUp(vm.Tags, key); !ok {
+		if _, ok := LookUp(vm.Tags, key); !ok {
 			return notOurs("it lacks the tag %q", key)
 		}
 	}
 	return Verdict{Ours: true}
+}
+
+// IsMadeWithVM reports whether a NIC or disk that is attached to a VM is one that
+// Gardener makes and deletes with it. A persistent volume is not: it outlives the VM.
+func IsMadeWithVM(vmName, partName string) bool {
+	rest, ok := strings.CutPrefix(strings.ToLower(partName), strings.ToLower(vmName)+"-")
+	return ok && (rest == "nic" || rest == "os-disk" || strings.HasSuffix(rest, "-data-disk"))
 }
 
 // VMKeys returns the keys that OwnsVM and PoolOfVM go by.
@@ -41,7 +49,7 @@ func (s *Shoot) VMKeys() []string { return []string{s.clusterKey(), roleKey, poo
 // PoolOfVM returns the pool that a VM's own tag names, or else the pool that
 // owns its scale set, which is the zero Resource for a VM that is in none.
 func (s *Shoot) PoolOfVM(vm, scaleSet Resource) (Pool, bool) {
-	if name, ok := lookUp(vm.Tags, poolKey); ok {
+	if name, ok := LookUp(vm.Tags, poolKey); ok {
 		if pool, ok := s.Pool(name); ok {
 			return pool, true
 		}
@@ -52,8 +60,11 @@ func (s *Shoot) PoolOfVM(vm, scaleSet Resource) (Pool, bool) {
 
 // OwnsScaleSet tests a scale set, and returns its pool if it is ours.
 func (s *Shoot) OwnsScaleSet(scaleSet Resource) (Pool, Verdict) {
-	name, _ := lookUp(scaleSet.Tags, scaleSetPoolKey)
-	if verdict := s.owns(scaleSet, ScaleSetTags(name)); !verdict.Ours {
+	if s.Zoned {
+		return Pool{}, notOurs("a zoned Shoot has no scale sets")
+	}
+	name, _ := LookUp(scaleSet.Tags, scaleSetPoolKey)
+	if verdict := s.owns(scaleSet, s.ScaleSetTags(name)); !verdict.Ours {
 		return Pool{}, verdict
 	}
 	pool, ok := s.Pool(name)
@@ -77,7 +88,7 @@ func (s *Shoot) owns(r Resource, marks tag.Set) Verdict {
 		return notOurs("it is outside the resource group %q", s.ResourceGroup)
 	}
 	for _, mark := range marks {
-		switch value, ok := lookUp(r.Tags, mark.Key); {
+		switch value, ok := LookUp(r.Tags, mark.Key); {
 		case !ok:
 			return notOurs("it lacks the tag %q", mark.Key)
 		case value != mark.Value:
@@ -87,8 +98,8 @@ func (s *Shoot) owns(r Resource, marks tag.Set) Verdict {
 	return Verdict{Ours: true}
 }
 
-// lookUp ignores the case of keys, which Azure does not keep.
-func lookUp(tags tag.Set, key string) (value string, ok bool) {
+// LookUp returns a key's value. It ignores the case of keys, which Azure does not keep.
+func LookUp(tags tag.Set, key string) (value string, ok bool) {
 	d := azure()
 	key = d.FoldKey(key)
 	for _, t := range tags {
@@ -107,8 +118,8 @@ func IsOwnershipKey(key string, tags tag.Set) bool {
 	case roleKey, scaleSetKey, scaleSetPoolKey, managedKey, shootNameKey:
 		return true
 	case strings.ToLower(nameKey), strings.ToLower(typeKey):
-		kind, _ := lookUp(tags, typeKey)
-		_, worker := lookUp(tags, roleKey)
+		kind, _ := LookUp(tags, typeKey)
+		_, worker := LookUp(tags, roleKey)
 		return kind == bastionType || worker && key == strings.ToLower(nameKey)
 	}
 	return strings.HasPrefix(key, clusterKeyPrefix)

@@ -4,6 +4,7 @@ package gardener
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -18,7 +19,9 @@ import (
 type Shoot struct {
 	TechnicalID   string
 	ResourceGroup string
-	Pools         []Pool
+	// Zoned is set if the VMs are in availability zones, and so in no scale set.
+	Zoned bool
+	Pools []Pool
 }
 
 // Pool is one worker pool.
@@ -26,7 +29,11 @@ type Pool struct {
 	Name string
 	// Labels are in file order, which decides a collision.
 	Labels []Label
-	Pos    diag.Pos
+	// Added are the labels that Gardener puts over the user's.
+	Added []tag.Tag
+	// ArchitectureGuessed is set if the manifest leaves it to the cloud profile.
+	ArchitectureGuessed bool
+	Pos                 diag.Pos
 }
 
 // Label is a pool's label, as it was typed.
@@ -114,7 +121,8 @@ func (r *reader) choose(file source.File, manifests []*source.Node, technicalID 
 	ids := make([]string, len(manifests))
 	for i, manifest := range manifests {
 		// What is wrong with another Shoot does not matter.
-		if ids[i] = new(reader).technicalID(manifest); ids[i] != technicalID {
+		possible := new(reader).possibleIDs(manifest)
+		if ids[i] = possible[0]; !slices.Contains(possible, technicalID) {
 			continue
 		}
 		if chosen != nil {
@@ -145,35 +153,56 @@ func (r *reader) shoot(manifest *source.Node, overrides Overrides) *Shoot {
 	group := r.text(provider, "infrastructureConfig.resourceGroup.name")
 	shoot.ResourceGroup = cmp.Or(overrides.ResourceGroup, group, shoot.TechnicalID)
 
+	shoot.Zoned = r.boolean(provider, "infrastructureConfig.zoned")
+	nodeLocalDNS := r.boolean(manifest, "spec.systemComponents.nodeLocalDNS.enabled")
+
 	workers := r.find(provider, "workers", source.List).Entries()
 	if provider.Get("workers").IsNull() {
 		r.Warningf(provider.Pos, "the Shoot has no spec.provider.workers, so it has no VMs or scale sets")
 	}
 	lines := map[string]int{}
 	for _, worker := range workers {
-		pool := r.pool(worker)
+		pool := r.pool(worker, nodeLocalDNS)
 		if line, twice := lines[pool.Name]; twice && pool.Name != "" {
 			r.Errorf(pool.Pos, "the pool %q is already defined on line %d", pool.Name, line)
 		}
-		lines[pool.Name], shoot.Pools = pool.Pos.Line, append(shoot.Pools, pool)
+		lines[pool.Name] = pool.Pos.Line
+		shoot.Pools = append(shoot.Pools, pool)
 	}
 	return shoot
 }
 
 func (r *reader) technicalID(manifest *source.Node) string {
-	if id := r.text(manifest, "status.technicalID"); id != "" {
-		return id
+	ids := r.possibleIDs(manifest)
+	if len(ids) > 1 {
+		r.Errorf(manifest.Get("metadata").Get("namespace").Pos, "Gardener may have ended this namespace in a hash, so the technical ID is "+
+			"%s or %s; give it with --technical-id, or save the Shoot with its status", ids[0], ids[1])
 	}
-	name, namespace := r.text(manifest, "metadata.name"), r.text(manifest, "metadata.namespace")
+	return ids[0]
+}
+
+// namespaceHash ends the namespace that Gardener makes for a project that names none.
+var namespaceHash = regexp.MustCompile(`-[0-9a-f]{5}$`)
+
+// possibleIDs returns the technical IDs that a manifest can have, the likeliest first.
+func (r *reader) possibleIDs(manifest *source.Node) []string {
+	if id := r.text(manifest, "status.technicalID"); id != "" {
+		return []string{id}
+	}
+	name := r.text(manifest, "metadata.name")
+	namespace := r.text(manifest, "metadata.namespace")
 	project, ok := strings.CutPrefix(namespace, "garden-")
 	if name == "" || project == "" || !ok && namespace != "garden" {
 		r.Errorf(cmp.Or(manifest.Get("metadata"), manifest).Pos, "the Shoot's technical ID is not known: "+
 			"it needs status.technicalID, or metadata.name and a namespace garden-PROJECT, or --technical-id")
 	}
-	return "shoot--" + project + "--" + name
+	return slices.Compact([]string{
+		"shoot--" + namespaceHash.ReplaceAllString(project, "") + "--" + name,
+		"shoot--" + project + "--" + name,
+	})
 }
 
-func (r *reader) pool(worker *source.Node) Pool {
+func (r *reader) pool(worker *source.Node, nodeLocalDNS bool) Pool {
 	pool := Pool{Pos: worker.Pos}
 	if worker.Kind != source.Map {
 		r.Errorf(worker.Pos, "a worker pool must be a map, not %s", worker.Kind)
@@ -182,6 +211,7 @@ func (r *reader) pool(worker *source.Node) Pool {
 	if pool.Name = r.text(worker, "name"); pool.Name == "" {
 		r.Errorf(worker.Pos, "a worker pool needs a name")
 	}
+	r.addLabels(&pool, worker, nodeLocalDNS)
 	labels := r.find(worker, "labels", source.Map)
 	if labels == nil {
 		return pool
@@ -205,6 +235,16 @@ func (r *reader) text(n *source.Node, path string) string {
 		r.Errorf(found.Pos, "%s must be one line of text", path)
 	}
 	return text
+}
+
+// boolean is false for what is absent.
+func (r *reader) boolean(n *source.Node, path string) bool {
+	found := r.find(n, path, source.String)
+	value, ok := found.Bool()
+	if found != nil && !ok {
+		r.Errorf(found.Pos, "%s must be true or false", path)
+	}
+	return value
 }
 
 // find follows a dotted path from a map. It returns nil for what is absent,

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tagplane/tagplane/diag"
@@ -35,15 +36,18 @@ func (s *Shoot) clusterKey() string {
 	return azure().SanitizeKey(strings.ToLower(clusterKeyPrefix + s.TechnicalID))
 }
 
-// VMTags returns the tags of a pool's VMs: those that mark ownership, then the
-// labels. The problems are errors if Azure would refuse the set.
+// VMTags returns the tags of a pool's VMs: those that mark ownership, Gardener's
+// labels, and the user's. The node agent's secret name counts towards Azure's
+// limit, but only Gardener knows it: it is among the Entries and not the Tags.
+// The problems are errors if Azure would refuse the set.
 func (s *Shoot) VMTags(pool Pool, policy dialect.Policy) (dialect.Result, diag.List) {
-	ownership := tag.Set{{Key: nameKey, Value: s.TechnicalID}, {Key: s.clusterKey(), Value: "1"}, {Key: roleKey, Value: "1"}}
-	tags := append(tag.Set{}, ownership...)
+	gardeners := append([]tag.Tag{{Key: nameKey, Value: s.TechnicalID}, {Key: s.clusterKey(), Value: "1"}, {Key: roleKey, Value: "1"}}, pool.Added...)
+	tags := slices.Clone(gardeners)
 	for _, label := range pool.Labels {
 		tags = append(tags, label.Tag)
 	}
-	result, err := azure().Render(tags, dialect.Options{OnCollision: policy, Protected: ownership, LowerKeys: true})
+	result, err := azure().Render(tags, dialect.Options{OnCollision: policy, Protected: tag.NewSet(slices.Clone(gardeners)...), LowerKeys: true})
+	result.Tags = slices.DeleteFunc(result.Tags, func(t tag.Tag) bool { return t.Key == agentSecretKey })
 
 	notes, severity := result.Warnings, diag.Warning
 	if refused, ok := errors.AsType[*dialect.RefusedError](err); ok {
@@ -52,17 +56,23 @@ func (s *Shoot) VMTags(pool Pool, policy dialect.Policy) (dialect.Result, diag.L
 	var problems diag.List
 	for _, note := range notes {
 		pos := pool.Pos
-		if i := note.Index - len(ownership); i >= 0 {
+		if i := note.Index - len(gardeners); i >= 0 {
 			pos = pool.Labels[i].Pos
 		}
 		message := fmt.Sprintf("pool %q: %s", pool.Name, note.Message)
+		if note.Kind == dialect.TooMany {
+			message += fmt.Sprintf("; %d of them are Gardener's own", len(gardeners))
+		}
 		problems.Add(diag.Problem{Pos: pos, Severity: severity, Code: diag.Code(note.Kind), Message: message})
 	}
 	return result, problems
 }
 
-// ScaleSetTags returns the tags of a pool's scale set.
-func ScaleSetTags(pool string) tag.Set {
+// ScaleSetTags returns the tags of a pool's scale set. A zoned Shoot has none.
+func (s *Shoot) ScaleSetTags(pool string) tag.Set {
+	if s.Zoned {
+		return tag.Set{}
+	}
 	return onAzure(tag.Tag{Key: scaleSetKey, Value: "1"}, tag.Tag{Key: scaleSetPoolKey, Value: pool})
 }
 

@@ -3,6 +3,7 @@ package shootgoal
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/provider"
@@ -46,6 +47,7 @@ func New(shoot *gardener.Shoot, account inventory.Account, options Options) (*Go
 		problems = append(problems, found...)
 		want := wantTags("pool "+pool.Name, rendered.Tags)
 		want.Reads = shoot.VMKeys()
+		want.Outright = true
 		for i, demand := range want.Demands {
 			if !marks.Tags.HasKey(demand.Key) {
 				want.Demands[i].Forbidden = whyNotALabel(demand.Key)
@@ -84,21 +86,21 @@ func (g *Goal) Owner() string { return g.shoot.Owner() }
 
 // Targets implements reconcile.Goal.
 func (g *Goal) Targets() []reconcile.Target {
-	types := []provider.Type{provider.VM, provider.ScaleSet, provider.PublicIP}
-	if g.bastion != nil {
-		types = append(types, provider.NIC)
-	}
+	types := []provider.Type{provider.VM, provider.NIC, provider.Disk, provider.ScaleSet, provider.PublicIP}
 	return []reconcile.Target{{Account: g.account, Query: provider.Query{Types: types, Scope: g.shoot.ResourceGroup}}}
 }
 
-// Idle warns if a plan that read everything found nothing of the Shoot's, or not
-// its bastion: a wrong account or group would otherwise look like being in sync.
+// Idle fails a plan that read everything and found nothing of the Shoot's: a
+// wrong account, group or ID would otherwise look like being in sync.
 func (g *Goal) Idle(plan *reconcile.Plan) (warnings diag.List) {
 	switch {
 	case len(plan.Failures) > 0:
 	case len(plan.Selected) == 0:
-		warnings.Warningf(diag.Pos{}, "nothing of %s was found to reconcile in the resource group %q of account %q",
-			g.shoot.TechnicalID, g.shoot.ResourceGroup, g.account)
+		plan.Failures = append(plan.Failures, reconcile.Finding{
+			Ref: reconcile.Ref{Site: reconcile.Site{Account: g.account}},
+			Reason: fmt.Sprintf("nothing of %s was found in the resource group %q; check --account, --technical-id and --resource-group",
+				g.shoot.TechnicalID, g.shoot.ResourceGroup),
+		})
 	case g.bastion != nil && plan.Selected[bastionRule] == 0:
 		warnings.Warningf(diag.Pos{}, "the bastion %q was not found", g.bastion.Name)
 	}
@@ -107,17 +109,15 @@ func (g *Goal) Idle(plan *reconcile.Plan) (warnings diag.List) {
 
 // Judge implements reconcile.Goal.
 func (g *Goal) Judge(account inventory.Account, resources []provider.Resource) reconcile.Judge {
-	scaleSets := map[string]gardener.Resource{}
+	listed := map[string]provider.Resource{}
 	for _, r := range resources {
-		if r.Type == provider.ScaleSet {
-			scaleSets[r.ID] = marksOf(r)
-		}
+		listed[r.ID] = r
 	}
 	return func(r provider.Resource) (reconcile.Want, error) {
 		if account.Name != g.account {
 			return notOurs(fmt.Sprintf("it is outside the account %q", g.account)), nil
 		}
-		return g.want(r, scaleSets[r.Parent]), nil
+		return g.want(r, listed), nil
 	}
 }
 
@@ -127,37 +127,70 @@ func marksOf(r provider.Resource) gardener.Resource {
 
 func notOurs(why string) reconcile.Want { return reconcile.Want{Skip: "not the Shoot's: " + why} }
 
-func (g *Goal) want(r provider.Resource, scaleSet gardener.Resource) reconcile.Want {
+func (g *Goal) want(r provider.Resource, listed map[string]provider.Resource) reconcile.Want {
 	marks := marksOf(r)
 	if g.bastion != nil && r.Type != provider.ScaleSet && g.shoot.OwnsBastionPart(*g.bastion, marks).Ours {
 		return wantTags(bastionRule, g.bastion.Tags)
 	}
 	switch r.Type {
 	case provider.VM:
-		return g.wantOfVM(marks, scaleSet)
+		return g.wantOfWorker(r, r, listed)
+	case provider.NIC, provider.Disk:
+		return g.wantOfPart(r, listed)
 	case provider.ScaleSet:
 		pool, verdict := g.shoot.OwnsScaleSet(marks)
 		if !verdict.Ours {
 			return notOurs(verdict.Why)
 		}
-		return wantTags("pool "+pool.Name, gardener.ScaleSetTags(pool.Name))
+		return wantTags("pool "+pool.Name, g.shoot.ScaleSetTags(pool.Name))
 	case provider.PublicIP:
 		if verdict := g.shoot.OwnsPublicIP(marks); !verdict.Ours {
 			return notOurs(verdict.Why)
 		}
 		return wantTags("public IPs", g.shoot.PublicIPTags())
 	default:
-		return reconcile.Want{} // every worker has an interface, which is not worth a line
+		return reconcile.Want{}
 	}
 }
 
-func (g *Goal) wantOfVM(vm, scaleSet gardener.Resource) reconcile.Want {
-	if verdict := g.shoot.OwnsVM(vm); !verdict.Ours {
+// wantOfPart gives a NIC or a disk the tags of its VM. One that is between VMs
+// goes by its own tags.
+func (g *Goal) wantOfPart(part provider.Resource, listed map[string]provider.Resource) reconcile.Want {
+	marked := g.shoot.OwnsVM(marksOf(part)).Ours
+	vm, attached := listed[part.Parent]
+	switch {
+	case attached && g.shoot.OwnsVM(marksOf(vm)).Ours && (marked || gardener.IsMadeWithVM(vm.Name, part.Name)):
+		return g.wantOfWorker(part, vm, listed)
+	case marked && part.Parent == "":
+		return g.wantOfWorker(part, part, listed)
+	}
+	return reconcile.Want{} // a cluster has many persistent volumes, which are not worth a line each
+}
+
+// wantOfWorker returns what is wanted of r, which is vm or a part of it.
+func (g *Goal) wantOfWorker(r, vm provider.Resource, listed map[string]provider.Resource) reconcile.Want {
+	if verdict := g.shoot.OwnsVM(marksOf(vm)); !verdict.Ours {
 		return notOurs(verdict.Why)
 	}
-	pool, ok := g.shoot.PoolOfVM(vm, scaleSet)
+	pool, ok := g.shoot.PoolOfVM(marksOf(vm), marksOf(listed[vm.Parent]))
 	if !ok {
 		return reconcile.Want{Skip: "the Shoot's, but neither its tags nor a scale set name one of the Shoot's pools"}
 	}
-	return g.pools[pool.Name]
+	want := g.pools[pool.Name]
+	want.Demands = slices.Clone(want.Demands)
+	for _, key := range pool.GardenersKeys() {
+		value, ok := gardener.LookUp(r.Tags, key)
+		at := slices.IndexFunc(want.Demands, func(d reconcile.Demand) bool { return d.Key == key })
+		if !ok && at >= 0 {
+			value, ok = gardener.LookUp(vm.Tags, key)
+		}
+		kept := reconcile.Demand{Key: key, Values: []string{value}, Overwrite: true, Rule: want.Rules[0]}
+		switch {
+		case ok && at >= 0:
+			want.Demands[at] = kept
+		case ok:
+			want.Demands = append(want.Demands, kept)
+		}
+	}
+	return want
 }

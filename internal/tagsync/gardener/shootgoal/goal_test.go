@@ -1,6 +1,7 @@
 package shootgoal_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -67,6 +68,13 @@ func (g garden) goal(labels string) reconcile.Goal {
 	return goal
 }
 
+// inPool returns the tags of a pool's worker, but for the cluster's and the role's, and more.
+func inPool(pool string, more ...string) []string {
+	return append(more, "Name:"+id, "kubernetes.io_arch:amd64", "node.kubernetes.io_role:node", "worker.gardener.cloud_pool:"+pool,
+		"worker.garden.sapcloud.io_group:"+pool, "worker.gardener.cloud_cri-name:containerd", "worker.gardener.cloud_system-components:true",
+		"networking.gardener.cloud_node-local-dns-enabled:false")
+}
+
 func TestOnlyTheShootsOwnAreTouched(t *testing.T) {
 	g := newGarden(t)
 	bastion := shoot(t, "").Bastion("cli").Tags.Strings()
@@ -104,19 +112,56 @@ func TestOnlyTheShootsOwnAreTouched(t *testing.T) {
 		t.Errorf("%s has %d steps and %d unchanged, want 2 and 5", plan.Owner, len(plan.Steps), plan.Unchanged)
 	}
 	g.MustApply(plan)
-	providertest.WantTags(t, g.ARM, tagged, cluster, role, inDB, "Name:"+id, "TIER:first", "example.com_team:Core", "owner:them")
-	providertest.WantTags(t, g.ARM, member, strings.ToUpper(cluster), role, "Name:"+id, "tier:second")
+	providertest.WantTags(t, g.ARM, tagged, inPool("db", cluster, role, "TIER:first", "example.com_team:Core", "owner:them")...)
+	providertest.WantTags(t, g.ARM, member, inPool("db2", strings.ToUpper(cluster), role, "tier:second")...)
 	if g.Sync(goal); g.Writes() != 2 {
 		t.Errorf("two applies made %d writes, want one for each of the two workers", g.Writes())
 	}
 }
 
-func TestALabelThatIsDroppedIsTakenBack(t *testing.T) {
+func TestALabelThatLeavesTheShootLeavesTheVM(t *testing.T) {
 	g := newGarden(t)
-	vm := g.add(azuretest.VM, "a", "", cluster, role, inDB, "Name:"+id, "tier:theirs")
-	g.Sync(g.goal("tier: ours, extra: x"))
+	older := g.add(azuretest.VM, "older", "", inPool("db", cluster, role, "tier:stale")...)
+	newer := g.add(azuretest.VM, "newer", "", inPool("db", cluster, role, "tier:first", "extra:x")...)
+	g.Sync(g.goal("tier: first, extra: x"))
+	g.Sync(g.goal("tier: stale, extra: x"))
 	g.Sync(g.goal(""))
-	providertest.WantTags(t, g.ARM, vm, cluster, role, inDB, "Name:"+id, "tier:theirs")
+	for _, vm := range []string{older, newer} {
+		providertest.WantTags(t, g.ARM, vm, inPool("db", cluster, role)...)
+	}
+}
+
+func TestWhatOnlyGardenerKnowsStays(t *testing.T) {
+	g := newGarden(t)
+	tags := inPool("db", cluster, role, "worker.gardener.cloud_gardener-node-agent-secret-name:agent-db-1f3a")
+	tags[slices.Index(tags, "kubernetes.io_arch:amd64")] = "kubernetes.io_arch:arm64"
+	vm := g.add(azuretest.VM, "a", "", tags...)
+	g.Sync(g.goal("kubernetes.io/arch: s390x, worker.gardener.cloud/pool: db2"))
+	g.Sync(g.goal(""))
+	providertest.WantTags(t, g.ARM, vm, tags...)
+}
+
+func TestAVMsOwnPartsGetItsTags(t *testing.T) {
+	g := newGarden(t)
+	vm := g.add(azuretest.VM, "a", "", inPool("db", cluster, role)...)
+	foreign := g.add(azuretest.VM, "b", "")
+	disk := func(name, vm string) string {
+		return g.Add(azuretest.Resource{Type: azuretest.Disk, Group: id, Name: name, ManagedBy: vm})
+	}
+	ours := []string{
+		g.Add(azuretest.Resource{Type: azuretest.NIC, Group: id, Name: "a-nic", Properties: azuretest.Properties{Machine: azuretest.Ref{ID: vm}}}),
+		disk("a-os-disk", vm),
+		disk("a-logs-0-data-disk", vm),
+		g.add(azuretest.NIC, "not-yet-attached", "", cluster, role, inDB),
+	}
+	others := []string{disk("pv-shoot--shop--eu-1", vm), disk("b-os-disk", foreign), disk("a-1-data-disk", "")}
+	g.Sync(g.goal("tier: first"))
+	for _, part := range ours {
+		providertest.WantTags(t, g.ARM, part, inPool("db", cluster, role, "tier:first")...)
+	}
+	for _, part := range others {
+		providertest.WantTags(t, g.ARM, part)
+	}
 }
 
 func TestAVMThatChangesHandsAfterPlanningIsLeftAlone(t *testing.T) {
@@ -134,7 +179,7 @@ func TestALabelCannotClaimOwnership(t *testing.T) {
 	vm := g.add(azuretest.VM, "a", "", cluster, role, inDB)
 	plan := g.MustPlan(g.goal(`name: mine, kubernetes.io-cluster-other: "1", tagplane.id: x`))
 	g.MustApply(plan)
-	providertest.WantTags(t, g.ARM, vm, cluster, role, inDB, "Name:"+id)
+	providertest.WantTags(t, g.ARM, vm, inPool("db", cluster, role)...)
 	if len(plan.Conflicts) != 2 {
 		t.Errorf("the conflicts are %+v, want two", plan.Conflicts)
 	}
