@@ -157,6 +157,8 @@ func whereTagsBelong(kind Kind) string {
 		return "put them on its zones, ask for them in its constraints, or use resourceTags to tag what it deploys"
 	case Images:
 		return "put them on computes or zones, and ask for them in the mapping's constraints"
+	case Datastores:
+		return "put them on a storage profile that names it"
 	case Networks:
 		return "put them on the network or its network profile"
 	default:

@@ -19,6 +19,7 @@ func (r *reader) validate() {
 	r.checkAdditions()
 	r.checkTaxonomy()
 	r.checkSecrets()
+	r.checkStorage()
 	for _, a := range r.inv.Accounts {
 		r.checkAccount(a)
 	}
@@ -30,6 +31,9 @@ func (r *reader) validate() {
 			r.problems.Errorf(r.place(Projects, p.Name, "policy"), "a project's policy is default, spread or spreadMemory; binpack belongs on a zone")
 		}
 		r.checkLengths(p.Constraints.Compute, p.Constraints.Network, p.Constraints.Storage, p.Constraints.Extensibility)
+	}
+	for i := range r.inv.Machines {
+		r.checkLengths(r.inv.Machines[i].Constraints, r.inv.Machines[i].StorageConstraints)
 	}
 	for _, image := range r.inv.Images {
 		r.checkLengths(image.Constraints)

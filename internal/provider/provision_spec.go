@@ -52,6 +52,9 @@ type DiskSpec struct {
 	CapacityGB int64
 	// Storage has an empty Name if no profile applies.
 	Storage inventory.StorageProfile
+	// Datastore has an empty Name if placement chose none.
+	Datastore inventory.Meta
+	Encrypted bool
 }
 
 // InterfaceSpec connects a machine to an existing network.
@@ -75,7 +78,9 @@ type VolumeSpec struct {
 	Compute    inventory.Compute
 	CapacityGB int64
 	Storage    inventory.StorageProfile
-	Encrypted  bool
+	// Datastore has an empty Name if placement chose none.
+	Datastore inventory.Meta
+	Encrypted bool
 }
 
 // Authentication is how a user first logs in to a machine.

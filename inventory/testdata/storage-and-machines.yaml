@@ -27,6 +27,7 @@ datastores:
   - name: ds1
     region: vc/dc
     computes: [c1]
+    local: true
     capacityGB: 8000
     freeGB: 0
 

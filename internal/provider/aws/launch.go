@@ -126,7 +126,7 @@ func blockDevices(spec provider.MachineSpec, image types.Image) []types.BlockDev
 func ebs(disk provider.DiskSpec, fallback types.VolumeType) *types.EbsBlockDevice {
 	volumeType := cmp.Or(volumeTypeOf(disk.Storage), fallback)
 	return &types.EbsBlockDevice{
-		DeleteOnTermination: new(true), VolumeSize: optional(int32(disk.CapacityGB)),
+		DeleteOnTermination: new(true), Encrypted: optional(disk.Encrypted), VolumeSize: optional(int32(disk.CapacityGB)),
 		VolumeType: volumeType, Iops: iops(volumeType, disk.CapacityGB),
 	}
 }

@@ -12,7 +12,7 @@ import (
 )
 
 func hostProperties() []string {
-	return []string{"parent", "network", "summary.hardware", "runtime.connectionState", "runtime.inMaintenanceMode"}
+	return []string{"parent", "network", "datastore", "summary.hardware", "runtime.connectionState", "runtime.inMaintenanceMode"}
 }
 
 // inService reports whether a host can take machines.
@@ -65,22 +65,23 @@ func (t tree) owner(r ref) ref {
 	return r
 }
 
-// reachers returns, for each network, the names of the computes that have a host on it.
+// reachers returns, for each network and datastore, the names of the computes that
+// have a host with it.
 func (s *datacenterImport) reachers() map[ref][]string {
-	networks := map[ref]map[ref]bool{}
+	reached := map[ref]map[ref]bool{}
 	for i := range s.hosts {
 		owner := s.objects.owner(s.hosts[i].Self)
-		if networks[owner] == nil {
-			networks[owner] = map[ref]bool{}
+		if reached[owner] == nil {
+			reached[owner] = map[ref]bool{}
 		}
-		for _, network := range s.hosts[i].Network {
-			networks[owner][network] = true
+		for _, r := range slices.Concat(s.hosts[i].Network, s.hosts[i].Datastore) {
+			reached[owner][r] = true
 		}
 	}
 	names := map[ref][]string{}
 	for _, name := range slices.Sorted(maps.Keys(s.computes)) {
-		for network := range networks[s.computes[name]] {
-			names[network] = append(names[network], name)
+		for r := range reached[s.computes[name]] {
+			names[r] = append(names[r], name)
 		}
 	}
 	return names

@@ -76,19 +76,27 @@ func (p *plan) planDisks(ctx context.Context) (err error) {
 		p.require(file.datastore)
 		p.volumes = append(p.volumes, file)
 	}
-	if p.boot, err = p.storage(ctx, p.spec.BootDisk.Storage); err != nil {
+	if p.boot, err = p.planDisk(ctx, p.spec.BootDisk); err != nil {
 		return err
 	}
 	for _, disk := range p.spec.Disks {
 		place := p.boot
-		if disk.Storage.Datastore != "" || disk.Storage.StoragePolicy != "" {
-			if place, err = p.storage(ctx, disk.Storage); err != nil {
+		if disk.Datastore.Name != "" || len(disk.Storage.DatastoreNames()) > 0 || disk.Storage.StoragePolicy != "" || disk.Encrypted {
+			if place, err = p.planDisk(ctx, disk); err != nil {
 				return err
 			}
 		}
 		p.disks = append(p.disks, place)
 	}
 	return nil
+}
+
+func (p *plan) planDisk(ctx context.Context, disk provider.DiskSpec) (storage, error) {
+	place, err := p.storage(ctx, disk.Storage, disk.Datastore)
+	if err == nil && disk.Encrypted {
+		err = p.checkEncrypts(ctx, disk.Storage.StoragePolicy)
+	}
+	return place, err
 }
 
 // refit collects changes to a machine's devices.

@@ -54,12 +54,13 @@ type datacenterImport struct {
 	inv    *inventory.Inventory
 	region inventory.Region
 
-	objects  tree
-	tags     map[ref]tag.Set
-	standard attributes
-	hosts    []mo.HostSystem
-	pools    []mo.ResourcePool
-	machines []mo.VirtualMachine
+	objects    tree
+	tags       map[ref]tag.Set
+	standard   attributes
+	hosts      []mo.HostSystem
+	pools      []mo.ResourcePool
+	machines   []mo.VirtualMachine
+	datastores []mo.Datastore
 	// computes has the owner of each compute that was added, by name.
 	computes map[string]ref
 }
@@ -79,6 +80,9 @@ func (s *datacenterImport) read(ctx context.Context, datacenter ref) (err error)
 		return err
 	}
 	if s.pools, err = below[mo.ResourcePool](ctx, s.conn, datacenter, kindPool, "owner", "config.memoryAllocation"); err != nil {
+		return err
+	}
+	if s.datastores, err = below[mo.Datastore](ctx, s.conn, datacenter, kindDatastore, "summary"); err != nil {
 		return err
 	}
 	s.machines, err = below[mo.VirtualMachine](ctx, s.conn, datacenter, kindVM, "name", "parent", "resourcePool", "customValue",
@@ -133,20 +137,6 @@ func (s *datacenterImport) addNetworks() {
 	}
 	s.inv.Networks = append(s.inv.Networks, networks...)
 	s.inv.NetworkProfiles = append(s.inv.NetworkProfiles, profile)
-}
-
-// addStorage makes a profile of each datastore and datastore cluster, with its tags.
-func (s *datacenterImport) addStorage() {
-	var profiles []inventory.StorageProfile
-	for _, r := range s.sorted(kindDatastore, kindStoragePod) {
-		if name := s.objects[r].name; !s.isVMC() || name != vmcManagementDatastore {
-			profiles = append(profiles, inventory.StorageProfile{
-				Meta: s.meta(r), Region: s.region, Capabilities: s.capabilities(r), Datastore: name,
-			})
-		}
-	}
-	provider.Distinguish(profiles, func(p *inventory.StorageProfile) *inventory.Meta { return &p.Meta })
-	s.inv.StorageProfiles = append(s.inv.StorageProfiles, profiles...)
 }
 
 // addImages maps each template under its own name. Templates of one name in

@@ -54,6 +54,9 @@ func TestDiscover(t *testing.T) {
 	for _, p := range inv.StorageProfiles {
 		got = append(got, fmt.Sprintln(p.Name, p.Datastore, p.ExternalTags))
 	}
+	for _, d := range inv.Datastores {
+		got = append(got, fmt.Sprintln(d.Name, d.Computes, d.Local))
+	}
 	got = append(got, fmt.Sprintln(inv.NetworkProfiles[0].Networks, len(inv.Images), inv.Images[0].Image))
 	want := []string{
 		"DC0_C0 cluster [env:prod pci] 2 {4 8190 0} {2 {3 3072 0}} [" + spec.ID + "] true\n",
@@ -62,6 +65,7 @@ func TestDiscover(t *testing.T) {
 		"DC0_C0/shop resourcePool [team:shop] 2 {4 3000 0} {1 {2 2048 0}} [" + spec.ID + "] true\n",
 		"vc/DC0 DC0_DVPG0 [net:app] [DC0_C0 DC0_C0/shop DC0_C1]\n", "vc/DC0 VM Network [] []\n",
 		"LocalDS_0 LocalDS_0 []\n", "LocalDS_1 LocalDS_1 [tier:gold]\n",
+		"LocalDS_0 [] false\n", "LocalDS_1 [] false\n",
 		"[DC0_DVPG0 VM Network] 1 ubuntu\n",
 	}
 	if diff := cmp.Diff(want, got); diff != "" {

@@ -78,7 +78,7 @@ func (s *site) fill(ctx context.Context, t tree, chosen ref) error {
 	case kindHost:
 		resource.Host = []ref{chosen}
 	}
-	properties := append(hostProperties(), "datastore", "summary.quickStats")
+	properties := append(hostProperties(), "summary.quickStats")
 	if s.hosts, err = fetchAll[mo.HostSystem](ctx, s.conn, resource.Host, properties...); err != nil {
 		return err
 	}

@@ -23,12 +23,20 @@ type storage struct {
 	policy    []types.BaseVirtualMachineProfileSpec
 }
 
-// storage takes a datastore that a profile allows, and keeps only the hosts that
-// have it. Shared ones come first, so that a machine can move; then the most room.
-func (s *site) storage(ctx context.Context, profile inventory.StorageProfile) (storage, error) {
+// storage takes the datastore that placement chose, and keeps only the hosts that
+// have it. Where placement chose none it takes one that the profile allows: shared
+// ones first, so that a machine can move; then the most room.
+func (s *site) storage(ctx context.Context, profile inventory.StorageProfile, datastore inventory.Meta) (storage, error) {
+	names := profile.DatastoreNames()
+	if datastore.Name != "" {
+		names = []string{datastore.Name}
+	}
 	candidates, err := s.datastores(ctx)
-	if err == nil && profile.Datastore != "" {
-		candidates, err = s.named(ctx, candidates, profile.Datastore)
+	// The id outlasts a change of name.
+	if at := slices.IndexFunc(candidates, func(d mo.Datastore) bool { return d.Self.Value == datastore.ID }); at >= 0 {
+		candidates = candidates[at : at+1]
+	} else if err == nil && len(names) > 0 {
+		candidates, err = s.named(ctx, candidates, names)
 	}
 	var chosen storage
 	if err == nil && profile.StoragePolicy != "" {
@@ -38,7 +46,7 @@ func (s *site) storage(ctx context.Context, profile inventory.StorageProfile) (s
 		return chosen, err
 	}
 	if len(candidates) == 0 {
-		return chosen, provider.Refusef("%s has no usable datastore%s", s.name, describeProfile(profile))
+		return chosen, provider.Refusef("%s has no usable datastore%s", s.name, describeStorage(names, profile.StoragePolicy))
 	}
 	best := slices.MaxFunc(candidates, func(a, b mo.Datastore) int {
 		return cmp.Or(cmp.Compare(s.reach(a.Self), s.reach(b.Self)),
@@ -49,12 +57,16 @@ func (s *site) storage(ctx context.Context, profile inventory.StorageProfile) (s
 	return chosen, nil
 }
 
-func describeProfile(profile inventory.StorageProfile) (text string) {
-	if profile.Datastore != "" {
-		text = fmt.Sprintf(" named %q", profile.Datastore)
+func describeStorage(names []string, policy string) (text string) {
+	for i, name := range names {
+		if i == 0 {
+			text = fmt.Sprintf(" named %q", name)
+		} else {
+			text += fmt.Sprintf(" or %q", name)
+		}
 	}
-	if profile.StoragePolicy != "" {
-		text += fmt.Sprintf(" that meets the policy %q", profile.StoragePolicy)
+	if policy != "" {
+		text += fmt.Sprintf(" that meets the policy %q", policy)
 	}
 	return text
 }
@@ -71,16 +83,15 @@ func (s *site) datastores(ctx context.Context) ([]mo.Datastore, error) {
 	}
 	found, err := fetchAll[mo.Datastore](ctx, s.conn, refs, "name", "parent", "summary")
 	return slices.DeleteFunc(found, func(d mo.Datastore) bool {
-		inMaintenance := d.Summary.MaintenanceMode != "" && d.Summary.MaintenanceMode != "normal"
-		return !d.Summary.Accessible || inMaintenance || s.isVMC() && d.Name == vmcManagementDatastore
+		return !isUsable(&d.Summary) || s.isVMC() && d.Name == vmcManagementDatastore
 	}), err
 }
 
-// named keeps the datastore of that name, or the members of the datastore cluster.
-func (s *site) named(ctx context.Context, candidates []mo.Datastore, name string) ([]mo.Datastore, error) {
+// named keeps the datastores of those names, and the members of such datastore clusters.
+func (s *site) named(ctx context.Context, candidates []mo.Datastore, names []string) ([]mo.Datastore, error) {
 	pods, err := s.readTree(ctx, s.datacenter, kindStoragePod)
 	return slices.DeleteFunc(candidates, func(d mo.Datastore) bool {
-		return unescape(d.Name) != name && (d.Parent == nil || pods[*d.Parent].name != name)
+		return !slices.Contains(names, unescape(d.Name)) && (d.Parent == nil || !slices.Contains(names, pods[*d.Parent].name))
 	}), err
 }
 

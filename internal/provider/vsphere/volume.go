@@ -21,10 +21,12 @@ func volumeName(h provider.Handle) string {
 	return string(name[:min(len(name), max(maxName-len(volumeSuffix(h)), 0))]) + volumeSuffix(h)
 }
 
+var errNoPolicy = provider.Refusef("an encrypted disk needs a storage profile whose storagePolicy encrypts")
+
 // CheckVolume implements provider.Provisioner.
 func (*VCenter) CheckVolume(spec provider.VolumeSpec) error {
 	if spec.Encrypted && spec.Storage.StoragePolicy == "" {
-		return provider.Refusef("an encrypted disk needs a storage profile whose storagePolicy encrypts")
+		return errNoPolicy
 	}
 	return provider.Mark(provider.ErrRefused, checkCapacity(spec.CapacityGB))
 }
@@ -55,7 +57,7 @@ func (c *conn) newVolume(ctx context.Context, spec provider.VolumeSpec) (namedDi
 	if err != nil {
 		return namedDisk{}, err
 	}
-	place, err := s.storage(ctx, spec.Storage)
+	place, err := s.storage(ctx, spec.Storage, spec.Datastore)
 	if err == nil && spec.Encrypted {
 		err = c.checkEncrypts(ctx, spec.Storage.StoragePolicy)
 	}
@@ -82,6 +84,9 @@ func (c *conn) newVolume(ctx context.Context, spec provider.VolumeSpec) (namedDi
 }
 
 func (c *conn) checkEncrypts(ctx context.Context, policy string) error {
+	if policy == "" {
+		return errNoPolicy
+	}
 	client, err := c.policies(ctx)
 	if err != nil {
 		return err

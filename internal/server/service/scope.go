@@ -30,6 +30,8 @@ func scope(inv *inventory.Inventory, grants auth.Grants) *inventory.Inventory {
 	part.Networks = keep(inv.Networks, func(x *inventory.Network) bool { return regions[x.Region] })
 	part.NetworkProfiles = keep(inv.NetworkProfiles, func(x *inventory.NetworkProfile) bool { return regions[x.Region] })
 	part.StorageProfiles = keep(inv.StorageProfiles, func(x *inventory.StorageProfile) bool { return regions[x.Region] })
+	part.Datastores = keep(inv.Datastores, func(x *inventory.Datastore) bool { return regions[x.Region] })
+	part.Machines = keep(inv.Machines, func(x *inventory.Machine) bool { return x.Project != "" && grants.Sees(x.Project) })
 	part.SecurityGroups = keep(inv.SecurityGroups, func(x *inventory.SecurityGroup) bool { return regions[x.Region] })
 	part.LoadBalancers = keep(inv.LoadBalancers, func(x *inventory.LoadBalancer) bool { return regions[x.Region] })
 	for _, account := range inv.Accounts {

@@ -138,12 +138,12 @@ func (v *VCenter) Ref(path string) types.ManagedObjectReference {
 	return found.Reference()
 }
 
-// Disconnect takes the host at one path off the network at another.
-func (v *VCenter) Disconnect(hostPath, networkPath string) {
-	host, network := v.model.Map().Get(v.Ref(hostPath)).(*simulator.HostSystem), v.Ref(networkPath)
+// Disconnect takes the host at one path off the network or datastore at another.
+func (v *VCenter) Disconnect(hostPath, fromPath string) {
+	host, from := v.model.Map().Get(v.Ref(hostPath)).(*simulator.HostSystem), v.Ref(fromPath)
+	isFrom := func(r types.ManagedObjectReference) bool { return r == from }
 	v.model.Service.Context.WithLock(host, func() {
-		host.Network = slices.DeleteFunc(slices.Clone(host.Network), func(r types.ManagedObjectReference) bool {
-			return r == network
-		})
+		host.Network = slices.DeleteFunc(slices.Clone(host.Network), isFrom)
+		host.Datastore = slices.DeleteFunc(slices.Clone(host.Datastore), isFrom)
 	})
 }
