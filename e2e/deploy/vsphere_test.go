@@ -25,6 +25,7 @@ import (
 	"github.com/tagplane/tagplane/internal/provider/vsphere/vspheretest"
 	"github.com/tagplane/tagplane/internal/server/deploy"
 	"github.com/tagplane/tagplane/internal/server/deploy/deploytest"
+	"github.com/tagplane/tagplane/internal/server/provisioning"
 	"github.com/tagplane/tagplane/internal/server/store"
 	"github.com/tagplane/tagplane/internal/server/store/storetest"
 	"github.com/tagplane/tagplane/internal/testkit/process"
@@ -147,7 +148,7 @@ func TestAServerIsKilledAtEveryChange(t *testing.T) {
 		_ = server.Wait()
 		killed = changes.Load() >= n
 
-		r.Clock.Advance(deploy.HoldTime)
+		r.Clock.Advance(provisioning.TakeoverAfter)
 		survivor := r.Replica()
 		defer survivor.Store.Close()
 		defer survivor.Start()()

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/server/deploy"
+	"github.com/tagplane/tagplane/internal/server/deployment"
 )
 
 // The engine's types are copied field by field, so that changing one does not change the API.
@@ -37,7 +38,7 @@ func detail(d *deploy.Detail, err error) (*apitypes.Detail, error) {
 	return shown, nil
 }
 
-func resourceOf(r deploy.Resource) apitypes.Resource {
+func resourceOf(r deployment.Resource) apitypes.Resource {
 	shown := apitypes.Resource{
 		Name: r.Name, Type: string(r.Type), Stage: string(r.Stage), Zone: r.Zone, Compute: r.Compute,
 		CloudName: r.Handle.Name, CloudID: r.Handle.CloudID, Suspended: r.Suspended,

@@ -8,6 +8,7 @@ import (
 	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/engine/lease"
 	"github.com/tagplane/tagplane/internal/server/auth"
+	"github.com/tagplane/tagplane/internal/server/deployment"
 	"github.com/tagplane/tagplane/internal/server/reservations"
 	"github.com/tagplane/tagplane/internal/server/store"
 )
@@ -18,11 +19,11 @@ type amendment struct {
 	by     auth.Principal
 	action auth.Action
 	// apply returns the audit log's detail, or "" if there is nothing to change.
-	apply func(tx *store.Tx, r *record, now time.Time) (string, error)
+	apply func(tx *store.Tx, r *deployment.Record, now time.Time) (string, error)
 }
 
 func (e *Engine) amend(ctx context.Context, a amendment) (*Deployment, error) {
-	var r *record
+	var r *deployment.Record
 	err := e.store.Write(ctx, func(tx *store.Tx) (err error) {
 		if r, err = lookUp(tx.LockDeployment(ctx, a.id)); err != nil {
 			return err
@@ -33,24 +34,24 @@ func (e *Engine) amend(ctx context.Context, a amendment) (*Deployment, error) {
 			return err
 		}
 		r.Generation++
-		if err := r.save(ctx, tx, now); err != nil {
+		if err := r.Save(ctx, tx, now); err != nil {
 			return err
 		}
-		if reached(r.WakeAt, now) {
-			if err := e.enqueue(ctx, tx, r.ID); err != nil {
+		if deployment.Reached(r.WakeAt, now) {
+			if err := e.runner.Enqueue(ctx, tx, r.ID); err != nil {
 				return err
 			}
 		}
-		return tx.Audit(ctx, a.by.Did(now, r.entry(a.action, detail)))
+		return tx.Audit(ctx, a.by.Did(now, r.AuditEntry(a.action, detail)))
 	})
 	if err != nil {
 		return nil, err
 	}
-	return r.summary(), nil
+	return summaryOf(r), nil
 }
 
-// mustStand refuses a deployment that is gone or going, or has one of the other statuses.
-func (r *record) mustStand(verb string, others ...store.Status) error {
+// requireLive refuses a deployment that is gone or going, or has one of the other statuses.
+func requireLive(r *deployment.Record, verb string, others ...store.Status) error {
 	gone := []store.Status{store.RollingBack, store.Failed, store.Deleting, store.Deleted}
 	if slices.Contains(gone, r.Status) || slices.Contains(others, r.Status) {
 		return apitypes.Conflict.Errorf("the deployment %q cannot be %s while its status is %s", r.Name, verb, r.Status)
@@ -68,55 +69,33 @@ type Extension struct {
 	IdempotencyKey string
 }
 
-type keyedExtension struct {
-	Key  string `json:"key"`
-	Days int64  `json:"days,omitempty"`
-}
-
-const keptExtensions = 20
-
-// repeats reports whether an extension has been granted before, and else remembers its key.
-func (r *record) repeats(x Extension) (bool, error) {
-	if x.IdempotencyKey == "" {
-		return false, nil
-	}
-	switch at := slices.IndexFunc(r.Extensions, func(e keyedExtension) bool { return e.Key == x.IdempotencyKey }); {
-	case at < 0:
-		r.Extensions = latest(append(r.Extensions, keyedExtension{x.IdempotencyKey, x.Days}), keptExtensions)
-		return false, nil
-	case r.Extensions[at].Days != x.Days:
-		return false, apitypes.Conflict.Errorf("the idempotency key was used for another extension")
-	}
-	return true, nil
-}
-
 // Extend moves a deployment's expiry, within the policies as they are now. The
 // machines that the lease powered off are powered on again.
 func (e *Engine) Extend(ctx context.Context, id string, x Extension) (*Deployment, error) {
 	if x.Days < 0 {
 		return nil, apitypes.Invalid.Errorf("a lease cannot be extended by %d days", x.Days)
 	}
-	w, err := e.Current(ctx)
+	state, err := e.Current(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return e.amend(ctx, amendment{id, x.By, auth.DeploymentExtended, func(_ *store.Tx, r *record, now time.Time) (_ string, err error) {
-		if repeat, err := r.repeats(x); repeat || err != nil {
+	return e.amend(ctx, amendment{id, x.By, auth.DeploymentExtended, func(_ *store.Tx, r *deployment.Record, now time.Time) (_ string, err error) {
+		if repeat, err := r.RepeatsExtension(x.IdempotencyKey, x.Days); repeat || err != nil {
 			return "", err
 		}
-		if err := r.mustStand("extended"); err != nil {
+		if err := requireLive(r, "extended"); err != nil {
 			return "", err
 		}
-		if r.Term, err = r.extended(lease.For(w.Inventory(), r.Project), r.CreatedAt, now, x.Days); err != nil {
+		if r.Term, err = r.Extended(lease.For(state.Inventory(), r.Project), r.CreatedAt, now, x.Days); err != nil {
 			return "", err
 		}
 		if r.Status == store.Expiring || r.Status == store.Expired {
-			r.become(store.Updating)
+			r.SetStatus(store.Updating)
 		}
 		if r.ExpiresAt.IsZero() {
 			return "it no longer expires", nil
 		}
-		return "until " + stamp(r.ExpiresAt), nil
+		return "until " + deployment.Stamp(r.ExpiresAt), nil
 	}})
 }
 
@@ -134,11 +113,11 @@ func (e *Engine) Delete(ctx context.Context, id string, d Deletion) (*Deployment
 	if deleted, err := e.deleteAtOnce(ctx, id, d); deleted != nil || err != nil {
 		return deleted, err
 	}
-	return e.amend(ctx, amendment{id, d.By, auth.DeploymentDeleted, func(_ *store.Tx, r *record, _ time.Time) (string, error) {
+	return e.amend(ctx, amendment{id, d.By, auth.DeploymentDeleted, func(_ *store.Tx, r *deployment.Record, _ time.Time) (string, error) {
 		if r.Status == store.Deleted {
 			return "", nil
 		}
-		r.become(store.Deleting)
+		r.SetStatus(store.Deleting)
 		if r.Force = r.Force || d.Force; r.Force {
 			return "forced", nil
 		}
@@ -156,18 +135,18 @@ func (e *Engine) deleteAtOnce(ctx context.Context, id string, d Deletion) (*Depl
 		if err := reservations.Release(ctx, tx, id); err != nil {
 			return err
 		}
-		if r, err = decode(tx.LockDeployment(ctx, id)); err != nil || r.Status == store.Deleted {
+		if r, err = deployment.Decode(tx.LockDeployment(ctx, id)); err != nil || r.Status == store.Deleted {
 			return err
 		}
-		r.become(store.Deleted)
+		r.SetStatus(store.Deleted)
 		r.Generation++
-		if err := r.save(ctx, tx, e.now()); err != nil {
+		if err := r.Save(ctx, tx, e.now()); err != nil {
 			return err
 		}
-		return tx.Audit(ctx, d.By.Did(r.UpdatedAt, r.entry(auth.DeploymentDeleted, "it had nothing in any cloud")))
+		return tx.Audit(ctx, d.By.Did(r.UpdatedAt, r.AuditEntry(auth.DeploymentDeleted, "it had nothing in any cloud")))
 	})
 	if err != nil {
 		return nil, err
 	}
-	return r.summary(), nil
+	return summaryOf(r), nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/server/deploy"
 	"github.com/tagplane/tagplane/internal/server/deploy/deploytest"
+	"github.com/tagplane/tagplane/internal/server/deployment"
 	"github.com/tagplane/tagplane/internal/server/store"
 	"github.com/tagplane/tagplane/tag"
 )
@@ -99,7 +100,7 @@ func TestExtensionsStayWithinTheLease(t *testing.T) {
 	r.Refuses(extend(14), apitypes.Refused, "50 days in all")
 	r.Refuses(extend(1<<62), apitypes.Refused, "50 days in all")
 	r.Must(extend(0))
-	equal(t, "term", r.Step(id, store.Ready).Term, deploy.Term{ExpiresAt: start.Add(50 * deploytest.Day), DeleteAt: start.Add(57 * deploytest.Day)})
+	equal(t, "term", r.Step(id, store.Ready).Term, deployment.Term{ExpiresAt: start.Add(50 * deploytest.Day), DeleteAt: start.Add(57 * deploytest.Day)})
 	equal(t, "running again, but for the one its owner stopped", running(), []bool{true, true, false})
 
 	r.Clock.Advance(13 * deploytest.Day)
@@ -156,7 +157,7 @@ func TestADeletionHoldsItsRoomUntilItIsDoneOrForced(t *testing.T) {
 	r.Must(err)
 	detail := r.Step(id, store.Deleted)
 	mentions(t, strings.Join(detail.Notes, "\n"), "shop-web-0", "may be left in vc/dc1")
-	equal(t, "stage", detail.Resources[2].Stage, deploy.Abandoned)
+	equal(t, "stage", detail.Resources[2].Stage, deployment.Abandoned)
 	equal(t, "held, and left", []int{int(r.Used().Machines), len(r.Cloud.Things())}, []int{0, 1})
 	r.Delete(id)
 	r.Step(id, store.Deleted)
@@ -167,6 +168,6 @@ func TestAPersistentVolumeOutlivesItsDeployment(t *testing.T) {
 	id := r.Deploy(deploytest.Request("shop", strings.Replace(deploytest.Shop, "capacityGb: 20", "capacityGb: 20, persistent: true", 1)))
 	r.Step(id, store.Ready)
 	r.Delete(id)
-	equal(t, "stage", r.Step(id, store.Deleted).Resources[0].Stage, deploy.Kept)
+	equal(t, "stage", r.Step(id, store.Deleted).Resources[0].Stage, deployment.Kept)
 	equal(t, "left", len(r.Cloud.Things()), 1)
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/tagplane/tagplane/internal/engine"
 	"github.com/tagplane/tagplane/internal/hook"
 	"github.com/tagplane/tagplane/internal/report"
+	"github.com/tagplane/tagplane/internal/server/deployment"
+	"github.com/tagplane/tagplane/internal/server/provisioning"
 	"github.com/tagplane/tagplane/internal/server/reservations"
 	"github.com/tagplane/tagplane/internal/server/store"
 	"github.com/tagplane/tagplane/internal/sqldb"
@@ -39,9 +41,9 @@ func (e *Engine) Deploy(ctx context.Context, req Request) (*Result, error) {
 	if err := checkDeploymentName(req.Name); err != nil {
 		return nil, err
 	}
-	a := &attempt{Engine: e, req: req, id: e.config.NewID(), ids: map[placement.ID]string{}}
+	a := &attempt{engine: e, req: req, id: e.config.NewID(), ids: map[placement.ID]string{}}
 	var err error
-	if a.recipe, err = e.newRecipe(req, a.id); err != nil {
+	if a.stored, err = e.newStoredRequest(req, a.id); err != nil {
 		return nil, err
 	}
 	if req.IdempotencyKey != "" {
@@ -62,11 +64,11 @@ func (e *Engine) Deploy(ctx context.Context, req Request) (*Result, error) {
 
 // attempt is one request on its way to a reservation.
 type attempt struct {
-	*Engine
+	engine          *Engine
 	req             Request
 	id, fingerprint string
 	ids             map[placement.ID]string
-	recipe          *recipe
+	stored          *provisioning.StoredRequest
 
 	// hooked is kept for as long as the inventory is hookedOn, so that an
 	// integration hears of a request once.
@@ -76,49 +78,49 @@ type attempt struct {
 
 func (a *attempt) idOf(instance placement.ID) string {
 	if a.ids[instance] == "" {
-		a.ids[instance] = a.config.NewID()
+		a.ids[instance] = a.engine.config.NewID()
 	}
 	return a.ids[instance]
 }
 
 func (a *attempt) try(ctx context.Context) (*Result, error) {
-	w, err := a.Current(ctx)
+	state, err := a.engine.Current(ctx)
 	if err != nil {
 		return nil, err
 	}
-	options := a.recipe.options
+	options := a.stored.Options
 	options.RequireInputs = !a.req.ReserveOnly
-	if project, err := w.Site.Index.Project(a.req.Project); err == nil && a.config.Secrets != nil && !a.req.ReserveOnly {
-		options.Secrets = a.recipe.remember(func(name string) (string, bool) { return a.config.Secrets(project.Name, name) })
+	if project, err := state.Site.Index.Project(a.req.Project); err == nil && a.engine.config.Secrets != nil && !a.req.ReserveOnly {
+		options.Secrets = a.stored.RememberSecrets(func(name string) (string, bool) { return a.engine.config.Secrets(project.Name, name) })
 	}
-	evaluated, err := w.Site.Evaluate(engine.Request{Template: a.recipe.template, Project: a.req.Project, Options: options})
+	evaluated, err := state.Site.Evaluate(engine.Request{Template: a.stored.Template, Project: a.req.Project, Options: options})
 	if err != nil {
-		return nil, cmp.Or(a.checkKey(ctx, a.store.Queries), apitypes.Invalid.Wrap(err))
+		return nil, cmp.Or(a.checkKey(ctx, a.engine.store.Queries), apitypes.Invalid.Wrap(err))
 	}
-	if a.hookedOn != w.Site {
+	if a.hookedOn != state.Site {
 		a.hooked = nil
 	}
-	d, err := decide(w, evaluated, a.options(w))
+	d, err := decide(state, evaluated, a.options(state))
 	if err != nil {
-		return nil, cmp.Or(a.checkKey(ctx, a.store.Queries), err)
+		return nil, cmp.Or(a.checkKey(ctx, a.engine.store.Queries), err)
 	}
 	// This comes after deciding, since a twin of this request may be what took the room.
-	if err := a.checkUnique(ctx, a.store.Queries, evaluated.Project.Name); err != nil {
+	if err := a.checkUnique(ctx, a.engine.store.Queries, evaluated.Project.Name); err != nil {
 		return nil, err
 	}
 	if d.Result.Placed {
 		if err := refuseCreation(uncreatable(evaluated.Evaluation)); err != nil && !a.req.ReserveOnly {
 			return nil, err
 		}
-		if d, err = a.withHooks(ctx, w, d); err != nil {
+		if d, err = a.withHooks(ctx, state, d); err != nil {
 			return nil, err
 		}
 	}
 	if !d.Placed() {
 		return a.refuse(ctx, d)
 	}
-	a.recipe.adopt(evaluated, w.Inventory())
-	return a.reserve(ctx, w, d)
+	a.stored.Adopt(evaluated, state.Inventory())
+	return a.reserve(ctx, state, d)
 }
 
 func (a *attempt) options(state *reservations.State) engine.Options {
@@ -130,7 +132,7 @@ func (a *attempt) withHooks(ctx context.Context, state *reservations.State, d *e
 	if a.hooked != nil || len(state.Site.EarlyHooks(d.Request.Project)) == 0 {
 		return d, nil
 	}
-	if a.hooked, err = hook.RunEarly(ctx, state.Site, d.Request, a.config.Remote); err != nil {
+	if a.hooked, err = hook.RunEarly(ctx, state.Site, d.Request, a.engine.config.Remote); err != nil {
 		return nil, hookError(err)
 	}
 	a.hookedOn = state.Site
@@ -141,8 +143,8 @@ func (a *attempt) withHooks(ctx context.Context, state *reservations.State, d *e
 // claims of a twin that was still committing, so with a key it waits for that.
 func (a *attempt) refuse(ctx context.Context, d *engine.Decision) (*Result, error) {
 	if a.req.IdempotencyKey != "" {
-		a.book.Flush()
-		if err := a.checkKey(ctx, a.store.Queries); err != nil {
+		a.engine.reservations.Flush()
+		if err := a.checkKey(ctx, a.engine.store.Queries); err != nil {
 			return nil, err
 		}
 	}
@@ -187,14 +189,14 @@ func (a *attempt) checkUnique(ctx context.Context, q store.Queries, project stri
 
 // repeat returns the earlier answer, with the deployment as it is now.
 func (a *attempt) repeat(ctx context.Context) (*Result, error) {
-	r, err := decode(a.store.DeploymentByKey(ctx, a.req.By.Name, a.req.IdempotencyKey))
+	r, err := deployment.Decode(a.engine.store.DeploymentByKey(ctx, a.req.By.Name, a.req.IdempotencyKey))
 	if err != nil {
 		return nil, err
 	}
-	decision, err := a.store.Decision(ctx, r.ID)
+	decision, err := a.engine.store.Decision(ctx, r.ID)
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Deployment: r.summary(), Repeated: true}
+	result := &Result{Deployment: summaryOf(r), Repeated: true}
 	return result, json.Unmarshal(decision.Document, &result.Document)
 }

@@ -64,7 +64,7 @@ networkProfiles: [{name: plain, region: vc/dc1, networks: [dhcp]}]`)
 		{machine("", "play: {type: Cloud.Ansible}"), "play (Cloud.Ansible)"},
 		{machine("", "disk: {type: Cloud.Volume}"), "disk cannot be made: a volume needs a capacityGb"},
 		{machine("", "disk: {type: Cloud.Volume, properties: {capacityGb: 1, persistent: 1}}"), "persistent of disk must be true or false"},
-		{machine("", "disk: {type: Cloud.Volume, properties: {capacityGb: 1, encrypted: ture}}"), "encrypted of disk must be"},
+		{machine("", "disk: {type: Cloud.Volume, properties: {capacityGb: 1, persistent: ture}}"), "persistent of disk must be"},
 		{machine(nic("assignPublicIpAddress: maybe"), ""), "assignPublicIpAddress of app must be"},
 		{machine("networks: [{name: lan}]", ""), "names no network of the template"},
 		{machine(`networks: [{network: "${resource.n.id}", assignment: static}]`,

@@ -2,24 +2,23 @@
 // use, reserves room for templates, and sees each deployment through its life.
 //
 // A request changes only the store, and queues a job in the same transaction.
-// Jobs bring the clouds into line with what is stored. Any job may die or run
-// twice, so each reads where it stands and does what is left.
+// Package provisioning runs the jobs.
 //
 // The engine does not know who may do what: that is for its caller. It turns a
-// request down with a *wire.Problem, having stored nothing. Any other error is its own.
+// request down with a *apitypes.Problem, having stored nothing. Any other error is its own.
 package deploy
 
 import (
-	"database/sql"
+	"context"
 	"errors"
 	"log/slog"
 	"time"
 
 	"github.com/google/uuid"
-	"github.com/riverqueue/river"
 
 	"github.com/tagplane/tagplane/internal/hook"
 	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/internal/server/provisioning"
 	"github.com/tagplane/tagplane/internal/server/reservations"
 	"github.com/tagplane/tagplane/internal/server/seal"
 	"github.com/tagplane/tagplane/internal/server/store"
@@ -41,7 +40,7 @@ type Config struct {
 	// AccountFiles is the only folder that an inventory's caFile and kubeconfig may lie in.
 	AccountFiles string
 	// Periodic are jobs that one replica runs on a schedule.
-	Periodic []Periodic
+	Periodic []provisioning.Periodic
 
 	Now    func() time.Time
 	NewID  func() string
@@ -52,12 +51,10 @@ type Config struct {
 
 // Engine is one replica. It is safe for concurrent use.
 type Engine struct {
-	config Config
-	store  *store.Store
-	book   *reservations.Reservations
-	jobs   *river.Client[*sql.Tx]
-
-	templates templates
+	config       Config
+	store        *store.Store
+	reservations *reservations.Reservations
+	runner       *provisioning.Runner
 }
 
 // New returns an engine that takes requests. Run does the work that they queue.
@@ -78,11 +75,21 @@ func New(config Config) (*Engine, error) {
 	if config.Poll == 0 {
 		config.Poll = time.Second
 	}
-	e := &Engine{config: config, store: config.Store, book: reservations.New(config.Store), templates: newTemplates()}
+	e := &Engine{config: config, store: config.Store, reservations: reservations.New(config.Store)}
 	var err error
-	e.jobs, err = e.newJobClient()
+	e.runner, err = provisioning.New(provisioning.Config{
+		Store: config.Store, Reservations: e.reservations, Key: config.Key,
+		Open: config.Open, Env: config.Env, Remote: config.Remote, Periodic: config.Periodic,
+		Now: e.now, Logger: config.Logger, Poll: config.Poll,
+	})
 	return e, err
 }
+
+// Run does the queued and the periodic work until ctx ends.
+func (e *Engine) Run(ctx context.Context) error { return e.runner.Run(ctx) }
+
+// Advance does what is due for one deployment, as its job would.
+func (e *Engine) Advance(ctx context.Context, id string) error { return e.runner.Advance(ctx, id) }
 
 // now is as precise as the store, so that a time reads back as it was written.
 func (e *Engine) now() time.Time { return e.config.Now().UTC().Truncate(time.Microsecond) }

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/tagplane/tagplane/internal/report"
+	"github.com/tagplane/tagplane/internal/server/deployment"
+	"github.com/tagplane/tagplane/internal/server/provisioning"
 	"github.com/tagplane/tagplane/internal/server/reservations"
 	"github.com/tagplane/tagplane/internal/server/seal"
 	"github.com/tagplane/tagplane/internal/server/store/storetest"
@@ -27,11 +29,11 @@ func TestEveryStoredFieldOfTheSampleIsRead(t *testing.T) {
 		open  func(data []byte, id string) ([]byte, error)
 		into  func() any
 	}{
-		{`SELECT id, progress FROM deployments`, asIs, func() any { return new(course) }},
-		{`SELECT id, state FROM resources`, asIs, func() any { return new(resource) }},
+		{`SELECT id, progress FROM deployments`, asIs, func() any { return new(deployment.Progress) }},
+		{`SELECT id, state FROM resources`, asIs, func() any { return new(deployment.Resource) }},
 		{`SELECT deployment, holding FROM reservations`, asIs, func() any { return new(reservations.Holding) }},
 		{`SELECT deployment, document FROM decisions`, asIs, func() any { return new(report.Document) }},
-		{`SELECT deployment, sealed FROM decisions WHERE sealed IS NOT NULL`, key.Open, func() any { return new(recipe) }},
+		{`SELECT deployment, sealed FROM decisions WHERE sealed IS NOT NULL`, key.Open, func() any { return new(provisioning.StoredRequest) }},
 	} {
 		rows, err := sqldb.Collect(t.Context(), db, func(rows *sql.Rows) (stored []byte, err error) {
 			var id string

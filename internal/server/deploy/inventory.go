@@ -19,11 +19,11 @@ const keptRevisions = 100
 
 // Current returns the inventory with its use. Before the first Apply it is a Conflict.
 func (e *Engine) Current(ctx context.Context) (*reservations.State, error) {
-	w, err := e.book.Current(ctx)
+	state, err := e.reservations.Current(ctx)
 	if errors.Is(err, reservations.ErrNoInventory) {
 		return nil, apitypes.Conflict.Wrap(err)
 	}
-	return w, err
+	return state, err
 }
 
 // Revision returns the files of a revision, or of the current one for 0.
@@ -62,7 +62,7 @@ func (e *Engine) Preview(ctx context.Context, files bundle.Bundle) (*Preview, er
 		return nil, err
 	}
 	var p Preview
-	switch p.Before, err = e.book.Current(ctx); {
+	switch p.Before, err = e.reservations.Current(ctx); {
 	case err == nil:
 		p.Base, p.Unchanged = p.Before.Revision.Number, p.Before.Revision.Digest == files.Digest()
 	case !errors.Is(err, reservations.ErrNoInventory):

@@ -11,6 +11,8 @@ import (
 	"github.com/tagplane/tagplane/internal/engine/tagging"
 	"github.com/tagplane/tagplane/internal/hook"
 	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/internal/server/deployment"
+	"github.com/tagplane/tagplane/internal/server/provisioning"
 	"github.com/tagplane/tagplane/internal/server/reservations"
 	"github.com/tagplane/tagplane/internal/source"
 	"github.com/tagplane/tagplane/internal/template"
@@ -24,7 +26,7 @@ const cannotCreate diag.Code = "cannot-create"
 // plan is the machines and volumes of a decision, as they are stored.
 type plan struct {
 	decision  *engine.Decision
-	resources []*resource
+	resources []*deployment.Resource
 	// uncreatable stands in the way of provisioning, but not of reserving.
 	uncreatable diag.List
 }
@@ -70,7 +72,7 @@ func refuseCreation(problems diag.List) error {
 func newPlan(d *engine.Decision) *plan {
 	p := &plan{decision: d}
 	instances := d.Request.Evaluation.Instances
-	waves := wavesOf(instances)
+	waves := provisioning.WavesOf(instances)
 	for i := range instances {
 		if in := &instances[i]; engine.IsNamed(in.Type) {
 			r := p.planResource(i)
@@ -82,19 +84,20 @@ func newPlan(d *engine.Decision) *plan {
 	return p
 }
 
-func (p *plan) planResource(i int) *resource {
+func (p *plan) planResource(i int) *deployment.Resource {
 	in, placed, decided := &p.decision.Request.Evaluation.Instances[i], &p.decision.Result.Resources[i], &p.decision.Resources[i]
 	tags := decided.Tags
-	r := &resource{Instance: instance(in.ID), Resource: Resource{
-		Name: in.ID.String(), Type: in.Type, Stage: Planned, Zone: placed.Zone.Name, Compute: decided.Host.Name,
+	r := &deployment.Resource{
+		Instance: deployment.Instance(in.ID),
+		Name:     in.ID.String(), Type: in.Type, Stage: deployment.Planned, Zone: placed.Zone.Name, Compute: decided.Host.Name,
 		Handle: provider.Handle{ID: decided.ID, Name: decided.Name, Region: placed.Zone.Region},
-		Tags:   newTags(tags.Metadata.Tags, tags.Standard, tags.Clouds),
-	}}
+		Tags:   deployment.NewTags(tags.Metadata.Tags, tags.Standard, tags.Clouds),
+	}
 	if placed.StorageProfile != nil {
 		r.Storage = placed.StorageProfile.Name
 	}
 	p.requireKnown(in, in.Tags, tags.Metadata.Tags)
-	if !r.isMachine() {
+	if !r.IsMachine() {
 		r.Persistent, r.Encrypted = p.flag(in, in.Properties(), "persistent"), p.flag(in, in.Properties(), "encrypted")
 		return r
 	}
@@ -155,4 +158,9 @@ func (p *plan) refuseSharedVolumes(instances []template.Instance) {
 
 func (p *plan) placementOf(id placement.ID) *placement.Placement {
 	return &p.decision.Result.Resources[p.decision.Request.IndexOf(id)]
+}
+
+// dryRunSize is how many instances dryRun evaluates: all of them, for each wave.
+func (p *plan) dryRunSize() int {
+	return len(provisioning.InWaves(p.resources)) * len(p.decision.Request.Evaluation.Instances)
 }

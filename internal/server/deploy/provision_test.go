@@ -15,6 +15,7 @@ import (
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/server/deploy"
 	"github.com/tagplane/tagplane/internal/server/deploy/deploytest"
+	"github.com/tagplane/tagplane/internal/server/provisioning"
 	"github.com/tagplane/tagplane/internal/server/store"
 	"github.com/tagplane/tagplane/internal/server/store/storetest"
 )
@@ -184,7 +185,7 @@ func TestAWorkerThatWasTakenForDeadStops(t *testing.T) {
 	id := r.Deploy(deploytest.Request("shop", deploytest.Shop))
 	r.Cloud.Fail(func(string, string) error {
 		r.Cloud.Fail(nil)
-		r.Clock.Advance(deploy.HoldTime)
+		r.Clock.Advance(provisioning.TakeoverAfter)
 		return r.Engine.Advance(t.Context(), id)
 	})
 	if err := r.Engine.Advance(t.Context(), id); err == nil {

@@ -3,13 +3,16 @@ package deploy
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strconv"
 	"time"
 
 	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/report"
+	"github.com/tagplane/tagplane/internal/server/deployment"
 	"github.com/tagplane/tagplane/internal/server/store"
+	"github.com/tagplane/tagplane/internal/sqldb"
 )
 
 // Deployment is a deployment's summary.
@@ -25,23 +28,23 @@ type Deployment struct {
 	Revision  int64
 	CreatedAt time.Time
 	UpdatedAt time.Time
-	Progress
+	deployment.Progress
 
 	seq int64
 }
 
-func (r *record) summary() *Deployment {
+func summaryOf(r *deployment.Record) *Deployment {
 	return &Deployment{
 		ID: r.ID, Name: r.Name, Project: r.Project, Status: r.Status, Requester: r.Requester, Template: r.Template,
 		ReserveOnly: r.ReserveOnly, Revision: r.Revision, CreatedAt: r.CreatedAt, UpdatedAt: r.UpdatedAt,
-		Progress: r.course.Progress, seq: r.Seq,
+		Progress: r.Progress, seq: r.Seq,
 	}
 }
 
 // Detail is all that is known of a deployment.
 type Detail struct {
 	Deployment
-	Resources []Resource
+	Resources []deployment.Resource
 	// Placement is what a simulation would have said at the moment it was placed.
 	Placement *report.Document
 }
@@ -52,24 +55,24 @@ func (e *Engine) Get(ctx context.Context, id string) (*Deployment, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.summary(), nil
+	return summaryOf(r), nil
 }
 
 // Show returns all that is known of the deployment with an id.
 func (e *Engine) Show(ctx context.Context, id string) (*Detail, error) {
-	detail := &Detail{Resources: []Resource{}}
+	detail := &Detail{Resources: []deployment.Resource{}}
 	err := e.store.Read(ctx, func(q store.Queries) error {
 		r, err := lookUp(q.Deployment(ctx, id))
 		if err != nil {
 			return err
 		}
-		detail.Deployment = *r.summary()
-		resources, err := decodeResources(q.Resources(ctx, id))
+		detail.Deployment = *summaryOf(r)
+		resources, err := deployment.DecodeResources(q.Resources(ctx, id))
 		if err != nil {
 			return err
 		}
 		for _, r := range resources {
-			detail.Resources = append(detail.Resources, r.Resource)
+			detail.Resources = append(detail.Resources, *r)
 		}
 		decision, err := q.Decision(ctx, id)
 		if err != nil {
@@ -106,12 +109,20 @@ func (e *Engine) List(ctx context.Context, q Query) (*apitypes.Page[*Deployment]
 	return apitypes.FetchPage(q.Paging, cursor, func(limit int) (found []*Deployment, _ error) {
 		rows, err := e.store.Deployments(ctx, store.Filter{Projects: q.Projects, Name: q.Name, Status: q.Status, After: after, Limit: limit})
 		for _, row := range rows {
-			r, err := decode(row, nil)
+			r, err := deployment.Decode(row, nil)
 			if err != nil {
 				return nil, err
 			}
-			found = append(found, r.summary())
+			found = append(found, summaryOf(r))
 		}
 		return found, err
 	})
+}
+
+// lookUp turns a missing row into an answer for the user.
+func lookUp(d store.Deployment, err error) (*deployment.Record, error) {
+	if errors.Is(err, sqldb.ErrNotFound) {
+		return nil, apitypes.NotFound.Errorf("there is no such deployment")
+	}
+	return deployment.Decode(d, err)
 }

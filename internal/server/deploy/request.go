@@ -15,6 +15,7 @@ import (
 	"github.com/tagplane/tagplane/internal/hook"
 	"github.com/tagplane/tagplane/internal/report"
 	"github.com/tagplane/tagplane/internal/server/auth"
+	"github.com/tagplane/tagplane/internal/server/provisioning"
 	"github.com/tagplane/tagplane/internal/server/reservations"
 	"github.com/tagplane/tagplane/internal/template"
 	"github.com/tagplane/tagplane/tag"
@@ -39,46 +40,46 @@ type Request struct {
 	// IdempotencyKey makes the same request by the same requester return the
 	// deployment that it made before.
 	IdempotencyKey string
-	// Visible, if not nil, says which of a world's tags hints may tell of.
+	// Visible, if not nil, says which of a state's tags hints may tell of.
 	Visible func(*reservations.State, tag.Tag) bool
 }
 
-func (r Request) visibleIn(w *reservations.State) func(tag.Tag) bool {
+func (r Request) visibleIn(state *reservations.State) func(tag.Tag) bool {
 	if r.Visible == nil {
 		return nil
 	}
-	return func(t tag.Tag) bool { return r.Visible(w, t) }
+	return func(t tag.Tag) bool { return r.Visible(state, t) }
 }
 
 // String keeps the inputs, which may be secret, out of logs.
 func (r Request) String() string { return fmt.Sprintf("%s/%s from %s", r.Project, r.Name, r.File) }
 
-// newRecipe parses a request for the deployment with an id, or for a simulation.
-func (e *Engine) newRecipe(req Request, id string) (*recipe, error) {
-	r := &recipe{
+// newStoredRequest parses a request for the deployment with an id, or for a simulation.
+func (e *Engine) newStoredRequest(req Request, id string) (*provisioning.StoredRequest, error) {
+	r := &provisioning.StoredRequest{
 		File: cmp.Or(req.File, "template.yaml"), Text: req.Template, Inputs: req.Inputs,
 		Now: e.now(), Seed: e.config.NewID(),
 	}
-	return r, apitypes.Invalid.Wrap(r.parse(e.templates, template.Env{Deployment: req.Name, DeploymentID: id, Requester: req.By.Name}))
+	return r, apitypes.Invalid.Wrap(e.runner.Parse(r, template.Env{Deployment: req.Name, DeploymentID: id, Requester: req.By.Name}))
 }
 
 // Simulate says where a template would go now, and takes nothing. That it
 // cannot be placed is no error: the document's status says so.
 func (e *Engine) Simulate(ctx context.Context, req Request) (*report.Document, error) {
-	recipe, err := e.newRecipe(req, "")
+	stored, err := e.newStoredRequest(req, "")
 	if err != nil {
 		return nil, err
 	}
-	w, err := e.Current(ctx)
+	state, err := e.Current(ctx)
 	if err != nil {
 		return nil, err
 	}
-	evaluated, err := w.Site.Evaluate(engine.Request{Template: recipe.template, Project: req.Project, Options: recipe.options})
+	evaluated, err := state.Site.Evaluate(engine.Request{Template: stored.Template, Project: req.Project, Options: stored.Options})
 	if err != nil {
 		return nil, apitypes.Invalid.Wrap(err)
 	}
-	d, err := hook.Around(ctx, w.Site, func(results *engine.HookResults) (*engine.Decision, error) {
-		return decide(w, evaluated, engine.Options{Explain: true, Visible: req.visibleIn(w), Hooks: results})
+	d, err := hook.Around(ctx, state.Site, func(results *engine.HookResults) (*engine.Decision, error) {
+		return decide(state, evaluated, engine.Options{Explain: true, Visible: req.visibleIn(state), Hooks: results})
 	})
 	if err != nil {
 		return nil, hookError(err)

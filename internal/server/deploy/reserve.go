@@ -12,6 +12,8 @@ import (
 	"github.com/tagplane/tagplane/internal/engine"
 	"github.com/tagplane/tagplane/internal/report"
 	"github.com/tagplane/tagplane/internal/server/auth"
+	"github.com/tagplane/tagplane/internal/server/deployment"
+	"github.com/tagplane/tagplane/internal/server/provisioning"
 	"github.com/tagplane/tagplane/internal/server/reservations"
 	"github.com/tagplane/tagplane/internal/server/store"
 	"github.com/tagplane/tagplane/placement"
@@ -19,28 +21,29 @@ import (
 
 // reservation is a decision on its way into the store.
 type reservation struct {
-	*attempt
-	world  *reservations.State
-	clouds *clouds
+	engine  *Engine
+	attempt *attempt
+	state   *reservations.State
+	clouds  *provisioning.Clouds
 
 	// These follow from one decision, and are replaced together.
 	plan     *plan
 	document *report.Document
 	decision store.Decision
 
-	record *record
+	record *deployment.Record
 }
 
-func (a *attempt) reserve(ctx context.Context, w *reservations.State, d *engine.Decision) (*Result, error) {
-	r := &reservation{attempt: a, world: w, clouds: a.newClouds(w.Inventory())}
-	defer r.clouds.close()
+func (a *attempt) reserve(ctx context.Context, state *reservations.State, d *engine.Decision) (*Result, error) {
+	r := &reservation{engine: a.engine, attempt: a, state: state, clouds: a.engine.runner.NewClouds(state.Inventory())}
+	defer r.clouds.Close()
 	if err := r.prepare(ctx, d); err != nil {
 		return nil, err
 	}
-	if err := a.book.Commit(ctx, reservations.Entry{Deployment: a.id, Take: r.take, Write: r.write}); err != nil {
+	if err := a.engine.reservations.Commit(ctx, reservations.Entry{Deployment: a.id, Take: r.take, Write: r.write}); err != nil {
 		return nil, err
 	}
-	return &Result{Document: r.document, Deployment: r.record.summary()}, nil
+	return &Result{Document: r.document, Deployment: summaryOf(r.record)}, nil
 }
 
 // prepare does all that needs no lock.
@@ -51,8 +54,8 @@ func (r *reservation) prepare(ctx context.Context, d *engine.Decision) (err erro
 	}
 	r.document = documentOf(d)
 	r.plan = newPlan(d)
-	r.recipe.Found = foundIn(d.Result)
-	if r.req.ReserveOnly {
+	r.attempt.stored.Found = provisioning.FoundIn(d.Result)
+	if r.attempt.req.ReserveOnly {
 		for _, problem := range r.plan.uncreatable.Sorted() {
 			problem.Severity = diag.Warning
 			r.document.WarningDetails.Add(problem)
@@ -67,25 +70,29 @@ func (r *reservation) prepare(ctx context.Context, d *engine.Decision) (err erro
 
 func (r *reservation) readyToProvision(ctx context.Context) (sealed []byte, _ error) {
 	if len(r.plan.uncreatable) == 0 {
-		if err := r.plan.dryRun(ctx, r.recipe, r.clouds); err != nil {
+		problems, err := provisioning.DryRun(ctx, r.attempt.stored, r.clouds, r.plan.decision.Request.Evaluation, r.plan.resources)
+		if err != nil {
 			return nil, err
+		}
+		for _, problem := range problems {
+			r.plan.uncreatable.Add(problem.WithCode(cannotCreate))
 		}
 	}
 	if err := refuseCreation(r.plan.uncreatable); err != nil {
 		return nil, err
 	}
-	return r.seal(r.id, r.recipe)
+	return r.engine.runner.Seal(r.attempt.id, r.attempt.stored)
 }
 
 // take claims the room, now that nothing else can commit.
 func (r *reservation) take(ctx context.Context, q store.Queries, t *reservations.Taker) error {
-	if t.State != r.world {
+	if t.State != r.state {
 		return errStale
 	}
-	if err := r.checkUnique(ctx, q, r.plan.decision.Request.Project.Name); err != nil {
+	if err := r.attempt.checkUnique(ctx, q, r.plan.decision.Request.Project.Name); err != nil {
 		return err
 	}
-	if r.req.ReserveOnly || r.plan.dryRunSize() <= maxDryRunInLock {
+	if r.attempt.req.ReserveOnly || r.plan.dryRunSize() <= maxDryRunInLock {
 		if err := r.decideAgain(ctx, t); err != nil {
 			return err
 		}
@@ -105,11 +112,11 @@ const maxDryRunInLock = 1000
 // to one compute, whatever the policy. Nearly always the answer is the same.
 func (r *reservation) decideAgain(ctx context.Context, t *reservations.Taker) error {
 	before := r.plan.decision
-	now, err := decide(t.State, before.Request, engine.Options{Hooks: r.hooked, VerdictOnly: &engine.TagCache{}})
+	now, err := decide(t.State, before.Request, engine.Options{Hooks: r.attempt.hooked, VerdictOnly: &engine.TagCache{}})
 	if err != nil || now.Placed() && now.SamePlaces(before) {
 		return err
 	}
-	if now, err = decide(t.State, before.Request, r.options(t.State)); err != nil || !now.Placed() {
+	if now, err = decide(t.State, before.Request, r.attempt.options(t.State)); err != nil || !now.Placed() {
 		return cmp.Or(err, errStale)
 	}
 	return r.prepare(ctx, now)
@@ -117,7 +124,7 @@ func (r *reservation) decideAgain(ctx context.Context, t *reservations.Taker) er
 
 func (r *reservation) write(ctx context.Context, tx *store.Tx, seq int64) error {
 	r.record = r.newRecord(seq)
-	row, err := r.record.encode(r.record.CreatedAt)
+	row, err := r.record.Encode(r.record.CreatedAt)
 	if err != nil {
 		return err
 	}
@@ -125,42 +132,42 @@ func (r *reservation) write(ctx context.Context, tx *store.Tx, seq int64) error 
 		return err
 	}
 	resources := make([]store.Resource, len(r.plan.resources))
-	for i, resource := range r.plan.resources {
-		if r.req.ReserveOnly {
-			resource.Payload = nil
+	for i, res := range r.plan.resources {
+		if r.attempt.req.ReserveOnly {
+			res.Payload = nil
 		}
-		if resources[i], err = resource.encode(); err != nil {
+		if resources[i], err = res.Encode(); err != nil {
 			return err
 		}
 	}
-	if err := tx.AddResources(ctx, r.id, resources); err != nil {
+	if err := tx.AddResources(ctx, r.attempt.id, resources); err != nil {
 		return err
 	}
-	if !r.req.ReserveOnly {
-		if err := r.enqueue(ctx, tx, r.id); err != nil {
+	if !r.attempt.req.ReserveOnly {
+		if err := r.engine.runner.Enqueue(ctx, tx, r.attempt.id); err != nil {
 			return err
 		}
 	}
-	return tx.Audit(ctx, r.req.By.Did(r.record.CreatedAt, r.record.entry(auth.DeploymentCreated, "from "+r.record.Template)))
+	return tx.Audit(ctx, r.attempt.req.By.Did(r.record.CreatedAt, r.record.AuditEntry(auth.DeploymentCreated, "from "+r.record.Template)))
 }
 
-func (r *reservation) newRecord(seq int64) *record {
-	request, now := r.plan.decision.Request, r.now()
-	record := &record{Deployment: store.Deployment{
-		ID: r.id, Seq: seq, Project: request.Project.Name, Name: r.req.Name, Requester: r.req.By.Name,
-		Template: request.Template.Name, Revision: r.world.Revision.Number, ReserveOnly: r.req.ReserveOnly,
-		CreatedAt: now, IdempotencyKey: r.req.IdempotencyKey, Fingerprint: r.fingerprint, Status: store.Provisioning,
+func (r *reservation) newRecord(seq int64) *deployment.Record {
+	request, now := r.plan.decision.Request, r.engine.now()
+	d := &deployment.Record{Deployment: store.Deployment{
+		ID: r.attempt.id, Seq: seq, Project: request.Project.Name, Name: r.attempt.req.Name, Requester: r.attempt.req.By.Name,
+		Template: request.Template.Name, Revision: r.state.Revision.Number, ReserveOnly: r.attempt.req.ReserveOnly,
+		CreatedAt: now, IdempotencyKey: r.attempt.req.IdempotencyKey, Fingerprint: r.attempt.fingerprint, Status: store.Provisioning,
 	}}
-	record.Term = longestTerm(r.plan.decision.Lease, now, now)
-	if !r.req.ReserveOnly {
-		return record
+	d.Term = deployment.LongestTerm(r.plan.decision.Lease, now, now)
+	if !r.attempt.req.ReserveOnly {
+		return d
 	}
-	record.Status = store.Reserved
+	d.Status = store.Reserved
 	if len(request.Evaluation.Outputs().Keys()) > 0 {
 		var err error
-		if record.Outputs, err = r.recipe.outputs(r.world.Inventory(), r.plan.resources); err != nil {
-			record.note("the outputs could not be evaluated: " + r.recipe.mask(err.Error()))
+		if d.Outputs, err = r.attempt.stored.Outputs(r.state.Inventory(), r.plan.resources); err != nil {
+			d.AddNotes("the outputs could not be evaluated: " + r.attempt.stored.Mask(err.Error()))
 		}
 	}
-	return record
+	return d
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/engine/tagging"
 	"github.com/tagplane/tagplane/internal/server/auth"
+	"github.com/tagplane/tagplane/internal/server/deployment"
 	"github.com/tagplane/tagplane/internal/server/store"
 	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/tag"
@@ -32,34 +33,34 @@ type TagChange struct {
 // Tag changes metadata tags, and returns the clouds' warnings about them. If any
 // cloud would refuse any resource's new set, nothing changes.
 func (e *Engine) Tag(ctx context.Context, id string, c TagChange) (*Deployment, diag.List, error) {
-	w, err := e.Current(ctx)
+	state, err := e.Current(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
 	var warnings diag.List
-	d, err := e.amend(ctx, amendment{id, c.By, auth.DeploymentTagged, func(tx *store.Tx, r *record, _ time.Time) (string, error) {
-		if err := r.mustStand("tagged", store.Provisioning); err != nil {
+	d, err := e.amend(ctx, amendment{id, c.By, auth.DeploymentTagged, func(tx *store.Tx, r *deployment.Record, _ time.Time) (string, error) {
+		if err := requireLive(r, "tagged", store.Provisioning); err != nil {
 			return "", err
 		}
-		resources, err := decodeResources(tx.Resources(ctx, id))
+		resources, err := deployment.DecodeResources(tx.Resources(ctx, id))
 		if err != nil {
 			return "", err
 		}
-		changed, problems, err := c.apply(w.Inventory(), r.Project, resources)
+		changed, problems, err := c.apply(state.Inventory(), r.Project, resources)
 		if warnings = problems; err != nil || len(changed) == 0 {
 			return "", err
 		}
-		for _, resource := range changed {
-			if err := resource.save(ctx, tx); err != nil {
+		for _, res := range changed {
+			if err := res.Save(ctx, tx); err != nil {
 				return "", err
 			}
 		}
 		switch {
 		case r.ReserveOnly:
 		case r.Status == store.Expiring || r.Status == store.Expired:
-			r.become(store.Expiring)
+			r.SetStatus(store.Expiring)
 		default:
-			r.become(store.Updating)
+			r.SetStatus(store.Updating)
 		}
 		return c.String(), nil
 	}})
@@ -67,7 +68,7 @@ func (e *Engine) Tag(ctx context.Context, id string, c TagChange) (*Deployment, 
 }
 
 // apply changes the chosen resources, and returns those that are not as they were.
-func (c TagChange) apply(inv *inventory.Inventory, project string, all []*resource) ([]*resource, diag.List, error) {
+func (c TagChange) apply(inv *inventory.Inventory, project string, all []*deployment.Resource) ([]*deployment.Resource, diag.List, error) {
 	if err := c.check(inv.Project(project)); err != nil {
 		return nil, nil, apitypes.Invalid.Wrap(err)
 	}
@@ -75,19 +76,19 @@ func (c TagChange) apply(inv *inventory.Inventory, project string, all []*resour
 	if err != nil {
 		return nil, nil, err
 	}
-	var changed []*resource
+	var changed []*deployment.Resource
 	var problems diag.List
 	for _, r := range chosen {
 		metadata := c.edit(r.Tags.Metadata)
 		if slices.Equal(tag.NewSet(tagging.Plain(metadata)...), tag.NewSet(tagging.Plain(r.Tags.Metadata)...)) {
 			continue
 		}
-		tags, found := r.retagged(inv, metadata)
+		tags, found := r.Retagged(inv, metadata)
 		for _, problem := range found {
 			problem.Message = r.Name + ": " + problem.Message
 			problems.Add(problem)
 		}
-		r.setTags(tags)
+		r.SetTags(tags)
 		changed = append(changed, r)
 	}
 	return changed, problems.Only(diag.Warning), apitypes.Refused.Wrap(problems.Err())
@@ -133,13 +134,15 @@ func (c TagChange) check(project *inventory.Project) error {
 	return problems.Err()
 }
 
-func (c TagChange) choose(all []*resource) ([]*resource, error) {
+func (c TagChange) choose(all []*deployment.Resource) ([]*deployment.Resource, error) {
 	if len(all) == 0 {
 		return nil, apitypes.Refused.Errorf("the deployment has no machine or volume to tag")
 	}
-	isNamed := func(r *resource, name string) bool { return r.Name == name || strings.HasPrefix(r.Name, name+"[") }
+	isNamed := func(r *deployment.Resource, name string) bool {
+		return r.Name == name || strings.HasPrefix(r.Name, name+"[")
+	}
 	for _, name := range c.Resources {
-		if !slices.ContainsFunc(all, func(r *resource) bool { return isNamed(r, name) }) {
+		if !slices.ContainsFunc(all, func(r *deployment.Resource) bool { return isNamed(r, name) }) {
 			names := make([]string, len(all))
 			for i, r := range all {
 				names[i] = r.Name
@@ -147,7 +150,7 @@ func (c TagChange) choose(all []*resource) ([]*resource, error) {
 			return nil, apitypes.Invalid.Errorf("the deployment has no machine or volume %q%s", name, suggest.HintOrList(name, names))
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(all), func(r *resource) bool {
+	return slices.DeleteFunc(slices.Clone(all), func(r *deployment.Resource) bool {
 		return len(c.Resources) > 0 && !slices.ContainsFunc(c.Resources, func(name string) bool { return isNamed(r, name) })
 	}), nil
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/server/auth"
-	"github.com/tagplane/tagplane/internal/server/deploy"
+	"github.com/tagplane/tagplane/internal/server/provisioning"
 	"github.com/tagplane/tagplane/internal/server/service/records"
 	"github.com/tagplane/tagplane/internal/sqldb"
 	"github.com/tagplane/tagplane/internal/tagsync/reconcile"
@@ -19,13 +19,13 @@ func scheduler() auth.Principal {
 	return auth.Principal{Name: "schedule", Subject: "schedule", Grants: auth.Grants{{Role: auth.Admin}}}
 }
 
-func (s *Service) schedule() []deploy.Periodic {
-	jobs := []deploy.Periodic{{Name: "prune", Every: time.Hour, Run: s.prune}}
+func (s *Service) schedule() []provisioning.Periodic {
+	jobs := []provisioning.Periodic{{Name: "prune", Every: time.Hour, Run: s.prune}}
 	if len(s.config.Imports) > 0 && s.config.ImportEvery > 0 {
-		jobs = append(jobs, deploy.Periodic{Name: "import", Every: s.config.ImportEvery, Run: s.importAll})
+		jobs = append(jobs, provisioning.Periodic{Name: "import", Every: s.config.ImportEvery, Run: s.importAll})
 	}
 	if s.config.ReconcileEvery > 0 {
-		jobs = append(jobs, deploy.Periodic{Name: "reconcile", Every: s.config.ReconcileEvery, Run: s.enforceAll})
+		jobs = append(jobs, provisioning.Periodic{Name: "reconcile", Every: s.config.ReconcileEvery, Run: s.enforceAll})
 	}
 	return jobs
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/tagplane/tagplane/internal/report"
 	"github.com/tagplane/tagplane/internal/report/view"
 	"github.com/tagplane/tagplane/internal/server/deploy"
+	"github.com/tagplane/tagplane/internal/server/deployment"
 	"github.com/tagplane/tagplane/internal/server/store"
 )
 
@@ -44,7 +45,7 @@ type deploymentPage struct {
 	Goal string
 	Done int
 
-	Shown      []deploy.Resource
+	Shown      []deployment.Resource
 	Pager      pager
 	OutputText string
 	Targets    []option
@@ -69,7 +70,7 @@ func (v *visit) showDeployment(notice *alert) error {
 		Detail: d, Reasons: view.NewPlacement(d.Placement),
 		MayTag: member && standing && len(d.Resources) > 0, MayExtend: member && standing && !d.ExpiresAt.IsZero(),
 		MayDelete: member && d.Status != store.Deleted, MayForce: v.who.IsAdmin(),
-		Targets: options("All resources", "", slices.Compact(mapped(d.Resources, func(r deploy.Resource) string { return report.BaseName(r.Name) }))),
+		Targets: options("All resources", "", slices.Compact(mapped(d.Resources, func(r deployment.Resource) string { return report.BaseName(r.Name) }))),
 	}
 	p.Reasons.Tagged = nil // the table above has them as they are now
 	p.Shown, p.Pager = paged(v, "page", d.Resources)
@@ -82,12 +83,12 @@ func (v *visit) showDeployment(notice *alert) error {
 }
 
 func (p *deploymentPage) countProgress() {
-	var done []deploy.Stage
+	var done []deployment.Stage
 	switch p.Status {
 	case store.Provisioning:
-		p.Goal, done = "made", []deploy.Stage{deploy.Active}
+		p.Goal, done = "made", []deployment.Stage{deployment.Active}
 	case store.Deleting, store.RollingBack:
-		p.Goal, done = "removed", []deploy.Stage{deploy.Planned, deploy.Removed, deploy.Kept, deploy.Abandoned}
+		p.Goal, done = "removed", []deployment.Stage{deployment.Planned, deployment.Removed, deployment.Kept, deployment.Abandoned}
 	}
 	for _, r := range p.Resources {
 		if slices.Contains(done, r.Stage) {

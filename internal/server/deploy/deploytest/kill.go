@@ -10,6 +10,7 @@ import (
 
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/server/deploy"
+	"github.com/tagplane/tagplane/internal/server/provisioning"
 	"github.com/tagplane/tagplane/internal/server/store"
 )
 
@@ -45,7 +46,7 @@ func (r *Rig) advanceUntilKilled(t *testing.T, id string, n int64) (killed bool)
 // that was queued has died, so the deployment's own row must call for another.
 func (r *Rig) restartUntil(id string, want store.Status) *deploy.Detail {
 	r.tb.Helper()
-	r.Clock.Advance(deploy.HoldTime)
+	r.Clock.Advance(provisioning.TakeoverAfter)
 	var due []string
 	r.Must(r.Store.Write(r.tb.Context(), func(tx *store.Tx) (err error) {
 		due, err = tx.TakeDue(r.tb.Context(), r.Clock.Now(), r.Clock.Now(), 10)

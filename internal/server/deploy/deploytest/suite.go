@@ -9,6 +9,7 @@ import (
 
 	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/server/deploy"
+	"github.com/tagplane/tagplane/internal/server/provisioning"
 	"github.com/tagplane/tagplane/internal/server/store"
 	"github.com/tagplane/tagplane/internal/server/store/storetest"
 	"github.com/tagplane/tagplane/internal/testkit/process"
@@ -104,7 +105,7 @@ func periodicJobsTakeTurns(t *testing.T, rigs []*Rig) {
 		}
 	}
 	scheduled := func(c *deploy.Config) {
-		c.Periodic = []deploy.Periodic{
+		c.Periodic = []provisioning.Periodic{
 			{Name: "hourly", Every: time.Hour, Run: counting(&hourly)},
 			{Name: "often", Every: 20 * time.Minute, Run: counting(&often)},
 		}

@@ -1,4 +1,4 @@
-package deploy
+package deployment
 
 import (
 	"time"
@@ -18,8 +18,8 @@ type Term struct {
 	DeleteAt time.Time `json:"deleteAt,omitzero"`
 }
 
-// longestTerm is the longest that a lease allows, now, for a deployment made at created.
-func longestTerm(l *lease.Lease, created, now time.Time) Term {
+// LongestTerm is the longest that a lease allows, now, for a deployment made at created.
+func LongestTerm(l *lease.Lease, created, now time.Time) Term {
 	if l == nil {
 		return Term{}
 	}
@@ -33,13 +33,13 @@ func termUntil(l *lease.Lease, expiry time.Time) Term {
 	return Term{expiry, daysAfter(expiry, l.GraceDays)}
 }
 
-// extended returns the term with more days, counted from now if it has run out.
+// Extended returns the term with more days, counted from now if it has run out.
 // For 0 days it returns the longest that the lease allows.
-func (t Term) extended(l *lease.Lease, created, now time.Time, days int64) (Term, error) {
+func (t Term) Extended(l *lease.Lease, created, now time.Time, days int64) (Term, error) {
 	if t.ExpiresAt.IsZero() {
 		return t, apitypes.Refused.Errorf("it never expires, so there is nothing to extend")
 	}
-	from, longest := t.ExpiresAt, longestTerm(l, created, now)
+	from, longest := t.ExpiresAt, LongestTerm(l, created, now)
 	if from.Before(now) {
 		from = now
 	}
@@ -56,9 +56,9 @@ func (t Term) extended(l *lease.Lease, created, now time.Time, days int64) (Term
 	case limit.After(from) && !wanted.ExpiresAt.After(limit):
 		return wanted, nil
 	case limit.Equal(daysAfter(created, l.MaxTotalDays)):
-		return t, apitypes.Refused.Errorf("its lease allows %d days in all, which end at %s", *l.MaxTotalDays, stamp(limit))
+		return t, apitypes.Refused.Errorf("its lease allows %d days in all, which end at %s", *l.MaxTotalDays, Stamp(limit))
 	}
-	return t, apitypes.Refused.Errorf("its lease allows %d days at a time, which for now end at %s", *l.MaxDays, stamp(limit))
+	return t, apitypes.Refused.Errorf("its lease allows %d days at a time, which for now end at %s", *l.MaxDays, Stamp(limit))
 }
 
 func daysAfter(t time.Time, days *int64) time.Time {
@@ -78,6 +78,8 @@ func earliest(times ...time.Time) (first time.Time) {
 	return first
 }
 
-func reached(t, now time.Time) bool { return !t.IsZero() && !t.After(now) }
+// Reached reports whether a time that is not zero has come.
+func Reached(t, now time.Time) bool { return !t.IsZero() && !t.After(now) }
 
-func stamp(t time.Time) string { return t.Format(time.RFC3339) }
+// Stamp words a time for a message.
+func Stamp(t time.Time) string { return t.Format(time.RFC3339) }

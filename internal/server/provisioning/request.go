@@ -1,4 +1,4 @@
-package deploy
+package provisioning
 
 import (
 	"cmp"
@@ -12,6 +12,7 @@ import (
 
 	"github.com/tagplane/tagplane/internal/engine"
 	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/internal/server/deployment"
 	"github.com/tagplane/tagplane/internal/source"
 	"github.com/tagplane/tagplane/internal/template"
 	"github.com/tagplane/tagplane/internal/template/expr"
@@ -19,9 +20,9 @@ import (
 	"github.com/tagplane/tagplane/placement"
 )
 
-// recipe is all that it takes to evaluate a deployment's template again and get
+// StoredRequest is all that it takes to evaluate a deployment's template again and get
 // the same values. It holds secrets, so it is stored only sealed.
-type recipe struct {
+type StoredRequest struct {
 	File    string                    `json:"file"`
 	Text    []byte                    `json:"text"`
 	Inputs  []byte                    `json:"inputs,omitempty"`
@@ -35,33 +36,35 @@ type recipe struct {
 	// Properties are the project's custom properties.
 	Properties map[string]string `json:"properties,omitempty"`
 	// Found has the attributes of the networks and security groups that were chosen.
-	Found []found `json:"found,omitempty"`
+	Found []Found `json:"found,omitempty"`
 
-	template *template.Template
-	options  template.Options
+	// Template and Options are set by Runner.Parse.
+	Template *template.Template `json:"-"`
+	Options  template.Options   `json:"-"`
 	hidden   map[string]bool
 }
 
-func (r *recipe) parse(known templates, env template.Env) (err error) {
-	if r.template, err = known.parse(r.File, r.Text); err != nil {
+// Parse readies a request for evaluation.
+func (run *Runner) Parse(r *StoredRequest, env template.Env) (err error) {
+	if r.Template, err = run.templates.parse(r.File, r.Text); err != nil {
 		return err
 	}
 	inputs, err := template.ValuesFromJSON(r.Inputs)
 	env.Org, env.ProjectID = r.Org, r.ProjectID
-	r.options = template.Options{Inputs: inputs, Env: env, ProjectProperties: r.Properties, Now: r.Now, Seed: r.Seed}
+	r.Options = template.Options{Inputs: inputs, Env: env, ProjectProperties: r.Properties, Now: r.Now, Seed: r.Seed}
 	return err
 }
 
-// adopt takes over what the inventory added to the first evaluation.
-func (r *recipe) adopt(evaluated *engine.Evaluated, inv *inventory.Inventory) {
-	r.options = *evaluated.Options
+// Adopt takes over what the inventory added to the first evaluation.
+func (r *StoredRequest) Adopt(evaluated *engine.Evaluated, inv *inventory.Inventory) {
+	r.Options = *evaluated.Options
 	r.Groups = inv.PropertyGroups
-	r.Org, r.ProjectID, r.Properties = r.options.Env.Org, r.options.Env.ProjectID, r.options.ProjectProperties
+	r.Org, r.ProjectID, r.Properties = r.Options.Env.Org, r.Options.Env.ProjectID, r.Options.ProjectProperties
 }
 
-// remember returns a look-up of secrets that keeps those that it finds. It starts
+// RememberSecrets returns a look-up of secrets that keeps those that it finds. It starts
 // with all that the template names, since a later evaluation may take other branches.
-func (r *recipe) remember(lookUp func(name string) (string, bool)) func(string) (string, bool) {
+func (r *StoredRequest) RememberSecrets(lookUp func(name string) (string, bool)) func(string) (string, bool) {
 	r.Secrets = map[string]string{}
 	keeping := func(name string) (string, bool) {
 		value, found := lookUp(name)
@@ -70,7 +73,7 @@ func (r *recipe) remember(lookUp func(name string) (string, bool)) func(string) 
 		}
 		return value, found
 	}
-	for _, ref := range r.template.References() {
+	for _, ref := range r.Template.References() {
 		if ref.Root == expr.RootSecret && ref.Name() != "" {
 			keeping(ref.Name())
 		}
@@ -78,48 +81,49 @@ func (r *recipe) remember(lookUp func(name string) (string, bool)) func(string) 
 	return keeping
 }
 
-func (e *Engine) seal(id string, r *recipe) ([]byte, error) {
+// Seal encrypts the request of the deployment with an id.
+func (run *Runner) Seal(id string, r *StoredRequest) ([]byte, error) {
 	plain, err := json.Marshal(r)
-	return e.config.Key.Seal(plain, id), err
+	return run.config.Key.Seal(plain, id), err
 }
 
-func (e *Engine) unseal(d *record, sealed []byte) (*recipe, error) {
-	r := &recipe{}
-	plain, err := e.config.Key.Open(sealed, d.ID)
+func (run *Runner) unseal(d *deployment.Record, sealed []byte) (*StoredRequest, error) {
+	r := &StoredRequest{}
+	plain, err := run.config.Key.Open(sealed, d.ID)
 	if err == nil {
 		err = json.Unmarshal(plain, r)
 	}
 	if err == nil {
-		err = r.parse(e.templates, template.Env{Project: d.Project, Deployment: d.Name, DeploymentID: d.ID, Requester: d.Requester})
+		err = run.Parse(r, template.Env{Project: d.Project, Deployment: d.Name, DeploymentID: d.ID, Requester: d.Requester})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the stored request cannot be read: %w", err)
 	}
-	r.options.Groups = template.NewGroups(r.Groups)
+	r.Options.Groups = template.NewGroups(r.Groups)
 	return r, nil
 }
 
 // evaluate evaluates the template with what is known of the resources.
-func (r *recipe) evaluate(inv *inventory.Inventory, resources []*resource) (*template.Evaluation, error) {
-	options := r.options
+func (r *StoredRequest) evaluate(inv *inventory.Inventory, resources []*deployment.Resource) (*template.Evaluation, error) {
+	options := r.Options
 	options.Secrets = func(name string) (string, bool) {
 		value, found := r.Secrets[name]
 		return value, found
 	}
 	options.Provisioned = map[placement.ID]template.Attributes{}
 	for _, f := range r.Found {
-		options.Provisioned[f.Instance.id()] = template.Attributes{Values: f.Values}
+		options.Provisioned[f.Instance.ID()] = template.Attributes{Values: f.Values}
 	}
-	for _, resource := range resources {
-		options.Provisioned[resource.Instance.id()] = resource.attributes(inv)
+	for _, res := range resources {
+		options.Provisioned[res.Instance.ID()] = attributesOf(res, inv)
 	}
-	evaluation, err := r.template.Evaluate(options)
+	evaluation, err := r.Template.Evaluate(options)
 	r.hideValue(evaluation.Inputs())
 	return evaluation, err
 }
 
-// outputs returns the outputs as JSON, or nil if there are none.
-func (r *recipe) outputs(inv *inventory.Inventory, resources []*resource) ([]byte, error) {
+// Outputs returns the outputs as JSON, or nil if there are none.
+func (r *StoredRequest) Outputs(inv *inventory.Inventory, resources []*deployment.Resource) ([]byte, error) {
 	evaluation, err := r.evaluate(inv, resources)
 	if err != nil || len(evaluation.Outputs().Keys()) == 0 {
 		return nil, err
@@ -130,7 +134,7 @@ func (r *recipe) outputs(inv *inventory.Inventory, resources []*resource) ([]byt
 // shortestSecret keeps mask from shredding a message over a secret such as "1".
 const shortestSecret = 4
 
-func (r *recipe) hide(text string) {
+func (r *StoredRequest) hide(text string) {
 	if len(text) < shortestSecret {
 		return
 	}
@@ -143,7 +147,7 @@ func (r *recipe) hide(text string) {
 	}
 }
 
-func (r *recipe) hideValue(v expr.Value) {
+func (r *StoredRequest) hideValue(v expr.Value) {
 	if v.IsScalar() && v.Marks().Secret {
 		r.hide(v.Reveal())
 	}
@@ -152,8 +156,8 @@ func (r *recipe) hideValue(v expr.Value) {
 	}
 }
 
-// mask takes the secrets that the recipe has met out of a text. r may be nil.
-func (r *recipe) mask(text string) string {
+// Mask takes the secrets that the request has met out of a text. r may be nil.
+func (r *StoredRequest) Mask(text string) string {
 	if r == nil {
 		return text
 	}

@@ -1,18 +1,19 @@
-package deploy
+package provisioning
 
 import (
 	"maps"
 	"slices"
 
+	"github.com/tagplane/tagplane/internal/server/deployment"
 	"github.com/tagplane/tagplane/internal/template"
 	"github.com/tagplane/tagplane/placement"
 )
 
-// wavesOf numbers a template's resources so that each comes after those that it
+// WavesOf numbers a template's resources so that each comes after those that it
 // depends on. Machines may read each other's names and static addresses, which
 // need no order, so a cycle is cut and not refused; but never between a machine
 // and its volumes.
-func wavesOf(instances []template.Instance) map[string]int {
+func WavesOf(instances []template.Instance) map[string]int {
 	g := graph{needs: map[string][]string{}, volumes: map[string]bool{}}
 	var names []string
 	for i := range instances {
@@ -68,13 +69,13 @@ func (g *graph) cutAfterVolume(path []string) {
 	g.needs[from] = slices.DeleteFunc(g.needs[from], func(name string) bool { return name == path[to] })
 }
 
-// inWaves groups resources so that each group depends only on earlier ones.
-func inWaves(resources []*resource) [][]*resource {
-	byWave := map[int][]*resource{}
+// InWaves groups resources so that each group depends only on earlier ones.
+func InWaves(resources []*deployment.Resource) [][]*deployment.Resource {
+	byWave := map[int][]*deployment.Resource{}
 	for _, r := range resources {
 		byWave[r.Wave] = append(byWave[r.Wave], r)
 	}
-	var waves [][]*resource
+	var waves [][]*deployment.Resource
 	for _, wave := range slices.Sorted(maps.Keys(byWave)) {
 		waves = append(waves, byWave[wave])
 	}

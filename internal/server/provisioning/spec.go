@@ -1,4 +1,4 @@
-package deploy
+package provisioning
 
 import (
 	"cmp"
@@ -12,6 +12,7 @@ import (
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/engine"
 	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/internal/server/deployment"
 	"github.com/tagplane/tagplane/internal/source"
 	"github.com/tagplane/tagplane/internal/template"
 	"github.com/tagplane/tagplane/inventory"
@@ -21,83 +22,83 @@ import (
 // errUnknown marks a property that needs what provisioning has not told yet.
 var errUnknown = errors.New("a value is not known yet")
 
-// order is what to ask a cloud for: a machine or a volume.
-type order struct {
+// resourceSpec is what to ask a cloud for: a machine or a volume.
+type resourceSpec struct {
 	machine *provider.MachineSpec
 	volume  *provider.VolumeSpec
 }
 
-func (o order) handle() provider.Handle {
-	if o.machine != nil {
-		return o.machine.Handle
+func (s resourceSpec) handle() provider.Handle {
+	if s.machine != nil {
+		return s.machine.Handle
 	}
-	return o.volume.Handle
+	return s.volume.Handle
 }
 
-func (o order) check(cloud provider.Provisioner) error {
-	if o.machine != nil {
-		return cloud.CheckMachine(*o.machine)
+func (s resourceSpec) check(cloud provider.Provisioner) error {
+	if s.machine != nil {
+		return cloud.CheckMachine(*s.machine)
 	}
-	return cloud.CheckVolume(*o.volume)
+	return cloud.CheckVolume(*s.volume)
 }
 
-func (o order) place(ctx context.Context, cloud provider.Provisioner) (cloudID string, _ *provider.Machine, _ error) {
-	if o.machine != nil {
-		machine, err := cloud.CreateMachine(ctx, *o.machine)
+func (s resourceSpec) create(ctx context.Context, cloud provider.Provisioner) (cloudID string, _ *provider.Machine, _ error) {
+	if s.machine != nil {
+		machine, err := cloud.CreateMachine(ctx, *s.machine)
 		return machine.CloudID, &machine, err
 	}
-	volume, err := cloud.CreateVolume(ctx, *o.volume)
+	volume, err := cloud.CreateVolume(ctx, *s.volume)
 	return volume.CloudID, nil, err
 }
 
-// orders returns, by name, the order for each resource of a wave that has yet to be made.
-func (r *recipe) orders(inv *inventory.Inventory, all, wave []*resource) (map[string]order, error) {
+// specs returns, by name, the spec of each resource of a wave that has yet to be made.
+func (r *StoredRequest) specs(inv *inventory.Inventory, all, wave []*deployment.Resource) (map[string]resourceSpec, error) {
 	evaluation, err := r.evaluate(inv, all)
 	if err != nil {
 		return nil, err
 	}
 	// A resource may read its own name, so one that was named late needs another pass.
-	if slices.ContainsFunc(wave, func(r *resource) bool { return r.Handle.Name == "" }) {
-		if err := nameLate(evaluation, r.options.Env.Deployment, wave); err != nil {
+	if slices.ContainsFunc(wave, func(r *deployment.Resource) bool { return r.Handle.Name == "" }) {
+		if err := nameLate(evaluation, r.Options.Env.Deployment, wave); err != nil {
 			return nil, err
 		}
 		if evaluation, err = r.evaluate(inv, all); err != nil {
 			return nil, err
 		}
 	}
-	byID := map[placement.ID]*resource{}
-	for _, resource := range all {
-		byID[resource.Instance.id()] = resource
+	byID := map[placement.ID]*deployment.Resource{}
+	for _, res := range all {
+		byID[res.Instance.ID()] = res
 	}
-	orders := map[string]order{}
-	for _, resource := range wave {
-		if resource.exists() {
+	specs := map[string]resourceSpec{}
+	for _, res := range wave {
+		if res.Exists() {
 			continue
 		}
-		in := instanceOf(evaluation, resource.Instance.id())
+		in := instanceOf(evaluation, res.Instance.ID())
 		if in == nil {
-			return nil, fmt.Errorf("the template no longer gives the instance %s", resource.Name)
+			return nil, fmt.Errorf("the template no longer gives the instance %s", res.Name)
 		}
-		if orders[resource.Name], err = r.order(inv, resource, in, byID); err != nil {
+		if specs[res.Name], err = r.spec(inv, res, in, byID); err != nil {
 			return nil, err
 		}
 	}
-	return orders, nil
+	return specs, nil
 }
 
 // nameLate names the resources whose names needed what provisioning tells.
-func nameLate(evaluation *template.Evaluation, deployment string, wave []*resource) error {
-	unnamed := slices.DeleteFunc(slices.Clone(wave), func(r *resource) bool { return r.Handle.Name != "" })
+func nameLate(evaluation *template.Evaluation, deploymentName string, wave []*deployment.Resource) error {
+	unnamed := slices.DeleteFunc(slices.Clone(wave), func(r *deployment.Resource) bool { return r.Handle.Name != "" })
 	namings := make([]engine.Naming, len(unnamed))
 	for i, r := range unnamed {
-		in := instanceOf(evaluation, r.Instance.id())
+		in := instanceOf(evaluation, r.Instance.ID())
 		values, err := plain(in, "name")
 		if err != nil {
 			return err
 		}
 		namings[i] = engine.Naming{Instance: in, Written: engine.WrittenName{Text: strings.TrimSpace(values["name"])}, ID: r.Handle.ID}
 	}
-	for i, name := range engine.Names(deployment, namings) {
+	for i, name := range engine.Names(deploymentName, namings) {
 		unnamed[i].Handle.Name = name
 	}
 	return nil
@@ -137,39 +138,39 @@ func plain(in *template.Instance, names ...string) (map[string]string, error) {
 	return values, nil
 }
 
-func (r *recipe) order(
-	inv *inventory.Inventory, of *resource, in *template.Instance, byID map[placement.ID]*resource,
-) (order, error) {
+func (r *StoredRequest) spec(
+	inv *inventory.Inventory, of *deployment.Resource, in *template.Instance, byID map[placement.ID]*deployment.Resource,
+) (resourceSpec, error) {
 	values, err := plain(in, "folderName", "resourceGroupName", "customizationSpec", "imageRef")
 	if err != nil {
-		return order{}, err
+		return resourceSpec{}, err
 	}
 	handle := of.Handle
-	if of.Stage == Planned {
+	if of.Stage == deployment.Planned {
 		handle.Folder, handle.ResourceGroup = values["folderName"], values["resourceGroupName"]
 	}
-	if !of.isMachine() {
-		return order{volume: &provider.VolumeSpec{
-			Handle: handle, Labels: of.labels(), Compute: of.compute(inv),
-			CapacityGB: in.StorageGB, Storage: of.storage(inv), Encrypted: of.Encrypted,
+	if !of.IsMachine() {
+		return resourceSpec{volume: &provider.VolumeSpec{
+			Handle: handle, Labels: of.Labels(), Compute: of.ComputeIn(inv),
+			CapacityGB: in.StorageGB, Storage: of.StorageIn(inv), Encrypted: of.Encrypted,
 		}}, nil
 	}
 	spec := &provider.MachineSpec{
-		Handle: handle, Labels: of.labels(), Compute: of.compute(inv), Flavor: of.Flavor,
+		Handle: handle, Labels: of.Labels(), Compute: of.ComputeIn(inv), Flavor: of.Flavor,
 		Image: inventory.Image{
 			Meta:   inventory.Meta{Name: in.Image, ID: of.ImageID},
 			Region: handle.Region, Image: cmp.Or(of.Image, values["imageRef"]),
 		},
-		Interfaces: of.interfaceSpecs(inv), CustomizationSpec: values["customizationSpec"],
+		Interfaces: of.InterfaceSpecs(inv), CustomizationSpec: values["customizationSpec"],
 	}
 	if spec.Image.Image == "" {
-		return order{}, diag.Errorf(in.Pos, "%s needs an image or an imageRef to be made from", in.ID)
+		return resourceSpec{}, diag.Errorf(in.Pos, "%s needs an image or an imageRef to be made from", in.ID)
 	}
-	spec.BootDisk, spec.Disks = ownDisks(in.Properties().Get("storage"), of.storage(inv))
+	spec.BootDisk, spec.Disks = ownDisks(in.Properties().Get("storage"), of.StorageIn(inv))
 	for _, id := range in.Disks {
 		spec.Volumes = append(spec.Volumes, byID[id].Handle)
 	}
-	return order{machine: spec}, r.addAccess(spec, in)
+	return resourceSpec{machine: spec}, r.addAccess(spec, in)
 }
 
 func ownDisks(storage *source.Node, profile inventory.StorageProfile) (boot provider.DiskSpec, others []provider.DiskSpec) {
@@ -190,7 +191,7 @@ func gigabytes(size *source.Node) int64 {
 }
 
 // addAccess adds the properties that may hold secrets.
-func (r *recipe) addAccess(spec *provider.MachineSpec, in *template.Instance) error {
+func (r *StoredRequest) addAccess(spec *provider.MachineSpec, in *template.Instance) error {
 	properties, err := reveal(in, "cloudConfig", "remoteAccess")
 	if err != nil {
 		return err

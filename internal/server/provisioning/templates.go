@@ -1,4 +1,4 @@
-package deploy
+package provisioning
 
 import (
 	lru "github.com/hashicorp/golang-lru/v2"

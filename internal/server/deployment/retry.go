@@ -1,4 +1,4 @@
-package deploy
+package deployment
 
 import (
 	"errors"
@@ -16,14 +16,14 @@ const (
 	provisioningTries = 6
 	patience          = 30 * time.Minute
 
-	firstPause = 5 * time.Second
+	FirstPause = 5 * time.Second
 	maxPause   = 15 * time.Minute
 )
 
-// recordFailure decides what follows a failed step. The problem is err in words that
+// RecordFailure decides what follows a failed step. The problem is err in words that
 // are safe to store.
-func (r *record) recordFailure(err error, problem string, now time.Time) {
-	pause := firstPause
+func (r *Record) RecordFailure(err error, problem string, now time.Time) {
+	pause := FirstPause
 	if onlyWaiting(err) {
 		r.WaitingSince = earliest(r.WaitingSince, now)
 		pause = max(pause, now.Sub(r.WaitingSince)/10)
@@ -34,28 +34,28 @@ func (r *record) recordFailure(err error, problem string, now time.Time) {
 	r.Problem, r.RetryAt = problem, now.Add(min(pause, maxPause))
 
 	waitedOut := !r.WaitingSince.IsZero() && now.Sub(r.WaitingSince) >= patience
-	if r.Status == store.Provisioning && (isPermanent(err) || r.Failures >= provisioningTries || waitedOut) {
-		r.become(store.RollingBack)
+	if r.Status == store.Provisioning && (IsPermanent(err) || r.Failures >= provisioningTries || waitedOut) {
+		r.SetStatus(store.RollingBack)
 		r.Cause = problem
 	}
 }
 
-// isPermanent reports whether err is an answer, which asking again would not change.
-func isPermanent(err error) bool {
+// IsPermanent reports whether err is an answer, which asking again would not change.
+func IsPermanent(err error) bool {
 	_, hookFailed := errors.AsType[*hook.Failure](err)
 	return hookFailed || slices.ContainsFunc(
 		[]error{provider.ErrRefused, provider.ErrSetup, provider.ErrDenied, provider.ErrUnauthenticated},
 		func(kind error) bool { return errors.Is(err, kind) })
 }
 
-// failures are the errors of resources that were worked on together.
-type failures []error
+// Failures are the errors of resources that were worked on together.
+type Failures []error
 
-func (f failures) Error() string   { return errors.Join(f...).Error() }
-func (f failures) Unwrap() []error { return f }
+func (f Failures) Error() string   { return errors.Join(f...).Error() }
+func (f Failures) Unwrap() []error { return f }
 
 func onlyWaiting(err error) bool {
-	if all, ok := errors.AsType[failures](err); ok {
+	if all, ok := errors.AsType[Failures](err); ok {
 		return !slices.ContainsFunc(all, func(err error) bool { return !onlyWaiting(err) })
 	}
 	return errors.Is(err, provider.ErrNotYet)

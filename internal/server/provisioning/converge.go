@@ -1,26 +1,27 @@
-package deploy
+package provisioning
 
 import (
 	"context"
 	"errors"
 
 	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/internal/server/deployment"
 )
 
-type powerStep func(context.Context, provider.Provisioner, *resource) error
+type powerStep func(context.Context, provider.Provisioner, *deployment.Resource) error
 
 // converge gives every resource its tags and every machine its power state.
 // Neither waits for the other to succeed.
 func (t *task) converge(ctx context.Context, power powerStep) error {
-	return t.each(ctx, t.resources, func(ctx context.Context, r *resource) error {
-		if !r.exists() {
+	return t.each(ctx, t.resources, func(ctx context.Context, r *deployment.Resource) error {
+		if !r.Exists() {
 			return nil
 		}
 		cloud, err := t.clouds.provisioner(ctx, r)
 		if err != nil {
 			return err
 		}
-		if r.isMachine() {
+		if r.IsMachine() {
 			err = power(ctx, cloud, r)
 		}
 		if r.Unwritten != nil {
@@ -31,7 +32,7 @@ func (t *task) converge(ctx context.Context, power powerStep) error {
 }
 
 // unlessGone passes over a resource that was removed behind our back.
-func (t *task) unlessGone(r *resource, err error) error {
+func (t *task) unlessGone(r *deployment.Resource, err error) error {
 	if errors.Is(err, provider.ErrGone) {
 		t.notef("%s: %s no longer exists in its cloud", r.Name, r.Handle.Name)
 		return nil
@@ -41,7 +42,7 @@ func (t *task) unlessGone(r *resource, err error) error {
 
 // suspend remembers which machines it powers off, so that resume does not start
 // one that its owner had stopped.
-func (t *task) suspend(ctx context.Context, cloud provider.Provisioner, r *resource) error {
+func (t *task) suspend(ctx context.Context, cloud provider.Provisioner, r *deployment.Resource) error {
 	if !r.Suspended {
 		machine, found, err := cloud.FindMachine(ctx, r.Handle)
 		switch {
@@ -50,19 +51,19 @@ func (t *task) suspend(ctx context.Context, cloud provider.Provisioner, r *resou
 		case !found:
 			return t.unlessGone(r, provider.ErrGone)
 		case !machine.PoweredOn:
-			return t.recordResult(ctx, r, func(r *resource) { r.Machine.PoweredOn = false })
+			return t.recordResult(ctx, r, func(r *deployment.Resource) { r.Machine.PoweredOn = false })
 		}
-		if err := t.intend(ctx, r, func(r *resource) { r.Suspended = true }); err != nil {
+		if err := t.recordIntent(ctx, r, func(r *deployment.Resource) { r.Suspended = true }); err != nil {
 			return err
 		}
 	}
 	if err := t.unlessGone(r, cloud.SetPower(ctx, r.Handle, false)); err != nil {
 		return err
 	}
-	return t.recordResult(ctx, r, func(r *resource) { r.Machine.PoweredOn = false })
+	return t.recordResult(ctx, r, func(r *deployment.Resource) { r.Machine.PoweredOn = false })
 }
 
-func (t *task) resume(ctx context.Context, cloud provider.Provisioner, r *resource) error {
+func (t *task) resume(ctx context.Context, cloud provider.Provisioner, r *deployment.Resource) error {
 	if !r.Suspended {
 		return nil
 	}
@@ -70,21 +71,21 @@ func (t *task) resume(ctx context.Context, cloud provider.Provisioner, r *resour
 	if err := t.unlessGone(r, err); err != nil {
 		return err
 	}
-	return t.recordResult(ctx, r, func(r *resource) { r.Suspended, r.Machine.PoweredOn = false, err == nil })
+	return t.recordResult(ctx, r, func(r *deployment.Resource) { r.Suspended, r.Machine.PoweredOn = false, err == nil })
 }
 
 // writeTags writes the tags that changed after creation, and all of NSX's.
-func (t *task) writeTags(ctx context.Context, r *resource) error {
+func (t *task) writeTags(ctx context.Context, r *deployment.Resource) error {
 	if r.Unwritten != nil {
 		cloud, err := t.clouds.provisioner(ctx, r)
 		if err != nil {
 			return err
 		}
 		retag := cloud.RetagVolume
-		if r.isMachine() {
+		if r.IsMachine() {
 			retag = cloud.RetagMachine
 		}
-		if err := retag(ctx, r.Handle, r.cloudRetagging()); err != nil {
+		if err := retag(ctx, r.Handle, r.CloudRetagging()); err != nil {
 			return err
 		}
 	}
@@ -92,15 +93,15 @@ func (t *task) writeTags(ctx context.Context, r *resource) error {
 		return err
 	}
 	written := r.Unwritten.Version
-	return t.recordResult(ctx, r, func(r *resource) {
+	return t.recordResult(ctx, r, func(r *deployment.Resource) {
 		if r.Unwritten.Version == written {
 			r.Unwritten = nil
 		}
 	})
 }
 
-func (t *task) replicate(ctx context.Context, r *resource) error {
-	change, needed := r.nsxRetagging()
+func (t *task) replicate(ctx context.Context, r *deployment.Resource) error {
+	change, needed := r.NSXRetagging()
 	if !needed {
 		return nil
 	}

@@ -1,4 +1,4 @@
-package deploy
+package deployment
 
 import (
 	"slices"
@@ -22,8 +22,8 @@ type Tags struct {
 	NSX           tag.Set `json:"nsx,omitempty"`
 }
 
-// unwritten is a change of tags that the cloud may not have yet.
-type unwritten struct {
+// Unwritten is a change of tags that the cloud may not have yet.
+type Unwritten struct {
 	// Version tells a job whether the tags changed again while it wrote them.
 	Version int64 `json:"version"`
 	// Cloud and NSX are the earlier tags, which are to come off.
@@ -31,8 +31,8 @@ type unwritten struct {
 	NSX   tag.Set `json:"nsx,omitempty"`
 }
 
-// newTags takes the sets that tagging.Target.Clouds returns.
-func newTags(metadata []tagging.Tag, standard tag.Set, clouds []tagging.Cloud) Tags {
+// NewTags takes the sets that tagging.Target.Clouds returns.
+func NewTags(metadata []tagging.Tag, standard tag.Set, clouds []tagging.Cloud) Tags {
 	tags := Tags{Metadata: metadata, Standard: standard}
 	for _, cloud := range clouds {
 		if cloud.Dialect == string(inventory.NSX) {
@@ -44,28 +44,28 @@ func newTags(metadata []tagging.Tag, standard tag.Set, clouds []tagging.Cloud) T
 	return tags
 }
 
-// retagged returns the resource's tags with other metadata. If a cloud refuses
+// Retagged returns the resource's tags with other metadata. If a cloud refuses
 // them there are errors among the problems.
-func (r *resource) retagged(inv *inventory.Inventory, metadata []tagging.Tag) (Tags, diag.List) {
+func (r *Resource) Retagged(inv *inventory.Inventory, metadata []tagging.Tag) (Tags, diag.List) {
 	account := *inv.Account(r.Handle.Region.Account())
 	account.NSX = r.NSX
-	target := tagging.Target{Account: &account, Settings: inv.Settings, Machine: r.isMachine()}
+	target := tagging.Target{Account: &account, Settings: inv.Settings, Machine: r.IsMachine()}
 	clouds, problems := target.Clouds(metadata, r.Tags.Standard)
-	return newTags(metadata, r.Tags.Standard, clouds), problems
+	return NewTags(metadata, r.Tags.Standard, clouds), problems
 }
 
-// setTags notes what has to be written, if the resource exists.
-func (r *resource) setTags(next Tags) {
+// SetTags notes what has to be written, if the resource exists.
+func (r *Resource) SetTags(next Tags) {
 	before := r.Tags
 	r.Tags = next
-	if !r.exists() || slices.Equal(before.Cloud, next.Cloud) && slices.Equal(before.NSX, next.NSX) {
+	if !r.Exists() || slices.Equal(before.Cloud, next.Cloud) && slices.Equal(before.NSX, next.NSX) {
 		return
 	}
-	var pending unwritten
+	var pending Unwritten
 	if r.Unwritten != nil {
 		pending = *r.Unwritten
 	}
-	r.Unwritten = &unwritten{
+	r.Unwritten = &Unwritten{
 		Version: pending.Version + 1,
 		Cloud:   without(tag.Union(pending.Cloud, before.Cloud), next.Cloud),
 		NSX:     without(tag.Union(pending.NSX, before.NSX), next.NSX),
@@ -76,17 +76,19 @@ func without(tags, unwanted tag.Set) tag.Set {
 	return slices.DeleteFunc(slices.Clone(tags), unwanted.Has)
 }
 
-func (r *resource) labels() provider.Labels {
+// Labels returns the tags to create it with.
+func (r *Resource) Labels() provider.Labels {
 	return provider.Labels{Tags: r.Tags.Cloud, Standard: r.Tags.CloudStandard}
 }
 
-func (r *resource) cloudRetagging() provider.Retagging {
+// CloudRetagging returns what its cloud has yet to be told.
+func (r *Resource) CloudRetagging() provider.Retagging {
 	add := without(r.Tags.Cloud, r.Tags.CloudStandard)
 	return provider.Retagging{Change: provider.Change{Add: add, Remove: r.Unwritten.Cloud}}
 }
 
-// nsxRetagging reports false if there is nothing to tell NSX.
-func (r *resource) nsxRetagging() (change provider.Retagging, needed bool) {
+// NSXRetagging reports false if there is nothing to tell NSX.
+func (r *Resource) NSXRetagging() (change provider.Retagging, needed bool) {
 	change.Add = r.Tags.NSX
 	if r.Unwritten != nil {
 		change.Remove = r.Unwritten.NSX

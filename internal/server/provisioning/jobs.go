@@ -1,4 +1,4 @@
-package deploy
+package provisioning
 
 import (
 	"context"
@@ -45,68 +45,68 @@ func (periodicArgs) Kind() string { return "periodic" }
 
 // A River job only says where to look. Retries, and taking over from a dead
 // replica, are decided from the deployment's own row, by sweep.
-func (e *Engine) newJobClient() (*river.Client[*sql.Tx], error) {
+func (run *Runner) newJobClient() (*river.Client[*sql.Tx], error) {
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[advanceArgs]) error {
-		return e.Advance(ctx, job.Args.Deployment)
+		return run.Advance(ctx, job.Args.Deployment)
 	}))
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[periodicArgs]) error {
-		return e.runPeriodic(ctx, job.Args.Name)
+		return run.runPeriodic(ctx, job.Args.Name)
 	}))
-	poll := max(e.config.Poll/4, river.FetchPollIntervalMin)
-	return river.NewClient(e.store.JobDriver(), &river.Config{
+	poll := max(run.config.Poll/4, river.FetchPollIntervalMin)
+	return river.NewClient(run.config.Store.JobDriver(), &river.Config{
 		Workers: workers,
 		Queues: map[string]river.QueueConfig{
 			river.QueueDefault: {MaxWorkers: deploymentWorkers},
-			periodicQueue:      {MaxWorkers: max(len(e.config.Periodic), 1), FetchPollInterval: 4 * poll},
+			periodicQueue:      {MaxWorkers: max(len(run.config.Periodic), 1), FetchPollInterval: 4 * poll},
 		},
 		MaxAttempts: 1, JobTimeout: -1, SoftStopTimeout: stopGrace,
 		PollOnly: true, FetchPollInterval: poll, FetchCooldown: poll,
-		Logger: e.config.Logger.With("component", "jobs"),
+		Logger: run.config.Logger.With("component", "jobs"),
 	})
 }
 
 // Run does the queued and the periodic work until ctx ends, and returns when its
 // jobs have stopped. What they leave undone goes on at the next Run, on any replica.
-func (e *Engine) Run(ctx context.Context) error {
-	if err := e.jobs.Start(ctx); err != nil {
+func (run *Runner) Run(ctx context.Context) error {
+	if err := run.jobs.Start(ctx); err != nil {
 		if ctx.Err() != nil {
 			return nil
 		}
 		return fmt.Errorf("starting jobs: %w", err)
 	}
-	ticker := time.NewTicker(e.config.Poll)
+	ticker := time.NewTicker(run.config.Poll)
 	defer ticker.Stop()
 	for {
-		if err := e.sweep(ctx); err != nil && ctx.Err() == nil {
-			e.config.Logger.ErrorContext(ctx, "looking for due work failed", "error", err)
+		if err := run.sweep(ctx); err != nil && ctx.Err() == nil {
+			run.config.Logger.ErrorContext(ctx, "looking for due work failed", "error", err)
 		}
 		select {
 		case <-ticker.C:
 		case <-ctx.Done():
-			<-e.jobs.Stopped()
+			<-run.jobs.Stopped()
 			return nil
 		}
 	}
 }
 
 // sweep queues a job for everything whose time has come.
-func (e *Engine) sweep(ctx context.Context) error {
-	now := e.now()
-	return e.store.Write(ctx, func(tx *store.Tx) error {
+func (run *Runner) sweep(ctx context.Context) error {
+	now := run.now()
+	return run.config.Store.Write(ctx, func(tx *store.Tx) error {
 		due, err := tx.TakeDue(ctx, now, now.Add(requeueAfter), sweepSize)
 		if err != nil {
 			return err
 		}
 		for _, id := range due {
-			if err := e.enqueue(ctx, tx, id); err != nil {
+			if err := run.Enqueue(ctx, tx, id); err != nil {
 				return err
 			}
 		}
-		for _, periodic := range e.config.Periodic {
+		for _, periodic := range run.config.Periodic {
 			turn, err := tx.TakeTurn(ctx, periodic.Name, now, periodic.Every)
 			if turn {
-				_, err = e.jobs.InsertTx(ctx, tx.SQL, periodicArgs{periodic.Name}, &river.InsertOpts{Queue: periodicQueue})
+				_, err = run.jobs.InsertTx(ctx, tx.SQL, periodicArgs{periodic.Name}, &river.InsertOpts{Queue: periodicQueue})
 			}
 			if err != nil {
 				return err
@@ -116,22 +116,23 @@ func (e *Engine) sweep(ctx context.Context) error {
 	})
 }
 
-func (e *Engine) enqueue(ctx context.Context, tx *store.Tx, deployment string) error {
-	_, err := e.jobs.InsertTx(ctx, tx.SQL, advanceArgs{deployment}, nil)
+// Enqueue queues a job for a deployment, in the transaction that gave it work.
+func (run *Runner) Enqueue(ctx context.Context, tx *store.Tx, id string) error {
+	_, err := run.jobs.InsertTx(ctx, tx.SQL, advanceArgs{id}, nil)
 	return err
 }
 
-func (e *Engine) runPeriodic(ctx context.Context, name string) error {
-	at := slices.IndexFunc(e.config.Periodic, func(p Periodic) bool { return p.Name == name })
+func (run *Runner) runPeriodic(ctx context.Context, name string) error {
+	at := slices.IndexFunc(run.config.Periodic, func(p Periodic) bool { return p.Name == name })
 	if at < 0 {
-		e.config.Logger.WarnContext(ctx, "a periodic job is not configured on this replica", "job", name)
+		run.config.Logger.WarnContext(ctx, "a periodic job is not configured on this replica", "job", name)
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, e.config.Periodic[at].Every)
+	ctx, cancel := context.WithTimeout(ctx, run.config.Periodic[at].Every)
 	defer cancel()
-	err := e.config.Periodic[at].Run(ctx)
+	err := run.config.Periodic[at].Run(ctx)
 	if err != nil {
-		e.config.Logger.ErrorContext(ctx, "a periodic job failed", "job", name, "error", err)
+		run.config.Logger.ErrorContext(ctx, "a periodic job failed", "job", name, "error", err)
 	}
 	return err
 }

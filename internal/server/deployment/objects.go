@@ -1,4 +1,4 @@
-package deploy
+package deployment
 
 import (
 	"slices"
@@ -10,21 +10,24 @@ import (
 // A resource names the objects that it stands on, and Apply keeps those in the
 // inventory. Should one be missing all the same, its cloud gets the bare name.
 
-func (r *resource) compute(inv *inventory.Inventory) inventory.Compute {
+// ComputeIn returns the compute that the resource is on.
+func (r *Resource) ComputeIn(inv *inventory.Inventory) inventory.Compute {
 	if compute := inv.Compute(r.Handle.Region, r.Compute); compute != nil {
 		return *compute
 	}
 	return inventory.Compute{Meta: inventory.Meta{Name: r.Compute}, Region: r.Handle.Region}
 }
 
-func (r *resource) network(inv *inventory.Inventory, nic Interface) *inventory.Network {
+// NetworkIn returns the network of one of its interfaces.
+func (r *Resource) NetworkIn(inv *inventory.Inventory, nic Interface) *inventory.Network {
 	if network := inv.Network(r.Handle.Region, nic.Network); network != nil {
 		return network
 	}
 	return &inventory.Network{Meta: inventory.Meta{Name: nic.Network}, Region: r.Handle.Region}
 }
 
-func (r *resource) storage(inv *inventory.Inventory) inventory.StorageProfile {
+// StorageIn returns its storage profile.
+func (r *Resource) StorageIn(inv *inventory.Inventory) inventory.StorageProfile {
 	for _, profile := range inv.StorageProfiles {
 		if profile.Name == r.Storage && profile.Region == r.Handle.Region {
 			return profile
@@ -33,7 +36,7 @@ func (r *resource) storage(inv *inventory.Inventory) inventory.StorageProfile {
 	return inventory.StorageProfile{Meta: inventory.Meta{Name: r.Storage}}
 }
 
-func (r *resource) securityGroup(inv *inventory.Inventory, name string) inventory.SecurityGroup {
+func (r *Resource) securityGroup(inv *inventory.Inventory, name string) inventory.SecurityGroup {
 	for _, group := range inv.SecurityGroups {
 		if group.Name == name && group.Region == r.Handle.Region {
 			return group
@@ -42,15 +45,17 @@ func (r *resource) securityGroup(inv *inventory.Inventory, name string) inventor
 	return inventory.SecurityGroup{Meta: inventory.Meta{Name: name}, Region: r.Handle.Region}
 }
 
-func (r *resource) hasSecurityGroups() bool {
+// HasSecurityGroups reports whether any interface is in one.
+func (r *Resource) HasSecurityGroups() bool {
 	return slices.ContainsFunc(r.Interfaces, func(nic Interface) bool { return len(nic.SecurityGroups) > 0 })
 }
 
-func (r *resource) interfaceSpecs(inv *inventory.Inventory) []provider.InterfaceSpec {
+// InterfaceSpecs describes its interfaces to a provider.
+func (r *Resource) InterfaceSpecs(inv *inventory.Inventory) []provider.InterfaceSpec {
 	specs := make([]provider.InterfaceSpec, len(r.Interfaces))
 	for i, nic := range r.Interfaces {
 		specs[i] = provider.InterfaceSpec{
-			Network: *r.network(inv, nic), Address: nic.Address, PublicAddress: nic.Public, Tags: nic.Tags,
+			Network: *r.NetworkIn(inv, nic), Address: nic.Address, PublicAddress: nic.Public, Tags: nic.Tags,
 		}
 		for _, name := range nic.SecurityGroups {
 			specs[i].SecurityGroups = append(specs[i].SecurityGroups, r.securityGroup(inv, name))

@@ -1,4 +1,4 @@
-package deploy
+package provisioning
 
 import (
 	"maps"
@@ -7,20 +7,21 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tagplane/tagplane/internal/server/deployment"
 	"github.com/tagplane/tagplane/internal/template"
 	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/placement"
 )
 
-// found is what a template can read of something that existed already.
-type found struct {
-	Instance instance          `json:"instance"`
-	Values   map[string]string `json:"values"`
+// Found is what a template can read of something that existed already.
+type Found struct {
+	Instance deployment.Instance `json:"instance"`
+	Values   map[string]string   `json:"values"`
 }
 
-// foundIn describes the existing networks and security groups that were chosen.
-func foundIn(result *placement.Result) []found {
-	var all []found
+// FoundIn describes the existing networks and security groups that were chosen.
+func FoundIn(result *placement.Result) []Found {
+	var all []Found
 	for _, p := range result.Resources {
 		var meta inventory.Meta
 		values := map[string]string{}
@@ -34,7 +35,7 @@ func foundIn(result *placement.Result) []found {
 		}
 		values["name"], values["resourceName"] = meta.Name, meta.Name
 		values["id"], values["resourceId"] = meta.ID, meta.ID
-		all = append(all, found{instance(p.ID), values})
+		all = append(all, Found{deployment.Instance(p.ID), values})
 	}
 	return all
 }
@@ -53,9 +54,9 @@ func networkAttributes(n *inventory.Network) map[string]string {
 	return known(values)
 }
 
-// attributes is what a template can read of a resource so far. Its name and
+// attributesOf is what a template can read of a resource so far. Its name and
 // static addresses are known before it is made.
-func (r *resource) attributes(inv *inventory.Inventory) template.Attributes {
+func attributesOf(r *deployment.Resource, inv *inventory.Inventory) template.Attributes {
 	a := template.Attributes{Values: map[string]string{
 		"name": r.Handle.Name, "resourceName": r.Handle.Name, "id": r.Handle.CloudID, "resourceId": r.Handle.CloudID,
 		"account": r.Handle.Region.Account(), "region": r.Handle.Region.Name(), "zone": r.Zone, "compute": r.Compute,
@@ -66,12 +67,12 @@ func (r *resource) attributes(inv *inventory.Inventory) template.Attributes {
 	}
 	a.Networks = make([]map[string]string, count)
 	for i := range count {
-		nic, values := Interface{Entry: i}, map[string]string{}
+		nic, values := deployment.Interface{Entry: i}, map[string]string{}
 		if i < len(r.Interfaces) {
 			nic = r.Interfaces[i]
-			values = networkAttributes(r.network(inv, nic))
+			values = networkAttributes(r.NetworkIn(inv, nic))
 		}
-		values["address"], values["deviceIndex"] = text(r.address(i)), strconv.Itoa(i)
+		values["address"], values["deviceIndex"] = text(r.Address(i)), strconv.Itoa(i)
 		if r.Machine != nil && i < len(r.Machine.Interfaces) {
 			values["mac_address"], values["publicAddress"] = r.Machine.Interfaces[i].MAC, text(r.Machine.Interfaces[i].PublicAddress)
 		}

@@ -1,4 +1,4 @@
-package deploy
+package provisioning
 
 import (
 	"context"
@@ -7,16 +7,17 @@ import (
 	"github.com/tagplane/tagplane/internal/engine/tagging"
 	"github.com/tagplane/tagplane/internal/hook"
 	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/internal/server/deployment"
 	"github.com/tagplane/tagplane/inventory"
 )
 
 // runHooks runs a topic's hooks for a machine, and returns its metadata after
 // them. They are those of the current inventory, so that a broken one can be mended.
-func (t *task) runHooks(ctx context.Context, r *resource, topic inventory.Topic) ([]tagging.Tag, error) {
+func (t *task) runHooks(ctx context.Context, r *deployment.Resource, topic inventory.Topic) ([]tagging.Tag, error) {
 	if r.Payload == nil {
 		return r.Tags.Metadata, nil
 	}
-	subscriptions, problems := engine.Subscriptions(t.inv, t.inv.Project(t.deployment.Project), topic)
+	subscriptions, problems := engine.Subscriptions(t.inv, t.inv.Project(t.record.Project), topic)
 	if err := problems.Err(); err != nil {
 		return nil, provider.Mark(provider.ErrRefused, err)
 	}
@@ -24,7 +25,7 @@ func (t *task) runHooks(ctx context.Context, r *resource, topic inventory.Topic)
 	payload.ResourceNames = []string{r.Handle.Name}
 	t.hooksMu.Lock()
 	defer t.hooksMu.Unlock()
-	runner := hook.Runner{Remote: t.config.Remote}
+	runner := hook.Runner{Remote: t.runner.config.Remote}
 	defer runner.Close()
 	for _, s := range subscriptions {
 		payload.Tags = tagging.Plain(metadata.Tags)

@@ -1,4 +1,4 @@
-package deploy
+package deployment
 
 import (
 	"context"
@@ -57,25 +57,8 @@ type Resource struct {
 	Persistent bool `json:"persistent,omitempty"`
 	// Suspended is set if the lease has powered it off.
 	Suspended bool `json:"suspended,omitempty"`
-}
 
-// Interface is a machine's connection to a network, in device order.
-type Interface struct {
-	// Entry is its index in the template's networks, without the null ones.
-	Entry   int    `json:"entry"`
-	Network string `json:"network"`
-	// Address is set if it is static.
-	Address        netip.Addr `json:"address,omitzero"`
-	Public         bool       `json:"public,omitempty"`
-	SecurityGroups []string   `json:"securityGroups,omitempty"`
-	// Tags are in the dialect of the cloud, or of NSX on vSphere.
-	Tags tag.Set `json:"tags,omitempty"`
-}
-
-// resource is the stored form of a Resource.
-type resource struct {
-	Resource
-	Instance  instance               `json:"instance"`
+	Instance  Instance               `json:"instance"`
 	Footprint reservations.Footprint `json:"footprint,omitzero"`
 	// NSX names the account that a vSphere machine is also known to.
 	NSX string `json:"nsx,omitempty"`
@@ -91,39 +74,54 @@ type resource struct {
 	Payload   *hook.Payload    `json:"payload,omitempty"`
 
 	// Unwritten is nil when the cloud has the Tags.
-	Unwritten *unwritten `json:"unwritten,omitempty"`
+	Unwritten *Unwritten `json:"unwritten,omitempty"`
 	// UnansweredAt is when a call to create it last went without a clear answer.
 	UnansweredAt time.Time `json:"unansweredAt,omitzero"`
 	// Calling is set for as long as such a call lasts, and stays if its worker dies.
 	Calling bool `json:"calling,omitempty"`
 }
 
-// markInterrupted ends the call of a worker that died. Nobody knows when, and the call may
+// Interface is a machine's connection to a network, in device order.
+type Interface struct {
+	// Entry is its index in the template's networks, without the null ones.
+	Entry   int    `json:"entry"`
+	Network string `json:"network"`
+	// Address is set if it is static.
+	Address        netip.Addr `json:"address,omitzero"`
+	Public         bool       `json:"public,omitempty"`
+	SecurityGroups []string   `json:"securityGroups,omitempty"`
+	// Tags are in the dialect of the cloud, or of NSX on vSphere.
+	Tags tag.Set `json:"tags,omitempty"`
+}
+
+// MarkInterrupted ends the call of a worker that died. Nobody knows when, and the call may
 // have begun long before, so it counts as unanswered now.
-func (r *resource) markInterrupted(now time.Time) {
+func (r *Resource) MarkInterrupted(now time.Time) {
 	if r.Calling {
 		r.Calling, r.UnansweredAt = false, now
 	}
 }
 
-// instance is the stored form of a placement.ID.
-type instance struct {
+// Instance is the stored form of a placement.ID.
+type Instance struct {
 	Name    string `json:"name"`
 	Counted bool   `json:"counted,omitempty"`
 	Index   int    `json:"index,omitempty"`
 }
 
-func (i instance) id() placement.ID { return placement.ID(i) }
+// ID returns the instance as placement names it.
+func (i Instance) ID() placement.ID { return placement.ID(i) }
 
-func (r *resource) isMachine() bool { return r.Type.Kind() == placement.Machine }
+// IsMachine tells a machine from a volume.
+func (r *Resource) IsMachine() bool { return r.Type.Kind() == placement.Machine }
 
-// exists reports whether the resource is known to have been made, and is to stay.
-func (r *resource) exists() bool {
+// Exists reports whether the resource is known to have been made, and is to stay.
+func (r *Resource) Exists() bool {
 	return r.Stage == Hooking || r.Stage == Finishing || r.Stage == Active
 }
 
-// address returns the address of an interface, if it is known yet.
-func (r *resource) address(index int) netip.Addr {
+// Address returns the address of an interface, if it is known yet.
+func (r *Resource) Address(index int) netip.Addr {
 	if index < len(r.Interfaces) && r.Interfaces[index].Address.IsValid() {
 		return r.Interfaces[index].Address
 	}
@@ -133,27 +131,28 @@ func (r *resource) address(index int) netip.Addr {
 	return netip.Addr{}
 }
 
-// awaitsAddress reports whether a machine has yet to get one of its addresses.
-func (r *resource) awaitsAddress() bool {
-	if r.Machine == nil || !r.exists() {
+// AwaitsAddress reports whether a machine has yet to get one of its addresses.
+func (r *Resource) AwaitsAddress() bool {
+	if r.Machine == nil || !r.Exists() {
 		return false
 	}
 	for i := range r.Machine.Interfaces {
 		wantsPublic := i < len(r.Interfaces) && r.Interfaces[i].Public
-		if !r.address(i).IsValid() || wantsPublic && !r.Machine.Interfaces[i].PublicAddress.IsValid() {
+		if !r.Address(i).IsValid() || wantsPublic && !r.Machine.Interfaces[i].PublicAddress.IsValid() {
 			return true
 		}
 	}
 	return false
 }
 
-func decodeResources(rows []store.Resource, err error) ([]*resource, error) {
+// DecodeResources reads rows, as a query returns them.
+func DecodeResources(rows []store.Resource, err error) ([]*Resource, error) {
 	if err != nil {
 		return nil, err
 	}
-	resources := make([]*resource, len(rows))
+	resources := make([]*Resource, len(rows))
 	for i, row := range rows {
-		resources[i] = &resource{}
+		resources[i] = &Resource{}
 		if err := json.Unmarshal(row.State, resources[i]); err != nil {
 			return nil, fmt.Errorf("resource %s: %w", row.ID, err)
 		}
@@ -161,13 +160,15 @@ func decodeResources(rows []store.Resource, err error) ([]*resource, error) {
 	return resources, nil
 }
 
-func (r *resource) encode() (store.Resource, error) {
+// Encode returns the row to store.
+func (r *Resource) Encode() (store.Resource, error) {
 	state, err := json.Marshal(r)
 	return store.Resource{ID: r.Handle.ID, State: state}, err
 }
 
-func (r *resource) save(ctx context.Context, tx *store.Tx) error {
-	row, err := r.encode()
+// Save stores the resource. Lock its deployment first.
+func (r *Resource) Save(ctx context.Context, tx *store.Tx) error {
+	row, err := r.Encode()
 	if err != nil {
 		return err
 	}

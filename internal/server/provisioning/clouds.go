@@ -1,4 +1,4 @@
-package deploy
+package provisioning
 
 import (
 	"context"
@@ -6,11 +6,12 @@ import (
 	"sync"
 
 	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/internal/server/deployment"
 	"github.com/tagplane/tagplane/inventory"
 )
 
-// clouds opens each account once, for one request or task.
-type clouds struct {
+// Clouds opens each account once, for one request or task.
+type Clouds struct {
 	config *Config
 	inv    *inventory.Inventory
 
@@ -18,11 +19,13 @@ type clouds struct {
 	open map[string]provider.Provider
 }
 
-func (e *Engine) newClouds(inv *inventory.Inventory) *clouds {
-	return &clouds{config: &e.config, inv: inv, open: map[string]provider.Provider{}}
+// NewClouds reaches the accounts of an inventory.
+func (run *Runner) NewClouds(inv *inventory.Inventory) *Clouds {
+	return &Clouds{config: &run.config, inv: inv, open: map[string]provider.Provider{}}
 }
 
-func (c *clouds) close() {
+// Close ends the sessions.
+func (c *Clouds) Close() {
 	for name, p := range c.open {
 		if err := p.Close(); err != nil {
 			c.config.Logger.Warn("closing an account failed", "account", name, "error", err)
@@ -31,7 +34,7 @@ func (c *clouds) close() {
 }
 
 // connect returns the account's provider as a T. ability completes "tagplane cannot".
-func connect[T any](ctx context.Context, c *clouds, name, ability string) (none T, _ error) {
+func connect[T any](ctx context.Context, c *Clouds, name, ability string) (none T, _ error) {
 	account := c.inv.Account(name)
 	switch {
 	case account == nil:
@@ -55,14 +58,14 @@ func connect[T any](ctx context.Context, c *clouds, name, ability string) (none 
 	return able, nil
 }
 
-func (c *clouds) provisioner(ctx context.Context, r *resource) (provider.Provisioner, error) {
+func (c *Clouds) provisioner(ctx context.Context, r *deployment.Resource) (provider.Provisioner, error) {
 	return connect[provider.Provisioner](ctx, c, r.Handle.Region.Account(), "create machines or volumes")
 }
 
-func (c *clouds) replicator(ctx context.Context, r *resource) (provider.Replicator, error) {
+func (c *Clouds) replicator(ctx context.Context, r *deployment.Resource) (provider.Replicator, error) {
 	return connect[provider.Replicator](ctx, c, r.NSX, "replicate tags")
 }
 
-func (c *clouds) groupKeeper(ctx context.Context, r *resource) (provider.GroupKeeper, error) {
+func (c *Clouds) groupKeeper(ctx context.Context, r *deployment.Resource) (provider.GroupKeeper, error) {
 	return connect[provider.GroupKeeper](ctx, c, r.NSX, "keep security groups")
 }

@@ -1,16 +1,15 @@
-package deploy
+// Package deployment is what is stored of a deployment and its resources, and
+// the rules by which that changes. Requests and jobs both work on it.
+package deployment
 
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"time"
 
-	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/server/auth"
 	"github.com/tagplane/tagplane/internal/server/store"
-	"github.com/tagplane/tagplane/internal/sqldb"
 )
 
 // Progress is the part of a deployment that changes as it lives.
@@ -25,11 +24,7 @@ type Progress struct {
 	Outputs json.RawMessage `json:"outputs,omitempty"`
 	// Notes are the latest things that jobs have to say, such as hooks' logs.
 	Notes []string `json:"notes,omitempty"`
-}
 
-// course is the stored form of Progress.
-type course struct {
-	Progress
 	// Generation grows with each request, which supersedes the work under way.
 	Generation int64 `json:"generation,omitempty"`
 	// Failures and WaitingSince count from the last step that succeeded.
@@ -43,41 +38,43 @@ type course struct {
 	Extensions []keyedExtension `json:"extensions,omitempty"`
 }
 
-// record is a stored deployment, decoded. Its methods only decide.
-type record struct {
+// Record is a stored deployment, decoded. Its methods only decide.
+type Record struct {
 	store.Deployment
-	course
+	Progress
 }
 
-func decode(d store.Deployment, err error) (*record, error) {
+// Decode reads a row, as a query returns it.
+func Decode(d store.Deployment, err error) (*Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &record{Deployment: d}
-	if err := json.Unmarshal(d.Progress, &r.course); err != nil {
+	r := &Record{Deployment: d}
+	if err := json.Unmarshal(d.Progress, &r.Progress); err != nil {
 		return nil, fmt.Errorf("deployment %s: %w", d.ID, err)
 	}
 	return r, nil
 }
 
-// encode returns the row to store. Its WakeAt is what makes sure that work is
+// Encode returns the row to store. Its WakeAt is what makes sure that work is
 // never forgotten, whatever becomes of the job that was queued for it.
-func (r *record) encode(now time.Time) (_ store.Deployment, err error) {
-	r.UpdatedAt, r.WakeAt = now, earliest(r.nextWork(now), r.nextDeadline())
-	r.Deployment.Progress, err = json.Marshal(r.course)
+func (r *Record) Encode(now time.Time) (_ store.Deployment, err error) {
+	r.UpdatedAt, r.WakeAt = now, earliest(r.NextWork(now), r.nextDeadline())
+	r.Deployment.Progress, err = json.Marshal(r.Progress)
 	return r.Deployment, err
 }
 
-func (r *record) save(ctx context.Context, tx *store.Tx, now time.Time) error {
-	row, err := r.encode(now)
+// Save stores a locked deployment.
+func (r *Record) Save(ctx context.Context, tx *store.Tx, now time.Time) error {
+	row, err := r.Encode(now)
 	if err != nil {
 		return err
 	}
 	return tx.UpdateDeployment(ctx, row)
 }
 
-// nextWork is when a job has something to do, or zero.
-func (r *record) nextWork(now time.Time) time.Time {
+// NextWork is when a job has something to do, or zero.
+func (r *Record) NextWork(now time.Time) time.Time {
 	switch {
 	case r.Status.Settled() && (r.Status != store.Ready || r.WatchUntil.IsZero()):
 		return time.Time{}
@@ -88,7 +85,7 @@ func (r *record) nextWork(now time.Time) time.Time {
 }
 
 // nextDeadline is when the lease next changes the status, or zero.
-func (r *record) nextDeadline() time.Time {
+func (r *Record) nextDeadline() time.Time {
 	switch r.Status {
 	case store.Reserved, store.Ready, store.Updating:
 		return r.ExpiresAt
@@ -104,51 +101,55 @@ const (
 	reprieve    = 24 * time.Hour
 )
 
-// elapse lets the lease take effect, and says how if the status changes. A
+// ApplyLease lets the lease take effect, and says how if the status changes. A
 // missed deadline never deletes at once, since owners could not extend meanwhile.
-func (r *record) elapse(now time.Time) string {
+func (r *Record) ApplyLease(now time.Time) string {
 	late := now.Sub(r.nextDeadline())
 	switch expired := r.Status == store.Expiring || r.Status == store.Expired; {
-	case !reached(r.nextDeadline(), now):
+	case !Reached(r.nextDeadline(), now):
 		return ""
 	case expired && late > missedAfter:
 		r.DeleteAt = now.Add(reprieve)
 		return ""
 	case expired:
-		r.become(store.Deleting)
+		r.SetStatus(store.Deleting)
 		return "the grace period ended"
 	case late > missedAfter && !r.DeleteAt.IsZero():
 		r.DeleteAt = r.DeleteAt.Add(late)
 	}
-	r.become(store.Expiring)
+	r.SetStatus(store.Expiring)
 	return "the lease expired"
 }
 
-func (r *record) become(status store.Status) {
+// SetStatus starts the work that a status calls for afresh.
+func (r *Record) SetStatus(status store.Status) {
 	r.Status = status
-	r.unstick()
+	r.ClearProblem()
 }
 
-// unstick forgets what held the work up.
-func (r *record) unstick() {
+// ClearProblem forgets what held the work up.
+func (r *Record) ClearProblem() {
 	r.Problem, r.RetryAt, r.Failures, r.WaitingSince = "", time.Time{}, 0, time.Time{}
 }
 
 const keptNotes = 50
 
-func (r *record) note(notes ...string) { r.Notes = latest(append(r.Notes, notes...), keptNotes) }
+// AddNotes adds to the notes, of which the oldest give way.
+func (r *Record) AddNotes(notes ...string) { r.Notes = latest(append(r.Notes, notes...), keptNotes) }
 
 func latest[T any](items []T, most int) []T { return items[max(len(items)-most, 0):] }
 
-// lookUp turns a missing row into an answer for the user.
-func lookUp(d store.Deployment, err error) (*record, error) {
-	if errors.Is(err, sqldb.ErrNotFound) {
-		return nil, apitypes.NotFound.Errorf("there is no such deployment")
-	}
-	return decode(d, err)
+// AuditEntry is a line about the deployment for the audit log.
+func (r *Record) AuditEntry(action auth.Action, detail string) auth.Entry {
+	return auth.Entry{Action: action, Project: r.Project, Target: r.Name, TargetID: r.ID, Detail: detail}
 }
 
-// entry is a line about the deployment for the audit log.
-func (r *record) entry(action auth.Action, detail string) auth.Entry {
-	return auth.Entry{Action: action, Project: r.Project, Target: r.Name, TargetID: r.ID, Detail: detail}
+// LogAttrs names the deployment in a line of the log.
+func (r *Record) LogAttrs(more ...any) []any {
+	return append([]any{"project", r.Project, "deployment", r.Name, "id", r.ID, "status", r.Status}, more...)
+}
+
+// NeedsRequest reports whether the template may still be evaluated.
+func (r *Record) NeedsRequest(now time.Time) bool {
+	return r.Status == store.Provisioning || now.Before(r.WatchUntil) && (r.Status == store.Ready || r.Status == store.Updating)
 }
