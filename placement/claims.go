@@ -14,10 +14,11 @@ var ErrTaken = errors.New("the room has been taken")
 // Claims are what a placement takes. They go by names, so they can be stored
 // and applied to a later version of the inventory.
 type Claims struct {
-	Project   string         `json:"project"`
-	Zones     []ZoneClaim    `json:"zones,omitempty"`
-	Computes  []ComputeClaim `json:"computes,omitempty"`
-	Addresses []AddressClaim `json:"addresses,omitempty"`
+	Project    string           `json:"project"`
+	Zones      []ZoneClaim      `json:"zones,omitempty"`
+	Computes   []ComputeClaim   `json:"computes,omitempty"`
+	Addresses  []AddressClaim   `json:"addresses,omitempty"`
+	Datastores []DatastoreClaim `json:"datastores,omitempty"`
 }
 
 // ZoneClaim counts against the project's limits in a zone.
@@ -41,11 +42,18 @@ type AddressClaim struct {
 	Count   int64            `json:"count"`
 }
 
+// DatastoreClaim is room on a datastore.
+type DatastoreClaim struct {
+	Region    inventory.Region `json:"region"`
+	Datastore string           `json:"datastore"`
+	StorageGB int64            `json:"storageGB"`
+}
+
 // Check reports whether claims still fit. If not, the error wraps ErrTaken.
 func (u *Usage) Check(claims Claims) error {
 	ix, d := u.index, draft{base: u}
 	for _, c := range claims.Zones {
-		g := ix.grant(claims.Project, c.Zone)
+		g := ix.projectZone(claims.Project, c.Zone)
 		if g == nil {
 			return fmt.Errorf("%w: the project %s no longer has the zone %s", ErrTaken, claims.Project, c.Zone)
 		}
@@ -103,7 +111,7 @@ func (u *Usage) Release(claims Claims) { u.apply(claims, -1) }
 
 func (u *Usage) apply(claims Claims, sign int64) {
 	for _, c := range claims.Zones {
-		if g := u.index.grant(claims.Project, c.Zone); g != nil {
+		if g := u.index.projectZone(claims.Project, c.Zone); g != nil {
 			addQuota(&u.quotas[g.quota], c.Quota, sign)
 		}
 	}
@@ -121,7 +129,7 @@ func (u *Usage) apply(claims Claims, sign int64) {
 
 // add records what a placed group takes.
 func (c *Claims) add(ix *Index, g *group, t *trial) {
-	z := t.grant.zone
+	z := t.projectZone.zone
 	at := slices.IndexFunc(c.Zones, func(claim ZoneClaim) bool { return claim.Zone == z.Name })
 	if at < 0 {
 		at, c.Zones = len(c.Zones), append(c.Zones, ZoneClaim{Zone: z.Name})

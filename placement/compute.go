@@ -49,7 +49,7 @@ func (p *placer) chooseCompute(z *zone, it *item, c *choice, ceiling int) (ok bo
 // search returns the compute with the least penalty, then the best rank, then
 // the first name, among those that meet the hard terms and have room.
 func (p *placer) search(z *zone, terms, imageTerms []term, ask size, ceiling int) (best find, ok bool) {
-	s, ix := &p.sieve, p.index
+	s, ix := &p.matcher, p.index
 	candidates := p.candidates(z, terms, imageTerms, ask)
 	if candidates == nil || s.floor > ceiling {
 		return find{}, false
@@ -81,15 +81,15 @@ func (p *placer) search(z *zone, terms, imageTerms []term, ask size, ceiling int
 }
 
 // candidates returns the computes that meet the hard terms and may have room,
-// or nil. It leaves the sieve ready to say what each costs.
+// or nil. It leaves the matcher ready to say what each costs.
 func (p *placer) candidates(z *zone, terms, imageTerms []term, ask size) []uint64 {
-	s := &p.sieve
+	s := &p.matcher
 	if s.start(z); !s.require(terms) || !s.require(imageTerms) {
 		return nil
 	}
 	for d, amount := range ask {
 		if amount > 0 {
-			s.hard = append(s.hard, operand{words: s.part(p.draft.ladders()[d].atLeast(amount))})
+			s.hard = append(s.hard, operand{words: s.part(p.draft.capacity()[d].atLeast(amount))})
 		}
 	}
 	words := s.passing(&p.index.fleet)

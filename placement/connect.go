@@ -95,7 +95,7 @@ func resized[List ~[]T, T any](list List, n int) List { return slices.Grow(list[
 // reset makes it an item of no instances, keeping its memory.
 func (it *item) reset(r *Resource, kind Kind, first int, addresses int64) {
 	it.Resource, it.kind, it.first, it.addresses = r, kind, first, addresses
-	it.count, it.storageGB, it.networks, it.guarded = 0, 0, it.networks[:0], it.guarded[:0]
+	it.count, it.storageGB, it.networks, it.secured = 0, 0, it.networks[:0], it.secured[:0]
 }
 
 func (it *item) addInstances(r *Resource, count int) {

@@ -10,8 +10,8 @@ import (
 
 // describe says why a trial failed.
 func (e *explainer) describe(g *group, t *trial, v *ZoneVerdict) {
-	z := t.grant.zone
-	if t.cause == NoCommonProfile && (!e.index.limitedGuards || !e.blameGuard(g, t)) {
+	z := t.projectZone.zone
+	if t.cause == NoCommonProfile && (!e.index.limitedSecurityGroups || !e.blameSecurityGroup(g, t)) {
 		e.blameNetwork(g, z, t)
 	}
 	it := &g.items[t.item]
@@ -25,18 +25,18 @@ func (e *explainer) describe(g *group, t *trial, v *ZoneVerdict) {
 		v.Class = map[Cause]Class{
 			NoMatchingNetwork: OnNetwork, NoSecurityGroup: OnSecurityGroup, NoLoadBalancer: OnLoadBalancer, NoStorageProfile: OnStorage,
 		}[t.cause]
-		v.count(it.asks[v.Class], it.offers(v.Class, z.region, z.pool))
+		v.count(it.constraints[v.Class], it.offers(v.Class, z.region, z.pool))
 	case NoAddresses:
 		v.Shortages = []Shortage{{Addresses, it.addresses, e.maxAddresses(it, z)}}
 	case OverLimit:
-		short, _ := overLimit(t.grant.Limits, e.draft.quota(t.grant), t.asked)
+		short, _ := overLimit(t.projectZone.Limits, e.draft.quota(t.projectZone), t.asked)
 		v.Shortages = []Shortage{short}
 	case NoMatchingCompute:
 		v.Candidates = z.pool.computes
-		e.countComputes(z, it.asks[OnCompute], v)
+		e.countComputes(z, it.constraints[OnCompute], v)
 		if mappings := it.mappings(z.region); len(mappings) == 1 || e.candidates(z, it.terms, nil, size{}) != nil {
 			for _, m := range mappings {
-				e.countComputes(z, m.asks, v)
+				e.countComputes(z, m.constraints, v)
 			}
 		}
 	case NoRoom:
@@ -48,14 +48,14 @@ func (e *explainer) describe(g *group, t *trial, v *ZoneVerdict) {
 }
 
 // count notes how many of a few candidates each hard constraint rules out.
-func (v *ZoneVerdict) count(want asks, candidates []tag.Set) {
+func (v *ZoneVerdict) count(want constraints, candidates []tag.Set) {
 	v.Candidates = len(candidates)
 	for _, c := range want {
 		v.addRuledOut(c, failing(&c.Constraint, candidates))
 	}
 }
 
-func (e *explainer) countComputes(z *zone, want asks, v *ZoneVerdict) {
+func (e *explainer) countComputes(z *zone, want constraints, v *ZoneVerdict) {
 	for _, c := range want {
 		if !c.Constraint.Soft {
 			v.addRuledOut(c, e.failingComputes(z, &c.Constraint))

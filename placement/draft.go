@@ -10,17 +10,17 @@ import (
 // draft is a Usage with one request's own takings laid over it, so that placing
 // writes nothing that is shared. It copies only the blocks that it touches.
 //
-// At first it has no ladders of its own: it only takes room away, so the base's
+// At first it has no capacityIndexes of its own: it only takes room away, so the base's
 // still hold every slot that fits. A large request copies them after all, or each
 // search would have to step over all the computes that it has filled.
 type draft struct {
 	base      *Usage
-	blocks    []*block // by word; empty until the first write
-	spare     []*block // from earlier requests
-	room      *ladders // nil until there have been many writes
+	blocks    []*block         // by word; empty until the first write
+	spare     []*block         // from earlier requests
+	room      *capacityIndexes // nil until there have been many writes
 	writes    int
 	totals    map[*pool]load
-	quotas    map[*grant]inventory.Quota
+	quotas    map[*projectZone]inventory.Quota
 	addresses map[*network]int64
 }
 
@@ -65,28 +65,28 @@ func (d *draft) addToCompute(s int, change load) {
 	if d.totals == nil {
 		d.totals = map[*pool]load{}
 	}
-	for twin := range ix.twins(s) {
-		word := twin / wordSize
+	for other := range ix.slotsOf(s) {
+		word := other / wordSize
 		if d.blocks[word] == nil {
 			d.copyBlock(word)
 		}
 		if d.room != nil {
-			d.room.add(&ix.fleet, twin, d.usedIn(twin).size, change.size)
+			d.room.add(&ix.fleet, other, d.usedIn(other).size, change.size)
 		}
-		d.blocks[word].add(&ix.fleet, twin, change)
+		d.blocks[word].add(&ix.fleet, other, change)
 		total := d.totals[ix.poolAt[word]]
 		total.add(change)
 		d.totals[ix.poolAt[word]] = total
 	}
-	if d.writes++; d.writes == writesBeforeLadders {
-		d.copyLadders()
+	if d.writes++; d.writes == writesBeforeCopy {
+		d.copyCapacity()
 	}
 }
 
-// writesBeforeLadders is a variable so that tests can try both ways.
-var writesBeforeLadders = 128
+// writesBeforeCopy is a variable so that tests can try both ways.
+var writesBeforeCopy = 128
 
-func (d *draft) copyLadders() {
+func (d *draft) copyCapacity() {
 	d.room = new(d.base.room.clone())
 	for word, b := range d.blocks {
 		for bit := 0; b != nil && bit < wordSize; bit++ {
@@ -97,7 +97,7 @@ func (d *draft) copyLadders() {
 	}
 }
 
-func (d *draft) ladders() *ladders { return cmp.Or(d.room, &d.base.room) }
+func (d *draft) capacity() *capacityIndexes { return cmp.Or(d.room, &d.base.room) }
 
 func (d *draft) total(p *pool) load {
 	total := d.base.totals[p.id]
@@ -107,15 +107,15 @@ func (d *draft) total(p *pool) load {
 	return total
 }
 
-func (d *draft) quota(g *grant) inventory.Quota {
+func (d *draft) quota(g *projectZone) inventory.Quota {
 	used := d.base.quotas[g.quota]
 	addQuota(&used, d.quotas[g], 1)
 	return used
 }
 
-func (d *draft) addQuota(g *grant, asked inventory.Quota) {
+func (d *draft) addQuota(g *projectZone, asked inventory.Quota) {
 	if d.quotas == nil {
-		d.quotas = map[*grant]inventory.Quota{}
+		d.quotas = map[*projectZone]inventory.Quota{}
 	}
 	addQuota(&asked, d.quotas[g], 1)
 	d.quotas[g] = asked
@@ -140,7 +140,7 @@ func (d *draft) takeAddresses(n *network, count int64) {
 
 // take makes a group's winning trial part of what later groups see.
 func (d *draft) take(g *group, t *trial) {
-	d.addQuota(t.grant, t.asked)
+	d.addQuota(t.projectZone, t.asked)
 	for i := range g.items {
 		d.addToCompute(t.choices[i].slot, t.choices[i].load)
 		d.takeAddresses(t.choices[i].network, g.items[i].addresses)

@@ -75,8 +75,8 @@ func (e *explainer) observe(p *placer, g *group, d decision) {
 func (e *explainer) zoneVerdicts(g *group) []ZoneVerdict {
 	e.explaining = true
 	defer func() { e.explaining = false }()
-	verdicts := make([]ZoneVerdict, 0, len(e.project.grants))
-	for to := range e.project.eachGrant {
+	verdicts := make([]ZoneVerdict, 0, len(e.project.zones))
+	for to := range e.project.eachZone {
 		z, t := to.zone, &e.scratch
 		v := ZoneVerdict{Name: z.Name, Region: z.Region, Account: z.region.account, Priority: to.Priority}
 		if e.try(g, to, t, noCeiling) {
@@ -97,7 +97,7 @@ func (e *explainer) kubernetesVerdicts(it *item) []ZoneVerdict {
 		v := ZoneVerdict{Name: g.zone.Name, Account: g.account, Priority: g.priority}
 		if v.Penalty, v.Cause = g.judge(it); v.Cause != "" {
 			v.Verdict, v.Resource = v.Cause.verdict(), it.Resource
-			v.count(it.asks[OnCompute], []tag.Set{g.tags})
+			v.count(it.constraints[OnCompute], []tag.Set{g.tags})
 		}
 		verdicts = append(verdicts, v)
 	}

@@ -90,9 +90,19 @@ const (
 	NoServingSecurityGroup Cause = "no-serving-security-group"
 	NoLoadBalancer         Cause = "no-load-balancer"
 	NoStorageProfile       Cause = "no-storage-profile"
+	StorageOutOfReach      Cause = "storage-out-of-reach"
+	NoDatastoreRoom        Cause = "no-datastore-room"
 	OverLimit              Cause = "over-limit"
 	NoMatchingCompute      Cause = "no-matching-compute"
 	NoRoom                 Cause = "no-room"
+	// OnlyDedicated means that every compute that matches is dedicated to a tag that was not asked for.
+	OnlyDedicated Cause = "only-dedicated"
+	// NotApart means that the computes that would do are taken by others of an apart group.
+	NotApart Cause = "not-apart"
+	// NoNetworkForAddress means that no matching network holds a static address.
+	NoNetworkForAddress Cause = "no-network-for-address"
+	// NeededByOthers means that the group would fit, but another would then have no place.
+	NeededByOthers Cause = "needed-by-others"
 )
 
 func (c Cause) verdict() Verdict {
@@ -105,13 +115,13 @@ func (c Cause) verdict() Verdict {
 		return ByFlavor
 	case NoImage:
 		return ByImage
-	case NoStorageProfile:
+	case NoStorageProfile, StorageOutOfReach, NoDatastoreRoom:
 		return ByStorage
 	case OverLimit:
 		return ByLimit
-	case NoMatchingCompute:
+	case NoMatchingCompute, OnlyDedicated, NotApart:
 		return ByConstraint
-	case NoRoom:
+	case NoRoom, NeededByOthers:
 		return ByCapacity
 	}
 	return ByNetwork
@@ -143,6 +153,15 @@ type ZoneVerdict struct {
 	// Shortages are of limits, room or addresses. For room, Left is the most
 	// that any matching compute has.
 	Shortages []Shortage
+	// ProjectWide is set if the limit is the project's over all of its zones.
+	ProjectWide bool
+	// OwnUse is set if the request's own resources took the room that was lacking.
+	OwnUse bool
+	// Apart is the rule that could not be kept. Matching is then the number of
+	// values, or of computes, that there are to go round.
+	Apart *tag.Constraint
+	// Dedicated are the tags that the matching computes need to be asked for.
+	Dedicated tag.Set
 	// Nearest is the name of a mapping that is close to the missing one.
 	Nearest string
 }

@@ -1,8 +1,8 @@
 package placement
 
-// CopyLaddersAfter sets when a request gets ladders of its own, until undo is called.
-func CopyLaddersAfter(writes int) (undo func()) {
-	before := writesBeforeLadders
-	writesBeforeLadders = writes
-	return func() { writesBeforeLadders = before }
+// CopyCapacityAfter sets when a request gets capacityIndexes of its own, until undo is called.
+func CopyCapacityAfter(writes int) (undo func()) {
+	before := writesBeforeCopy
+	writesBeforeCopy = writes
+	return func() { writesBeforeCopy = before }
 }

@@ -38,7 +38,7 @@ func (g *group) droppable() []Drop {
 	var drops []Drop
 	for i := range g.items {
 		it := &g.items[i]
-		for class, want := range it.asks {
+		for class, want := range it.constraints {
 			for _, c := range want {
 				if d := (Drop{it.ID.Name, Class(class), c.Constraint, c.Source}); !c.Constraint.Soft {
 					drops = append(drops, d)
@@ -71,7 +71,7 @@ type fixSearch struct {
 func (e *explainer) findFixes(g *group) (fixes []Fix, stopped bool) {
 	s := fixSearch{explainer: e, group: g}
 	for i := range g.items {
-		for _, want := range g.items[i].asks {
+		for _, want := range g.items[i].constraints {
 			s.pairs += len(want) * len(want)
 		}
 	}
@@ -143,11 +143,11 @@ func (s *fixSearch) attempt(drop []Drop) (zone string, ok bool) {
 	if s.stopped = s.attempts <= 0; s.stopped {
 		return "", false
 	}
-	s.attempts -= 1 + (len(s.group.items)*(len(s.project.grants)+len(drop))+s.pairs/16)/256
+	s.attempts -= 1 + (len(s.group.items)*(len(s.project.zones)+len(drop))+s.pairs/16)/256
 	s.group.prepare(s.index, s.project, drop)
 	switch d := s.decide(s.group); {
 	case d.trial != nil:
-		return d.trial.grant.Name, true
+		return d.trial.projectZone.Name, true
 	case d.kubernetes != nil:
 		return d.kubernetes.zone.Name, true
 	}
@@ -158,7 +158,7 @@ func (s *fixSearch) attempt(drop []Drop) (zone string, ok bool) {
 // constraint: such a template would be refused.
 func (g *group) wellFormed() bool {
 	for i := range g.items {
-		if it := &g.items[i]; it.kind == SecurityGroup && it.Existing && len(it.asks[OnSecurityGroup]) == 0 {
+		if it := &g.items[i]; it.kind == SecurityGroup && it.Existing && len(it.constraints[OnSecurityGroup]) == 0 {
 			return false
 		}
 	}

@@ -57,7 +57,7 @@ type slot struct {
 	limit    size  // capacity times the zone's overcommit
 	memoryMB int64 // capacity alone, for the policies
 	compute  int32
-	twin     int32 // the compute's next slot, in a ring
+	next     int32 // the compute's next slot, in a ring
 }
 
 // pool is a run of slots. Zones with the same computes, policy and overcommit
@@ -137,9 +137,9 @@ func (f *fleet) finishFleet(computes []inventory.Compute) {
 	for s := range setBits(f.occupied) {
 		this, home := &f.slots[s], &f.home[f.slots[s].compute]
 		if *home < 0 {
-			*home, this.twin = int32(s), int32(s)
+			*home, this.next = int32(s), int32(s)
 		}
-		this.twin, f.slots[*home].twin = f.slots[*home].twin, int32(s)
+		this.next, f.slots[*home].next = f.slots[*home].next, int32(s)
 	}
 }
 
@@ -155,7 +155,7 @@ func (ix *Index) slotOf(region inventory.Region, name string, p *pool) (s int, o
 	if !ok {
 		return 0, false
 	}
-	for s = range ix.twins(int(ix.home[ix.byName[at]])) {
+	for s = range ix.slotsOf(int(ix.home[ix.byName[at]])) {
 		if ix.poolAt[s/wordSize] == p {
 			break
 		}
@@ -163,11 +163,11 @@ func (ix *Index) slotOf(region inventory.Region, name string, p *pool) (s int, o
 	return s, true
 }
 
-// twins yields every slot of the compute in slot s.
-func (f *fleet) twins(s int) func(yield func(int) bool) {
+// slotsOf yields every slot of the compute in slot s.
+func (f *fleet) slotsOf(s int) func(yield func(int) bool) {
 	return func(yield func(int) bool) {
-		for twin := s; yield(twin); {
-			if twin = int(f.slots[twin].twin); twin == s {
+		for other := s; yield(other); {
+			if other = int(f.slots[other].next); other == s {
 				return
 			}
 		}

@@ -29,10 +29,10 @@ func (c Class) String() string {
 	return [...]string{"compute", "network", "storage", "securityGroup", "loadBalancer"}[c]
 }
 
-// asks is a list of constraints with the project's laid over it.
-type asks []tag.Combined
+// constraints is a list of constraints with the project's laid over it.
+type constraints []tag.Combined
 
-func (a asks) penalty(tags tag.Set) (penalty int, ok bool) {
+func (a constraints) penalty(tags tag.Set) (penalty int, ok bool) {
 	for i := range a {
 		if c := &a[i].Constraint; a[i].OverriddenBy == nil && !c.Holds(tags) {
 			if !c.Soft {
@@ -44,7 +44,7 @@ func (a asks) penalty(tags tag.Set) (penalty int, ok bool) {
 	return penalty, true
 }
 
-func (a asks) anyHard() bool {
+func (a constraints) anyHard() bool {
 	return slices.ContainsFunc(a, func(c tag.Combined) bool { return c.OverriddenBy == nil && !c.Constraint.Soft })
 }
 
@@ -67,12 +67,12 @@ type item struct {
 	addresses int64
 	// networks locates a unit's networks in the sorted request.
 	networks []int
-	// guarded are the items whose networks a security group must serve.
-	guarded []int
+	// secured are the items whose networks a security group must serve.
+	secured []int
 
 	// The rest is filled in by prepare.
 	clouds       []inventory.AccountType
-	asks         [classes]asks
+	constraints  [classes]constraints
 	terms        []term
 	needsNetwork bool
 }
@@ -133,21 +133,21 @@ func (g *group) prepare(ix *Index, p *project, dropped []Drop) {
 		it := &g.items[i]
 		it.clouds = it.Type.clouds()
 		for class := range classes {
-			it.asks[class] = it.asks[class][:0]
+			it.constraints[class] = it.constraints[class][:0]
 			written, applies := it.written(class)
 			if !applies || len(written)+len(imposed(p.Project, class)) == 0 {
 				continue
 			}
 			written, fromProject := without(dropped, it.ID.Name, class, written, imposed(p.Project, class))
-			it.asks[class] = tag.AppendCombined(it.asks[class], written, fromProject)
+			it.constraints[class] = tag.AppendCombined(it.constraints[class], written, fromProject)
 		}
-		it.needsNetwork = it.kind.isNetwork() || len(it.asks[OnNetwork]) > 0
+		it.needsNetwork = it.kind.isNetwork() || len(it.constraints[OnNetwork]) > 0
 		if it.kind == Machine && it.needsNetwork {
 			it.addresses = int64(it.count)
 		}
 		g.networked = g.networked || it.needsNetwork
 		if it.takesCompute() {
-			it.terms = ix.tags.appendTerms(it.terms[:0], it.asks[OnCompute])
+			it.terms = ix.tags.appendTerms(it.terms[:0], it.constraints[OnCompute])
 			g.units = append(g.units, i)
 		}
 	}

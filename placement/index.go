@@ -22,8 +22,8 @@ type Index struct {
 	quotas    int // the number of pairs of a project and one of its zones
 	fleet
 	tags tagIndex
-	// limitedGuards is set if some security group lists its networks.
-	limitedGuards bool
+	// limitedSecurityGroups is set if some security group lists its networks.
+	limitedSecurityGroups bool
 }
 
 // zone is a pool of computes, with what all of them inherit there.
@@ -38,13 +38,13 @@ type zone struct {
 type project struct {
 	*inventory.Project
 	// tiers groups the zones by priority, best first, each by name.
-	tiers      [][]grant
-	grants     map[string]*grant
-	kubernetes []kubernetesGrant // by priority, then name
+	tiers      [][]projectZone
+	zones      map[string]*projectZone
+	kubernetes []kubernetesZone // by priority, then name
 }
 
-// grant is a project's right to use a zone.
-type grant struct {
+// projectZone is a project's right to use a zone.
+type projectZone struct {
 	*inventory.ProjectZone
 	zone  *zone
 	quota int // its index in Usage.quotas
@@ -79,25 +79,25 @@ func NewIndex(inv *inventory.Inventory) *Index {
 func (ix *Index) Inventory() *inventory.Inventory { return ix.inventory }
 
 func (ix *Index) indexProject(source *inventory.Project) *project {
-	p := &project{Project: source, grants: map[string]*grant{}}
-	var grants []grant
+	p := &project{Project: source, zones: map[string]*projectZone{}}
+	var zones []projectZone
 	for i := range source.Zones {
 		if z := ix.zones[source.Zones[i].Name]; z != nil {
-			grants = append(grants, grant{&source.Zones[i], z, ix.quotas})
+			zones = append(zones, projectZone{&source.Zones[i], z, ix.quotas})
 			ix.quotas++
 		}
 	}
-	slices.SortFunc(grants, func(a, b grant) int {
+	slices.SortFunc(zones, func(a, b projectZone) int {
 		return cmp.Or(cmp.Compare(a.Priority, b.Priority), cmp.Compare(a.Name, b.Name))
 	})
 	start := 0
-	for i := range grants {
-		p.grants[grants[i].Name] = &grants[i]
-		if i+1 == len(grants) || grants[i+1].Priority != grants[i].Priority {
-			p.tiers, start = append(p.tiers, grants[start:i+1]), i+1
+	for i := range zones {
+		p.zones[zones[i].Name] = &zones[i]
+		if i+1 == len(zones) || zones[i+1].Priority != zones[i].Priority {
+			p.tiers, start = append(p.tiers, zones[start:i+1]), i+1
 		}
 	}
-	p.kubernetes = ix.kubernetesGrants(source)
+	p.kubernetes = ix.kubernetesZonesOf(source)
 	return p
 }
 
@@ -128,8 +128,8 @@ func (ix *Index) project(name string) (*project, error) {
 	return nil, fmt.Errorf("%w is named %q%s", ErrNoProject, name, suggest.HintOrList(name, names))
 }
 
-// eachGrant yields the project's zones by priority, then name.
-func (p *project) eachGrant(yield func(*grant) bool) {
+// eachZone yields the project's zones by priority, then name.
+func (p *project) eachZone(yield func(*projectZone) bool) {
 	for _, tier := range p.tiers {
 		for i := range tier {
 			if !yield(&tier[i]) {

@@ -9,7 +9,7 @@ import (
 // judge gives each of an item's constraints its standing.
 func (e *explainer) judge(it *item, d decision, index int) []Judged {
 	var judged []Judged
-	add := func(class Class, want asks, tags tag.Set, found bool) {
+	add := func(class Class, want constraints, tags tag.Set, found bool) {
 		for _, c := range want {
 			j := Judged{Combined: c, Class: class, Standing: Unmet}
 			switch {
@@ -24,17 +24,17 @@ func (e *explainer) judge(it *item, d decision, index int) []Judged {
 			judged = append(judged, j)
 		}
 	}
-	for class, want := range it.asks {
+	for class, want := range it.constraints {
 		switch class := Class(class); {
 		case d.status == Skipped:
 		case d.kubernetes != nil:
 			add(class, want, d.kubernetes.tags, true)
 		case d.trial != nil:
 			c := &d.trial.choices[index]
-			tags, found := e.chosenTags(class, d.trial.grant.zone, c)
+			tags, found := e.chosenTags(class, d.trial.projectZone.zone, c)
 			add(class, want, tags, found)
 			if class == OnCompute && c.hasCompute {
-				add(class, c.image.asks, tags, found)
+				add(class, c.image.constraints, tags, found)
 			}
 		case len(want) > 0:
 			start := len(judged)
@@ -92,7 +92,7 @@ func (e *explainer) field(it *item, class Class) field {
 		}
 	}
 	seen := map[*region]bool{}
-	for to := range e.project.eachGrant {
+	for to := range e.project.eachZone {
 		if r := to.zone.region; to.zone.closed() == "" && !seen[r] {
 			seen[r], candidates = true, append(candidates, it.offers(class, r, nil)...)
 		}
@@ -101,7 +101,7 @@ func (e *explainer) field(it *item, class Class) field {
 	least := 0
 	for i, tags := range candidates {
 		distance := 0
-		for _, c := range it.asks[class] {
+		for _, c := range it.constraints[class] {
 			if c.OverriddenBy == nil && !c.Constraint.Holds(tags) {
 				distance += lenientCost(c.Constraint.Cost())
 			}
@@ -129,7 +129,7 @@ func (e *explainer) computeField(it *item) field {
 	var f field
 	var open []*zone
 	ceiling := noCeiling
-	for to := range e.project.eachGrant {
+	for to := range e.project.eachZone {
 		z := to.zone
 		if z.closed() != "" {
 			continue

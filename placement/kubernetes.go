@@ -8,37 +8,37 @@ import (
 	"github.com/tagplane/tagplane/tag"
 )
 
-// kubernetesGrant is a project's right to use a Kubernetes zone.
-type kubernetesGrant struct {
+// kubernetesZone is a project's right to use a Kubernetes zone.
+type kubernetesZone struct {
 	zone     *inventory.KubernetesZone
 	account  *inventory.Account // or nil
 	priority int64
 	tags     tag.Set // the zone's and its account's
 }
 
-func (ix *Index) kubernetesGrants(p *inventory.Project) []kubernetesGrant {
-	var grants []kubernetesGrant
-	zones := ix.inventory.KubernetesZones
+func (ix *Index) kubernetesZonesOf(p *inventory.Project) []kubernetesZone {
+	var zones []kubernetesZone
+	listed := ix.inventory.KubernetesZones
 	for _, entry := range p.KubernetesZones {
-		i := slices.IndexFunc(zones, func(z inventory.KubernetesZone) bool { return z.Name == entry.Name })
+		i := slices.IndexFunc(listed, func(z inventory.KubernetesZone) bool { return z.Name == entry.Name })
 		if i < 0 {
 			continue
 		}
-		g := kubernetesGrant{&zones[i], ix.inventory.Account(zones[i].Account), entry.Priority, zones[i].AllTags()}
+		g := kubernetesZone{&listed[i], ix.inventory.Account(listed[i].Account), entry.Priority, listed[i].AllTags()}
 		if g.account != nil {
 			g.tags = tag.Union(g.tags, g.account.AllTags())
 		}
-		grants = append(grants, g)
+		zones = append(zones, g)
 	}
-	slices.SortFunc(grants, func(a, b kubernetesGrant) int {
+	slices.SortFunc(zones, func(a, b kubernetesZone) int {
 		return cmp.Or(cmp.Compare(a.priority, b.priority), cmp.Compare(a.zone.Name, b.zone.Name))
 	})
-	return grants
+	return zones
 }
 
 // judge says why an item cannot use the zone, or else what it costs.
-func (g *kubernetesGrant) judge(it *item) (penalty int, cause Cause) {
-	penalty, ok := it.asks[OnCompute].penalty(g.tags)
+func (g *kubernetesZone) judge(it *item) (penalty int, cause Cause) {
+	penalty, ok := it.constraints[OnCompute].penalty(g.tags)
 	switch {
 	case g.account != nil && !g.account.IsAvailable():
 		return 0, AccountUnavailable
@@ -49,7 +49,7 @@ func (g *kubernetesGrant) judge(it *item) (penalty int, cause Cause) {
 }
 
 // chooseKubernetes goes by priority, penalty and name. It may return nil.
-func (p *project) chooseKubernetes(it *item) (best *kubernetesGrant) {
+func (p *project) chooseKubernetes(it *item) (best *kubernetesZone) {
 	least := 0
 	for i := range p.kubernetes {
 		g := &p.kubernetes[i]

@@ -15,8 +15,8 @@ func (p *placer) chooseNetworks(g *group, t *trial) bool {
 	}
 	var best *profile
 	least := 0
-	for _, candidate := range t.grant.zone.region.profiles {
-		if penalty, ok := p.serveGuarded(g, candidate, t); ok && (best == nil || penalty < least) {
+	for _, candidate := range t.projectZone.zone.region.profiles {
+		if penalty, ok := p.serveSecured(g, candidate, t); ok && (best == nil || penalty < least) {
 			if best, least = candidate, penalty; penalty == 0 {
 				return true
 			}
@@ -25,20 +25,20 @@ func (p *placer) chooseNetworks(g *group, t *trial) bool {
 	if best == nil {
 		return t.fail(NoCommonProfile, 0) // blameNetwork looks closer
 	}
-	p.serveGuarded(g, best, t)
+	p.serveSecured(g, best, t)
 	return true
 }
 
-// serveGuarded is serve after choosing the security groups, whose penalty it adds.
-func (p *placer) serveGuarded(g *group, from *profile, t *trial) (total int, ok bool) {
-	guarding := 0
-	if p.index.limitedGuards {
-		if guarding, _, ok = p.chooseGuards(g, from, t); !ok {
+// serveSecured is serve after choosing the security groups, whose penalty it adds.
+func (p *placer) serveSecured(g *group, from *profile, t *trial) (total int, ok bool) {
+	securing := 0
+	if p.index.limitedSecurityGroups {
+		if securing, _, ok = p.chooseSecurityGroups(g, from, t); !ok {
 			return 0, false
 		}
 	}
 	total, ok = p.serve(g, from, t)
-	return total + guarding, ok
+	return total + securing, ok
 }
 
 // serve fills in each item's network from one profile, and takes nothing.
@@ -52,7 +52,7 @@ func (p *placer) serve(g *group, from *profile, t *trial) (total int, ok bool) {
 	}()
 	for i := range g.items {
 		if it, c := &g.items[i], &t.choices[i]; it.needsNetwork {
-			n, penalty, ok := p.chooseNetwork(it, from, t.grant.zone, it.addresses, c.joined)
+			n, penalty, ok := p.chooseNetwork(it, from, t.projectZone.zone, it.addresses, c.joined)
 			if !ok {
 				return 0, false
 			}
@@ -67,7 +67,7 @@ func (p *placer) serve(g *group, from *profile, t *trial) (total int, ok bool) {
 // chooseNetwork returns no network for one that is made on demand.
 func (p *placer) chooseNetwork(it *item, from *profile, z *zone, addresses int64, with joined) (best *network, least int, ok bool) {
 	if it.onDemand() {
-		least, ok = it.asks[OnNetwork].penalty(from.tags)
+		least, ok = it.constraints[OnNetwork].penalty(from.tags)
 		return nil, least, ok && from.isolates()
 	}
 	for _, o := range from.networks {
@@ -88,10 +88,10 @@ func (p *placer) chooseNetwork(it *item, from *profile, z *zone, addresses int64
 // machines have got so far.
 func (p *placer) admits(it *item, o offer[network], z *zone, addresses int64, with joined) (penalty int, ok bool) {
 	n := o.object
-	if !it.takesType(n) || p.draft.freeAddresses(n) < addresses || !n.reachesZone(z.pool) || !n.reachesAll(with.attached) || !n.servedByAll(with.guards) {
+	if !it.takesType(n) || p.draft.freeAddresses(n) < addresses || !n.reachesZone(z.pool) || !n.reachesAll(with.attached) || !n.servedByAll(with.securityGroups) {
 		return 0, false
 	}
-	return it.asks[OnNetwork].penalty(o.tags)
+	return it.constraints[OnNetwork].penalty(o.tags)
 }
 
 func (it *item) onDemand() bool { return it.kind != Machine && it.NetworkType.OnDemand() }

@@ -16,8 +16,8 @@ type observer func(p *placer, g *group, d decision)
 // decision is what became of a group.
 type decision struct {
 	status     Status
-	trial      *trial           // if it was placed in a zone
-	kubernetes *kubernetesGrant // if it was placed in a Kubernetes zone
+	trial      *trial          // if it was placed in a zone
+	kubernetes *kubernetesZone // if it was placed in a Kubernetes zone
 }
 
 func (u *Usage) place(req Request, observe observer) (*Result, error) {
@@ -29,15 +29,15 @@ func (u *Usage) place(req Request, observe observer) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Project: project.Project, Placed: true, Resources: make([]Placement, len(instances))}
+	result := &Result{Project: project.Project, Placed: true, Complete: true, Resources: make([]Placement, len(instances))}
 	claims, checked := Claims{Project: project.Name}, false
 	p := newPlacer(u, project)
 	defer p.recycle()
 	groups := p.connector.connect(instances)
 	for n := range groups {
 		g := &groups[n]
-		if u.index.limitedGuards {
-			g.pairGuards(instances)
+		if u.index.limitedSecurityGroups {
+			g.pairSecurityGroups(instances)
 		}
 		g.prepare(u.index, project, nil)
 		d := p.decide(g)
@@ -100,7 +100,7 @@ func (d decision) placement(ix *Index, item int) Placement {
 	if d.trial == nil {
 		return out
 	}
-	z, c := d.trial.grant.zone, &d.trial.choices[item]
+	z, c := d.trial.projectZone.zone, &d.trial.choices[item]
 	out.Account, out.Zone, out.Flavor, out.Size = z.region.account, z.Zone, c.flavor, c.each.public()
 	out.StorageProfile, out.SecurityGroup, out.LoadBalancer = c.storage, c.securityGroup, c.loadBalancer
 	if c.hasCompute {
@@ -123,7 +123,7 @@ func (it *item) warn(got *Placement, p *project, warnings *diag.List) {
 	add := func(code diag.Code, pos diag.Pos, format string, args ...any) {
 		warnings.Add(diag.Warningf(pos, format, args...).WithCode(code))
 	}
-	for _, want := range it.asks {
+	for _, want := range it.constraints {
 		for i := range want {
 			if c, by := &want[i].Constraint, want[i].OverriddenBy; by != nil && !c.Soft {
 				add(OverriddenConstraint, c.Pos, "the constraint %q of %s is dropped: the project %s overrides it with %q", c, it.ID.Name, p.Name, by)
@@ -147,7 +147,7 @@ func (it *item) warn(got *Placement, p *project, warnings *diag.List) {
 		add(UnusedConstraint, pos, "the constraints of %s are not used: it is created, unless securityGroupType is existing", it.ID.Name)
 	case it.kind == SecurityGroup && placed && got.SecurityGroup == nil:
 		notImported(inventory.SecurityGroups)
-	case it.kind == LoadBalancer && placed && got.LoadBalancer == nil && it.asks[OnLoadBalancer].anyHard():
+	case it.kind == LoadBalancer && placed && got.LoadBalancer == nil && it.constraints[OnLoadBalancer].anyHard():
 		notImported(inventory.LoadBalancers)
 	}
 }

@@ -65,7 +65,7 @@ func (ix *Index) indexTags() {
 	for _, r := range ix.regions {
 		for _, mappings := range r.images {
 			for _, m := range mappings {
-				m.terms = ix.tags.appendTerms(nil, m.asks)
+				m.terms = ix.tags.appendTerms(nil, m.constraints)
 			}
 		}
 	}
@@ -168,7 +168,7 @@ type term struct {
 
 // appendTerms compiles the constraints that are in force. It reuses the memory
 // of earlier terms in the capacity of the list.
-func (ti tagIndex) appendTerms(terms []term, want asks) []term {
+func (ti tagIndex) appendTerms(terms []term, want constraints) []term {
 	for i := range want {
 		if want[i].OverriddenBy == nil {
 			terms = slices.Grow(terms, 1)[:len(terms)+1]

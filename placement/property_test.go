@@ -53,7 +53,7 @@ func explain(t *testing.T, usage *placement.Usage, req placement.Request) *place
 func TestAgreesWithThePlainEvaluator(t *testing.T) {
 	seen, causes := map[placement.Verdict]int{}, map[placement.Cause]int{}
 	for seed := range 400 {
-		t.Cleanup(placement.CopyLaddersAfter(1 + seed%16))
+		t.Cleanup(placement.CopyCapacityAfter(1 + seed%16))
 		d := newDice(seed)
 		inv := d.inventory()
 		usage, world := placement.NewIndex(inv).NewUsage(), plain.New(inv)
@@ -65,7 +65,7 @@ func TestAgreesWithThePlainEvaluator(t *testing.T) {
 			if !reflect.DeepEqual(want, answers(got)) || placed != got.Placed {
 				t.Fatalf("seed %d, request %d (-plain +indexed):\n%s", seed, step, cmp.Diff(want, answers(got)))
 			}
-			if !slices.Equal(result.Resources, got.Resources) {
+			if !reflect.DeepEqual(result.Resources, got.Resources) {
 				t.Fatalf("seed %d, request %d: explaining changed the answer", seed, step)
 			}
 			if err := usage.Commit(got.Claims); err != nil {
@@ -118,7 +118,7 @@ func TestTakeAndReturnAgreeWithCommitAndRelease(t *testing.T) {
 			want, _ := rebuilt.Place(req)
 			result, _ := committed.Place(req)
 			hold, _, err := taken.Take("", &machine, len(req.Resources))
-			if r := want.Resources[0]; err != nil || hold.Zone != r.Zone || hold.Compute != r.Compute || result.Resources[0] != r {
+			if r := want.Resources[0]; err != nil || hold.Zone != r.Zone || hold.Compute != r.Compute || !reflect.DeepEqual(result.Resources[0], r) {
 				t.Fatalf("seed %d, step %d: Take gave %s and Place %s, want %s (%v)",
 					seed, step, nameOf(hold.Compute), nameOf(result.Resources[0].Compute), nameOf(r.Compute), err)
 			}

@@ -27,8 +27,8 @@ func (ix *Index) indexReach() {
 		n.reach = &posting{}
 		for _, name := range n.Computes {
 			if s, ok := ix.slotOf(n.Region, name, nil); ok {
-				for twin := range ix.twins(s) {
-					n.reach.sparse = append(n.reach.sparse, int32(twin))
+				for other := range ix.slotsOf(s) {
+					n.reach.sparse = append(n.reach.sparse, int32(other))
 				}
 			}
 		}
@@ -46,7 +46,7 @@ func (p *placer) withinReach(g *group, unit int, t *trial) []term {
 		var reach term
 		everywhere := g.items[i].onDemand()
 		for _, o := range t.profile.networks {
-			if _, open := p.admits(&g.items[i], o, t.grant.zone, g.items[i].addresses, t.choices[i].joined); open {
+			if _, open := p.admits(&g.items[i], o, t.projectZone.zone, g.items[i].addresses, t.choices[i].joined); open {
 				reach.postings, everywhere = append(reach.postings, o.object.reach), everywhere || o.object.reach == nil
 			}
 		}

@@ -30,8 +30,8 @@ type offer[T any] struct {
 // mapping is an image mapping, with its constraints ready for matching.
 type mapping struct {
 	*inventory.Image
-	asks  asks
-	terms []term
+	constraints constraints
+	terms       []term
 }
 
 type network struct {
@@ -86,7 +86,7 @@ func (ix *Index) indexRegions() {
 	}
 	for i, g := range inv.SecurityGroups {
 		addOffer(&in(g.Region).securityGroups, &inv.SecurityGroups[i], g.AllTags())
-		ix.limitedGuards = ix.limitedGuards || len(g.Networks) > 0
+		ix.limitedSecurityGroups = ix.limitedSecurityGroups || len(g.Networks) > 0
 		for _, name := range g.Networks {
 			if n := in(g.Region).networks[name]; n != nil {
 				n.servedBy[&inv.SecurityGroups[i]] = true
@@ -108,9 +108,9 @@ func newRegion(account *inventory.Account) *region {
 }
 
 func newMapping(image *inventory.Image) *mapping {
-	m := &mapping{Image: image, asks: tag.Combine(image.Constraints, nil)}
-	for i := range m.asks {
-		m.asks[i].Source = tag.FromImage
+	m := &mapping{Image: image, constraints: tag.Combine(image.Constraints, nil)}
+	for i := range m.constraints {
+		m.constraints[i].Source = tag.FromImage
 	}
 	return m
 }
@@ -133,7 +133,7 @@ func (r *region) addProfile(source *inventory.NetworkProfile) {
 func (r *region) sort() {
 	for _, mappings := range r.images {
 		slices.SortFunc(mappings, func(a, b *mapping) int {
-			return cmp.Or(len(b.asks)-len(a.asks), cmp.Compare(a.Image.Image, b.Image.Image))
+			return cmp.Or(len(b.constraints)-len(a.constraints), cmp.Compare(a.Image.Image, b.Image.Image))
 		})
 	}
 	slices.SortFunc(r.profiles, func(a, b *profile) int { return cmp.Compare(a.Name, b.Name) })
@@ -160,7 +160,7 @@ func trueFirst(a, b bool) int {
 
 // cheapest returns the first offer of the least penalty among those that meet
 // the hard constraints, or nil.
-func cheapest[T any](offers []offer[T], want asks) *T {
+func cheapest[T any](offers []offer[T], want constraints) *T {
 	var best *T
 	least := 0
 	for _, o := range offers {

@@ -33,6 +33,14 @@ type Request struct {
 	// Visible, if not nil, says which of the inventory's tags an explanation's
 	// hints may tell of. A key is asked about without a value. It changes no decision.
 	Visible func(tag.Tag) bool
+	// Admits, if not nil, is a further hard rule on the existing network that an
+	// instance takes. The instance is a network, or a machine that names none.
+	Admits func(instance ID, network *inventory.Network) bool
+	// IgnoreRoom sets aside the room on computes, datastores and networks, and the
+	// project's limits. The result then has no Claims.
+	IgnoreRoom bool
+	// Budget, if not nil, pays for the search. Otherwise it has MaxSteps of its own.
+	Budget *Budget
 }
 
 // ID names one instance of a resource.

@@ -1,6 +1,8 @@
 package placement
 
 import (
+	"reflect"
+
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/inventory"
 )
@@ -29,6 +31,13 @@ type Result struct {
 	Project *inventory.Project
 	// Placed is false if any instance failed.
 	Placed bool
+	// Complete is false if the request failed because the search ran out of steps,
+	// so that a place may exist.
+	Complete bool
+	// Searched is set if the request was placed, but not by first choices alone:
+	// Moved had to leave its own to make room for MovedFor.
+	Searched        bool
+	Moved, MovedFor ID
 	// Resources has one entry for each instance, by name, then index.
 	Resources []Placement
 	// Claims are what to commit. They are empty unless Placed is true.
@@ -53,8 +62,21 @@ type Placement struct {
 	// only where the project's constraints gave it one.
 	Network        *inventory.Network
 	NetworkProfile *inventory.NetworkProfile
+	// StorageProfile and Datastore are a volume's, or those of a machine's boot disk.
 	StorageProfile *inventory.StorageProfile
+	Datastore      *inventory.Datastore
+	// DataDisks has an entry for each of a machine's Resource.DataDisks.
+	DataDisks      []Storage
 	SecurityGroup  *inventory.SecurityGroup
 	LoadBalancer   *inventory.LoadBalancer
 	KubernetesZone *inventory.KubernetesZone
+}
+
+// Equal reports whether p and other say the same.
+func (p Placement) Equal(other Placement) bool { return reflect.DeepEqual(p, other) }
+
+// Storage is where one disk goes. Either field may be nil.
+type Storage struct {
+	Profile   *inventory.StorageProfile
+	Datastore *inventory.Datastore
 }

@@ -52,7 +52,7 @@ func (u *Usage) Take(project string, machine *Resource, count int) (hold Hold, p
 		return Hold{}, false, nil
 	}
 	c := &t.choices[0]
-	hold = Hold{t.grant.zone.Zone, u.index.computeIn(c.slot), c.slot, t.grant.quota, c.load, it.storageGB, c.network}
+	hold = Hold{t.projectZone.zone.Zone, u.index.computeIn(c.slot), c.slot, t.projectZone.quota, c.load, it.storageGB, c.network}
 	u.applyHold(&hold, 1)
 	return hold, true, nil
 }

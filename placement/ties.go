@@ -7,7 +7,7 @@ func (e *explainer) countTies(g *group, t *trial) []int {
 	if t == nil {
 		return ties
 	}
-	z := t.grant.zone
+	z := t.projectZone.zone
 	tied := make([]uint64, z.pool.to-z.pool.from)
 	for n, i := range t.order {
 		it, c := &g.items[i], &t.choices[i]
@@ -28,16 +28,16 @@ func (e *explainer) countTies(g *group, t *trial) []int {
 // equals returns those of a word's candidates that have room, and the penalty
 // and rank of the chosen compute.
 func (e *explainer) equals(w int, candidates uint64, chosen *choice, rank ratio) uint64 {
-	word := e.sieve.zone.pool.from + w
+	word := e.matcher.zone.pool.from + w
 	b := e.draft.block(word)
 	for bit := range setBits([]uint64{candidates}) {
 		if b.ranks[bit].compare(rank) != 0 || !e.index.slots[word*wordSize+bit].fits(&b.used[bit], chosen.load.size) {
 			candidates &^= 1 << bit
 		}
 	}
-	if candidates == 0 || e.sieve.floor > chosen.penalty {
+	if candidates == 0 || e.matcher.floor > chosen.penalty {
 		return 0
 	}
-	set, _ := e.sieve.cheapest(w, candidates, chosen.penalty)
+	set, _ := e.matcher.cheapest(w, candidates, chosen.penalty)
 	return set
 }

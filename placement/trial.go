@@ -9,13 +9,13 @@ import (
 
 // trial is one group tried in one zone.
 type trial struct {
-	grant   *grant
-	choices []choice // one for each item
-	order   []int    // the units, in the order that they were placed
-	profile *profile
-	asked   inventory.Quota
-	penalty int
-	rank    ratio // the zone's standing under the project's policy
+	projectZone *projectZone
+	choices     []choice // one for each item
+	order       []int    // the units, in the order that they were placed
+	profile     *profile
+	asked       inventory.Quota
+	penalty     int
+	rank        ratio // the zone's standing under the project's policy
 
 	// A failed trial says why, and which item is at fault.
 	cause Cause
@@ -42,8 +42,8 @@ type choice struct {
 
 // joined is what has been chosen so far for the machines on a network.
 type joined struct {
-	attached []int                      // the slots that it must reach
-	guards   []*inventory.SecurityGroup // that must list it
+	attached       []int                      // the slots that it must reach
+	securityGroups []*inventory.SecurityGroup // that must list it
 }
 
 func (t *trial) fail(cause Cause, item int) bool {
@@ -53,8 +53,8 @@ func (t *trial) fail(cause Cause, item int) bool {
 
 // try puts a group through the filters in one zone, in order, and takes
 // nothing. It gives up, as if for lack of room, once the penalty passes ceiling.
-func (p *placer) try(g *group, to *grant, t *trial, ceiling int) bool {
-	*t = trial{grant: to, choices: resized(t.choices, len(g.items)), order: t.order[:0]}
+func (p *placer) try(g *group, to *projectZone, t *trial, ceiling int) bool {
+	*t = trial{projectZone: to, choices: resized(t.choices, len(g.items)), order: t.order[:0]}
 	clear(t.choices)
 	z := to.zone
 	if cause := z.closed(); cause != "" {
@@ -118,7 +118,7 @@ func (t *trial) checkImages(g *group, r *region) bool {
 				return t.fail(NoImage, i)
 			}
 			// A machine's goes with its compute. A helper has none, so it gets the least demanding.
-			t.choices[i].image = slices.MinFunc(mappings, func(a, b *mapping) int { return len(a.asks) - len(b.asks) })
+			t.choices[i].image = slices.MinFunc(mappings, func(a, b *mapping) int { return len(a.constraints) - len(b.constraints) })
 		}
 	}
 	return true
@@ -130,13 +130,13 @@ func (p *placer) chooseExisting(g *group, r *region, t *trial) bool {
 		switch it, c := &g.items[i], &t.choices[i]; {
 		case c.securityGroup != nil: // chosen with its networks
 		case it.kind == SecurityGroup && it.Existing:
-			c.securityGroup = cheapest(r.securityGroups, it.asks[OnSecurityGroup])
+			c.securityGroup = cheapest(r.securityGroups, it.constraints[OnSecurityGroup])
 			if c.securityGroup == nil && p.index.knows(r.account.Name, inventory.SecurityGroups) {
 				return t.fail(NoSecurityGroup, i)
 			}
-		case it.kind == LoadBalancer && len(it.asks[OnLoadBalancer]) > 0:
-			c.loadBalancer = cheapest(r.loadBalancers, it.asks[OnLoadBalancer])
-			if c.loadBalancer == nil && it.asks[OnLoadBalancer].anyHard() && p.index.knows(r.account.Name, inventory.LoadBalancers) {
+		case it.kind == LoadBalancer && len(it.constraints[OnLoadBalancer]) > 0:
+			c.loadBalancer = cheapest(r.loadBalancers, it.constraints[OnLoadBalancer])
+			if c.loadBalancer == nil && it.constraints[OnLoadBalancer].anyHard() && p.index.knows(r.account.Name, inventory.LoadBalancers) {
 				return t.fail(NoLoadBalancer, i)
 			}
 		}
@@ -147,7 +147,7 @@ func (p *placer) chooseExisting(g *group, r *region, t *trial) bool {
 func (t *trial) chooseStorage(g *group, r *region) bool {
 	for i := range g.items {
 		it, c := &g.items[i], &t.choices[i]
-		switch want := it.asks[OnStorage]; {
+		switch want := it.constraints[OnStorage]; {
 		case len(want) > 0:
 			if c.storage = cheapest(r.storage, want); c.storage == nil && want.anyHard() {
 				return t.fail(NoStorageProfile, i)
@@ -163,10 +163,10 @@ func (p *placer) checkLimits(g *group, t *trial) bool {
 	for i := range g.items {
 		addQuota(&t.asked, quotaOf(t.choices[i].load, g.items[i].storageGB), 1)
 	}
-	if t.grant.Limits == (inventory.Quota{}) {
+	if t.projectZone.Limits == (inventory.Quota{}) {
 		return true
 	}
-	if _, over := overLimit(t.grant.Limits, p.draft.quota(t.grant), t.asked); over {
+	if _, over := overLimit(t.projectZone.Limits, p.draft.quota(t.projectZone), t.asked); over {
 		return t.fail(OverLimit, 0)
 	}
 	return true

@@ -15,7 +15,7 @@ import (
 type Usage struct {
 	index     *Index
 	blocks    []block // by word
-	room      ladders
+	room      capacityIndexes
 	totals    []load // by pool
 	quotas    []inventory.Quota
 	addresses []int64 // taken, by network
@@ -33,7 +33,7 @@ func (ix *Index) NewUsage() *Usage {
 		addresses: make([]int64, len(ix.networks)),
 	}
 	for d := range u.room {
-		u.room[d] = newLadder(len(ix.occupied), ix.largest[d])
+		u.room[d] = newCapacityIndex(len(ix.occupied), ix.largest[d])
 	}
 	for s := range setBits(ix.occupied) {
 		for d := range u.room {
@@ -42,7 +42,7 @@ func (ix *Index) NewUsage() *Usage {
 		u.addToSlot(s, loadOf(ix.computeIn(s).Used))
 	}
 	for _, p := range ix.projects {
-		for g := range p.eachGrant {
+		for g := range p.eachZone {
 			u.quotas[g.quota] = g.Used
 		}
 	}
@@ -82,8 +82,8 @@ func (u *Usage) usedIn(s int) *load { return &u.blocks[s/wordSize].used[s%wordSi
 
 // addToCompute changes the use of the compute in slot s, in every zone that holds it.
 func (u *Usage) addToCompute(s int, change load) {
-	for twin := range u.index.twins(s) {
-		u.addToSlot(twin, change)
+	for other := range u.index.slotsOf(s) {
+		u.addToSlot(other, change)
 	}
 }
 
@@ -94,9 +94,9 @@ func (u *Usage) addToSlot(s int, change load) {
 	u.totals[ix.poolAt[s/wordSize].id].add(change)
 }
 
-func (ix *Index) grant(project, zone string) *grant {
+func (ix *Index) projectZone(project, zone string) *projectZone {
 	if p := ix.projects[project]; p != nil {
-		return p.grants[zone]
+		return p.zones[zone]
 	}
 	return nil
 }

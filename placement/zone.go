@@ -16,7 +16,7 @@ type placer struct {
 	explaining bool
 
 	connector connector
-	sieve     sieve
+	matcher   matcher
 	matched   []uint64
 	trials    [2]trial
 }
@@ -40,7 +40,7 @@ func (p *placer) recycle() { placers.Put(p) }
 func (p *placer) chooseZone(g *group) *trial {
 	var best *trial
 	next := &p.trials[0]
-	consider := func(to *grant) {
+	consider := func(to *projectZone) {
 		rank, ceiling := p.rankOf(to.zone), noCeiling
 		if best != nil {
 			if ceiling = best.penalty; rank.compare(best.rank) >= 0 {
@@ -58,7 +58,7 @@ func (p *placer) chooseZone(g *group) *trial {
 		favourite := p.favourite(tier)
 		consider(&tier[favourite])
 		for i := range tier {
-			if best != nil && best.penalty == 0 && (best.grant == &tier[favourite] || !p.project.ranksZones()) {
+			if best != nil && best.penalty == 0 && (best.projectZone == &tier[favourite] || !p.project.ranksZones()) {
 				break
 			}
 			if i != favourite {
@@ -79,9 +79,9 @@ func (p *placer) exceeds(g *group, z *zone, ceiling int) bool {
 		return false
 	}
 	for _, i := range g.units {
-		p.sieve.start(z)
-		p.sieve.prefer(g.items[i].terms)
-		if ceiling -= p.sieve.floor; ceiling < 0 {
+		p.matcher.start(z)
+		p.matcher.prefer(g.items[i].terms)
+		if ceiling -= p.matcher.floor; ceiling < 0 {
 			return true
 		}
 	}
@@ -89,7 +89,7 @@ func (p *placer) exceeds(g *group, z *zone, ceiling int) bool {
 }
 
 // favourite returns the zone of a tier that wins if no penalty differs.
-func (p *placer) favourite(tier []grant) (best int) {
+func (p *placer) favourite(tier []projectZone) (best int) {
 	if !p.project.ranksZones() {
 		return 0
 	}

@@ -11,8 +11,8 @@ import (
 // groups are chosen first, in order. Each leaves a matching network open to its
 // machines and closes those that it does not serve.
 
-// pairGuards notes which networks each existing security group must serve.
-func (g *group) pairGuards(instances []*Resource) {
+// pairSecurityGroups notes which networks each existing security group must serve.
+func (g *group) pairSecurityGroups(instances []*Resource) {
 	find := func(id ID) (int, bool) {
 		return slices.BinarySearchFunc(g.items, id, func(it item, id ID) int { return it.ID.Compare(id) })
 	}
@@ -33,13 +33,13 @@ func (g *group) pairGuards(instances []*Resource) {
 				}
 			}
 			for _, id := range machine.Links {
-				guard, ok := find(id)
-				if !ok || g.items[guard].kind != SecurityGroup || !g.items[guard].Existing {
+				securityGroup, ok := find(id)
+				if !ok || g.items[securityGroup].kind != SecurityGroup || !g.items[securityGroup].Existing {
 					continue
 				}
 				for _, i := range networks {
-					if pair := [2]int{guard, i}; !paired[pair] {
-						paired[pair], g.items[guard].guarded = true, append(g.items[guard].guarded, i)
+					if pair := [2]int{securityGroup, i}; !paired[pair] {
+						paired[pair], g.items[securityGroup].secured = true, append(g.items[securityGroup].secured, i)
 					}
 				}
 			}
@@ -47,18 +47,18 @@ func (g *group) pairGuards(instances []*Resource) {
 	}
 }
 
-// chooseGuards chooses the security groups that must serve networks from a
+// chooseSecurityGroups chooses the security groups that must serve networks from a
 // profile. If it cannot, it returns the item that has none.
-func (p *placer) chooseGuards(g *group, from *profile, t *trial) (total, unserved int, ok bool) {
-	t.clearGuards()
+func (p *placer) chooseSecurityGroups(g *group, from *profile, t *trial) (total, unserved int, ok bool) {
+	t.clearSecurityGroups()
 	for i := range g.items {
 		it, c := &g.items[i], &t.choices[i]
-		if len(it.guarded) == 0 {
+		if len(it.secured) == 0 {
 			continue
 		}
 		least, matched := 0, false
-		for _, o := range t.grant.zone.region.securityGroups {
-			penalty, ok := it.asks[OnSecurityGroup].penalty(o.tags)
+		for _, o := range t.projectZone.zone.region.securityGroups {
+			penalty, ok := it.constraints[OnSecurityGroup].penalty(o.tags)
 			matched = matched || ok
 			if ok && (c.securityGroup == nil || penalty < least) && p.leavesNetworks(g, it, o.object, from, t) {
 				c.securityGroup, least = o.object, penalty
@@ -69,8 +69,8 @@ func (p *placer) chooseGuards(g *group, from *profile, t *trial) (total, unserve
 		case c.securityGroup == nil:
 			return 0, i, false
 		case len(c.securityGroup.Networks) > 0:
-			for _, n := range it.guarded {
-				t.choices[n].guards = append(t.choices[n].guards, c.securityGroup)
+			for _, n := range it.secured {
+				t.choices[n].securityGroups = append(t.choices[n].securityGroups, c.securityGroup)
 			}
 		}
 		total += least
@@ -78,44 +78,44 @@ func (p *placer) chooseGuards(g *group, from *profile, t *trial) (total, unserve
 	return total, 0, true
 }
 
-func (t *trial) clearGuards() {
+func (t *trial) clearSecurityGroups() {
 	for i := range t.choices {
-		t.choices[i].securityGroup, t.choices[i].guards = nil, nil
+		t.choices[i].securityGroup, t.choices[i].securityGroups = nil, nil
 	}
 }
 
 // leavesNetworks reports whether each network that an item must serve could
 // still be chosen, were the item to get the candidate.
-func (p *placer) leavesNetworks(g *group, guard *item, candidate *inventory.SecurityGroup, from *profile, t *trial) bool {
-	return len(candidate.Networks) == 0 || !slices.ContainsFunc(guard.guarded, func(i int) bool {
+func (p *placer) leavesNetworks(g *group, securityGroup *item, candidate *inventory.SecurityGroup, from *profile, t *trial) bool {
+	return len(candidate.Networks) == 0 || !slices.ContainsFunc(securityGroup.secured, func(i int) bool {
 		it := &g.items[i]
 		return it.needsNetwork && !slices.ContainsFunc(from.networks, func(o offer[network]) bool {
 			if !o.object.servedBy[candidate] {
 				return false
 			}
-			_, ok := p.admits(it, o, t.grant.zone, it.addresses, t.choices[i].joined)
+			_, ok := p.admits(it, o, t.projectZone.zone, it.addresses, t.choices[i].joined)
 			return ok
 		})
 	})
 }
 
-func (n *network) servedByAll(guards []*inventory.SecurityGroup) bool {
-	return !slices.ContainsFunc(guards, func(g *inventory.SecurityGroup) bool { return !n.servedBy[g] })
+func (n *network) servedByAll(securityGroups []*inventory.SecurityGroup) bool {
+	return !slices.ContainsFunc(securityGroups, func(g *inventory.SecurityGroup) bool { return !n.servedBy[g] })
 }
 
-// blameGuard finds the security group at fault, if some profile would serve
+// blameSecurityGroup finds the security group at fault, if some profile would serve
 // the networks but for the security groups.
-func (p *placer) blameGuard(g *group, t *trial) (found bool) {
-	for _, from := range t.grant.zone.region.profiles {
-		t.clearGuards()
+func (p *placer) blameSecurityGroup(g *group, t *trial) (found bool) {
+	for _, from := range t.projectZone.zone.region.profiles {
+		t.clearSecurityGroups()
 		if _, ok := p.serve(g, from, t); !ok {
 			continue
 		}
-		_, guard, ok := p.chooseGuards(g, from, t)
+		_, securityGroup, ok := p.chooseSecurityGroups(g, from, t)
 		if ok { // Each leaves a network, but together those have too few addresses.
-			guard = slices.IndexFunc(t.choices, func(c choice) bool { return c.securityGroup != nil && len(c.securityGroup.Networks) > 0 })
+			securityGroup = slices.IndexFunc(t.choices, func(c choice) bool { return c.securityGroup != nil && len(c.securityGroup.Networks) > 0 })
 		}
-		t.fail(NoServingSecurityGroup, guard)
+		t.fail(NoServingSecurityGroup, securityGroup)
 		return true
 	}
 	return false

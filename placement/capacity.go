@@ -5,21 +5,21 @@ import (
 	"slices"
 )
 
-// ladder makes room in one dimension a bitset like any tag's. Rung r holds the
+// capacityIndex makes room in one dimension a bitset like any tag's. Bucket r holds the
 // slots whose free room reaches the amounts of level r.
 //
-// A level covers several amounts, so a rung may hold slots that are a little
+// A level covers several amounts, so a bucket may hold slots that are a little
 // short, and a search must check the one that it picks. For the sizes that
 // machines usually have (1 to 8, 12, 24, 3072, 4096...) it is exact.
-type ladder struct {
-	words int
-	top   int // the level of an amount that only an unlimited slot has room for
-	rungs []uint64
+type capacityIndex struct {
+	words   int
+	top     int // the level of an amount that only an unlimited slot has room for
+	buckets []uint64
 }
 
-func newLadder(words int, largest int64) ladder {
+func newCapacityIndex(words int, largest int64) capacityIndex {
 	top := level(largest) + 1
-	return ladder{words, top, make([]uint64, words*top)}
+	return capacityIndex{words, top, make([]uint64, words*top)}
 }
 
 // level keeps an amount's three leading bits: four levels to each doubling.
@@ -29,34 +29,34 @@ func level(amount int64) int {
 }
 
 // atLeast returns the slots that may have room for an amount above 0.
-func (l *ladder) atLeast(amount int64) []uint64 {
+func (l *capacityIndex) atLeast(amount int64) []uint64 {
 	from := (min(level(amount), l.top) - 1) * l.words
-	return l.rungs[from : from+l.words]
+	return l.buckets[from : from+l.words]
 }
 
 // move records that the free room of slot s has changed.
-func (l *ladder) move(s int, before, after int64) {
+func (l *capacityIndex) move(s int, before, after int64) {
 	from, to := min(level(before), l.top), min(level(after), l.top)
-	for rung := min(from, to); rung < max(from, to); rung++ {
-		l.rungs[rung*l.words+s/wordSize] ^= 1 << (s % wordSize)
+	for bucket := min(from, to); bucket < max(from, to); bucket++ {
+		l.buckets[bucket*l.words+s/wordSize] ^= 1 << (s % wordSize)
 	}
 }
 
-// ladders has a ladder for each dimension.
-type ladders [dimensions]ladder
+// capacityIndexes has a capacityIndex for each dimension.
+type capacityIndexes [dimensions]capacityIndex
 
 // add records that slot s, which had some use, has taken more.
-func (all *ladders) add(f *fleet, s int, used, more size) {
+func (all *capacityIndexes) add(f *fleet, s int, used, more size) {
 	for d, amount := range more {
 		free := f.slots[s].limit[d] - used[d]
 		all[d].move(s, free, free-amount)
 	}
 }
 
-func (all *ladders) clone() ladders {
+func (all *capacityIndexes) clone() capacityIndexes {
 	clone := *all
 	for d := range clone {
-		clone[d].rungs = slices.Clone(all[d].rungs)
+		clone[d].buckets = slices.Clone(all[d].buckets)
 	}
 	return clone
 }

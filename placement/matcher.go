@@ -5,9 +5,9 @@ import (
 	"math/bits"
 )
 
-// sieve matches terms against one zone's computes, 64 at a time. Its bitsets
+// matcher matches terms against one zone's computes, 64 at a time. Its bitsets
 // cover only that zone's pool, and last until the next start.
-type sieve struct {
+type matcher struct {
 	zone *zone
 	hard []operand
 	soft []softOperand
@@ -25,12 +25,12 @@ type softOperand struct {
 	cost int
 }
 
-func (s *sieve) start(z *zone) {
+func (s *matcher) start(z *zone) {
 	s.zone, s.hard, s.soft, s.floor, s.lent = z, s.hard[:0], s.soft[:0], 0, 0
 }
 
 // borrow returns a bitset of the pool's length that holds anything.
-func (s *sieve) borrow() []uint64 {
+func (s *matcher) borrow() []uint64 {
 	if s.lent == len(s.spare) {
 		s.spare = append(s.spare, nil)
 	}
@@ -40,11 +40,11 @@ func (s *sieve) borrow() []uint64 {
 	return s.spare[s.lent-1]
 }
 
-func (s *sieve) part(words []uint64) []uint64 { return words[s.zone.pool.from:s.zone.pool.to] }
+func (s *matcher) part(words []uint64) []uint64 { return words[s.zone.pool.from:s.zone.pool.to] }
 
 // resolve returns the computes that meet t. If that is all of them or none, it
 // returns no words and says which.
-func (s *sieve) resolve(t *term) (op operand, all bool) {
+func (s *matcher) resolve(t *term) (op operand, all bool) {
 	if t.inherited(s.zone) {
 		return operand{}, !t.not
 	}
@@ -55,7 +55,7 @@ func (s *sieve) resolve(t *term) (op operand, all bool) {
 }
 
 // holders returns the computes that have one of t's tags themselves, or nil.
-func (s *sieve) holders(t *term) []uint64 {
+func (s *matcher) holders(t *term) []uint64 {
 	if len(t.postings) == 1 && t.postings[0].dense != nil {
 		return s.part(t.postings[0].dense)
 	}
@@ -78,7 +78,7 @@ func (s *sieve) holders(t *term) []uint64 {
 }
 
 // require adds the hard terms. It reports false if one of them rules out the whole zone.
-func (s *sieve) require(terms []term) bool {
+func (s *matcher) require(terms []term) bool {
 	for i := range terms {
 		if terms[i].cost > 0 {
 			continue
@@ -93,7 +93,7 @@ func (s *sieve) require(terms []term) bool {
 }
 
 // prefer adds the soft terms.
-func (s *sieve) prefer(terms []term) {
+func (s *matcher) prefer(terms []term) {
 	for i := range terms {
 		if terms[i].cost == 0 {
 			continue
@@ -112,7 +112,7 @@ func (s *sieve) prefer(terms []term) {
 }
 
 // passing returns the computes that are in every hard operand, or nil.
-func (s *sieve) passing(f *fleet) []uint64 {
+func (s *matcher) passing(f *fleet) []uint64 {
 	if words := s.borrow(); intersect(words, s.part(f.occupied), s.hard) {
 		return words
 	}
@@ -121,7 +121,7 @@ func (s *sieve) passing(f *fleet) []uint64 {
 
 // cheapest returns those of a word's candidates that have the least penalty,
 // and that penalty, if it is no more than ceiling.
-func (s *sieve) cheapest(word int, candidates uint64, ceiling int) (set uint64, penalty int) {
+func (s *matcher) cheapest(word int, candidates uint64, ceiling int) (set uint64, penalty int) {
 	perfect := candidates
 	for i := range s.soft {
 		perfect &= s.soft[i].words[word] ^ s.soft[i].flip
