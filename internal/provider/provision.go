@@ -110,6 +110,18 @@ type Volume struct {
 // A tag is removed only if it still has that value.
 type Retagging struct {
 	Change
-	// Interfaces is empty, or has an edit for each of a machine's interfaces.
+	// Interfaces is empty, or has an edit for each of a machine's interfaces. A
+	// Provisioner gives Change to the machine's other parts: its own disks and
+	// addresses, and the interfaces that have no edit.
 	Interfaces []Change
+	// OnRespelled, if set, hears of a key that the resource takes only in another spelling.
+	OnRespelled func(given, written string)
+}
+
+// OfInterface returns the edit for a machine's interface.
+func (r Retagging) OfInterface(index int) Change {
+	if index < len(r.Interfaces) {
+		return r.Interfaces[index]
+	}
+	return r.Change
 }

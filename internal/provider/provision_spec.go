@@ -10,10 +10,9 @@ import (
 // Labels are the tags that a resource gets at creation, in its cloud's dialect.
 type Labels struct {
 	// Tags is all that is written as tags. Except on vSphere, that includes the
-	// standard tags.
+	// standard tags, and also goes on a machine's own disks, interfaces and addresses.
 	Tags tag.Set
 	// Standard is the standard tags alone. On vSphere they are custom attributes.
-	// Elsewhere they also go on a machine's own disks and interfaces.
 	Standard tag.Set
 }
 

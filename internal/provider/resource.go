@@ -1,50 +1,12 @@
 package provider
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 	"strings"
 
-	"github.com/tagplane/tagplane/internal/base/suggest"
 	"github.com/tagplane/tagplane/tag"
 )
-
-// Type is a type of resource. The constants mean the same on every cloud; any
-// other value is a cloud's own name for a type.
-type Type string
-
-// The types that every cloud shares.
-const (
-	VM            Type = "vm"
-	ScaleSet      Type = "scaleSet"
-	Disk          Type = "disk"
-	NIC           Type = "nic"
-	PublicIP      Type = "publicIP"
-	Network       Type = "network"
-	LoadBalancer  Type = "loadBalancer"
-	SecurityGroup Type = "securityGroup"
-	Node          Type = "node"
-)
-
-// CommonTypes lists the types that every cloud shares.
-func CommonTypes() []Type {
-	return []Type{VM, ScaleSet, Disk, NIC, PublicIP, Network, LoadBalancer, SecurityGroup, Node}
-}
-
-// Check refuses what is one slip away from a common type. Any other name may be
-// a cloud's own, as are load_balancer and security-group.
-func (t Type) Check() error {
-	name := strings.ToLower(string(t))
-	if strings.ContainsAny(name, "-_") {
-		return nil
-	}
-	for _, common := range CommonTypes() {
-		if suggest.Distance(name, strings.ToLower(string(common))) == 1 {
-			return fmt.Errorf("there is no type %q; did you mean %q?", t, common)
-		}
-	}
-	return nil
-}
 
 // Resource is something in a cloud that has tags.
 type Resource struct {
@@ -60,12 +22,21 @@ type Resource struct {
 	// Scope is what holds the resource: a resource group, a VPC, a zone, or a
 	// path of folders.
 	Scope string `json:"scope,omitempty"`
-	// Parent is the ID of the resource that manages this one: a VM's scale set,
-	// or a disk's or an interface's VM.
+	// Parent is the ID of what the resource belongs to: a VM's scale set, the machine
+	// of a disk, an interface or an address, or an address's interface.
 	Parent string `json:"parent,omitempty"`
 	// Tags are spelled as the cloud spells them.
 	Tags tag.Set `json:"tags"`
 
+	// Containers are the IDs of the folders or the resource group that hold the
+	// resource, nearest first. Read takes them.
+	Containers []string `json:"-"`
+	// Alias is a third name for the type, if it has one, as in ec2:instance.
+	Alias Type `json:"-"`
+	// Variant, if set, names the resource's rules for tags in place of NativeType.
+	Variant string `json:"-"`
+	// SpelledID is the ID as the cloud itself spells it, where that differs.
+	SpelledID string `json:"-"`
 	// Version is the precondition for a write, where the cloud has one.
 	Version string `json:"-"`
 	// Incarnation tells apart resources that had the same ID one after the
@@ -73,11 +44,32 @@ type Resource struct {
 	Incarnation string `json:"incarnation,omitempty"`
 }
 
+// TagRules returns the name that dialect.Dialect.ForType takes for the resource.
+func (r Resource) TagRules() string { return cmp.Or(r.Variant, string(r.NativeType)) }
+
 // Query narrows a listing. Its zero value asks for everything.
 type Query struct {
 	Types []Type
 	// Scope is a resource's Scope, a folder above it, or its Region.
 	Scope string
+	// OnGap, if set, hears of what a listing passes over without failing.
+	OnGap func(Gap)
+}
+
+// Gap is something that a listing cannot show.
+type Gap struct {
+	// What is a type, or a few words for several.
+	What   string `json:"what"`
+	Reason string `json:"reason"`
+	// Inherent is set if the cloud's API shows it to nobody, whatever their permissions.
+	Inherent bool `json:"inherent,omitempty"`
+}
+
+// Report tells OnGap of a gap.
+func (q Query) Report(gap Gap) {
+	if q.OnGap != nil {
+		q.OnGap(gap)
+	}
 }
 
 // Wants reports whether q asks for a type that goes by any of names.
@@ -89,7 +81,7 @@ func (q Query) Wants(names ...Type) bool {
 
 // Matches reports whether q asks for r. Letter case is ignored.
 func (q Query) Matches(r Resource) bool {
-	return q.Wants(r.Type, r.NativeType) && (q.Scope == "" || strings.EqualFold(q.Scope, r.Region) || within(r.Scope, q.Scope))
+	return q.Wants(r.Type, r.NativeType, r.Alias) && (q.Scope == "" || strings.EqualFold(q.Scope, r.Region) || within(r.Scope, q.Scope))
 }
 
 func within(path, folder string) bool {
@@ -98,28 +90,6 @@ func within(path, folder string) bool {
 		path = path[:len(folder)]
 	}
 	return strings.EqualFold(path, folder)
-}
-
-// Change is what one write does to one resource. A changed value is in both
-// sets: the old one in Remove and the new one in Add.
-type Change struct {
-	// Remove holds tags exactly as they were read.
-	Remove tag.Set
-	Add    tag.Set
-}
-
-// IsEmpty reports whether there is nothing to write.
-func (c Change) IsEmpty() bool { return len(c.Remove)+len(c.Add) == 0 }
-
-// Deleted returns the removed tags whose keys get no new value. Where writing a
-// key replaces its value, these are the only ones to delete.
-func (c Change) Deleted() tag.Set {
-	return slices.DeleteFunc(slices.Clone(c.Remove), func(t tag.Tag) bool { return c.Add.HasKey(t.Key) })
-}
-
-// Apply returns tags after the change, for clouds that replace the whole set.
-func (c Change) Apply(tags tag.Set) tag.Set {
-	return tag.Union(slices.DeleteFunc(slices.Clone(tags), c.Remove.Has), c.Add)
 }
 
 // FromMap returns the canonical set of a cloud's map of tags.

@@ -1,7 +1,6 @@
 package dialect
 
 import (
-	"strings"
 	"sync"
 	"unicode"
 )
@@ -16,15 +15,15 @@ func describeClouds() []Dialect {
 	label := grammar{max: 63, allows: either(isASCIIAlphanumeric, oneOf("-_.")), finish: trimToAlphanumeric}
 	return []Dialect{
 		{
-			name: "azure", maxTags: 50, foldsKeys: true, stricter: azureTypes(),
-			key: grammar{max: 512, allows: azureKeyWithout("")}, value: grammar{max: 256},
+			name: "azure", maxTags: 50, foldsKeys: true, types: azureTypes(),
+			key: grammar{max: 512, allows: azureKeyWithout(" ")}, value: grammar{max: 256},
 		},
 		{
 			name: "azure-blob", maxTags: 10,
 			key: grammar{max: 128, allows: blob}, value: grammar{max: 256, allows: blob},
 		},
 		{
-			name: "aws", maxTags: 50, reserved: "aws:",
+			name: "aws", maxTags: 50, reserved: "aws:", types: awsTypes(),
 			key: grammar{max: 128, allows: aws}, value: grammar{max: 256, allows: aws},
 		},
 		{
@@ -45,83 +44,8 @@ func describeClouds() []Dialect {
 	}
 }
 
-// resourceType is a kind of resource with stricter rules than the rest of its
-// cloud. Its zero fields change nothing.
-type resourceType struct {
-	name string
-	// native are the cloud's own names for it. Their child types count too.
-	native  []string
-	maxTags int
-	key     grammar
-}
-
-func azureTypes() []resourceType {
-	dnsKey := azureKeyWithout("()")
-	return []resourceType{
-		{
-			name: "storageAccount", native: []string{"Microsoft.Storage/storageAccounts"},
-			key: grammar{max: 128, allows: azureKeyWithout("")},
-		},
-		{name: "automation", native: []string{"Microsoft.Automation"}, maxTags: 15},
-		{name: "cdn", native: []string{"Microsoft.Cdn"}, maxTags: 15},
-		{
-			name: "dns", native: []string{"Microsoft.Network/dnsZones", "Microsoft.Network/privateDnsZones"}, maxTags: 15,
-			key: grammar{
-				max: 512, finish: replaceLeadingDigit,
-				allows: func(r rune) bool { return r <= unicode.MaxASCII && dnsKey(r) },
-			},
-		},
-		{
-			name: "trafficManager", native: []string{"Microsoft.Network/trafficManagerProfiles"},
-			key: grammar{max: 512, allows: azureKeyWithout("#:"), finish: replaceLeadingDigit},
-		},
-		{
-			name: "frontDoor", native: []string{"Microsoft.Network/frontDoors"},
-			key: grammar{max: 512, allows: azureKeyWithout("#:")},
-		},
-		{name: "savedSearch", native: []string{"Microsoft.OperationalInsights/workspaces/savedSearches"}, maxTags: 15},
-	}
-}
-
-// Types names the kinds of resource for which ForType has stricter rules.
-func (d Dialect) Types() []string {
-	var names []string
-	for _, t := range d.stricter {
-		names = append(names, t.name)
-	}
-	return names
-}
-
-// ForType returns the rules for one kind of resource: a name from Types, or the
-// cloud's own, such as "Microsoft.Network/dnsZones", in any letter case. Any
-// other kind has the cloud's general rules.
-func (d Dialect) ForType(name string) Dialect {
-	for _, t := range d.stricter {
-		if !t.matches(name) {
-			continue
-		}
-		if t.maxTags > 0 {
-			d.maxTags = t.maxTags
-		}
-		if t.key.max > 0 {
-			d.key = t.key
-		}
-	}
-	return d
-}
-
-func (t resourceType) matches(name string) bool {
-	for _, native := range t.native {
-		if len(name) >= len(native) && strings.EqualFold(name[:len(native)], native) &&
-			(len(name) == len(native) || name[len(native)] == '/') {
-			return true
-		}
-	}
-	return strings.EqualFold(name, t.name)
-}
-
 func azureKeyWithout(more string) func(rune) bool {
-	forbidden := either(oneOf(`<>%\&?/ `+more), unicode.IsControl)
+	forbidden := either(oneOf(`<>%\&?/`+more), unicode.IsControl)
 	return func(r rune) bool { return !forbidden(r) }
 }
 

@@ -76,7 +76,7 @@ func (r *renderer) reportCollision(i int, winner Entry) {
 		r.warnf(Collision, i, "%s; %s is protected and wins, and the other becomes %s",
 			clash, quote(winner.Given), quoteText(loser.Written.Key))
 	case r.OnCollision == Refuse:
-		r.refusals = append(r.refusals, notef(Collision, i, "%s; rename or remove one of them", clash))
+		r.refusals = append(r.refusals, notef(Collision, i, "%s; rename or remove one of them, or set onCollision", clash))
 	case loser.Dropped:
 		r.warnf(Collision, i, "%s; %s is written last and wins", clash, quote(winner.Given))
 	}

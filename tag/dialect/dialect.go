@@ -27,7 +27,8 @@ type Dialect struct {
 	reserved      string
 	severalValues bool
 	keyAlone      keyAlone
-	stricter      []resourceType
+	// types are laid over the general rules in their order, where they match.
+	types []resourceType
 }
 
 // keyAlone is what a cloud makes of a tag with no value.

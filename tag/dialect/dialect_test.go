@@ -49,6 +49,15 @@ func TestRender(t *testing.T) {
 		{dialect: "azure microsoft.network/dnszones/A", given: "1(ö)=1(ö)", want: "____=1(ö)"},
 		{dialect: "azure Microsoft.Network/dnsZonesOther", given: "1(ö)=x", want: "1(ö)=x"},
 		{dialect: "azure trafficManager", given: "1#a:b=x", want: "__a_b=x"},
+		{dialect: "azure vm", given: "Cost Center=R&D|a/b=x", want: "Cost Center=R&D|a_b=x"},
+		{dialect: "azure Microsoft.Storage/storageAccounts", given: "Cost Center=1", want: "Cost Center=1"},
+		{dialect: "azure Microsoft.Network/frontDoors", given: "Cost Center#=1", want: "Cost Center_=1"},
+		{dialect: "azure Microsoft.Network/dnsZones", given: "Cost Center=1", want: "Cost_Center=1"},
+		{dialect: "azure trafficManager", given: "Cost Center=1", want: "Cost_Center=1"},
+		{dialect: "aws instance", given: "R&D=cron(0 8 * * ?)", want: "R&D=cron(0 8 * * ?)"},
+		{dialect: "aws ec2:snapshot", given: "team=R&D", want: "team=R&D"},
+		{dialect: "aws loadbalancer", given: "team=R&D", want: "team=R_D", warnings: 1},
+		{dialect: "aws " + dialect.InstanceWithMetadataTags, given: "a b/c,d=R&D x/y|_index=1", want: "a_b_c,d=R&D x/y|_index_=1"},
 		{dialect: "azure-blob", given: "größe=a@b", want: "gr__e=a_b", warnings: 1},
 		{dialect: "aws", given: "größe=a@b|awsome=1", want: "awsome=1|größe=a@b"},
 		{dialect: "gcp", given: "_x=日本|Ünï=", want: "x_x=日本|ünï="},
@@ -88,7 +97,7 @@ func TestRefusals(t *testing.T) {
 		{"aws", "Aws:owner=1", `aws refuses "Aws:owner=1": keys that start with "aws:" are reserved`},
 		{"hetzner", "Hetzner.Cloud/x", `hetzner refuses "Hetzner.Cloud/x": keys that start with "hetzner.cloud/" are reserved`},
 		{"gcp", "=1", `gcp refuses "=1": a key cannot be empty`},
-		{"azure", `a\b=1|a?b=2`, `on azure, "a?b=2" and "a\b=1" share the key "a_b"; rename or remove one of them`},
+		{"azure", `a\b=1|a?b=2`, `on azure, "a?b=2" and "a\b=1" share the key "a_b"; rename or remove one of them, or set onCollision`},
 	} {
 		result, err := named(t, c.dialect).Render(pairs(c.given), dialect.Options{OnCollision: dialect.Refuse})
 		if err == nil || err.Error() != c.want || result.Tags != nil {

@@ -28,18 +28,24 @@ const (
 	labelName = `[A-Za-z0-9]([-_.A-Za-z0-9]{0,61}[A-Za-z0-9])?`
 	dnsLabel  = `[a-z0-9]([-a-z0-9]*[a-z0-9])?`
 	labelKey  = `(` + dnsLabel + `(\.` + dnsLabel + `)*/)?` + labelName
-	notAzure  = `<>%\\&?/ \p{Cc}`
+	notAzure  = `<>%\\&?/\p{Cc}`
 )
 
 var clouds = []rules{
-	{dialect: "azure", most: 50, key: `[^` + notAzure + `]{1,512}`, value: `.{0,256}`, folds: true},
+	{dialect: "azure", resourceType: "vm", most: 50, key: `[^` + notAzure + `]{1,512}`, value: `.{0,256}`, folds: true},
+	{dialect: "azure", most: 50, key: `[^ ` + notAzure + `]{1,512}`, value: `.{0,256}`, folds: true},
 	{dialect: "azure", resourceType: "storageAccount", most: 50, key: `[^` + notAzure + `]{1,128}`, value: `.{0,256}`, folds: true},
 	{dialect: "azure", resourceType: "cdn", most: 15, key: `[^` + notAzure + `]{1,512}`, value: `.{0,256}`, folds: true},
-	{dialect: "azure", resourceType: "dns", most: 15, key: `[^()[:^ascii:]` + notAzure + `]{1,512}`, value: `.{0,256}`, refused: `^\d`, folds: true},
-	{dialect: "azure", resourceType: "trafficManager", most: 50, key: `[^#:` + notAzure + `]{1,512}`, value: `.{0,256}`, refused: `^\d`, folds: true},
+	{dialect: "azure", resourceType: "dns", most: 15, key: `[^ ()[:^ascii:]` + notAzure + `]{1,512}`, value: `.{0,256}`, refused: `^\d`, folds: true},
+	{dialect: "azure", resourceType: "trafficManager", most: 50, key: `[^ #:` + notAzure + `]{1,512}`, value: `.{0,256}`, refused: `^\d`, folds: true},
 	{dialect: "azure", resourceType: "frontDoor", most: 50, key: `[^#:` + notAzure + `]{1,512}`, value: `.{0,256}`, folds: true},
 	{dialect: "azure-blob", most: 10, key: `[\w +.:=/-]{1,128}`, value: `[\w +.:=/-]{0,256}`},
 	{dialect: "aws", most: 50, key: `[\pL\pN +=._:/@-]{1,128}`, value: `[\pL\pN +=._:/@-]{0,256}`, refused: `^(?i)aws:`},
+	{dialect: "aws", resourceType: "instance", most: 50, key: `[^\x00]{1,128}`, value: `[^\x00]{0,256}`, refused: `^(?i)aws:`},
+	{
+		dialect: "aws", resourceType: dialect.InstanceWithMetadataTags, most: 50,
+		key: `[\w+=.,:@-]{1,128}`, value: `[^\x00]{0,256}`, refused: `^((?i)aws:|(\.|\.\.|_index)$)`,
+	},
 	{dialect: "gcp", most: 64, key: `[\p{Ll}\p{Lo}][\p{Ll}\p{Lo}\pN_-]{0,62}`, value: `[\p{Ll}\p{Lo}\pN_-]{0,63}`},
 	{dialect: "kubernetes", key: labelKey, value: `(` + labelName + `)?`, refused: `^[^/]{254,}/`},
 	{dialect: "hetzner", key: labelKey, value: `(` + labelName + `)?`, refused: `^([^/]{254,}|hetzner\.cloud)/`},

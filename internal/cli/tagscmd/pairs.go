@@ -40,7 +40,7 @@ func (r *renderCommand) renderPairs(args []string) error {
 	if err != nil {
 		return err
 	}
-	resourceType, err := r.azureType()
+	resourceType, err := r.checkType()
 	if err != nil {
 		return err
 	}
@@ -88,28 +88,33 @@ func parsePairs(args []string) ([]tag.Tag, error) {
 	return tags, nil
 }
 
-// azureType checks --type, since a misspelt one would pass for a type with the general rules.
-func (r *renderCommand) azureType() (string, error) {
+// checkType checks --type, since a misspelt one would pass for a type with the general rules.
+func (r *renderCommand) checkType() (string, error) {
 	if r.resourceType == "" {
 		return "", nil
 	}
-	if *r.dialect != "azure" && *r.dialect != allDialects {
-		return "", fmt.Errorf("--type is for azure; %s has the same rules for every resource", *r.dialect)
+	var known []string
+	for _, d := range dialect.All() {
+		if *r.dialect == allDialects || *r.dialect == d.Name() {
+			known = append(known, d.Types()...)
+		}
 	}
-	if strings.Contains(r.resourceType, ".") {
+	if len(known) == 0 {
+		return "", fmt.Errorf("--type is for aws and azure; %s has the same rules for every resource", *r.dialect)
+	}
+	if strings.ContainsAny(r.resourceType, ".:") {
 		return r.resourceType, nil
 	}
-	azure, _ := dialect.Named("azure")
-	known := azure.Types()
 	for _, common := range provider.CommonTypes() {
 		known = append(known, string(common))
 	}
-	word := strings.NewReplacer("-", "", "_", "", " ", "").Replace(r.resourceType)
-	if !slices.ContainsFunc(known, func(name string) bool { return strings.EqualFold(name, word) }) {
-		return "", fmt.Errorf("--type %q is neither a short name nor one like Microsoft.Network/dnsZones%s",
-			r.resourceType, suggest.HintOrList(r.resourceType, azure.Types()))
+	bare := strings.NewReplacer("-", "", "_", "", " ", "").Replace
+	at := slices.IndexFunc(known, func(name string) bool { return strings.EqualFold(bare(name), bare(r.resourceType)) })
+	if at < 0 {
+		return "", fmt.Errorf("--type %q is neither a short name nor one like Microsoft.Network/dnsZones or s3:bucket%s",
+			r.resourceType, suggest.HintOrList(r.resourceType, slices.Compact(slices.Sorted(slices.Values(known)))))
 	}
-	return word, nil
+	return known[at], nil
 }
 
 func renderFor(d dialect.Dialect, tags []tag.Tag, policy dialect.Policy) cloudReport {

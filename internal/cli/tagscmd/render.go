@@ -69,7 +69,7 @@ is exit code 1.`,
 		"when two tags become one key (default: settings.onCollision, else last)",
 		dialect.KeepLast, dialect.Refuse, dialect.Suffix)
 	flags := cmd.Flags()
-	flags.StringVar(&r.resourceType, "type", "", "the Azure resource `TYPE`, such as dns or Microsoft.Storage/storageAccounts")
+	flags.StringVar(&r.resourceType, "type", "", "the AWS or Azure resource `TYPE`, such as vm or Microsoft.Storage/storageAccounts")
 	flags.StringVar(&r.bastion, "bastion", "", "also show the Shoot's bastion of this `NAME`")
 	flags.StringVar(&r.overrides.TechnicalID, "technical-id", "", "the Shoot's technical `ID`")
 	flags.StringVar(&r.overrides.ResourceGroup, "resource-group", "", "the Shoot's resource group `NAME`")

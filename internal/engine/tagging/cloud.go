@@ -1,6 +1,7 @@
 package tagging
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -81,8 +82,11 @@ func (t Target) render(kind inventory.AccountType, metadata []Tag, standard tag.
 	if !ok {
 		return nil, diag.List{diag.Errorf(t.Account.Pos, "the rules for tags on %q are not known", kind)}
 	}
+	// All that a deployment makes, a machine or its disks and interfaces, takes the same tags.
+	d = d.ForType("vm")
+	policy := cmp.Or(dialect.Policy(t.Settings.OnCollision), dialect.Refuse)
 	// The standard tags go first, so that the one too many is the user's.
-	result, err := d.Render(slices.Concat(standard, Plain(metadata)), dialect.Options{OnCollision: dialect.Policy(t.Settings.OnCollision)})
+	result, err := d.Render(slices.Concat(standard, Plain(metadata)), dialect.Options{OnCollision: policy})
 	if refused, ok := errors.AsType[*dialect.RefusedError](err); ok {
 		return nil, problemsOf(refused.Reasons, diag.Error, metadata, len(standard))
 	}

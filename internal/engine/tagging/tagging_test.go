@@ -68,20 +68,21 @@ func TestClouds(t *testing.T) {
 	}{
 		{Target{Account: vmc, Machine: true}, fromTemplate("pci"), "vsphere[pci:pci] [tagplane.resource:vm[0]]; nsx[pci] []"},
 		{Target{Account: vmc}, nil, "vsphere[] [tagplane.resource:vm[0]]"},
-		{Target{vmc, inventory.Settings{NSXTagging: new(false)}, true}, nil, "vsphere[] [tagplane.resource:vm[0]]"},
+		{Target{Account: vmc, Settings: inventory.Settings{NSXTagging: new(false)}, Machine: true}, nil, "vsphere[] [tagplane.resource:vm[0]]"},
 		{
 			Target{Account: aws}, fromTemplate("a=b", "c=d&e"),
-			"aws[a:b c:d_e tagplane.resource:vm_0_] [tagplane.resource:vm_0_]; t.yaml:2 warning value-changed",
+			"aws[a:b c:d&e tagplane.resource:vm[0]] [tagplane.resource:vm[0]]",
 		},
-		{Target{Account: aws}, unknown, "aws[ip:(known later) tagplane.resource:vm_0_] [tagplane.resource:vm_0_]"},
+		{Target{Account: aws}, unknown, "aws[ip:(known later) tagplane.resource:vm[0]] [tagplane.resource:vm[0]]"},
 		{Target{Account: aws}, fromTemplate("a", "aws:b"), "t.yaml:2 error refused-key"},
 		{
 			Target{Account: gcp}, fromTemplate("tagplane_resource=mine"),
 			"gcp[tagplane_resource:vm_0_] [tagplane_resource:vm_0_]; t.yaml:1 warning collision",
 		},
+		{Target{Account: gcp}, fromTemplate("k=1", "K=2"), "t.yaml:2 error collision"},
 		{
-			Target{Account: gcp, Settings: inventory.Settings{OnCollision: inventory.CollisionError}},
-			fromTemplate("k=1", "K=2"), "t.yaml:2 error collision",
+			Target{Account: gcp, Settings: inventory.Settings{OnCollision: "last"}}, fromTemplate("k=1", "K=2"),
+			"gcp[k:2 tagplane_resource:vm_0_] [tagplane_resource:vm_0_]; t.yaml:1 warning collision",
 		},
 	} {
 		if got := summary(c.target.Clouds(c.tags, standard)); got != c.want {

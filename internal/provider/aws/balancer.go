@@ -73,23 +73,19 @@ func withTags(ctx context.Context, c *client, batch []elbtypes.LoadBalancer) ([]
 	return resources, nil
 }
 
-func tagBalancer(ctx context.Context, c *client, arn string, edit provider.Change) error {
-	if len(edit.Remove) > 0 {
-		in := &elb.RemoveTagsInput{ResourceArns: []string{arn}}
-		for _, t := range edit.Remove {
-			in.TagKeys = append(in.TagKeys, t.Key)
-		}
-		if _, err := c.removeBalancerTags(ctx, in); err != nil {
+func balancerCalls(_ context.Context, c *client, arn string, _ provider.Change) (provider.TagCalls, error) {
+	return provider.TagCalls{
+		Add: func(ctx context.Context, tags tag.Set) error {
+			in := &elb.AddTagsInput{ResourceArns: []string{arn}}
+			for _, t := range tags {
+				in.Tags = append(in.Tags, elbtypes.Tag{Key: &t.Key, Value: &t.Value})
+			}
+			_, err := c.addBalancerTags(ctx, in)
 			return err
-		}
-	}
-	if len(edit.Add) == 0 {
-		return nil
-	}
-	in := &elb.AddTagsInput{ResourceArns: []string{arn}}
-	for _, t := range edit.Add {
-		in.Tags = append(in.Tags, elbtypes.Tag{Key: &t.Key, Value: &t.Value})
-	}
-	_, err := c.addBalancerTags(ctx, in)
-	return err
+		},
+		Remove: func(ctx context.Context, tags tag.Set) error {
+			_, err := c.removeBalancerTags(ctx, &elb.RemoveTagsInput{ResourceArns: []string{arn}, TagKeys: keysOf(tags)})
+			return err
+		},
+	}, nil
 }

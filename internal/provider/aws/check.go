@@ -38,7 +38,7 @@ func (*Cloud) CheckMachine(spec provider.MachineSpec) error {
 		if nic.PublicAddress && len(spec.Interfaces) > 1 {
 			refuse("AWS assigns a public address only to a machine with one interface")
 		}
-		if err := checkCount(tag.Union(spec.Standard, nic.Tags)); err != nil {
+		if err := checkCount(tag.Union(spec.Tags, nic.Tags)); err != nil {
 			refuse("the interface on %s: %w", nic.Network.Name, err)
 		}
 	}

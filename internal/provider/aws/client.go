@@ -8,6 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	tagging "github.com/aws/aws-sdk-go-v2/service/resourcegroupstaggingapi"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
 	"github.com/tagplane/tagplane/internal/provider"
@@ -51,12 +52,17 @@ type client struct {
 	setGroupTags    call[autoscaling.CreateOrUpdateTagsInput, autoscaling.CreateOrUpdateTagsOutput]
 	deleteGroupTags call[autoscaling.DeleteTagsInput, autoscaling.DeleteTagsOutput]
 
+	getResources   call[tagging.GetResourcesInput, tagging.GetResourcesOutput]
+	tagResources   call[tagging.TagResourcesInput, tagging.TagResourcesOutput]
+	untagResources call[tagging.UntagResourcesInput, tagging.UntagResourcesOutput]
+
 	getCallerIdentity call[sts.GetCallerIdentityInput, sts.GetCallerIdentityOutput]
 }
 
 func newClient(config aws.Config, region string) *client {
 	config.Region = region
 	compute, balancing, scaling := ec2.NewFromConfig(config), elb.NewFromConfig(config), autoscaling.NewFromConfig(config)
+	others := tagging.NewFromConfig(config)
 	return &client{
 		region: region,
 
@@ -89,6 +95,10 @@ func newClient(config aws.Config, region string) *client {
 		describeGroups:  bind(scaling.DescribeAutoScalingGroups),
 		setGroupTags:    bind(scaling.CreateOrUpdateTags),
 		deleteGroupTags: bind(scaling.DeleteTags),
+
+		getResources:   bind(others.GetResources),
+		tagResources:   bind(others.TagResources),
+		untagResources: bind(others.UntagResources),
 
 		getCallerIdentity: bind(sts.NewFromConfig(config).GetCallerIdentity),
 	}

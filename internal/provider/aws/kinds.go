@@ -9,6 +9,7 @@ import (
 
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/tag"
+	"github.com/tagplane/tagplane/tag/dialect"
 )
 
 // kind is a type of resource that can be listed and tagged.
@@ -17,31 +18,62 @@ type kind struct {
 	// prefix starts the local id of every resource of the kind.
 	prefix string
 	// list yields the resource with a local id, or all of them for "".
-	list  func(ctx context.Context, c *client, id string) provider.Listing
-	write func(ctx context.Context, c *client, id string, edit provider.Change) error
+	list func(ctx context.Context, c *client, id string) provider.Listing
+	// calls returns those that make an edit.
+	calls func(ctx context.Context, c *client, id string, edit provider.Change) (provider.TagCalls, error)
 }
 
 // kinds are each read by their own Describe call. The Resource Groups Tagging
-// API would take one, but it never lists what has never had a tag.
+// API, which serves the other types, never lists what has never had a tag.
 func kinds() []kind {
 	return []kind{
-		ec2Kind(provider.VM, "instance", "i-", "instance-id", (*client).existingInstances,
-			func(i types.Instance) found { return found{i.InstanceId, i.VpcId, i.Tags, nil} }),
-		ec2Kind(provider.Disk, "volume", "vol-", "volume-id", (*client).volumes,
-			func(v types.Volume) found { return found{v.VolumeId, v.AvailabilityZone, v.Tags, nil} }),
-		ec2Kind(provider.NIC, "network-interface", "eni-", "network-interface-id", (*client).interfaces,
-			func(n types.NetworkInterface) found { return found{n.NetworkInterfaceId, n.VpcId, n.TagSet, nil} }),
-		ec2Kind(provider.PublicIP, "elastic-ip", "eipalloc-", "allocation-id", (*client).addresses,
-			func(a types.Address) found { return found{a.AllocationId, nil, a.Tags, a.PublicIp} }),
-		ec2Kind(provider.Network, "subnet", "subnet-", "subnet-id", (*client).subnets,
-			func(s types.Subnet) found { return found{s.SubnetId, s.VpcId, s.Tags, nil} }),
-		ec2Kind("vpc", "vpc", "vpc-", "vpc-id", (*client).vpcs,
-			func(v types.Vpc) found { return found{v.VpcId, v.VpcId, v.Tags, nil} }),
-		ec2Kind(provider.SecurityGroup, "security-group", "sg-", "group-id", (*client).securityGroups,
-			func(g types.SecurityGroup) found { return found{g.GroupId, g.VpcId, g.Tags, g.GroupName} }),
-		{provider.LoadBalancer, "loadbalancer", "loadbalancer/", listBalancers, tagBalancer},
-		{provider.ScaleSet, "auto-scaling-group", "autoScalingGroup:", listGroups, tagGroup},
+		ec2Kind(provider.VM, "instance", "i-", "instance-id", (*client).existingInstances, func(i types.Instance) found {
+			return found{id: i.InstanceId, scope: i.VpcId, tags: i.Tags, variant: variantOf(i)}
+		}),
+		ec2Kind(provider.Disk, "volume", "vol-", "volume-id", (*client).volumes, func(v types.Volume) found {
+			return found{id: v.VolumeId, scope: v.AvailabilityZone, tags: v.Tags, machine: instanceOfVolume(v)}
+		}),
+		ec2Kind(provider.NIC, "network-interface", "eni-", "network-interface-id", (*client).interfaces, func(n types.NetworkInterface) found {
+			return found{id: n.NetworkInterfaceId, scope: n.VpcId, tags: n.TagSet, machine: instanceOfInterface(n)}
+		}),
+		ec2Kind(provider.PublicIP, "elastic-ip", "eipalloc-", "allocation-id", (*client).addresses, func(a types.Address) found {
+			return found{id: a.AllocationId, tags: a.Tags, name: a.PublicIp, machine: text(a.InstanceId)}
+		}),
+		ec2Kind(provider.Network, "subnet", "subnet-", "subnet-id", (*client).subnets, func(s types.Subnet) found {
+			return found{id: s.SubnetId, scope: s.VpcId, tags: s.Tags}
+		}),
+		ec2Kind("vpc", "vpc", "vpc-", "vpc-id", (*client).vpcs, func(v types.Vpc) found {
+			return found{id: v.VpcId, scope: v.VpcId, tags: v.Tags}
+		}),
+		ec2Kind(provider.SecurityGroup, "security-group", "sg-", "group-id", (*client).securityGroups, func(g types.SecurityGroup) found {
+			return found{id: g.GroupId, scope: g.VpcId, tags: g.Tags, name: g.GroupName}
+		}),
+		{provider.LoadBalancer, "loadbalancer", "loadbalancer/", listBalancers, balancerCalls},
+		{provider.ScaleSet, "auto-scaling-group", "autoScalingGroup:", listGroups, groupCalls},
 	}
+}
+
+// variantOf names the stricter rules of an instance whose tags are in its metadata.
+func variantOf(instance types.Instance) string {
+	if options := instance.MetadataOptions; options != nil && options.InstanceMetadataTags == types.InstanceMetadataTagsStateEnabled {
+		return dialect.InstanceWithMetadataTags
+	}
+	return ""
+}
+
+// instanceOfVolume returns "" for a volume that is detached, or that several instances share.
+func instanceOfVolume(volume types.Volume) string {
+	if len(volume.Attachments) != 1 {
+		return ""
+	}
+	return text(volume.Attachments[0].InstanceId)
+}
+
+func instanceOfInterface(nic types.NetworkInterface) string {
+	if nic.Attachment == nil {
+		return ""
+	}
+	return text(nic.Attachment.InstanceId)
 }
 
 // found is what EC2's resources have in common.
@@ -50,6 +82,9 @@ type found struct {
 	tags      []types.Tag
 	// name is nil where only the Name tag gives one.
 	name *string
+	// machine is the instance that it is attached to, if any.
+	machine string
+	variant string
 }
 
 func ec2Kind[T any](
@@ -63,13 +98,20 @@ func ec2Kind[T any](
 		}
 		return provider.Resources(describe(c, ctx, filters...), func(item T) (provider.Resource, bool) {
 			f := summarize(item)
-			return provider.Resource{
+			r := provider.Resource{
 				ID: c.region + "/" + text(f.id), Name: cmp.Or(text(f.name), nameTag(f.tags), text(f.id)),
-				Scope: text(f.scope), Tags: fromEC2(f.tags),
-			}, true
+				Scope: text(f.scope), Tags: fromEC2(f.tags), Variant: f.variant,
+			}
+			if f.machine != "" {
+				r.Parent = c.region + "/" + f.machine
+			}
+			return r, true
 		})
 	}
-	return kind{common, native, prefix, list, tagEC2}
+	calls := func(_ context.Context, c *client, id string, _ provider.Change) (provider.TagCalls, error) {
+		return c.ec2Calls(id), nil
+	}
+	return kind{common, native, prefix, list, calls}
 }
 
 func fromEC2(tags []types.Tag) tag.Set {

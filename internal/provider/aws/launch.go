@@ -39,8 +39,8 @@ func (c *client) launch(ctx context.Context, spec provider.MachineSpec) (*types.
 		UserData:            optional(base64.StdEncoding.EncodeToString([]byte(userData.Reveal()))),
 		TagSpecifications: []types.TagSpecification{
 			{ResourceType: types.ResourceTypeInstance, Tags: creationTags(spec.Handle, spec.Labels)},
-			{ResourceType: types.ResourceTypeVolume, Tags: toEC2(withID(spec.Standard, spec.ID))},
-			{ResourceType: types.ResourceTypeNetworkInterface, Tags: toEC2(withID(spec.Standard, spec.ID))},
+			{ResourceType: types.ResourceTypeVolume, Tags: toEC2(withID(spec.Tags, spec.ID))},
+			{ResourceType: types.ResourceTypeNetworkInterface, Tags: toEC2(withID(spec.Tags, spec.ID))},
 		},
 	}
 	if spec.RemoteAccess.Authentication == provider.AuthKeyPairName {

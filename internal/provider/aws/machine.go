@@ -34,11 +34,7 @@ func (c *Cloud) CreateMachine(ctx context.Context, spec provider.MachineSpec) (p
 	if instance, err = c.bringTo(ctx, api, text(instance.InstanceId), types.InstanceStateNameRunning); err != nil {
 		return provider.Machine{}, err
 	}
-	edits := make([]provider.Change, len(spec.Interfaces))
-	for i, nic := range spec.Interfaces {
-		edits[i].Add = nic.Tags
-	}
-	if err := api.tagInterfaces(ctx, *instance, edits); err != nil {
+	if err := api.tagInterfaces(ctx, *instance, spec.Interfaces); err != nil {
 		return provider.Machine{}, err
 	}
 	return machineOf(*instance), c.attachVolumes(ctx, api, *instance, spec.Volumes)
@@ -60,10 +56,7 @@ func (c *Cloud) RetagMachine(ctx context.Context, h provider.Handle, change prov
 	if err != nil {
 		return err
 	}
-	if err := api.retag(ctx, text(instance.InstanceId), instance.Tags, change.Change); err != nil {
-		return err
-	}
-	return api.tagInterfaces(ctx, instance, change.Interfaces)
+	return api.retagInstance(ctx, h, instance, change)
 }
 
 // SetPower implements provider.Provisioner.
@@ -184,31 +177,6 @@ func inDeviceOrder(instance types.Instance) []types.InstanceNetworkInterface {
 	return slices.SortedFunc(slices.Values(instance.NetworkInterfaces), func(a, b types.InstanceNetworkInterface) int {
 		return cmp.Compare(index(a), index(b))
 	})
-}
-
-// tagInterfaces comes after the launch, which can only give all of them the same tags.
-func (c *client) tagInterfaces(ctx context.Context, instance types.Instance, edits []provider.Change) error {
-	nics := inDeviceOrder(instance)
-	for i, edit := range edits {
-		if edit.IsEmpty() {
-			continue
-		}
-		if i >= len(nics) {
-			return provider.Refusef("instance %s has no interface %d", text(instance.InstanceId), i)
-		}
-		if err := tagEC2(ctx, c, text(nics[i].NetworkInterfaceId), edit); err != nil {
-			return rekind(err, provider.ErrNotYet)
-		}
-	}
-	return nil
-}
-
-// retag edits the tags of a resource that holds these now.
-func (c *client) retag(ctx context.Context, id string, held []types.Tag, change provider.Change) error {
-	if err := checkCount(change.Apply(fromEC2(held))); err != nil {
-		return err
-	}
-	return tagEC2(ctx, c, id, provider.Change{Add: change.Add, Remove: change.Deleted()})
 }
 
 func machineOf(instance types.Instance) provider.Machine {

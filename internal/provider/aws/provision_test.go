@@ -66,12 +66,12 @@ func TestAMachinesLife(t *testing.T) {
 	}
 	instance, back := awstest.Region+"/"+made.CloudID, awstest.Region+"/"+made.Interfaces[1].CloudID
 	providertest.WantTags(t, fake, instance, "Name:web", "db:sql", "tagplane.id:id-of-web")
-	providertest.WantTags(t, fake, back, "side:back", "tagplane.id:id-of-web")
+	providertest.WantTags(t, fake, back, "db:sql", "side:back", "tagplane.id:id-of-web")
 
 	spec.CloudID = made.CloudID
 	must(t, cloud.RetagMachine(ctx, spec.Handle, provider.Retagging{
 		Change:     provider.Change{Remove: tags("db:sql", "Name:other"), Add: tags("db:nosql")},
-		Interfaces: []provider.Change{{}, {Remove: tags("side:back")}},
+		Interfaces: []provider.Change{{}, {Remove: tags("side:back", "db:sql")}},
 	}))
 	providertest.WantTags(t, fake, instance, "Name:web", "db:nosql", "tagplane.id:id-of-web")
 	providertest.WantTags(t, fake, back, "tagplane.id:id-of-web")
@@ -175,5 +175,30 @@ func TestRefusalsMakeNothing(t *testing.T) {
 	}
 	if made := list(t, cloud, provider.VM); len(made) > 0 {
 		t.Errorf("made %v", made)
+	}
+}
+
+func TestAMachinesOwnPartsGetItsTags(t *testing.T) {
+	fake, cloud := start(t)
+	ctx, spec := t.Context(), machineSpec()
+	_, err := cloud.CreateVolume(ctx, volumeSpec())
+	must(t, err)
+	made, err := cloud.CreateMachine(ctx, spec)
+	must(t, err)
+	spec.CloudID = made.CloudID
+	fake.Add("volume", "restored", tags("db:sql", "tagplane.id:id-of-web"))
+	fake.SetField(made.CloudID, "metadata tags", "enabled")
+
+	var respelled string
+	must(t, cloud.RetagMachine(ctx, spec.Handle, provider.Retagging{
+		Change:      provider.Change{Remove: tags("db:sql"), Add: tags("Cost Center:R&D")},
+		OnRespelled: func(_, written string) { respelled = written },
+	}))
+	providertest.WantTags(t, fake, awstest.Region+"/"+made.CloudID, "Name:web", respelled+":R&D", "tagplane.id:id-of-web")
+	for _, part := range list(t, cloud, provider.Disk, provider.NIC) {
+		own := part.Parent != "" && part.Name != "data"
+		if part.Tags.HasKey("Cost Center") != own || own && part.Tags.HasKey("db") {
+			t.Errorf("%s, attached to %q, has %v", part.ID, part.Parent, part.Tags)
+		}
 	}
 }

@@ -39,36 +39,44 @@ func listGroups(ctx context.Context, c *client, arn string) provider.Listing {
 	})
 }
 
-// tagGroup keeps whether a key is copied to new instances; a new key is not.
-func tagGroup(ctx context.Context, c *client, arn string, edit provider.Change) error {
+// groupCalls keep whether a key is copied to new instances, also when it is
+// renamed. A new key is not copied.
+func groupCalls(ctx context.Context, c *client, arn string, edit provider.Change) (provider.TagCalls, error) {
 	groups, err := provider.All(c.groups(ctx, arn))
 	if err != nil {
-		return err
+		return provider.TagCalls{}, err
 	}
 	if len(groups) != 1 || text(groups[0].AutoScalingGroupARN) != arn {
-		return fmt.Errorf("%s: %w", arn, provider.ErrGone)
+		return provider.TagCalls{}, fmt.Errorf("%s: %w", arn, provider.ErrGone)
 	}
-	if len(edit.Remove) > 0 {
-		_, err = c.deleteGroupTags(ctx, &autoscaling.DeleteTagsInput{Tags: groupTags(groups[0], edit.Remove)})
-	}
-	if err == nil && len(edit.Add) > 0 {
-		_, err = c.setGroupTags(ctx, &autoscaling.CreateOrUpdateTagsInput{Tags: groupTags(groups[0], edit.Add)})
-	}
-	if !hasCode(err, "ValidationError") {
-		return err
-	}
-	// Auto Scaling has no code of its own for a group that does not exist.
-	if left, listErr := provider.All(c.groups(ctx, arn)); listErr == nil && len(left) == 0 {
-		return fmt.Errorf("%s: %w", arn, provider.ErrGone)
-	}
-	return err
+	return provider.TagCalls{
+		Add: func(ctx context.Context, tags tag.Set) error {
+			_, err := c.setGroupTags(ctx, &autoscaling.CreateOrUpdateTagsInput{Tags: groupTags(groups[0], tags, edit.Renamed)})
+			return c.orGroupGone(ctx, arn, err)
+		},
+		Remove: func(ctx context.Context, tags tag.Set) error {
+			_, err := c.deleteGroupTags(ctx, &autoscaling.DeleteTagsInput{Tags: groupTags(groups[0], tags, nil)})
+			return c.orGroupGone(ctx, arn, err)
+		},
+	}, nil
 }
 
-func groupTags(group scaling.AutoScalingGroup, tags tag.Set) []scaling.Tag {
+// orGroupGone looks, since Auto Scaling has no code of its own for a group that does not exist.
+func (c *client) orGroupGone(ctx context.Context, arn string, failed error) error {
+	if !hasCode(failed, "ValidationError") {
+		return failed
+	}
+	if left, err := provider.All(c.groups(ctx, arn)); err == nil && len(left) == 0 {
+		return fmt.Errorf("%s: %w", arn, provider.ErrGone)
+	}
+	return failed
+}
+
+func groupTags(group scaling.AutoScalingGroup, tags tag.Set, renamed map[string]string) []scaling.Tag {
 	converted := make([]scaling.Tag, len(tags))
 	for i, t := range tags {
 		propagates := slices.ContainsFunc(group.Tags, func(old scaling.TagDescription) bool {
-			return text(old.Key) == t.Key && aws.ToBool(old.PropagateAtLaunch)
+			return (text(old.Key) == t.Key || text(old.Key) == renamed[t.Key]) && aws.ToBool(old.PropagateAtLaunch)
 		})
 		converted[i] = scaling.Tag{
 			ResourceId: group.AutoScalingGroupName, ResourceType: new("auto-scaling-group"),

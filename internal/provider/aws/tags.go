@@ -3,6 +3,7 @@ package aws
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -21,7 +22,7 @@ const (
 )
 
 // List yields each region's resources. An ID is REGION/ID in EC2, and the ARN of
-// a load balancer or an Auto Scaling group.
+// anything else, after REGION/ if the ARN names no region.
 func (c *Cloud) List(ctx context.Context, q provider.Query) provider.Listing {
 	regions, err := c.regions(ctx)
 	if err != nil {
@@ -33,10 +34,11 @@ func (c *Cloud) List(ctx context.Context, q provider.Query) provider.Listing {
 	var listings []provider.Listing
 	for _, region := range regions {
 		for _, k := range kinds() {
-			if q.Wants(k.common, k.native) {
+			if q.Wants(k.common, k.native, k.qualified()) {
 				listings = append(listings, k.find(ctx, c.client(region), ""))
 			}
 		}
+		listings = append(listings, c.client(region).listOthers(ctx, q))
 	}
 	return provider.Chain(listings...)
 }
@@ -46,7 +48,11 @@ func (k kind) find(ctx context.Context, c *client, id string) provider.Listing {
 	return func(yield func([]provider.Resource, error) bool) {
 		for page, err := range k.list(ctx, c, id) {
 			for i := range page {
-				page[i].Type, page[i].NativeType, page[i].Region = k.common, k.native, c.region
+				page[i].Region = c.region
+				if k.common != "" {
+					page[i].Type, page[i].NativeType = k.common, k.native
+					page[i].Alias = k.qualified()
+				}
 			}
 			if err != nil {
 				err = fmt.Errorf("%s: %w", c.region, err)
@@ -61,9 +67,15 @@ func (k kind) find(ctx context.Context, c *client, id string) provider.Listing {
 // locate splits a resource's ID into its kind, its region and the id that its service knows.
 func locate(id string) (k kind, region, local string, err error) {
 	region, local, _ = strings.Cut(id, "/")
-	resource := local
 	if parsed, err := arn.Parse(id); err == nil {
-		region, local, resource = parsed.Region, id, parsed.Resource
+		region, local = parsed.Region, id
+	}
+	resource := local
+	if parsed, err := arn.Parse(local); err == nil && region != "" {
+		if _, described := describedKind(parsed); !described {
+			return kind{list: listOther, calls: otherCalls}, region, local, nil
+		}
+		resource = parsed.Resource
 	}
 	for _, k := range kinds() {
 		if strings.HasPrefix(resource, k.prefix) && region != "" {
@@ -97,47 +109,65 @@ func (c *Cloud) Write(ctx context.Context, current provider.Resource, change pro
 	if err != nil {
 		return err
 	}
-	if err := checkCount(change.Apply(current.Tags)); err != nil {
+	calls, err := k.calls(ctx, c.client(region), local, change)
+	if err != nil {
 		return err
 	}
-	edit := provider.Change{Add: change.Add, Remove: change.Deleted()}
-	if err := k.write(ctx, c.client(region), local, edit); err != nil {
+	calls.Shows = func(ctx context.Context, added tag.Set) (bool, error) { return c.await(ctx, current.ID, added, nil) }
+	if err := write(ctx, calls, current.Tags, change); err != nil {
 		return err
 	}
-	// Reads trail writes. Whether one was lost is for the caller's own read to say.
-	return c.env.WaitBestEffort(ctx, settling, func() (bool, error) {
-		now, err := c.Read(ctx, current.ID)
-		missing := func(t tag.Tag) bool { return !now.Tags.Has(t) }
-		return !slices.ContainsFunc(edit.Remove, now.Tags.Has) && !slices.ContainsFunc(edit.Add, missing), err
-	})
+	// Whether a write was lost is for the caller's own read to say.
+	_, err = c.await(ctx, current.ID, change.Add, change.Deleted())
+	return err
 }
 
-// checkCount refuses a set before half of a change is made. The tags that AWS
-// itself writes do not count.
-func checkCount(tags tag.Set) error {
-	keys := map[string]bool{}
-	for _, t := range tags {
-		if !strings.HasPrefix(t.Key, "aws:") {
-			keys[t.Key] = true
-		}
+// await gives reads, which trail writes, a moment to show a change, and reports whether they do.
+func (c *Cloud) await(ctx context.Context, id string, added, removed tag.Set) (shown bool, err error) {
+	err = c.env.WaitBestEffort(ctx, settling, func() (bool, error) {
+		now, err := c.Read(ctx, id)
+		missing := func(t tag.Tag) bool { return !now.Tags.Has(t) }
+		shown = !slices.ContainsFunc(removed, now.Tags.Has) && !slices.ContainsFunc(added, missing)
+		return shown, err
+	})
+	return shown, err
+}
+
+// write changes the tags of a resource that holds these now. A set that is too
+// big is refused before half of the change is made.
+func write(ctx context.Context, calls provider.TagCalls, held tag.Set, change provider.Change) error {
+	if err := checkCount(change.Apply(held)); err != nil {
+		return err
 	}
-	if len(keys) > maxTags {
-		return provider.Refusef("it would have %d tags, and AWS allows %d", len(keys), maxTags)
+	calls.Excess = count(slices.Concat(held, change.Add)) - maxTags
+	leaving := slices.DeleteFunc(change.Deleted(), func(t tag.Tag) bool { return !held.Has(t) })
+	return calls.Write(ctx, change.Add, leaving)
+}
+
+func checkCount(tags tag.Set) error {
+	if n := count(tags); n > maxTags {
+		return provider.Refusef("it would have %d tags, and AWS allows %d", n, maxTags)
 	}
 	return nil
 }
 
-// tagEC2 deletes first, to make room. A tag is deleted only if it still has the value.
-func tagEC2(ctx context.Context, c *client, id string, edit provider.Change) error {
-	// DeleteTags with no tags would delete them all.
-	if len(edit.Remove) > 0 {
-		if _, err := c.deleteTags(ctx, &ec2.DeleteTagsInput{Resources: []string{id}, Tags: toEC2(edit.Remove)}); err != nil {
+// count leaves out the tags that AWS itself writes, as its limit does.
+func count(tags tag.Set) int {
+	return len(slices.DeleteFunc(keysOf(tags), func(key string) bool { return strings.HasPrefix(key, "aws:") }))
+}
+
+func keysOf(tags tag.Set) []string { return slices.Sorted(maps.Keys(provider.ToMap(tags))) }
+
+// ec2Calls delete a tag only if it still has the value.
+func (c *client) ec2Calls(id string) provider.TagCalls {
+	return provider.TagCalls{
+		Add: func(ctx context.Context, tags tag.Set) error {
+			_, err := c.createTags(ctx, &ec2.CreateTagsInput{Resources: []string{id}, Tags: toEC2(tags)})
 			return err
-		}
+		},
+		Remove: func(ctx context.Context, tags tag.Set) error {
+			_, err := c.deleteTags(ctx, &ec2.DeleteTagsInput{Resources: []string{id}, Tags: toEC2(tags)})
+			return err
+		},
 	}
-	if len(edit.Add) == 0 {
-		return nil
-	}
-	_, err := c.createTags(ctx, &ec2.CreateTagsInput{Resources: []string{id}, Tags: toEC2(edit.Add)})
-	return err
 }

@@ -199,3 +199,61 @@ func TestDiscover(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func numbered(n int, more ...string) []string {
+	for i := range n {
+		more = append(more, fmt.Sprint("k", i))
+	}
+	return more
+}
+
+func TestARefusedWriteLosesNoTag(t *testing.T) {
+	for _, kind := range []string{"instance", "loadbalancer", "auto-scaling-group", "bucket"} {
+		for _, others := range []int{0, 49} {
+			fake, cloud := start(t)
+			held := numbered(others, "Env:prod")
+			id := fake.Add(kind, "one", tags(held...))
+			err := write(t, cloud, id, provider.Change{Remove: tags("Env:prod"), Add: tag.Set{{Key: "aws:env", Value: "prod"}}})
+			providertest.WantError(t, err, provider.ErrRefused, "not valid")
+			providertest.WantTags(t, fake, id, held...)
+		}
+	}
+}
+
+func TestARenamedGroupTagStillPropagates(t *testing.T) {
+	fake, cloud := start(t)
+	id := fake.Add("auto-scaling-group", "workers", tags("Env:dev"))
+	fake.SetField(id, "propagate Env", "true")
+	must(t, write(t, cloud, id, provider.Change{Remove: tags("Env:dev"), Add: tags("env:dev"), Renamed: map[string]string{"env": "Env"}}))
+	if got := fake.Field(id, "propagate env"); got != "true" {
+		t.Errorf("the new key propagates: %s", got)
+	}
+}
+
+func TestOtherTypesGoThroughTheTaggingAPI(t *testing.T) {
+	fake, cloud := start(t)
+	for i := range 2 * awstest.PageSize {
+		fake.Add("bucket", fmt.Sprint("b", i), tags("Env:prod"))
+	}
+	fake.Add("bucket", "never-tagged", nil)
+	var gaps []provider.Gap
+	q := provider.Query{Types: []provider.Type{"s3:bucket"}, OnGap: func(gap provider.Gap) { gaps = append(gaps, gap) }}
+	found, err := provider.All(cloud.List(t.Context(), q))
+	if err != nil || len(found) != 2*awstest.PageSize || !q.Matches(found[0]) || found[0].Name != "b0" || len(gaps) != 1 || !gaps[0].Inherent {
+		t.Fatalf("listed %v with the gaps %v, %v", found, gaps, err)
+	}
+	id := found[0].ID
+	must(t, write(t, cloud, id, provider.Change{Remove: tags("Env:prod")}))
+	must(t, write(t, cloud, id, provider.Change{Add: tags("env:prod")}))
+	providertest.WantTags(t, fake, id, "env:prod")
+
+	fake.Decide(func(action string) providertest.Fate {
+		return map[string]providertest.Fate{"GetResources": providertest.Deny}[action]
+	})
+	_, err = provider.All(cloud.List(t.Context(), q))
+	providertest.WantError(t, err, provider.ErrDenied, "GetResources")
+	q.Types = nil
+	if found, err := provider.All(cloud.List(t.Context(), q)); err != nil || len(found) == 0 || len(gaps) != 2 || gaps[1].Inherent {
+		t.Errorf("listed %v with the gaps %v, %v", found, gaps, err)
+	}
+}

@@ -14,10 +14,12 @@ import (
 // Provider is an open subscription.
 type Provider struct {
 	account inventory.Account
+	env     provider.Env
 	client  *armclient.Client
 
 	mu       sync.Mutex
 	versions map[string]string // API versions of other types, by lower-case type
+	groups   map[string]string // the names of resource groups, by their lower case
 }
 
 var (
@@ -31,7 +33,7 @@ func Open(_ context.Context, account inventory.Account, env provider.Env) (*Prov
 	if err != nil {
 		return nil, err
 	}
-	return &Provider{account: account, client: client, versions: map[string]string{}}, nil
+	return &Provider{account: account, env: env, client: client, versions: map[string]string{}, groups: map[string]string{}}, nil
 }
 
 // Close implements provider.Provider.

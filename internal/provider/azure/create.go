@@ -42,7 +42,7 @@ func (p *Provider) CreateMachine(ctx context.Context, spec provider.MachineSpec)
 	}
 	// Azure makes the boot disk itself, and has no field for its tags.
 	bootDisk := disks.id(c.group, vm.Properties.Storage.OSDisk.Name)
-	if err := p.retag(ctx, bootDisk, provider.Change{Add: provider.FromMap(tagsFor(spec.Handle, spec.Standard))}); err != nil {
+	if err := p.retag(ctx, bootDisk, provider.Change{Add: provider.FromMap(tagsFor(spec.Handle, spec.Tags))}); err != nil {
 		return provider.Machine{}, fmt.Errorf("tagging the boot disk: %w", err)
 	}
 	if err := p.power(ctx, id, true); err != nil {
@@ -97,7 +97,7 @@ func (c creation) dataDisks(ctx context.Context) (attached []attachedDisk, err e
 	for i, spec := range c.spec.Disks {
 		id := disks.id(c.group, partName(c.spec.Handle, fmt.Sprint("disk", i)))
 		disk := emptyDisk(spec.CapacityGB, spec.Storage, c.spec.Compute)
-		disk.Tags = tagsFor(c.spec.Handle, c.spec.Standard)
+		disk.Tags = tagsFor(c.spec.Handle, c.spec.Tags)
 		if err := ensure(ctx, c.Provider, disks, c.spec.Handle, id, disk); err != nil {
 			return nil, err
 		}
@@ -125,12 +125,12 @@ func (c creation) ensureInterface(ctx context.Context, index int, spec provider.
 	if spec.PublicAddress {
 		config.Properties.PublicIP.ID = publicIPs.id(c.group, partName(h, fmt.Sprint("ip", index)))
 		address := envelope[publicIPProperties]{SKU: sku{"Standard"}, Zones: zonesOf(c.spec.Compute)}
-		address.Tags, address.Properties.Allocation = tagsFor(h, c.spec.Standard), "Static"
+		address.Tags, address.Properties.Allocation = tagsFor(h, c.spec.Tags), "Static"
 		if err := ensure(ctx, c.Provider, publicIPs, h, config.Properties.PublicIP.ID, address); err != nil {
 			return "", err
 		}
 	}
-	nic := envelope[interfaceProperties]{Tags: tagsFor(h, spec.Tags, c.spec.Standard)}
+	nic := envelope[interfaceProperties]{Tags: tagsFor(h, c.spec.Tags, spec.Tags, c.spec.Standard)}
 	nic.Properties.Configurations = []ipConfiguration{config}
 	if len(spec.SecurityGroups) > 0 {
 		nic.Properties.SecurityGroup.ID = spec.SecurityGroups[0].ID

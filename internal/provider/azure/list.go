@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"path"
 	"slices"
 	"strings"
 
@@ -18,6 +19,8 @@ type identity struct {
 	ResourceGUID string    `json:"resourceGuid"`
 	ScaleSet     reference `json:"virtualMachineScaleSet"`
 	Machine      reference `json:"virtualMachine"`
+	// Configuration is an address's, and a child of its interface or load balancer.
+	Configuration reference `json:"ipConfiguration"`
 }
 
 // resource lower-cases ids: Azure spells one id differently from API to API.
@@ -25,6 +28,7 @@ func resource[Properties any](e envelope[Properties], who identity) provider.Res
 	id, _ := armclient.ParseID(e.ID) // what lies in no group has no Scope
 	r := provider.Resource{
 		ID:          strings.ToLower(e.ID),
+		SpelledID:   e.ID,
 		Name:        e.Name,
 		Type:        provider.Type(cmp.Or(e.Type, id.Type)),
 		Region:      regionName(e.Location),
@@ -34,6 +38,12 @@ func resource[Properties any](e envelope[Properties], who identity) provider.Res
 		Incarnation: cmp.Or(who.VMID, who.UniqueID, who.ResourceGUID),
 	}
 	r.NativeType = r.Type
+	if holder := strings.ToLower(path.Dir(path.Dir(who.Configuration.ID))); isIDOf(holder, interfaces.native) {
+		r.Parent = holder
+	}
+	if group, _, ok := strings.Cut(r.ID, "/providers/"); ok && id.Group != "" {
+		r.Containers = []string{group}
+	}
 	if k, ok := kindOf(string(r.Type)); ok {
 		r.Type, r.NativeType = k.common, provider.Type(k.native)
 	}
@@ -51,13 +61,20 @@ func (p *Provider) List(ctx context.Context, q provider.Query) provider.Listing 
 	}
 	var listings []provider.Listing
 	if len(q.Types) == 0 || slices.ContainsFunc(q.Types, isOtherType) {
+		if err := p.checkTypes(ctx, q.Types); err != nil {
+			return provider.Failed(err)
+		}
 		listings = append(listings, p.listOthers(ctx, scope))
 	}
-	// "Everything" means everything that these credentials can see.
-	unseen := func(err error) bool {
-		return unregistered(err) || len(q.Types) == 0 && errors.Is(err, provider.ErrDenied)
-	}
 	for _, k := range kinds {
+		// "Everything" means everything that these credentials can see.
+		unseen := func(err error) bool {
+			denied := len(q.Types) == 0 && errors.Is(err, provider.ErrDenied)
+			if denied {
+				q.Report(provider.Gap{What: string(k.common), Reason: err.Error()})
+			}
+			return denied || unregistered(err)
+		}
 		if q.Wants(k.common, provider.Type(k.native)) {
 			own := provider.Resources(armclient.Pages[envelope[identity]](ctx, p.client, k.in(scope)),
 				func(e envelope[identity]) (provider.Resource, bool) { return resource(e, e.Properties), true })
@@ -89,6 +106,22 @@ func (p *Provider) listOthers(ctx context.Context, scope string) provider.Listin
 			}
 			return resource(e, identity{}), true
 		})
+}
+
+// checkTypes refuses a type that its service does not have. If the service cannot
+// be asked, the listing goes on.
+func (p *Provider) checkTypes(ctx context.Context, types []provider.Type) error {
+	for _, t := range types {
+		if !isOtherType(t) {
+			continue
+		}
+		if _, err := p.versionOf(ctx, string(t)); errors.Is(err, provider.ErrSetup) {
+			return err
+		} else if armclient.HasCode(err, "InvalidResourceNamespace") {
+			return provider.Setupf("there is no type %q: %s", t, err.Error())
+		}
+	}
+	return nil
 }
 
 func isOtherType(t provider.Type) bool {

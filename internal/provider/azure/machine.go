@@ -3,7 +3,6 @@ package azure
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/netip"
 	"slices"
@@ -80,16 +79,7 @@ func (p *Provider) RetagMachine(ctx context.Context, h provider.Handle, change p
 	if err := p.retag(ctx, id, change.Change); err != nil {
 		return err
 	}
-	for i, edit := range change.Interfaces {
-		nic := interfaces.id(p.groupOf(id), partName(h, fmt.Sprint("nic", i)))
-		if err = p.confirm(ctx, interfaces, h, nic); err == nil {
-			err = p.retag(ctx, nic, edit)
-		}
-		if unlessGone(err) != nil { // one that somebody has replaced is theirs
-			return err
-		}
-	}
-	return nil
+	return p.retagParts(ctx, h, id, change)
 }
 
 // SetPower implements provider.Provisioner. Off means deallocated, since Azure

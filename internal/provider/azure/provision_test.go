@@ -96,11 +96,11 @@ func (s site) wantMade(t *testing.T, want ...string) {
 var complete = []string{
 	"data Succeeded [2] StandardSSD_LRS kind,tagplane.id",
 	"web_1 Succeeded running [2] env,tagplane.id,tagplane.project",
-	"web_1-boot-aaaaaaaa Succeeded [2] Premium_LRS tagplane.id,tagplane.project",
-	"web_1-disk0-aaaaaaaa Succeeded [] Premium_ZRS tagplane.id,tagplane.project",
-	"web_1-ip0-aaaaaaaa Succeeded [2] Standard tagplane.id,tagplane.project",
-	"web_1-nic0-aaaaaaaa Succeeded [] role,tagplane.id,tagplane.project",
-	"web_1-nic1-aaaaaaaa Succeeded [] tagplane.id,tagplane.project",
+	"web_1-boot-aaaaaaaa Succeeded [2] Premium_LRS env,tagplane.id,tagplane.project",
+	"web_1-disk0-aaaaaaaa Succeeded [] Premium_ZRS env,tagplane.id,tagplane.project",
+	"web_1-ip0-aaaaaaaa Succeeded [2] Standard env,tagplane.id,tagplane.project",
+	"web_1-nic0-aaaaaaaa Succeeded [] env,role,tagplane.id,tagplane.project",
+	"web_1-nic1-aaaaaaaa Succeeded [] env,tagplane.id,tagplane.project",
 }
 
 func TestAMachinesLife(t *testing.T) {
@@ -152,7 +152,12 @@ func TestRetagRemovesOnlyOurValues(t *testing.T) {
 		Interfaces: []provider.Change{{Remove: tags("role:front"), Add: tags("zone:dmz")}, {}},
 	}))
 	providertest.WantTags(t, s.fake, vm, "Owner:them", "env:test", "tagplane.id:"+machineID, "tagplane.project:web")
-	providertest.WantTags(t, s.fake, nic, "zone:dmz", "tagplane.id:"+machineID, "tagplane.project:web")
+	providertest.WantTags(t, s.fake, nic, "env:prod", "zone:dmz", "tagplane.id:"+machineID, "tagplane.project:web")
+	for _, part := range s.fake.All(azuretest.Disk, azuretest.PublicIP) {
+		if (part.Tags["env"] == "test") != (part.Name != "data") {
+			t.Errorf("%s has %v", part.Name, part.Tags)
+		}
+	}
 
 	must(t, s.RetagVolume(t.Context(), s.volume.Handle, provider.Retagging{Change: provider.Change{Remove: tags("kind:db")}}))
 	volume, _, err := s.FindVolume(t.Context(), s.volume.Handle)

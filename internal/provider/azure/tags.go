@@ -7,23 +7,28 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/resources/armresources/v3"
 
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/provider/azure/armclient"
 	"github.com/tagplane/tagplane/tag"
+	"github.com/tagplane/tagplane/tag/dialect"
 )
 
 // Read implements provider.Tagger.
 func (p *Provider) Read(ctx context.Context, id string) (provider.Resource, error) {
+	if name, ok := p.groupNamed(id); ok {
+		return p.readGroup(ctx, name)
+	}
 	parsed, err := p.parseID(id)
 	if err != nil {
 		return provider.Resource{}, err
 	}
 	if k, ok := kindOf(parsed.Type); ok {
 		e, err := armclient.Get[envelope[identity]](ctx, p.client, k.at(id))
-		e.ID = id
+		e.ID = spelling(id, e.ID)
 		return resource(e, e.Properties), err
 	}
 	version, err := p.versionOf(ctx, parsed.Type)
@@ -31,7 +36,7 @@ func (p *Provider) Read(ctx context.Context, id string) (provider.Resource, erro
 		return provider.Resource{}, err
 	}
 	e, err := armclient.Get[envelope[struct{}]](ctx, p.client, armclient.Target{Path: id, Version: version})
-	e.ID = id
+	e.ID = spelling(id, e.ID)
 	return resource(e, identity{}), err
 }
 
@@ -62,7 +67,7 @@ func (p *Provider) versionOf(ctx context.Context, nativeType string) (string, er
 		}
 	}
 	if p.versions[nativeType] == "" {
-		return "", fmt.Errorf("the subscription offers no API for the type %s", nativeType)
+		return "", provider.Setupf("the subscription has no type %q", nativeType)
 	}
 	return p.versions[nativeType], nil
 }
@@ -84,17 +89,35 @@ func bestVersion(versions []*string) string {
 	return newest
 }
 
-// Write implements provider.Tagger. It deletes first, to make room on a
-// resource that is at its limit of tags.
+// Write implements provider.Tagger.
 func (p *Provider) Write(ctx context.Context, current provider.Resource, change provider.Change) error {
-	if _, err := p.parseID(current.ID); err != nil {
+	id, err := p.spelledID(ctx, current)
+	if err != nil {
 		return err
+	}
+	patch := func(operation armresources.TagsPatchOperation) func(context.Context, tag.Set) error {
+		return func(ctx context.Context, tags tag.Set) error { return p.patchTags(ctx, id, operation, tags) }
+	}
+	rules, _ := dialect.Named("azure")
+	newKeys := slices.DeleteFunc(slices.Clone(change.Add), func(t tag.Tag) bool { return hasKey(current.Tags, t.Key) })
+	calls := provider.TagCalls{
+		Add:    patch(armresources.TagsPatchOperationMerge),
+		Remove: patch(armresources.TagsPatchOperationDelete),
+		Shows:  func(ctx context.Context, added tag.Set) (bool, error) { return p.shows(ctx, id, added) },
+		Excess: len(current.Tags) + len(newKeys) - rules.ForType(current.TagRules()).MaxTags(),
 	}
 	deleted := slices.DeleteFunc(slices.Clone(change.Remove), func(t tag.Tag) bool { return hasKey(change.Add, t.Key) })
-	if err := p.patchTags(ctx, current.ID, armresources.TagsPatchOperationDelete, deleted); err != nil {
-		return err
-	}
-	return p.patchTags(ctx, current.ID, armresources.TagsPatchOperationMerge, change.Add)
+	return calls.Write(ctx, change.Add, deleted)
+}
+
+// shows looks for keys that were just written, which a policy may have dropped.
+func (p *Provider) shows(ctx context.Context, id string, added tag.Set) (shown bool, err error) {
+	err = p.env.WaitBestEffort(ctx, time.Second, func() (bool, error) {
+		now, err := p.Read(ctx, id)
+		shown = !slices.ContainsFunc(added, func(t tag.Tag) bool { return !hasKey(now.Tags, t.Key) })
+		return shown, err
+	})
+	return shown, err
 }
 
 func hasKey(tags tag.Set, key string) bool {
@@ -102,9 +125,6 @@ func hasKey(tags tag.Set, key string) bool {
 }
 
 func (p *Provider) patchTags(ctx context.Context, id string, operation armresources.TagsPatchOperation, tags tag.Set) error {
-	if len(tags) == 0 {
-		return nil
-	}
 	values := make(map[string]*string, len(tags))
 	for _, t := range tags {
 		values[t.Key] = &t.Value

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/provider/azure"
@@ -80,7 +81,7 @@ func TestListAndReadAgree(t *testing.T) {
 	for _, listed := range all {
 		read, err := p.Read(t.Context(), listed.ID)
 		must(t, err)
-		if diff := cmp.Diff(listed, read); diff != "" {
+		if diff := cmp.Diff(listed, read, cmpopts.IgnoreFields(read, "SpelledID")); diff != "" {
 			t.Errorf("listed and read differ:\n%s", diff)
 		}
 		must(t, p.Write(t.Context(), read, provider.Change{Add: tags("seen")}))
@@ -119,7 +120,7 @@ func TestListAsksOnlyForWhatIsWanted(t *testing.T) {
 		{provider.Query{Types: vm, Scope: "no-such-group"}, "", 1},
 		{provider.Query{Types: vm, Scope: "../x"}, "", 1},
 		{provider.Query{Types: []provider.Type{"microsoft.compute/DISKS"}}, "c", 1},
-		{provider.Query{Types: []provider.Type{azuretest.StorageAccount}}, "d", 1},
+		{provider.Query{Types: []provider.Type{azuretest.StorageAccount}}, "d", 2},
 		{provider.Query{Types: []provider.Type{provider.Node}}, "", 0},
 	} {
 		before, got := fake.Requests(), ""
@@ -258,4 +259,62 @@ func TestAWrongTokenIsNotShown(t *testing.T) {
 	if _, err := list(t, p, provider.Query{}); !errors.Is(err, provider.ErrUnauthenticated) || strings.Contains(err.Error(), "wrong-secret") {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestARefusedWriteLosesNoTag(t *testing.T) {
+	for _, others := range []int{0, 49} {
+		fake, p := start(t)
+		held := []string{"Env:prod"}
+		for i := range others {
+			held = append(held, fmt.Sprint("k", i))
+		}
+		id := fake.Create("web", tags(held...))
+		current, err := p.Read(t.Context(), id)
+		must(t, err)
+		err = p.Write(t.Context(), current, provider.Change{Remove: tags("Env:prod"), Add: tags("a/b:prod")})
+		providertest.WantError(t, err, provider.ErrRefused, "a/b")
+		providertest.WantTags(t, fake, id, held...)
+	}
+}
+
+func TestAWriteSpellsTheIDAsAzureDoes(t *testing.T) {
+	fake, p := start(t)
+	id := fake.Create("Web-01", nil)
+	held, _ := fake.Resource(id)
+	var written []string
+	fake.Intercept = func(_ http.ResponseWriter, r *http.Request) bool {
+		if r.Method == http.MethodPatch {
+			written = append(written, r.URL.Path)
+		}
+		return false
+	}
+	current, err := p.Read(t.Context(), id)
+	must(t, err)
+	must(t, p.Write(t.Context(), current, provider.Change{Add: tags("a:1")}))
+	current.SpelledID = id // as from a service that answers as it was asked
+	must(t, p.Write(t.Context(), current, provider.Change{Add: tags("a:2")}))
+	if want := held.ID + "/providers/Microsoft.Resources/tags/default"; !slices.Equal(written, []string{want, want}) {
+		t.Errorf("wrote to %q, want %s", written, want)
+	}
+}
+
+func TestAResourceNamesItsParentAndGroup(t *testing.T) {
+	fake, p := start(t)
+	fake.GroupTags = map[string]string{"cost-center": "42"}
+	nic := fake.Add(azuretest.Resource{Type: azuretest.NIC, Name: "nic"})
+	id := fake.Add(azuretest.Resource{
+		Type: azuretest.PublicIP, Name: "ip", Properties: azuretest.Properties{Configuration: azuretest.Ref{ID: nic + "/ipConfigurations/one"}},
+	})
+	address, err := p.Read(t.Context(), id)
+	must(t, err)
+	group, err := p.Read(t.Context(), address.Containers[0])
+	if address.Parent != nic || err != nil || !slices.Equal(group.Tags, tags("cost-center:42")) {
+		t.Errorf("the address has the parent %q and the group %+v, %v", address.Parent, group, err)
+	}
+}
+
+func TestAMisspeltTypeIsBadInput(t *testing.T) {
+	_, p := start(t)
+	_, err := list(t, p, provider.Query{Types: []provider.Type{"Microsoft.Storage/storageAcounts"}})
+	providertest.WantError(t, err, provider.ErrSetup, "no type")
 }

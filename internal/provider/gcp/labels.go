@@ -39,6 +39,9 @@ func (k kind) resource(o object) provider.Resource {
 		Tags: provider.FromMap(o.Labels), Version: o.LabelFingerprint, Incarnation: o.ID,
 	}
 	r.Region, r.Scope = o.location()
+	if len(o.Users) == 1 && path.Base(path.Dir(o.Users[0])) == "instances" {
+		r.Parent = withinProject(o.Users[0])
+	}
 	if o.AddressType == "INTERNAL" {
 		r.Type = k.native
 	}

@@ -22,8 +22,9 @@ type object struct {
 	Labels           map[string]string `json:"labels"`
 	LabelFingerprint string            `json:"labelFingerprint"`
 
-	AddressType       string `json:"addressType"` // of an address
-	MachineType       string `json:"machineType"` // of an instance
+	Users             []string `json:"users"`       // of a disk or an address
+	AddressType       string   `json:"addressType"` // of an address
+	MachineType       string   `json:"machineType"` // of an instance
 	GuestAccelerators []struct {
 		Count int64 `json:"acceleratorCount"`
 	} `json:"guestAccelerators"`

@@ -59,6 +59,9 @@ type labelled struct {
 	Location     schema.Location        `json:"location"`
 	HomeLocation schema.Location        `json:"home_location"`
 	Subnets      []schema.NetworkSubnet `json:"subnets"`
+	// A volume and a floating IP name their Server, and a primary IP its Assignee.
+	Server   int64 `json:"server"`
+	Assignee int64 `json:"assignee_id"`
 }
 
 func (k kind) id(number int64) string { return fmt.Sprintf("%s/%d", k.collection(), number) }
@@ -68,7 +71,12 @@ func (k kind) resource(item labelled) provider.Resource {
 	if len(item.Subnets) > 0 {
 		location.NetworkZone = item.Subnets[0].NetworkZone
 	}
+	var parent string
+	if server := cmp.Or(item.Server, item.Assignee); server != 0 {
+		parent = kinds[0].id(server)
+	}
 	return provider.Resource{
+		Parent:     parent,
 		ID:         k.id(item.ID),
 		Name:       cmp.Or(item.Name, item.Description),
 		Type:       cmp.Or(k.common, k.native),

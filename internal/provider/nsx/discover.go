@@ -51,7 +51,7 @@ func (m *Manager) Discover(ctx context.Context) (*inventory.Inventory, error) {
 }
 
 func (m *Manager) objects(ctx context.Context, resourceType string) ([]object, error) {
-	found, err := provider.All(search[object](ctx, m, resourceType))
+	found, err := provider.All(searchLocal(ctx, m, resourceType))
 	return slices.DeleteFunc(found, object.internal), err
 }
 

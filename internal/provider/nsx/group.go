@@ -61,7 +61,7 @@ func (m *Manager) groupPath(ctx context.Context, group inventory.SecurityGroup) 
 	if isPath(group.ID) {
 		return group.ID, nil
 	}
-	found, err := provider.All(search[object](ctx, m, "Group", term("display_name", group.Name)))
+	found, err := provider.All(searchLocal(ctx, m, "Group", term("display_name", group.Name)))
 	found = slices.DeleteFunc(found, func(o object) bool { return o.Name != group.Name || o.Deleted })
 	switch {
 	case err != nil:

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/tag"
 )
 
 const machineType = "VirtualMachine"
@@ -21,6 +22,8 @@ type machine struct {
 	Type       string      `json:"type"`
 	Tags       []scopedTag `json:"tags"`
 }
+
+func (vm machine) id() string { return vm.ExternalID }
 
 func (vm machine) resource() provider.Resource {
 	return provider.Resource{
@@ -55,46 +58,67 @@ func (m *Manager) retagMachine(ctx context.Context, id string, change provider.C
 	if err != nil {
 		return err
 	}
-	// Old values go first, so that the machine is never in the groups of both.
 	target := []operationTarget{{machineType, []string{id}}}
-	for _, t := range remove {
-		if err := m.operate(ctx, operation{Tag: t, RemoveFrom: target}); err != nil {
-			return m.orGone(ctx, id, err)
-		}
+	attach := func(t scopedTag) operation { return operation{Tag: t, ApplyTo: target} }
+	detach := func(t scopedTag) operation { return operation{Tag: t, RemoveFrom: target} }
+	calls := provider.TagCalls{
+		Add: func(ctx context.Context, tags tag.Set) error {
+			return m.operateOnAll(ctx, vm.spell(tags), attach, detach)
+		},
+		Remove: func(ctx context.Context, tags tag.Set) error {
+			return m.operateOnAll(ctx, vm.spell(tags), detach, attach)
+		},
+		Shows:  func(ctx context.Context, _ tag.Set) (bool, error) { return m.awaitTags(ctx, id, nil, add) },
+		Excess: len(vm.Tags) + len(add) - maxTags,
 	}
-	for i, t := range add {
-		if err := m.operate(ctx, operation{Tag: t, ApplyTo: target}); err != nil {
-			return m.orGone(ctx, id, errors.Join(err, m.restore(ctx, target, remove, add[i:])))
-		}
+	if err := calls.Write(ctx, plain(add), plain(remove)); err != nil {
+		return m.orGone(ctx, id, err)
 	}
-	return m.awaitTags(ctx, id, remove, add)
+	// Whether a change was lost is for the caller's own read to say.
+	_, err = m.awaitTags(ctx, id, remove, add)
+	return err
 }
 
-// restore puts back the removed tags whose replacements were not written.
-func (m *Manager) restore(ctx context.Context, target []operationTarget, removed, unwritten []scopedTag) error {
-	for _, old := range removed {
-		if !slices.ContainsFunc(unwritten, func(t scopedTag) bool { return t.plain().Key == old.plain().Key }) {
+// spell returns tags as the machine held them, or else as NSX is to hold them.
+func (vm machine) spell(tags tag.Set) (spelled []scopedTag) {
+	for _, t := range tags {
+		held := slices.DeleteFunc(slices.Clone(vm.Tags), func(s scopedTag) bool { return s.plain() != t })
+		if len(held) == 0 {
+			held = append(held, scoped(t))
+		}
+		spelled = append(spelled, held...)
+	}
+	return spelled
+}
+
+// operateOnAll does an operation for each tag or, if one fails, reverses those that were done.
+func (m *Manager) operateOnAll(ctx context.Context, tags []scopedTag, do, reverse func(scopedTag) operation) error {
+	for i, t := range tags {
+		err := m.operate(ctx, do(t))
+		if err == nil {
 			continue
 		}
-		if err := m.operate(ctx, operation{Tag: old, ApplyTo: target}); err != nil {
-			return fmt.Errorf("putting back the old value: %w", err)
+		for _, done := range tags[:i] {
+			err = errors.Join(err, m.operate(ctx, reverse(done)))
 		}
+		return err
 	}
 	return nil
 }
 
-// awaitTags gives the inventory a moment to show a change. Whether it was lost
-// is for the caller's own read to say.
-func (m *Manager) awaitTags(ctx context.Context, id string, removed, added []scopedTag) error {
+// awaitTags gives the inventory a moment to show a change, and reports whether it does.
+func (m *Manager) awaitTags(ctx context.Context, id string, removed, added []scopedTag) (shown bool, err error) {
 	if len(removed)+len(added) == 0 {
-		return nil
+		return true, nil
 	}
-	return m.env.WaitBestEffort(ctx, 10*time.Second, func() (bool, error) {
+	err = m.env.WaitBestEffort(ctx, 10*time.Second, func() (bool, error) {
 		vm, err := m.readMachine(ctx, id)
 		held := func(t scopedTag) bool { return slices.Contains(vm.Tags, t) }
 		missing := func(t scopedTag) bool { return !held(t) }
-		return !slices.ContainsFunc(removed, held) && !slices.ContainsFunc(added, missing), err
+		shown = !slices.ContainsFunc(removed, held) && !slices.ContainsFunc(added, missing)
+		return shown, err
 	})
+	return shown, err
 }
 
 // orGone explains a failed operation if the machine has vanished.

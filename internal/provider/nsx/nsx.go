@@ -9,6 +9,8 @@ import (
 	"iter"
 	"net/http"
 	"net/url"
+	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -107,35 +109,69 @@ func call[T any](ctx context.Context, m *Manager, method, path string, in any) (
 	return out, err
 }
 
+// listed is an item of a listing.
+type listed interface{ id() string }
+
 type page[T any] struct {
 	Results []T    `json:"results"`
 	Cursor  string `json:"cursor"`
 	Count   int    `json:"result_count"`
 }
 
-// pages yields a listing. NSX's listings end in different ways: search keeps its
-// cursor after the last page, and some versions list machines with no cursor at
-// all but take an offset for one.
-func pages[T any](ctx context.Context, m *Manager, path string, query url.Values) iter.Seq2[[]T, error] {
-	var seen, total int
+// pages yields a listing, sorted by a field that is unique: unsorted, NSX may order
+// each page's request differently, which skips items and repeats others. Its
+// listings end in different ways: search keeps its cursor after the last page,
+// and some versions list machines with no cursor at all but take an offset for one.
+func pages[T listed](ctx context.Context, m *Manager, address string, query url.Values) iter.Seq2[[]T, error] {
+	var read, total int
+	var seen map[string]bool
 	return provider.Pages(func(cursor string) ([]T, string, error) {
 		if query.Set("cursor", cursor); cursor == "" {
 			query.Del("cursor")
-			seen, total = 0, 0
+			read, total = 0, 0
+			seen = map[string]bool{}
 		}
-		p, err := call[page[T]](ctx, m, http.MethodGet, path+"?"+query.Encode(), nil)
-		if seen, total = seen+len(p.Results), max(total, p.Count); len(p.Results) == 0 || total > 0 && seen >= total {
-			return p.Results, "", err
+		p, err := call[page[T]](ctx, m, http.MethodGet, address+"?"+query.Encode(), nil)
+		if err != nil {
+			return nil, "", err
 		}
-		return p.Results, cmp.Or(p.Cursor, strconv.Itoa(seen)), err
+		read += len(p.Results)
+		total = max(total, p.Count)
+		for _, item := range p.Results {
+			if seen[item.id()] {
+				return nil, "", errors.New("NSX's pages overlap, so the listing would miss some objects; try again")
+			}
+		}
+		for _, item := range p.Results {
+			seen[item.id()] = true
+		}
+		if len(p.Results) == 0 || total > 0 && read >= total {
+			return p.Results, "", nil
+		}
+		return p.Results, cmp.Or(p.Cursor, strconv.Itoa(read)), nil
 	})
 }
 
 // search lists from the manager's index, which trails changes by a few seconds.
-func search[T any](ctx context.Context, m *Manager, resourceType string, terms ...string) iter.Seq2[[]T, error] {
+func search[T listed](ctx context.Context, m *Manager, resourceType, sortBy string, terms ...string) iter.Seq2[[]T, error] {
 	query := strings.Join(append([]string{"resource_type:" + resourceType}, terms...), " AND ")
-	return pages[T](ctx, m, policyAPI+"/search/query", url.Values{"query": {query}})
+	return pages[T](ctx, m, policyAPI+"/search/query", url.Values{"query": {query}, "sort_by": {sortBy}})
 }
+
+// searchLocal lists the manager's own policy objects. Its index also holds those
+// of tenants' projects, under /orgs, and of a global manager, under /global-infra.
+func searchLocal(ctx context.Context, m *Manager, resourceType string, terms ...string) iter.Seq2[[]object, error] {
+	found := search[object](ctx, m, resourceType, "path", append(terms, `path:\/infra*`)...)
+	return func(yield func([]object, error) bool) {
+		for page, err := range found {
+			if !yield(slices.DeleteFunc(page, func(o object) bool { return !isLocal(o.Path) }), err) {
+				return
+			}
+		}
+	}
+}
+
+func isLocal(policyPath string) bool { return strings.HasPrefix(path.Clean(policyPath), "/infra/") }
 
 // term is a search for one value of one field, whatever characters it has.
 func term(field, value string) string {
@@ -144,11 +180,11 @@ func term(field, value string) string {
 
 // fabric looks up machines or interfaces by one field. The fabric API has no
 // lag, but VMware Cloud on AWS hides it; there the index has to do.
-func fabric[T any](ctx context.Context, m *Manager, collection, resourceType, field, value string) ([]T, error) {
+func fabric[T listed](ctx context.Context, m *Manager, collection, resourceType, field, value string) ([]T, error) {
 	p, err := call[page[T]](ctx, m, http.MethodGet, "/api/v1/fabric/"+collection+"?"+url.Values{field: {value}}.Encode(), nil)
 	answer, answered := errors.AsType[*rest.Error](err)
 	if answered && answer.Status == http.StatusNotFound || errors.Is(err, provider.ErrDenied) {
-		return provider.All(search[T](ctx, m, resourceType, term(field, value)))
+		return provider.All(search[T](ctx, m, resourceType, "external_id", term(field, value)))
 	}
 	return p.Results, err
 }

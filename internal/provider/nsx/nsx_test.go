@@ -200,3 +200,43 @@ func TestDiscoveryOverlaysAVCenter(t *testing.T) {
 		t.Errorf("got %q with the warnings %v, want %q", got, vc.Warnings, want)
 	}
 }
+
+func TestTenantsAndGlobalObjectsAreOutOfReach(t *testing.T) {
+	fake, manager := start(t, nsxtest.Quirks{})
+	own := fake.Add("Segment", "/infra/segments/app", "app", "", nil)
+	fake.Add("Segment", "/orgs/default/projects/shop/infra/segments/app", "app", "", nil)
+	fake.Add("Segment", "/global-infra/segments/app", "app", "", nil)
+	fake.Add("Group", "/global-infra/domains/default/groups/web", "web", "", nil)
+	found, err := provider.All(manager.List(t.Context(), provider.Query{}))
+	if err != nil || len(found) != 1 || found[0].ID != own {
+		t.Errorf("listed %v, %v", found, err)
+	}
+	if inv, err := manager.Discover(t.Context()); err != nil || len(inv.Networks) != 1 || len(inv.SecurityGroups) > 0 {
+		t.Errorf("discovered %+v, %v", inv, err)
+	}
+}
+
+func TestPagesThatOverlapAreNoListing(t *testing.T) {
+	fake, manager := start(t, nsxtest.Quirks{NoSorting: true})
+	for i := range 2 * nsxtest.PageSize {
+		fake.Create(fmt.Sprint("vm", i), nil)
+	}
+	if found, err := provider.All(manager.List(t.Context(), provider.Query{})); err == nil {
+		t.Errorf("listed %v", found)
+	}
+}
+
+func TestARefusedKeyLosesNoOther(t *testing.T) {
+	for _, others := range []int{0, 29} {
+		fake, manager := start(t, nsxtest.Quirks{Reject: tag.Tag{Key: "env", Value: "prod"}})
+		held := []string{"Env:prod"}
+		for i := range others {
+			held = append(held, fmt.Sprint("n:", i))
+		}
+		id := fake.Create("web", tags(held...))
+		if write(t, manager, id, provider.Change{Remove: tags("Env:prod"), Add: tags("env:prod")}) == nil {
+			t.Error("the write succeeded")
+		}
+		providertest.WantTags(t, fake, id, held...)
+	}
+}

@@ -45,6 +45,8 @@ func (d document) set(field string, value any) (err error) {
 	return err
 }
 
+func (o object) id() string { return o.Path }
+
 func (o object) internal() bool { return o.SystemOwned || o.Deleted }
 
 func (o object) resource() provider.Resource {

@@ -40,6 +40,8 @@ type vif struct {
 	AttachmentID string `json:"lport_attachment_id"`
 }
 
+func (v vif) id() string { return v.ExternalID }
+
 func (m *Manager) findVIF(ctx context.Context, vm provider.Machine, index int) (vif, error) {
 	if index >= len(vm.Interfaces) {
 		return vif{}, provider.Refusef("machine %s has no interface %d", vm.Name, index)
@@ -61,7 +63,7 @@ func (m *Manager) retagPort(ctx context.Context, vm provider.Machine, index int,
 	if err != nil {
 		return err
 	}
-	ports, err := provider.All(search[object](ctx, m, "SegmentPort", term("attachment.id", v.AttachmentID)))
+	ports, err := provider.All(searchLocal(ctx, m, "SegmentPort", term("attachment.id", v.AttachmentID)))
 	if err != nil {
 		return err
 	}

@@ -76,13 +76,13 @@ var kinds = []struct {
 func (m *Manager) List(ctx context.Context, q provider.Query) provider.Listing {
 	var listings []provider.Listing
 	if q.Wants(provider.VM, machineType) {
-		machines := pages[machine](ctx, m, policyAPI+"/infra/realized-state/virtual-machines", url.Values{})
+		machines := pages[machine](ctx, m, policyAPI+"/infra/realized-state/virtual-machines", url.Values{"sort_by": {"external_id"}})
 		listings = append(listings, provider.Resources(machines,
 			func(vm machine) (provider.Resource, bool) { return vm.resource(), !vm.internal() }))
 	}
 	for _, kind := range kinds {
 		if q.Wants(kind.common, kind.native) {
-			listings = append(listings, provider.Resources(search[object](ctx, m, string(kind.native)),
+			listings = append(listings, provider.Resources(searchLocal(ctx, m, string(kind.native)),
 				func(o object) (provider.Resource, bool) { return o.resource(), !o.internal() }))
 		}
 	}

@@ -86,6 +86,9 @@ func paging(t *testing.T, s Subject) {
 	for page, err := range s.Provider.List(t.Context(), s.query()) {
 		Must(t, err)
 		for _, r := range page {
+			if !r.Type.ListedBy(s.Cloud) || r.NativeType != "" && !r.NativeType.ListedBy(s.Cloud) {
+				t.Errorf("rules may not name the type %s or %s", r.Type, r.NativeType)
+			}
 			if !s.query().Matches(r) {
 				continue
 			}

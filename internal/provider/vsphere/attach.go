@@ -88,7 +88,7 @@ func (c *conn) tagsOf(ctx context.Context, objects []ref) (map[ref]tag.Set, erro
 type onOccupied func(occupant, wanted entry) error
 
 // retag makes a change. All that can be refused is found out before the first
-// tag comes off, and tags come off first, as a single-value category requires.
+// tag comes off.
 func (c *conn) retag(ctx context.Context, target taggable, change provider.Change, occupied onOccupied) error {
 	held, err := target.attached(ctx)
 	if err != nil {
@@ -147,24 +147,31 @@ func (c *conn) newEntries(ctx context.Context, target taggable, held []entry, wa
 	return coming, nil
 }
 
-// swap puts an old value back if its replacement cannot be attached.
+// swap attaches before it detaches, except where a category takes one tag per
+// object: there the old tag goes first, and is put back if the new one is refused.
 func swap(ctx context.Context, target taggable, leaving, coming []entry) error {
+	for _, e := range coming {
+		at := slices.IndexFunc(leaving, e.excludes)
+		if at >= 0 {
+			if err := target.detach(ctx, leaving[at]); err != nil {
+				return brief(fmt.Sprintf("detaching %q", leaving[at].tag()), err)
+			}
+		}
+		err := brief(fmt.Sprintf("attaching %q", e.tag()), target.attach(ctx, e))
+		switch {
+		case at < 0 && err != nil:
+			return err
+		case err != nil:
+			restored := target.attach(context.WithoutCancel(ctx), leaving[at])
+			return errors.Join(err, brief(fmt.Sprintf("putting back %q", leaving[at].tag()), restored))
+		case at >= 0:
+			leaving = slices.Delete(leaving, at, at+1)
+		}
+	}
 	for _, e := range leaving {
 		if err := target.detach(ctx, e); err != nil {
 			return brief(fmt.Sprintf("detaching %q", e.tag()), err)
 		}
-	}
-	for i, e := range coming {
-		err := brief(fmt.Sprintf("attaching %q", e.tag()), target.attach(ctx, e))
-		if err == nil {
-			continue
-		}
-		for _, old := range leaving {
-			if slices.ContainsFunc(coming[i:], func(e entry) bool { return e.category.ID == old.category.ID }) {
-				err = errors.Join(err, brief(fmt.Sprintf("putting back %q", old.tag()), target.attach(ctx, old)))
-			}
-		}
-		return err
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
 	"github.com/vmware/govmomi/vslm"
 
@@ -124,6 +125,7 @@ func (c *conn) listDisks(ctx context.Context) ([]provider.Resource, error) {
 		if err != nil {
 			return nil, err
 		}
+		first := len(resources)
 		for r, datastore := range datastores {
 			found, err := c.diskResources(ctx, r, region.name, datastore.name)
 			if err != nil {
@@ -131,9 +133,36 @@ func (c *conn) listDisks(ctx context.Context) ([]provider.Resource, error) {
 			}
 			resources = append(resources, found...)
 		}
+		if err := c.findParents(ctx, region, resources[first:]); err != nil {
+			return nil, err
+		}
 	}
 	slices.SortFunc(resources, func(a, b provider.Resource) int { return strings.Compare(a.ID, b.ID) })
 	return resources, nil
+}
+
+// findParents gives each of a region's disks the machine that it is attached to.
+func (c *conn) findParents(ctx context.Context, region region, disks []provider.Resource) error {
+	if len(disks) == 0 {
+		return nil
+	}
+	machines, err := below[mo.VirtualMachine](ctx, c, region.ref, kindVM, "config.hardware.device")
+	parents := map[string]string{}
+	for i := range machines {
+		if machines[i].Config == nil {
+			continue
+		}
+		for _, device := range machines[i].Config.Hardware.Device {
+			if attached, ok := device.(*types.VirtualDisk); ok && attached.VDiskId != nil {
+				parents[attached.VDiskId.Id] = machines[i].Self.String()
+			}
+		}
+	}
+	for i := range disks {
+		d, _ := c.parseDisk(disks[i].ID)
+		disks[i].Parent = parents[d.id]
+	}
+	return err
 }
 
 func (c *conn) diskResources(ctx context.Context, datastore ref, region, scope string) ([]provider.Resource, error) {

@@ -60,8 +60,19 @@ func locate(t tree, r ref, region string) located {
 	_, scope := t.place(r)
 	return located{r, provider.Resource{
 		ID: r.String(), Name: t[r].name, Type: commonType(r.Type), NativeType: provider.Type(r.Type),
-		Region: region, Scope: scope,
+		Region: region, Scope: scope, Containers: t.folders(r),
 	}}
+}
+
+// folders returns the IDs of the folders that hold an object, nearest first,
+// without the datacenter's hidden one.
+func (t tree) folders(of ref) (ids []string) {
+	for at := t[of].parent; at != nil && at.Type == kindFolder; at = t[*at].parent {
+		if above := t[*at].parent; above != nil && above.Type == kindFolder {
+			ids = append(ids, at.String())
+		}
+	}
+	return ids
 }
 
 func (c *conn) locateAll(ctx context.Context, q provider.Query) ([]located, error) {

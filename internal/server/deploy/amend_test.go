@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/server/deploy"
 	"github.com/tagplane/tagplane/internal/server/deploy/deploytest"
@@ -51,8 +52,30 @@ func TestTaggingChangesOnlyOurTags(t *testing.T) {
 	r.Refuses(retag(set("Cost-Center", "1")), apitypes.Invalid, "resourceTags")
 	r.Refuses(retag(deploy.TagChange{}), apitypes.Invalid, "give 1 to")
 	r.Refuses(retag(deploy.TagChange{Resources: []string{"bd"}, Remove: []string{"env"}}), apitypes.Invalid, "db")
-	r.Must(retag(set("env", "prod")))
+	r.Must(retag(deploy.TagChange{Remove: []string{"absent"}}))
 	equal(t, "after changes that were refused or idle", r.Show(id).Status, store.Ready)
+}
+
+func TestTaggingWritesOnlyTheKeysNamed(t *testing.T) {
+	r := rig(t)
+	id := r.Deploy(deploytest.Request("shop", deploytest.Shop))
+	r.Step(id, store.Ready)
+	retag := func(key, value string) diag.List {
+		_, warnings, err := r.Engine.Tag(t.Context(), id, set(key, value))
+		r.Must(err)
+		r.Step(id, store.Ready)
+		return warnings
+	}
+	retag("owner", "ann")
+	corrected := tag.Set{{Key: "owner", Value: "bob"}}
+	r.Cloud.Meddle("shop-web-0", func(thing *deploytest.Thing) { thing.Tags, thing.NSX = corrected, corrected })
+	retag("team", "x")
+	equal(t, "machine", r.Cloud.Things()[2].Tags.Strings(), []string{"owner:bob", "team:x"})
+	equal(t, "NSX", r.Cloud.Things()[2].NSX.Strings(), []string{"owner:bob", "team:x"})
+
+	retag("owner", "ann")
+	equal(t, "a tag that is set again", r.Cloud.Things()[2].Tags.Has(tag.Tag{Key: "owner", Value: "ann"}), true)
+	mentions(t, retag("Team ", "y").Error(), `it has the key "team"`)
 }
 
 func TestATagChangeDuringAWriteIsNotLost(t *testing.T) {

@@ -2,11 +2,13 @@ package deploy
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/base/spelling"
 	"github.com/tagplane/tagplane/internal/base/suggest"
 	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/engine/tagging"
@@ -80,10 +82,14 @@ func (c TagChange) apply(inv *inventory.Inventory, project string, all []*deploy
 	var problems diag.List
 	for _, r := range chosen {
 		metadata := c.edit(r.Tags.Metadata)
-		if slices.Equal(tag.NewSet(tagging.Plain(metadata)...), tag.NewSet(tagging.Plain(r.Tags.Metadata)...)) {
+		for _, warning := range c.lookalikes(r.Tags.Metadata) {
+			problems.Warningf(diag.Pos{}, "%s: %s", r.Name, warning)
+		}
+		// A tag that is set again is written again: the cloud may have another value by now.
+		if len(c.Set) == 0 && len(metadata) == len(r.Tags.Metadata) {
 			continue
 		}
-		tags, found := r.Retagged(inv, metadata)
+		tags, found := r.Retagged(inv, metadata, c.Set...)
 		for _, problem := range found {
 			problem.Message = r.Name + ": " + problem.Message
 			problems.Add(problem)
@@ -105,15 +111,33 @@ func (c TagChange) edit(tags []tagging.Tag) []tagging.Tag {
 	return metadata.Tags
 }
 
+// lookalikes warns of the named keys that a resource has only in another spelling.
+func (c TagChange) lookalikes(tags []tagging.Tag) (warnings []string) {
+	held := tag.Set(tagging.Plain(tags))
+	for _, key := range c.keys() {
+		at := slices.IndexFunc(held, func(t tag.Tag) bool { return spelling.Bare(t.Key) == spelling.Bare(key) })
+		if at >= 0 && !held.HasKey(key) && !slices.Contains(c.keys(), held[at].Key) {
+			warnings = append(warnings, fmt.Sprintf("it has the key %q, which differs from %q only in spelling", held[at].Key, key))
+		}
+	}
+	return warnings
+}
+
+// keys returns those that the change names.
+func (c TagChange) keys() []string {
+	keys := slices.Clone(c.Remove)
+	for _, t := range c.Set {
+		keys = append(keys, t.Key)
+	}
+	return keys
+}
+
 const maxTagChanges = 200
 
 func (c TagChange) check(project *inventory.Project) error {
 	var problems diag.List
 	refuse := func(format string, args ...any) { problems.Errorf(diag.Pos{}, format, args...) }
-	keys := slices.Clone(c.Remove)
-	for _, t := range c.Set {
-		keys = append(keys, t.Key)
-	}
+	keys := c.keys()
 	if len(keys) == 0 || len(keys) > maxTagChanges {
 		refuse("give 1 to %d tags to set or keys to remove", maxTagChanges)
 		return problems

@@ -85,7 +85,11 @@ func (t *task) writeTags(ctx context.Context, r *deployment.Resource) error {
 		if r.IsMachine() {
 			retag = cloud.RetagMachine
 		}
-		if err := retag(ctx, r.Handle, r.CloudRetagging()); err != nil {
+		change := r.CloudRetagging()
+		change.OnRespelled = func(given, written string) {
+			t.notef("%s: its cloud takes the key %q only as %q", r.Name, given, written)
+		}
+		if err := retag(ctx, r.Handle, change); err != nil {
 			return err
 		}
 	}

@@ -127,7 +127,7 @@ func (t *task) afterCreation(ctx context.Context, r *deployment.Resource) error 
 	if err != nil {
 		return err
 	}
-	tags := r.Tags
+	tags := deployment.Retagging{Tags: r.Tags}
 	if !slices.Equal(metadata, tags.Metadata) {
 		retagged, problems := r.Retagged(t.inv, metadata)
 		if err := problems.Err(); err != nil {

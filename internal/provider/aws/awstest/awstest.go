@@ -85,7 +85,7 @@ func Variables() map[string]string {
 // Create implements providertest.Fake.
 func (c *Cloud) Create(name string, tags tag.Set) string { return c.Add("instance", name, tags) }
 
-// Add makes a resource of a kind such as "volume", "loadbalancer" or
+// Add makes a resource of a kind such as "volume", "bucket", "loadbalancer" or
 // "auto-scaling-group" in us-east-1a, and returns its provider.Resource.ID.
 func (c *Cloud) Add(kind, name string, tags tag.Set) string {
 	c.serving.Lock()
@@ -125,6 +125,8 @@ func (c *Cloud) add(kind, name string, tags tag.Set) *item {
 	case "auto-scaling-group":
 		it.id = fmt.Sprintf("arn:aws:autoscaling:%s:111111111111:autoScalingGroup:%08x:autoScalingGroupName/%s",
 			Region, c.made, name)
+	case "bucket":
+		it.id = "arn:aws:s3:::" + name
 	default:
 		it.id = fmt.Sprintf("%s-%08x", ec2Kinds()[kind].prefix, c.made)
 		it.fields[ec2Kinds()[kind].idFilter] = it.id
@@ -137,7 +139,7 @@ func (c *Cloud) add(kind, name string, tags tag.Set) *item {
 
 // key turns an id of AWS into a provider.Resource.ID.
 func key(id string) string {
-	if strings.HasPrefix(id, "arn:") {
+	if strings.HasPrefix(id, "arn:") && strings.Contains(id, Region) {
 		return id
 	}
 	return Region + "/" + id

@@ -110,6 +110,8 @@ func (c *Cloud) render(it *item, kind ec2Kind) string {
 		}
 		return element("item", common, zone, leaf("status", f["state"]), leaf("snapshotId", f["snapshot"]),
 			element("attachmentSet", attachment))
+	case "network-interface":
+		return element("item", common, element("attachment", leaf("instanceId", f["instance"])))
 	case "subnet":
 		return element("item", common, zone, leaf("cidrBlock", f["cidr"]), leaf("availableIpAddressCount", "251"))
 	}
@@ -130,6 +132,7 @@ func (c *Cloud) renderInstance(instance *item) string {
 	}
 	f := instance.fields
 	return element("instanceState", leaf("name", f["state"])) + leaf("instanceType", f["instance-type"]) +
+		element("metadataOptions", leaf("instanceMetadataTags", f["metadata tags"])) +
 		leaf("clientToken", instance.request.Get("ClientToken")) + element("stateReason", leaf("message", f["reason"])) +
 		element("networkInterfaceSet", nics...) + element("blockDeviceMapping", disks...)
 }

@@ -61,6 +61,10 @@ func (c *Cloud) serve(w http.ResponseWriter, r *http.Request) {
 	parts := append(strings.Split(scope, "/"), "", "", "")
 	service, action := parts[3], r.Form.Get("Action")
 
+	if service == "tagging" {
+		c.serveTagging(w, r)
+		return
+	}
 	var body string
 	var failed *failure
 	switch admitted := c.Admit(); {

@@ -62,6 +62,13 @@ func (c *Cloud) createTags(form url.Values) (string, *failure) {
 	if !form.Has("Tag.1.Key") {
 		return "", invalid("MissingParameter", "The request must contain the parameter tagSet")
 	}
+	if it := c.items[form.Get("ResourceId.1")]; it != nil && it.fields["metadata tags"] == "enabled" {
+		for _, t := range tagsIn(form, "Tag") {
+			if strings.ContainsAny(t.Key, "/ ") {
+				return "", invalid("InvalidParameterValue", "'%s' is not a valid tag key", t.Key)
+			}
+		}
+	}
 	return c.write(form.Get("ResourceId.1"), "InvalidInstanceID.NotFound", func(held tag.Set) (tag.Set, *failure) {
 		return merge(held, tagsIn(form, "Tag"))
 	})

@@ -27,6 +27,8 @@ type ARM struct {
 	Intercept func(w http.ResponseWriter, r *http.Request) bool
 	// SubscriptionTags are the tags of the subscription itself.
 	SubscriptionTags map[string]string
+	// GroupTags are the tags of the resource group Group.
+	GroupTags map[string]string
 	// FreeCores is what is left of each region's quota.
 	FreeCores int64
 	// FailAllocations is how many of the next machines fail after being accepted.
@@ -123,6 +125,8 @@ func (a *ARM) route(c call) *fault {
 		return faultf(http.StatusNotFound, "ResourceGroupNotFound", "Resource group '%s' could not be found.", c.group)
 	case get && parts[0] == "operations":
 		return a.poll(c, parts[len(parts)-1])
+	case get && c.group != "" && c.rest == "":
+		return a.getGroup(c)
 	case get && c.rest == "resources":
 		return a.listAny(c)
 	case get && c.group == "" && a.describeSubscription(c):
@@ -141,6 +145,16 @@ func (a *ARM) route(c call) *fault {
 		return a.servePolicy(c)
 	}
 	return invalid("InvalidRequestUri", "%s %s is not served.", c.Method, c.URL.Path)
+}
+
+func (a *ARM) getGroup(c call) *fault {
+	group := Resource{Name: c.group, Location: Region}
+	if strings.EqualFold(c.group, Group) {
+		group.Name, group.Tags = Group, a.GroupTags
+	}
+	group.ID = root + "/resourceGroups/" + group.Name
+	providertest.WriteJSON(c.w, http.StatusOK, group)
+	return nil
 }
 
 func notFound(id string) *fault {

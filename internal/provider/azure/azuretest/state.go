@@ -172,6 +172,7 @@ type Properties struct {
 
 	PublicAllocation string `json:"publicIPAllocationMethod,omitempty"`
 	PublicAddress    string `json:"ipAddress,omitempty"`
+	Configuration    Ref    `json:"ipConfiguration,omitzero"`
 
 	Subnets     []Resource          `json:"subnets,omitempty"`
 	DHCP        map[string][]string `json:"dhcpOptions,omitempty"`

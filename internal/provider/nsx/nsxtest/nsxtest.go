@@ -41,6 +41,8 @@ type Quirks struct {
 	NoFabric bool
 	// NoCursor lists machines with neither a cursor nor a count.
 	NoCursor bool
+	// NoSorting ignores sort_by.
+	NoSorting bool
 	// Deny is a resource type that the user may not search for.
 	Deny string
 	// Reject is a tag that every operation fails to apply.

@@ -40,9 +40,15 @@ func (m *Manager) everything(resourceType string) []wireObject {
 }
 
 // pageOf cuts out the page that the request's cursor asks for. As in NSX's
-// search, the last page has a cursor too.
-func pageOf(r *http.Request, objects []wireObject) wireObject {
+// search, the last page has a cursor too. Without sort_by, each page is cut from
+// another order.
+func (m *Manager) pageOf(r *http.Request, objects []wireObject) wireObject {
 	from, _ := strconv.Atoi(r.FormValue("cursor"))
+	if field := r.FormValue("sort_by"); field != "" && !m.currentQuirks().NoSorting {
+		slices.SortFunc(objects, func(a, b wireObject) int { return strings.Compare(text(a, field), text(b, field)) })
+	} else if from/PageSize%2 == 1 {
+		slices.Reverse(objects)
+	}
 	from = min(from, len(objects))
 	to := min(from+PageSize, len(objects))
 	page := wireObject{"results": objects[from:to], "cursor": strconv.Itoa(to)}
@@ -53,7 +59,7 @@ func pageOf(r *http.Request, objects []wireObject) wireObject {
 }
 
 func (m *Manager) listMachines(w http.ResponseWriter, r *http.Request) {
-	page := pageOf(r, m.everything("VirtualMachine"))
+	page := m.pageOf(r, m.everything("VirtualMachine"))
 	if m.currentQuirks().NoCursor {
 		page = wireObject{"results": page["results"]}
 	}
@@ -83,6 +89,9 @@ func (m *Manager) search(w http.ResponseWriter, r *http.Request) {
 	for _, term := range terms[1:] {
 		field, quoted, _ := strings.Cut(term, ":")
 		wanted, err := strconv.Unquote(quoted)
+		if start, ok := strings.CutSuffix(quoted, "*"); ok && !strings.Contains(strings.ReplaceAll(start, `\/`, ""), "/") {
+			wanted, err = strings.ReplaceAll(start, `\/`, "/"), nil
+		}
 		if err != nil {
 			fail(w, http.StatusBadRequest, 60506, "Unable to parse the search query")
 			return
@@ -91,7 +100,7 @@ func (m *Manager) search(w http.ResponseWriter, r *http.Request) {
 			return !strings.HasPrefix(strings.ToLower(text(o, field)), strings.ToLower(wanted))
 		})
 	}
-	reply(w, pageOf(r, objects))
+	reply(w, m.pageOf(r, objects))
 }
 
 func text(o wireObject, field string) string {

@@ -43,6 +43,11 @@ func (l *Local) List(ctx context.Context, search Search) (*Listing, error) {
 		}
 		accounts = append(accounts, account)
 	}
+	for _, t := range search.Types {
+		if err := t.Check(accounts...); err != nil {
+			return nil, provider.Mark(provider.ErrSetup, err)
+		}
+	}
 	found, failures, err := l.Engine.List(ctx, accounts, provider.Query{Types: search.Types, Scope: search.Scope}, tags)
 	if err != nil {
 		return nil, err
@@ -59,9 +64,6 @@ func (s Search) selector() (selector.Selector, error) {
 	}
 	for _, text := range s.Keys {
 		add(selector.ParseKey(text))
-	}
-	for _, t := range s.Types {
-		errs = append(errs, t.Check())
 	}
 	return terms, errors.Join(errs...)
 }

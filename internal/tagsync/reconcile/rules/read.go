@@ -159,7 +159,7 @@ func (r *reader) selection(rule *source.Node, out *rule) {
 		}
 	}
 	for _, name := range r.texts(n, "types") {
-		if err := provider.Type(name.Text).Check(); err != nil {
+		if err := provider.Type(name.Text).Check(out.account); err != nil {
 			r.Errorf(name.Pos, "%v", err)
 		}
 		out.query.Types = append(out.query.Types, provider.Type(name.Text))
