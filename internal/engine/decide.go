@@ -10,12 +10,14 @@ import (
 	"github.com/tagplane/tagplane/tag"
 )
 
-// Options say what a decision is to hold. Only Hooks can change its answer.
+// Options say what a decision is to hold. Only IgnoreRoom and Hooks can change its answer.
 type Options struct {
 	// Explain asks for the reasons, which cost far more than the answer.
 	Explain bool
 	// Visible is as in placement.Request.
 	Visible func(tag.Tag) bool
+	// IgnoreRoom sets aside room, limits and the addresses that are held.
+	IgnoreRoom bool
 	// Hooks is nil if they have not run.
 	Hooks *HookResults
 	// ID gives each resource its tagplane.id. Nil gives the stand-in of a simulation.
@@ -43,8 +45,18 @@ type HookedInstance struct {
 // Decide answers a request on a snapshot, and takes nothing from it. An error
 // means that the request itself is wrong.
 func Decide(s Snapshot, e *Evaluated, options Options) (*Decision, error) {
-	request := placement.Request{Project: e.Project.Name, Resources: e.Resources, Visible: options.Visible}
+	request := placement.Request{Project: e.Project.Name, Resources: e.Resources, Visible: options.Visible, IgnoreRoom: options.IgnoreRoom}
+	if options.IgnoreRoom {
+		s.Addresses = nil
+	}
 	d, err := place(s, e, request, options)
+	if err == nil && d.Result.Placed && !d.Placed() {
+		// Another network may have the addresses that this one lacks.
+		request.Admits = e.admits(s.Addresses)
+		if other, err := place(s, e, request, options); err == nil && other.Placed() {
+			d = other
+		}
+	}
 	if err != nil {
 		return nil, err
 	}

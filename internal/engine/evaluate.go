@@ -49,7 +49,9 @@ func (s *Site) Evaluate(req Request) (*Evaluated, error) {
 	if err != nil {
 		return nil, err
 	}
-	options := s.Complete(req.Options, project)
+	options := InProject(req.Options, project)
+	options.Groups = s.Groups
+	options.Env.Org = s.Inventory.Org
 	evaluation, err := req.Template.Evaluate(options)
 	if err != nil {
 		return nil, err
@@ -61,12 +63,8 @@ func (s *Site) Evaluate(req Request) (*Evaluated, error) {
 	return &Evaluated{instances, project, &options}, nil
 }
 
-// Complete adds what a template can read of a site and a project. Either may be nil.
-func (s *Site) Complete(options template.Options, project *inventory.Project) template.Options {
-	if s != nil {
-		options.Groups = s.Groups
-		options.Env.Org = s.Inventory.Org
-	}
+// InProject adds what a template can read of a project, which may be nil.
+func InProject(options template.Options, project *inventory.Project) template.Options {
 	if project != nil {
 		options.Env.Project = project.Name
 		options.Env.ProjectID = cmp.Or(project.ID, project.AriaID)
@@ -83,11 +81,17 @@ func Prepare(t *template.Template, evaluation *template.Evaluation) (*Instances,
 	var problems diag.List
 	for i := range evaluation.Instances {
 		instance := &evaluation.Instances[i]
-		in.tagTexts[i] = tagText(instance)
+		in.tagTexts[i] = TagText(instance)
 		in.requestAddresses(i)
 		name, err := nameOf(instance)
 		in.names[i] = name
 		problems.Add(diag.From(err)...)
+	}
+	slices.SortStableFunc(in.addresses, namedFirst)
+	for _, warning := range evaluation.Warnings {
+		if warning.Code == template.LostRequirement {
+			in.unchecked = append(in.unchecked, Unchecked{Problem: warning, Stage: Placing})
+		}
 	}
 	return in, problems.Err()
 }

@@ -95,8 +95,8 @@ func (c *TagCache) problems(site *Site, d *Decision, i int) diag.List {
 	return problems
 }
 
-// tagText is the same for instances whose own tags, and whose interfaces' tags, are the same.
-func tagText(in *template.Instance) string {
+// TagText is the same for instances whose own tags, and whose interfaces' tags, are the same.
+func TagText(in *template.Instance) string {
 	text := appendTags(make([]byte, 0, 256), in.Tags)
 	for _, nic := range in.Interfaces {
 		text = appendTags(text, nic.Tags)

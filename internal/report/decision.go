@@ -8,12 +8,17 @@ import (
 
 // Decided words a decision, with the reasons if it was explained. It leaves out
 // the inventory's own warnings, which may be about other projects.
-func Decided(d *engine.Decision) *Document {
+func Decided(d *engine.Decision) *Document { return decided(d, false) }
+
+// DecidedInAnyProject is Decided without the project's name in its failures.
+func DecidedInAnyProject(d *engine.Decision) *Document { return decided(d, true) }
+
+func decided(d *engine.Decision, anyProject bool) *Document {
 	var doc *Document
 	if d.Explanation == nil {
 		doc = Placed(d.Result)
 	} else {
-		doc = Explained(d.Explanation, Subject{Resources: d.Request.Resources, Place: d.Request.PlaceOf, Line: d.Request.Template.Line})
+		doc = Explained(d.Explanation, Subject{Resources: d.Request.Resources, Place: d.Request.PlaceOf, Line: d.Request.Template.Line, AnyProject: anyProject})
 	}
 	doc.Template = d.Request.Template.File
 	doc.Lease = d.Lease

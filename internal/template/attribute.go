@@ -43,7 +43,7 @@ func (in *instanceState) unwritten(name string, known map[string]string) expr.Va
 	default:
 		in.e.askedProject = true
 		if text, found := in.e.options.ProjectProperties[name]; found {
-			return expr.Text(text).With(expr.Marks{Secret: secret.IsName(name)})
+			return expr.Text(text).With(expr.Marks{Project: true, Secret: secret.IsName(name)})
 		}
 	}
 	return in.provisioned(name, known)

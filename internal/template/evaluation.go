@@ -2,6 +2,7 @@ package template
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"net/netip"
 	"slices"
@@ -25,8 +26,13 @@ type Evaluation struct {
 	MissingInputs []string
 	// MissingGroupValues are the same for propgroup.*: a group's name, then keys.
 	MissingGroupValues [][]string
-	// AskedProject is set if the result may differ for other Options.ProjectProperties.
-	AskedProject bool
+	// AskedProject is set if the result may differ in another project, and
+	// MixedProject if that may take particular inputs.
+	AskedProject, MixedProject bool
+	// Broken is set if there was an error other than a value that is not known.
+	Broken bool
+
+	namingInputs, refusableInputs, tagValueInputs []string
 
 	inputs, outputs expr.Value
 }
@@ -95,7 +101,13 @@ func (t *Template) Evaluate(options Options) (*Evaluation, error) {
 		}
 		result.outputs = e.sized(expr.Map(t.outputs.names, outputs), diag.Pos{File: t.File})
 	}
-	result.PlacementInputs, result.AskedProject = e.reached.Inputs(), e.askedProject
+	result.PlacementInputs = e.reached.Inputs()
+	result.namingInputs = e.naming.Inputs()
+	result.refusableInputs = e.refusable.Inputs()
+	result.tagValueInputs = e.tagValues.Inputs()
+	result.AskedProject = e.askedProject
+	result.MixedProject = e.mixed
+	result.Broken = slices.ContainsFunc(e.problems, func(p diag.Problem) bool { return p.Severity == diag.Error && !IsUnknown(p) })
 	for _, key := range slices.Sorted(maps.Keys(e.lacking)) {
 		switch why := e.lacking[key]; why.Cause {
 		case expr.NoInput:
@@ -131,6 +143,23 @@ func (ev *Evaluation) Size() (bytes int64) {
 		bytes += int64(ev.Instances[i].values().Size())
 	}
 	return bytes
+}
+
+// AllConstraints yields an instance's own constraints, and those of its disks.
+func (in *Instance) AllConstraints() iter.Seq[*tag.Constraint] {
+	return func(yield func(*tag.Constraint) bool) {
+		lists := []tag.Constraints{in.Constraints, in.BootDisk}
+		for i := range in.DataDisks {
+			lists = append(lists, in.DataDisks[i].Constraints)
+		}
+		for _, list := range lists {
+			for i := range list {
+				if !yield(&list[i]) {
+					return
+				}
+			}
+		}
+	}
 }
 
 func (in *Instance) values() expr.Value {

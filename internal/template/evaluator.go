@@ -43,9 +43,14 @@ type evaluator struct {
 
 	askedProject bool
 	reached      expr.Marks
+	// Of those, naming went into a constraint, a flavor or an image.
+	naming expr.Marks
 	// refusable went into an address or the keys of tags, which can fail a request that has a place.
 	refusable expr.Marks
-	lacking   map[string]*expr.Why
+	tagValues expr.Marks
+	// mixed is set if one value depended on both the project and an input.
+	mixed   bool
+	lacking map[string]*expr.Why
 }
 
 // cell holds a value that is worked out at most once.
@@ -69,6 +74,9 @@ func newEvaluator(t *Template, options *Options) *evaluator {
 	e.resources = make([]resourceState, len(t.resources))
 	for i, r := range t.resources {
 		e.resources[i].resource = r
+	}
+	for _, traced := range options.traces {
+		e.engine.Traces = append(e.engine.Traces, traced.Trace)
 	}
 	return e
 }
@@ -187,8 +195,13 @@ func (e *evaluator) evalScalar(t *tree, self *instanceState) expr.Value {
 		err = errorf(Cycle, *t.pos, "%s depends on itself", why.Name)
 	}
 	if err == nil {
+		if marks := v.Marks(); marks.Project {
+			e.askedProject = true
+			e.mixed = e.mixed || len(marks.Inputs()) > 0
+		}
 		return v
 	}
+	e.askedProject = e.askedProject || slices.ContainsFunc(t.references, func(ref expr.Reference) bool { return ref.Root == expr.RootEnv })
 	// The inputs that the expression reads decide whether it fails.
 	v = e.fail(t.discreet(diag.From(err)[0]))
 	for _, ref := range t.references {
@@ -227,6 +240,13 @@ func unknownCode(why *expr.Why) diag.Code {
 		return MissingInput
 	case expr.NoGroup:
 		return MissingGroup
+	case expr.NoRequest:
+		return DependsOnRequest
 	}
 	return UnknownValue
+}
+
+// IsUnknown reports whether a problem is a value that nobody has given, and not a mistake.
+func IsUnknown(p diag.Problem) bool {
+	return p.Code == MissingInput || p.Code == MissingGroup || p.Code == UnknownValue || p.Code == DependsOnRequest
 }

@@ -3,12 +3,28 @@ package template
 import (
 	"maps"
 	"slices"
+
+	"github.com/tagplane/tagplane/internal/template/expr"
 )
+
+// Exploration says what Explore tries.
+type Exploration struct {
+	Choices []Choice
+	// Limit is the number of trials after which only untried values are tried.
+	Limit int
+	// Vocabulary, if not nil, has inputs without a list tried with each value that
+	// makes one of its names, and with one that makes none.
+	Vocabulary func() *Vocabulary
+}
 
 // Trial is the evaluation of one combination of choices.
 type Trial struct {
 	// Chosen are the choices that mattered. With the given inputs they reproduce the trial.
-	Chosen     Values
+	Chosen Values
+	// Guessed are those of their paths whose values are free text that the template does not offer.
+	Guessed []string
+	// Arbitrary is set if some value was chosen for naming nothing.
+	Arbitrary  bool
 	Evaluation *Evaluation
 	Err        error
 }
@@ -18,78 +34,205 @@ type Coverage struct {
 	Trials int
 	// Limited is set if combinations were left out. Each value was still tried once.
 	Limited bool
-	// Open are the paths of the inputs that reached placement and can have values that were not tried.
+	// Open are the paths of the inputs that reached placement and can have values
+	// for which no trial stands.
 	Open []string
+	// Underived are those of them that an expression takes apart or calculates with.
+	Underived []string
+	// Sampled are the paths of the inputs that only give a tag its value. Each of their
+	// values is tried once, and the trials that do not choose one have its default.
+	Sampled []string
 }
 
-// Explore evaluates, for placement only, each combination of choices that can
-// make a difference to it. An input is varied only in the combinations where it
-// reaches placement, and never if options gives it. After limit trials, only
-// values that have not been tried at all are. Visit returns false to stop.
-func (t *Template) Explore(options Options, choices []Choice, limit int, visit func(Trial) bool) Coverage {
-	options.PlacementOnly = true
-	x := explorer{template: t, options: options, limit: limit, visit: visit, given: options.Inputs}
-	x.choices, x.tried, x.open = map[string]Choice{}, map[string]int{}, map[string]bool{}
-	for _, choice := range choices {
+// Explore evaluates each combination of choices that can make a difference to the
+// decision. An input is varied only in the combinations where it does, and never
+// if options gives it. Visit returns false to stop.
+func (t *Template) Explore(options Options, what Exploration, visit func(Trial) bool) Coverage {
+	x := explorer{
+		Exploration: what, template: t, options: options, visit: visit, given: options.Inputs,
+		choices: map[string]Choice{}, tried: map[triedValue]bool{}, open: map[string]bool{},
+	}
+	for _, choice := range what.Choices {
 		x.choices[choice.Path] = choice
 	}
+	x.options.PlacementOnly = true
 	x.options.Inputs = Values{}
 	maps.Copy(x.options.Inputs, x.given)
-	x.walk(Values{})
+	x.walk(Trial{Chosen: Values{}})
 	x.coverage.Open = slices.Sorted(maps.Keys(x.open))
 	return x.coverage
 }
 
 type explorer struct {
+	Exploration
 	template *Template
 	options  Options
 	given    Values
 	choices  map[string]Choice
-	limit    int
 	visit    func(Trial) bool
 
-	tried    map[string]int // how many of each choice's values, which go in order
+	tried    map[triedValue]bool
 	open     map[string]bool
 	coverage Coverage
+	// deriving are the inputs that have a stand-in now, and traced counts such evaluations.
+	deriving []*derivation
+	traced   int
 }
+
+type triedValue struct{ path, value string }
 
 // walk is a search of the decision tree: it evaluates, and branches on an input
 // that turned out to matter. It returns false to stop.
-func (x *explorer) walk(chosen Values) bool {
-	evaluation, err := x.template.Evaluate(x.options)
-	choice, found := x.next(evaluation.PlacementInputs, chosen)
-	if !found {
-		x.coverage.Trials++
-		return x.visit(Trial{Chosen: maps.Clone(chosen), Evaluation: evaluation, Err: err})
+func (x *explorer) walk(at Trial) bool {
+	at.Evaluation, at.Err = x.template.Evaluate(x.options)
+	for _, d := range x.deriving {
+		d.observe(at.Evaluation)
 	}
-	defer delete(chosen, choice.Path)
-	defer delete(x.options.Inputs, choice.Path)
-	for i, value := range choice.Values {
-		if i > 0 && i < x.tried[choice.Path] && x.coverage.Trials >= x.limit {
-			x.coverage.Limited = true
+	if x.traced += min(len(x.deriving), 1); len(x.deriving) > 0 && x.traced > 4*x.Limit {
+		return false
+	}
+	if choice, found := x.next(at); found {
+		return x.branch(at, choice)
+	}
+	if len(x.deriving) > 0 {
+		// After an error, some of what reads the stand-in may not have been evaluated.
+		for _, d := range x.deriving {
+			d.Opaque = d.Opaque || at.Evaluation.Broken
+		}
+		return true
+	}
+	x.coverage.Trials++
+	trial := at
+	trial.Chosen = maps.Clone(at.Chosen)
+	return x.visit(trial) && x.sample(at)
+}
+
+func (x *explorer) isFree(path string, at Trial) bool {
+	_, chosen := at.Chosen[path]
+	return !chosen && (len(x.given) == 0 || x.given.Get(path).IsNull())
+}
+
+func (x *explorer) next(at Trial) (Choice, bool) {
+	for _, path := range at.Evaluation.PlacementInputs {
+		if !x.isFree(path, at) {
 			continue
 		}
-		x.tried[choice.Path] = max(x.tried[choice.Path], i+1)
-		chosen[choice.Path], x.options.Inputs[choice.Path] = value, value
-		if !x.walk(chosen) {
+		choice := x.choices[path]
+		derivable := x.isDerivable(choice, at)
+		if !choice.Complete && !derivable {
+			x.open[path] = true
+		}
+		if len(choice.Values) > 0 || derivable {
+			return choice, true
+		}
+	}
+	for _, path := range at.Evaluation.refusableInputs {
+		if choice := x.choices[path]; len(x.deriving) == 0 && x.isFree(path, at) && choice.offersOthers() {
+			return choice, true
+		}
+	}
+	return Choice{}, false
+}
+
+func (c Choice) offersOthers() bool {
+	return len(c.Values) > 1 || len(c.Values) == 1 && !c.Input.HasDefault
+}
+
+func (x *explorer) isDerivable(choice Choice, at Trial) bool {
+	const maxDepth = 8
+	in := choice.Input
+	if x.Vocabulary == nil || in == nil || choice.Complete || in.Encrypted || in.Type == Array || in.Type == Object || len(x.deriving) == maxDepth {
+		return false
+	}
+	// A number that is only a size or a count is judged by its ends.
+	if in.isNumber() {
+		return slices.Contains(at.Evaluation.namingInputs, choice.Path)
+	}
+	return slices.Contains(at.Evaluation.PlacementInputs, choice.Path)
+}
+
+func (x *explorer) branch(at Trial, choice Choice) bool {
+	path, values := choice.Path, choice.Values
+	var arbitrary expr.Value
+	if x.isDerivable(choice, at) {
+		var derived []expr.Value
+		if derived, arbitrary = x.derive(at, choice); !arbitrary.IsNull() {
+			derived = append(derived, arbitrary)
+		}
+		values = slices.Concat(values, derived)
+	}
+	if len(values) == 0 {
+		// It stays unknown, which the evaluation reports.
+		x.open[path] = true
+		values = []expr.Value{{}}
+	}
+	for i, value := range values {
+		if len(x.deriving) == 0 && !x.worthTrying(path, value, i) {
+			continue
+		}
+		next := at
+		if i >= len(choice.Values) && !choice.Input.IsRange() && !value.IsNull() {
+			next.Guessed = append(slices.Clip(at.Guessed), path)
+		}
+		next.Arbitrary = at.Arbitrary || i == len(values)-1 && !arbitrary.IsNull()
+		if !x.with(next, path, value, x.walk) {
 			return false
 		}
 	}
 	return true
 }
 
-func (x *explorer) next(reached []string, chosen Values) (Choice, bool) {
-	for _, path := range reached {
-		if _, done := chosen[path]; done || len(x.given) > 0 && !x.given.Get(path).IsNull() {
+func (x *explorer) worthTrying(path string, value expr.Value, i int) bool {
+	key := triedValue{path, value.Reveal()}
+	if i > 0 && x.tried[key] && x.coverage.Trials >= x.Limit {
+		x.coverage.Limited = true
+		return false
+	}
+	x.tried[key] = true
+	return true
+}
+
+func (x *explorer) with(at Trial, path string, value expr.Value, fn func(Trial) bool) bool {
+	at.Chosen[path] = value
+	x.options.Inputs[path] = value
+	defer delete(at.Chosen, path)
+	defer delete(x.options.Inputs, path)
+	return fn(at)
+}
+
+// derive walks all that follows a choice with a stand-in for it, to learn which
+// of its values make a difference.
+func (x *explorer) derive(at Trial, choice Choice) (values []expr.Value, arbitrary expr.Value) {
+	if values, ok := choice.Input.wholeRange(choice.Values); ok {
+		return values, expr.Value{}
+	}
+	d := newDerivation(choice.Input, x.Vocabulary(), len(x.deriving))
+	before := x.options.traces
+	x.deriving = append(x.deriving, d)
+	x.options.traces = append(slices.Clip(before), tracedInput{choice.Path, &d.Trace, choice.Input.IsRange()})
+	finished := x.with(at, choice.Path, d.standIn(), x.walk)
+	x.deriving = x.deriving[:len(x.deriving)-1]
+	x.options.traces = before
+	if values, arbitrary = d.values(choice.Values); d.Opaque || !finished {
+		x.open[choice.Path] = true
+		x.coverage.Underived = append(x.coverage.Underived, choice.Path)
+	}
+	return values, arbitrary
+}
+
+// sample tries the other values of each input that a trial is the first to put in a tag.
+func (x *explorer) sample(at Trial) bool {
+	for _, path := range at.Evaluation.tagValueInputs {
+		choice := x.choices[path]
+		if !x.isFree(path, at) || !choice.offersOthers() || slices.Contains(x.coverage.Sampled, path) {
 			continue
 		}
-		choice := x.choices[path]
-		if !choice.Complete {
-			x.open[path] = true
-		}
-		if len(choice.Values) > 0 {
-			return choice, true
+		x.coverage.Sampled = append(x.coverage.Sampled, path)
+		for i, value := range choice.Values {
+			if (i > 0 || choice.Input.Default.IsNull()) && !x.with(at, path, value, x.walk) {
+				return false
+			}
 		}
 	}
-	return Choice{}, false
+	return true
 }

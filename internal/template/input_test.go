@@ -144,7 +144,7 @@ resources:
 
 func explore(t *testing.T, options Options, limit int) (asked []string, coverage Coverage) {
 	template := parse(t, choosy)
-	coverage = template.Explore(options, template.Choices(nil), limit, func(trial Trial) bool {
+	coverage = template.Explore(options, Exploration{Choices: template.Choices(nil), Limit: limit}, func(trial Trial) bool {
 		if _, varied := trial.Chosen["colour"]; varied || trial.Err != nil {
 			t.Errorf("%v: %v", trial.Chosen, trial.Err)
 		}
@@ -156,9 +156,9 @@ func explore(t *testing.T, options Options, limit int) (asked []string, coverage
 }
 
 func TestExploreVariesOnlyWhatMatters(t *testing.T) {
-	want(t, fmt.Sprint(explore(t, Options{}, 100)), "[[aws ssd] [aws] [r1 ssd] [r1] [r2 ssd] [r2] [r3 ssd] [r3]] {8 false [os]}")
-	want(t, fmt.Sprint(explore(t, given("cloud=aws", "os=bsd"), 100)), "[[aws ssd] [aws]] {2 false []}")
-	want(t, fmt.Sprint(explore(t, Options{}, 1)), "[[aws] [r1 ssd] [r1] [r2] [r3]] {5 true [os]}")
+	want(t, fmt.Sprint(explore(t, Options{}, 100)), "[[aws ssd] [aws] [r1 ssd] [r1] [r2 ssd] [r2] [r3 ssd] [r3]] {8 false [os] [] []}")
+	want(t, fmt.Sprint(explore(t, given("cloud=aws", "os=bsd"), 100)), "[[aws ssd] [aws]] {2 false [] [] []}")
+	want(t, fmt.Sprint(explore(t, Options{}, 1)), "[[aws] [r1 ssd] [r1] [r2] [r3]] {5 true [os] [] []}")
 }
 
 func TestCheck(t *testing.T) {

@@ -50,7 +50,7 @@ func (e *evaluator) fill(s slot) expr.Value {
 	if v.Kind() == expr.KindUnknown {
 		return v.With(marks)
 	}
-	if !v.IsNull() {
+	if !v.IsNull() && !slices.ContainsFunc(e.options.traces, func(t tracedInput) bool { return t.path == s.path }) {
 		var fits bool
 		if v, fits = e.conform(s, v.With(expr.Marks{Secret: s.Encrypted})); !fits {
 			return v.With(marks)

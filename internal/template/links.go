@@ -47,7 +47,6 @@ func (in *instanceState) readInterface(entry expr.Value, out *Instance) {
 		nic.SecurityGroups = in.links(entry.Get("securityGroups"), "securityGroups", placement.SecurityGroup)
 		nic.Tags = in.tags(entry.Get("tags"))
 		in.readAddress(entry, &nic)
-		in.warnIfConstrained(entry, "put them on the network resource")
 	}
 	networks := in.links(target, "networks", placement.Network)
 	if len(networks) > 0 {

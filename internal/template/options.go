@@ -33,6 +33,18 @@ type Options struct {
 	// PlacementOnly leaves out what neither placement nor tags need: the other
 	// properties, dependencies, unread inputs and outputs.
 	PlacementOnly bool
+	// AnyRequest makes the requester and the deployment unknown, in place of stand-ins.
+	AnyRequest bool
+
+	traces []tracedInput
+}
+
+// tracedInput is one whose given value is a stand-in, which need not pass its checks.
+type tracedInput struct {
+	path string
+	*expr.Trace
+	// isRange is set if its ends are tried, which is enough where it is a size.
+	isRange bool
 }
 
 // Attributes are what provisioning tells about an instance.
@@ -74,6 +86,16 @@ func (o *Options) env(t *Template) expr.Value {
 		cmp.Or(o.Env.Requester, DefaultRequester), o.Now.UTC().Format(expr.TimeLayout),
 	} {
 		values = append(values, expr.Text(text))
+	}
+	for i, name := range envNames {
+		switch name {
+		case "projectId", "projectName":
+			values[i] = values[i].With(expr.Marks{Project: true})
+		case "deploymentId", "shortDeploymentId", "deploymentName", "requestedBy":
+			if o.AnyRequest {
+				values[i] = expr.Unknown(expr.Why{Cause: expr.NoRequest, Name: "env." + name})
+			}
+		}
 	}
 	return expr.Map(envNames, values)
 }

@@ -138,22 +138,3 @@ func keySet(fields []source.Field) map[string]bool {
 	}
 	return set
 }
-
-// misspelt warns of each key that is nearly one of known, where that one is absent.
-func misspelt(fields []source.Field, known []string) diag.List {
-	var warnings diag.List
-	for _, field := range fields {
-		if slices.Contains(known, field.Key) {
-			continue
-		}
-		meant, near := suggest.Nearest(field.Key, slices.Values(known))
-		// Custom properties are free, so only the smallest slips count.
-		if !near || suggest.Distance(strings.ToLower(field.Key), strings.ToLower(meant)) > 1+len(meant)/11 {
-			continue
-		}
-		if !slices.ContainsFunc(fields, func(other source.Field) bool { return other.Key == meant }) {
-			warnings.Add(warningf(MisspeltKey, field.Pos, "%q has no effect here; did you mean %q?", field.Key, meant))
-		}
-	}
-	return warnings
-}

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/tagplane/tagplane/internal/base/secret"
-	"github.com/tagplane/tagplane/internal/base/suggest"
 	"github.com/tagplane/tagplane/internal/source"
 	"github.com/tagplane/tagplane/placement"
 )
@@ -53,6 +52,7 @@ func (p *parser) resource(field source.Field) *resource {
 	}
 	r.kind = r.Type.Kind()
 	p.checkType(r, n.Get("type"))
+	p.checkNesting(r, n)
 	read := append(placementKeys(r.kind), "tags")
 
 	inside := slices.Clone(p.fields(n, "properties"))
@@ -78,23 +78,6 @@ func (p *parser) resource(field source.Field) *resource {
 	r.preventDelete = p.compile(cmp.Or(n.Get("preventDelete"), properties.Get("preventDelete")), false)
 	r.dependsOn = slices.Concat(n.Get("dependsOn").Entries(), properties.Get("dependsOn").Entries())
 	return r
-}
-
-var usualTypes = []string{
-	"Cloud.Machine", "Cloud.Network", "Cloud.Volume", "Cloud.SecurityGroup", "Cloud.LoadBalancer",
-	"Cloud.vSphere.Machine", "Cloud.vSphere.Network", "Cloud.vSphere.Disk", "Cloud.NSX.Network", "Cloud.NSX.LoadBalancer",
-	"Cloud.AWS.EC2.Instance", "Cloud.AWS.Volume", "Cloud.Azure.Machine", "Cloud.Azure.Disk", "Cloud.GCP.Machine", "Cloud.GCP.Disk",
-}
-
-// checkType warns of a slip that would leave a resource out of placement, or untie it from its cloud.
-func (p *parser) checkType(r *resource, n *source.Node) {
-	if slices.Contains(usualTypes, string(r.Type)) {
-		return
-	}
-	meant, near := suggest.Nearest(string(r.Type), slices.Values(usualTypes))
-	if near && suggest.Distance(strings.ToLower(string(r.Type)), strings.ToLower(meant)) <= 1 {
-		p.problems.Add(warningf(MisspeltKey, n.Pos, "the type %q is not known; did you mean %q?", r.Type, meant))
-	}
 }
 
 // moveInside returns the properties with a key that was written beside them, if it is honoured there.

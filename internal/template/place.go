@@ -15,6 +15,19 @@ import (
 
 // need notes that placement reads all of v, and reports whether it can.
 func (e *evaluator) need(v expr.Value, what, owner string) bool {
+	for _, t := range e.options.traces {
+		t.Opaque = t.Opaque || !t.isRange && t.In(v)
+	}
+	return e.needKnown(v, what, owner)
+}
+
+// needName is need for a value that is looked up in the inventory's Vocabulary.
+func (e *evaluator) needName(v expr.Value, what, owner string) bool {
+	e.naming = e.naming.Union(v.Marks())
+	return e.needKnown(v, what, owner)
+}
+
+func (e *evaluator) needKnown(v expr.Value, what, owner string) bool {
 	marks, why := v.Marks(), v.Why()
 	e.reached = e.reached.Union(marks)
 	switch {
@@ -104,16 +117,13 @@ func (in *instanceState) readMachine(out *Instance) {
 	out.Links = append(out.Links, out.Disks...)
 }
 
-func (in *instanceState) warnIfConstrained(entry expr.Value, advice string) {
-	for constraint := range entries(entry.Get("constraints")) {
-		in.e.report(warningf(Ignored, constraint.Pos(), "constraints take no part in placement here; %s", advice))
-		return
-	}
-}
-
 func (in *instanceState) constraints(v expr.Value, mayBeApart bool) tag.Constraints {
-	if !in.e.need(v, "a constraint", in.id.Name) {
-		return nil
+	if !in.e.needName(v, "a constraint", in.id.Name) {
+		if marks := v.Marks(); marks.Secret || marks.Unparsed() != nil {
+			return nil
+		}
+		// Those that are known can still prove that there is no place.
+		v = expr.List(slices.DeleteFunc(slices.Collect(entries(v)), func(entry expr.Value) bool { return entry.Why() != nil })...)
 	}
 	list, problems := in.readConstraints(v, mayBeApart)
 	for _, problem := range problems {
@@ -174,7 +184,11 @@ func (in *instanceState) flag(v expr.Value, name string) bool {
 func (in *instanceState) text(name string) string { return in.textOf(in.property(name), name) }
 
 func (in *instanceState) textOf(v expr.Value, name string) string {
-	if !in.e.need(v, "the "+name, in.id.Name) || v.IsNull() {
+	need := in.e.need
+	if name == "flavor" || name == "image" {
+		need = in.e.needName
+	}
+	if !need(v, "the "+name, in.id.Name) || v.IsNull() {
 		return ""
 	}
 	if !v.IsScalar() {

@@ -20,6 +20,7 @@ func (in *instanceState) tags(v expr.Value) []Tag {
 		in.e.refuseSecret(v, "a tag", in.id.Name)
 		return nil
 	}
+	in.e.noteTagInputs(v)
 	var tags []Tag
 	for entry := range entries(v) {
 		const stepsPerTag = 16
@@ -34,6 +35,25 @@ func (in *instanceState) tags(v expr.Value) []Tag {
 		}
 	}
 	return tags
+}
+
+// noteTagInputs tells the inputs that decide which keys there are from those that
+// only give one its value.
+func (e *evaluator) noteTagInputs(v expr.Value) {
+	if len(v.Marks().Inputs()) == 0 {
+		return
+	}
+	e.refusable = e.refusable.Union(v.OwnMarks())
+	for i := range v.Items() {
+		switch item := v.Item(i); {
+		case v.Kind() == expr.KindList:
+			e.noteTagInputs(item)
+		case v.Keys()[i] == "key" || len(item.Marks().Inputs()) > 1:
+			e.refusable = e.refusable.Union(item.Marks())
+		default:
+			e.tagValues = e.tagValues.Union(item.Marks())
+		}
+	}
 }
 
 func (in *instanceState) appendTags(tags []Tag, entry expr.Value) []Tag {

@@ -48,6 +48,12 @@ const (
 	BadConstraint diag.Code = "bad-constraint"
 	BadTag        diag.Code = "bad-tag"
 	Ignored       diag.Code = "ignored-property" // placement does not use what looks meant for it
+
+	// LostRequirement is a slip that makes placement ask for less than was written.
+	LostRequirement diag.Code = "lost-requirement"
+	// DependsOnRequest is an unknown value under Options.AnyRequest.
+	DependsOnRequest diag.Code = "depends-on-request"
+	AriaSchema       diag.Code = "aria-schema"
 )
 
 // Template is a parsed template with its expressions compiled.

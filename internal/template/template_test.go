@@ -432,7 +432,7 @@ func FuzzTemplate(f *testing.F) {
 			return
 		}
 		problems := template.Check(nil)
-		template.Explore(Options{}, template.Choices(nil), 4, func(trial Trial) bool {
+		template.Explore(Options{}, Exploration{Choices: template.Choices(nil), Limit: 4}, func(trial Trial) bool {
 			problems.Add(diag.From(trial.Err)...)
 			return true
 		})

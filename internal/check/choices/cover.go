@@ -97,6 +97,11 @@ func (p *Plan) indexCases() {
 			Mark(setsValue, setting{path, string(value)}, i)
 		}
 	}
+	for _, path := range p.sampled {
+		for i := range p.Cases {
+			Mark(setsPath, path, i) // those that do not set it have its default
+		}
+	}
 	p.differing = map[setting]*big.Int{}
 	for s, same := range setsValue {
 		p.differing[s] = new(big.Int).AndNot(&setsPath[s.path].bits, &same.bits)

@@ -72,6 +72,9 @@ func (b blame) fits(r placement.Resource) bool {
 	return (b.flavor == "" || r.Flavor == b.flavor) && (b.image == "" || r.Image == b.image)
 }
 
+// ForgetBlame makes Diagnose take all cases that fail alike to have this cause.
+func (f *Failure) ForgetBlame() { f.blamed = nil }
+
 // recursIn reports whether a case asks for all that the failure is put down to.
 func (f *Failure) recursIn(c *Case) bool {
 	return !slices.ContainsFunc(f.blamed, func(b blame) bool { return !slices.ContainsFunc(c.Resources, b.fits) })

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/report"
+	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/placement"
 	"github.com/tagplane/tagplane/tag"
 )
@@ -19,24 +20,27 @@ type Failure struct {
 	// the other inputs are. Baselines store it, so it holds codes and the user's
 	// own names, and no wording.
 	Cause string
+	// ForRoom is set if it may have a place once room and limits are set aside.
+	ForRoom bool
 	// Fixes are proved ways out, in words.
 	Fixes []string
 
 	blamed []blame
 }
 
-// Explain returns the failures of a case in a project. It costs far more than placing.
-func (f *File) Explain(usage *placement.Usage, project string, c *Case) []Failure {
-	explanation, err := usage.Explain(placement.Request{Project: project, Resources: c.Resources, Visible: f.Visible})
+// Failures says why a case has no place in a project. It costs far more than deciding.
+func (d *Decider) Failures(c *Case, project *inventory.Project) []Failure {
+	decision, err := d.Explain(c, project)
 	if err != nil {
-		return nil // placing has reported it
+		return nil // deciding has reported it
 	}
 	// Callers name the projects themselves, since one failure may stand for several.
-	doc := report.Explained(explanation, report.Subject{Resources: c.Resources, Place: f.PlaceOf, AnyProject: true})
+	f, explanation, doc := c.planner.file, decision.Explanation, report.DecidedInAnyProject(decision)
 	failures := make([]Failure, len(doc.Failures))
 	for i, failure := range doc.Failures {
 		failures[i].Failure = failure
 		failures[i].Cause, failures[i].blamed = causeOf(explanation, failure.Group)
+		failures[i].ForRoom = slices.ContainsFunc(explanation.Groups[failure.Group].Zones, func(v placement.ZoneVerdict) bool { return forRoom(&v) })
 		for _, member := range explanation.Groups[failure.Group].Members {
 			failures[i].Members = append(failures[i].Members, explanation.Resources[member].ID.Name)
 		}
@@ -52,6 +56,11 @@ func (f *File) Explain(usage *placement.Usage, project string, c *Case) []Failur
 		}
 	}
 	return failures
+}
+
+func forRoom(v *placement.ZoneVerdict) bool {
+	return v.Verdict == placement.ByLimit || v.Verdict == placement.ByCapacity ||
+		v.Cause == placement.NoAddresses || v.Cause == placement.NoDatastoreRoom || v.Cause == placement.NeededByOthers
 }
 
 // PlaceOf returns where a resource is written.

@@ -23,12 +23,14 @@ type Gap struct {
 const (
 	OpenInput           diag.Code = "open-input"
 	TooManyCombinations diag.Code = "too-many-combinations"
+	// NotInAria is a constraint that would be honoured here, and not by the Aria that the inventory is of.
+	NotInAria diag.Code = "not-in-aria"
 )
 
 func (p *Planner) gaps(plan *Plan, coverage template.Coverage, tooLarge bool) (gaps []Gap) {
 	told := map[string]bool{}
-	for _, choice := range p.choices {
-		if message := untried(choice); message != "" && slices.Contains(coverage.Open, choice.Path) {
+	for _, choice := range p.explore.Choices {
+		if message := untried(choice, slices.Contains(coverage.Underived, choice.Path)); message != "" && slices.Contains(coverage.Open, choice.Path) {
 			gaps, told[choice.Path] = append(gaps, Gap{choice.Input.Pos, OpenInput, choice.Path, message}), true
 		}
 	}
@@ -45,6 +47,9 @@ func (p *Planner) gaps(plan *Plan, coverage template.Coverage, tooLarge bool) (g
 			}
 		}
 	}
+	if p.site.aria {
+		gaps = append(gaps, notInAria(plan)...)
+	}
 	if !coverage.Limited && !tooLarge {
 		return gaps
 	}
@@ -54,11 +59,33 @@ func (p *Planner) gaps(plan *Plan, coverage template.Coverage, tooLarge bool) (g
 	} else {
 		message += ", with each value at least once; raise --max-combinations to try all"
 	}
-	return append(gaps, Gap{diag.Pos{File: p.file.Name, Line: 1, Column: 1}, TooManyCombinations, "", message})
+	return append(gaps, p.tooMany(message))
+}
+
+func (p *Planner) tooMany(message string) Gap {
+	return Gap{diag.Pos{File: p.file.Name, Line: 1, Column: 1}, TooManyCombinations, "", message}
+}
+
+func notInAria(plan *Plan) (gaps []Gap) {
+	for _, c := range plan.Cases {
+		for i := range c.Instances {
+			for constraint := range c.Instances[i].AllConstraints() {
+				form := template.NotInAria(constraint)
+				if form != "" && !slices.ContainsFunc(gaps, func(gap Gap) bool { return gap.Pos == constraint.Pos }) {
+					gaps = append(gaps, Gap{constraint.Pos, NotInAria, "", form + " is tagplane's own, and the inventory's target is Aria, which does not enforce it"})
+				}
+			}
+		}
+	}
+	return gaps
 }
 
 // untried words what an open choice leaves out. The ends of a range stand for all of it.
-func untried(choice template.Choice) string {
+func untried(choice template.Choice, underived bool) string {
+	if underived {
+		const format = "the input %s reaches placement through an expression that cannot be solved for it, so not every value was checked; give it an enum, or a value with --input"
+		return fmt.Sprintf(format, choice.Path)
+	}
 	in, sort := choice.Input, "is free text"
 	switch in.Type {
 	case template.Array:
@@ -66,7 +93,7 @@ func untried(choice template.Choice) string {
 	case template.Object:
 		sort = "is an object"
 	case template.Integer, template.Number:
-		if in.Minimum != nil && in.Maximum != nil {
+		if in.IsRange() {
 			return ""
 		}
 		sort = "lacks a minimum or a maximum"

@@ -26,16 +26,17 @@ type Options struct {
 	Progress Progress
 }
 
-// Includes reports whether a project is to be tried with a template.
-func (o Options) Includes(f *File, project string) bool {
-	return f.UsedBy(project) && (len(o.Projects) == 0 || slices.Contains(o.Projects, project))
+func (o Options) includes(project string) bool {
+	return len(o.Projects) == 0 || slices.Contains(o.Projects, project)
 }
 
 // ProjectsOf returns the projects to try a template in. If there is none, or no
 // inventory, it returns one nil, in which the template can still be evaluated.
 func (o Options) ProjectsOf(f *File, inv *inventory.Inventory) (projects []*inventory.Project, found bool) {
+	// A slip in the comment that names a template's projects must skip none.
+	mistaken := inv != nil && slices.ContainsFunc(f.Projects, func(name string) bool { return inv.Project(name) == nil })
 	for i := 0; inv != nil && i < len(inv.Projects); i++ {
-		if o.Includes(f, inv.Projects[i].Name) {
+		if name := inv.Projects[i].Name; o.includes(name) && (mistaken || f.UsedBy(name)) {
 			projects = append(projects, &inv.Projects[i])
 		}
 	}

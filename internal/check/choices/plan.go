@@ -7,34 +7,22 @@ import (
 	"slices"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/engine"
 	"github.com/tagplane/tagplane/internal/template"
 	"github.com/tagplane/tagplane/internal/template/expr"
 	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/placement"
 )
 
-// Site is what templates read from an inventory. The zero Site is no inventory.
-type Site struct {
-	Org    string
-	Groups *template.Groups
-}
-
-// SiteOf prepares an inventory, which may be nil.
-func SiteOf(inv *inventory.Inventory) Site {
-	if inv == nil {
-		return Site{}
-	}
-	return Site{inv.Org, template.NewGroups(inv.PropertyGroups)}
-}
-
 // Planner makes the plans of one template. It is not safe for concurrent use.
 type Planner struct {
+	site    Site
 	file    *File
-	options Options
 	base    template.Options
-	choices []template.Choice
-	traits  traits
-	shared  *Plan // of every project, unless the template reads which one it is in
+	explore template.Exploration
+	// computesNetworkType is set if a networkType is an expression.
+	computesNetworkType bool
+	shared              *Plan // of every project, unless the template reads which one it is in
 }
 
 // Planner prepares a file, which must not be broken.
@@ -42,26 +30,35 @@ func (s Site) Planner(f *File, options Options) *Planner {
 	given := maps.Clone(options.Inputs)
 	maps.DeleteFunc(given, func(path string, _ expr.Value) bool { return !f.Template.Declares(path, s.Groups) })
 	return &Planner{
-		file: f, options: options, choices: f.Template.Choices(s.Groups), traits: traitsOf(f.Template),
-		base: template.Options{Inputs: given, Groups: s.Groups, Env: template.Env{Org: s.Org}, Now: options.Now},
+		site: s, file: f,
+		base:                template.Options{Inputs: given, Groups: s.Groups, Env: template.Env{Org: s.Org}, Now: options.Now},
+		explore:             template.Exploration{Choices: f.Template.Choices(s.Groups), Limit: cmp.Or(options.Limit, DefaultLimit), Vocabulary: s.vocabulary},
+		computesNetworkType: slices.ContainsFunc(f.Template.References(), func(r template.Reference) bool { return r.Property == "networkType" }),
 	}
 }
 
 // Plan is every combination of one template's choices that can make a
-// difference to placement, evaluated. It is not safe for concurrent use.
+// difference to the decision, evaluated. It is not safe for concurrent use.
 type Plan struct {
 	// Cases start with the defaults.
 	Cases []Case
 	// Gaps say what the cases leave out.
 	Gaps []Gap
 
+	sampled   []string             // as in template.Coverage
 	differing map[setting]*big.Int // the cases that give a path another value
+	// perProject is set if another project may have another plan.
+	perProject bool
 }
 
 // Case is one combination of inputs.
 type Case struct {
 	// Inputs are the choices that mattered. Any value of the others gives the same.
 	Inputs Inputs
+	// Guessed and Arbitrary are as in template.Trial. Nothing promises a requester
+	// that guessed text has a place.
+	Guessed   []string
+	Arbitrary bool
 	*template.Evaluation
 	// Errors are the template's mistakes, and Unknowns the values that placement
 	// needs but no one has given.
@@ -71,7 +68,9 @@ type Case struct {
 	// something, but placing them does not.
 	Resources []placement.Resource
 
-	values template.Values
+	planner  *Planner
+	prepared *engine.Instances
+	values   template.Values
 }
 
 // maxInstances bounds the memory of a plan whose counts run into the thousands.
@@ -83,92 +82,112 @@ func (p *Planner) Plan(project *inventory.Project) *Plan {
 	if p.shared != nil {
 		return p.shared
 	}
-	plan, instances, perProject := &Plan{}, 0, p.traits.readsProject
-	coverage := p.file.Template.Explore(p.in(project), p.choices, cmp.Or(p.options.Limit, DefaultLimit), func(trial template.Trial) bool {
-		plan.Cases = append(plan.Cases, p.newCase(trial))
-		instances += len(trial.Evaluation.Instances)
-		perProject = perProject || trial.Evaluation.AskedProject
-		return instances < maxInstances
-	})
-	plan.Gaps = p.gaps(plan, coverage, instances >= maxInstances)
-	if !perProject {
+	plan := p.planWith(project, nil)
+	if !plan.perProject {
 		p.shared = plan
 	}
 	return plan
 }
 
+// planWith varies the inputs that are not fixed.
+func (p *Planner) planWith(project *inventory.Project, fixed template.Values) *Plan {
+	plan, instances := &Plan{}, 0
+	options := p.options(project, fixed)
+	options.AnyRequest = true
+	coverage := p.file.Template.Explore(options, p.explore, func(trial template.Trial) bool {
+		maps.Copy(trial.Chosen, fixed)
+		plan.Cases = append(plan.Cases, p.newCase(trial))
+		plan.perProject = plan.perProject || trial.Evaluation.AskedProject
+		instances += len(trial.Evaluation.Instances)
+		return instances < maxInstances
+	})
+	plan.sampled = coverage.Sampled
+	plan.Gaps = p.gaps(plan, coverage, instances >= maxInstances)
+	return plan
+}
+
 // Again evaluates the inputs of another planner's case.
 func (p *Planner) Again(c *Case, project *inventory.Project) *Case {
-	options := p.in(project)
+	options := p.options(project, p.declared(c.values))
 	options.PlacementOnly = true
+	options.AnyRequest = true
 	return new(p.evaluate(options, c.values))
 }
 
-func (p *Planner) in(project *inventory.Project) template.Options {
-	options := p.base
-	if project != nil {
-		options.Env.Project, options.Env.ProjectID, options.ProjectProperties = project.Name, project.ID, project.Properties
+// declared returns those of another template's values that this one has inputs for.
+func (p *Planner) declared(values template.Values) template.Values {
+	own := maps.Clone(values)
+	maps.DeleteFunc(own, func(path string, _ expr.Value) bool { return !p.file.Template.Declares(path, p.site.Groups) })
+	return own
+}
+
+// Pair splits each case of another planner's plan until it is one case of this
+// planner too. It returns the other's plan so split, and this one's side of each case.
+func (p *Planner) Pair(other *Plan, project *inventory.Project) (paired *Plan, own []Case) {
+	paired = &Plan{Gaps: slices.Clone(other.Gaps), sampled: slices.Clone(other.sampled)}
+	for _, c := range other.Cases {
+		parts := p.planWith(project, p.declared(c.values))
+		for _, part := range parts.Cases {
+			whole := c
+			whole.Inputs, whole.values = Inputs{}, template.Values{}
+			for _, from := range []*Case{&c, &part} {
+				maps.Copy(whole.Inputs, from.Inputs)
+				maps.Copy(whole.values, from.values)
+			}
+			paired.Cases, own = append(paired.Cases, whole), append(own, part)
+		}
+		for _, gap := range parts.Gaps {
+			if !slices.Contains(paired.Gaps, gap) {
+				paired.Gaps = append(paired.Gaps, gap)
+			}
+		}
+		if len(own) > 2*p.explore.Limit && len(own) > len(other.Cases) {
+			paired.Gaps = append(paired.Gaps, p.tooMany("the two versions together have too many combinations; raise --max-combinations to try all"))
+			break
+		}
 	}
+	return paired, own
+}
+
+func (p *Planner) options(project *inventory.Project, chosen template.Values) template.Options {
+	options := engine.InProject(p.base, project)
+	options.Inputs = template.Values{}
+	maps.Copy(options.Inputs, p.base.Inputs)
+	maps.Copy(options.Inputs, chosen)
 	return options
 }
 
 func (p *Planner) evaluate(options template.Options, chosen template.Values) Case {
-	options.Inputs = template.Values{}
-	maps.Copy(options.Inputs, p.base.Inputs)
-	maps.Copy(options.Inputs, chosen)
 	evaluation, err := p.file.Template.Evaluate(options)
 	return p.newCase(template.Trial{Chosen: chosen, Evaluation: evaluation, Err: err})
 }
 
 func (p *Planner) newCase(trial template.Trial) Case {
-	c := Case{Inputs: Inputs{}, Evaluation: trial.Evaluation, values: trial.Chosen}
-	for path, value := range trial.Chosen {
-		c.Inputs[path], _ = value.MarshalJSON() // a value always has a form in JSON
+	c := Case{
+		Inputs: Inputs{}, Guessed: trial.Guessed, Arbitrary: trial.Arbitrary, Evaluation: trial.Evaluation,
+		planner: p, values: trial.Chosen,
 	}
-	for _, problem := range diag.From(trial.Err) {
-		switch problem.Code {
-		case template.MissingInput, template.MissingGroup, template.UnknownValue:
+	for path, value := range trial.Chosen {
+		if !value.IsNull() {
+			c.Inputs[path], _ = value.MarshalJSON() // a value always has a form in JSON
+		}
+	}
+	prepared, err := engine.Prepare(p.file.Template, trial.Evaluation)
+	for _, problem := range append(diag.From(trial.Err), diag.From(err)...) {
+		if template.IsUnknown(problem) {
 			c.Unknowns.Add(problem)
-		default:
+		} else {
 			c.Errors.Add(problem)
 		}
 	}
 	// An unknown networkType is the one unknown that does not just ask for less.
-	if len(c.Errors) == 0 && (len(c.Unknowns) == 0 || !p.traits.computesNetworkType) {
-		c.Resources = trial.Evaluation.Resources()
+	if len(c.Errors) > 0 || len(c.Unknowns) > 0 && p.computesNetworkType {
+		return c
 	}
+	c.prepared, c.Resources = prepared, prepared.Resources
 	for i := range c.Resources {
 		r := &c.Resources[i]
 		r.Existing = r.Existing && len(r.Constraints) > 0 // they were unknown
 	}
 	return c
-}
-
-// Variants evaluates the whole template, not only what placement reads: with
-// its defaults, and then with each other choice of one input at a time, until
-// they hold maxInstances.
-func (p *Planner) Variants(project *inventory.Project) []Case {
-	const most = 256
-	open := slices.DeleteFunc(slices.Clone(p.choices), func(c template.Choice) bool {
-		return len(c.Values) == 0 || !p.base.Inputs.Get(c.Path).IsNull()
-	})
-	first := template.Values{}
-	for _, choice := range open {
-		if choice.Input.Default.IsNull() {
-			first[choice.Path] = choice.Values[0]
-		}
-	}
-	variants := []Case{p.evaluate(p.in(project), first)}
-	instances := 0
-	for _, choice := range open {
-		for _, value := range choice.Values[1:min(len(choice.Values), max(most-len(variants), 1)+1)] {
-			if instances += len(variants[len(variants)-1].Instances); instances >= maxInstances {
-				return variants
-			}
-			chosen := maps.Clone(first)
-			chosen[choice.Path] = value
-			variants = append(variants, p.evaluate(p.in(project), chosen))
-		}
-	}
-	return variants
 }

@@ -13,15 +13,19 @@ func (c *comparison) blame(ctx context.Context, d *difference, changes []Change)
 	for i := range changes {
 		changes[i].Causes, suspects[i] = []*Edit{}, &changes[i]
 	}
-	b := blamer{comparison: c, ctx: ctx, difference: d}
+	b := blamer{comparison: c, ctx: ctx, difference: d, inventoryEdits: len(d.edits)}
+	if len(d.edits) > 0 && d.edits[len(d.edits)-1].Kind == Templates {
+		b.inventoryEdits--
+	}
 	b.search(nil, len(d.edits), suspects)
 	return ctx.Err()
 }
 
 type blamer struct {
 	*comparison
-	ctx        context.Context
-	difference *difference
+	ctx            context.Context
+	difference     *difference
+	inventoryEdits int
 }
 
 // search takes changes that the edits in found, with the first n of all, bring about.
@@ -55,14 +59,10 @@ func (b *blamer) split(edits []*Edit, changes []*Change) (happen, others []*Chan
 	if len(changes) == 0 || b.ctx.Err() != nil {
 		return nil, nil
 	}
-	s := b.sideWith(edits)
+	inventoryEdits := slices.DeleteFunc(slices.Clone(edits), func(e *Edit) bool { return e.Kind == Templates })
+	s := b.sideWith(inventoryEdits)
 	for _, change := range changes {
-		c := change.example
-		if !s.readsLike(b.before, change.Project) {
-			c = s.site.Planner(change.file, b.options).Again(c, s.inv.Project(change.Project))
-		}
-		got, _ := s.placer().place(change.Project, c, change.example).of(change.instance, change.heedsTags)
-		if got == change.After || change.Kind == Fixed && got.Status == change.After.Status {
+		if change.recurs(s, len(inventoryEdits) < len(edits)) {
 			happen = append(happen, change)
 		} else {
 			others = append(others, change)
@@ -76,8 +76,8 @@ func (b *blamer) sideWith(edits []*Edit) *side {
 	switch len(edits) {
 	case 0:
 		return b.before
-	case len(b.difference.edits):
+	case b.inventoryEdits:
 		return b.after
 	}
-	return newSide(b.difference.with(edits))
+	return b.newSide(b.difference.with(edits))
 }

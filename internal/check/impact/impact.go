@@ -1,4 +1,4 @@
-// Package impact says what an inventory change does to templates: what breaks,
+// Package impact says what a change to an inventory or to templates does: what breaks,
 // moves or is fixed, and which part of the change did it. It is pure.
 package impact
 
@@ -8,6 +8,7 @@ import (
 
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/check/choices"
+	"github.com/tagplane/tagplane/internal/engine"
 	"github.com/tagplane/tagplane/internal/engine/lease"
 	"github.com/tagplane/tagplane/internal/report"
 	"github.com/tagplane/tagplane/inventory"
@@ -17,12 +18,31 @@ import (
 // Kind is what happens to a resource.
 type Kind string
 
-// The kinds, worst first.
+// The kinds.
 const (
 	Broken Kind = "broken"
-	Moved  Kind = "moved"
-	Fixed  Kind = "fixed"
+	// Stranded is a running machine whose compute no longer serves it.
+	Stranded Kind = "stranded"
+	Moved    Kind = "moved"
+	// Narrowed keeps its place and has lost a fallback; Widened can go where it could not.
+	Narrowed Kind = "narrowed"
+	Widened  Kind = "widened"
+	Fixed    Kind = "fixed"
 )
+
+// Choices lists the kinds, worst first.
+func (Kind) Choices() []Kind { return []Kind{Broken, Stranded, Moved, Narrowed, Widened, Fixed} }
+
+// Options say what to compare besides the inventories.
+type Options struct {
+	choices.Options
+	// Base is nil if the templates have not changed.
+	Base *Base
+	// Reserve, if not nil, adds a server's reservations to the use that an inventory states.
+	Reserve func(*engine.Snapshot)
+	// Machines run on both sides, beside those that the inventories list.
+	Machines []inventory.Machine
+}
 
 // Change is one thing that happens to one resource in one project.
 type Change struct {
@@ -33,22 +53,24 @@ type Change struct {
 	Inputs   choices.Inputs    `json:"inputs"`
 	When     choices.Condition `json:"when,omitempty"`
 	Resource string            `json:"resource"`
-	Kind     Kind              `json:"kind"`
-	Before   report.Place      `json:"before"`
-	After    report.Place      `json:"after"`
-	// Reason is why the resource cannot be placed or tagged, on the side where it cannot.
+	// Machine names one that is stranded.
+	Machine string       `json:"machine,omitempty"`
+	Kind    Kind         `json:"kind"`
+	Before  report.Place `json:"before"`
+	After   report.Place `json:"after"`
+	// RoomAside is set for a break that shows only once room and limits are set aside.
+	RoomAside bool `json:"roomAside,omitempty"`
+	// Reason is why the resource fails, on the side where it does, or the places that it lost or gained.
 	Reason string `json:"reason,omitempty"`
 	// ConnectedTo names the resource that Reason is about, if that is another.
 	ConnectedTo string `json:"connectedTo,omitempty"`
 	// Causes are edits that together make the change, none of them needless.
 	Causes []*Edit `json:"causes"`
 
-	file    *choices.File
-	example *choices.Case
 	// instance is the one that Before and After are of.
 	instance placement.ID
-	// heedsTags is set if tags that a cloud refuses count as a failure.
-	heedsTags bool
+	// recurs reports whether the change also happens with only some of the edits.
+	recurs func(s *side, templatesChanged bool) bool
 }
 
 // LeaseChange is a project whose new deployments get other terms. A nil lease never expires.
@@ -61,8 +83,9 @@ type LeaseChange struct {
 // Report is the result of a comparison.
 type Report struct {
 	// Changes are by kind, then template, project and resource.
-	Changes []Change      `json:"changes"`
-	Leases  []LeaseChange `json:"leases"`
+	Changes []Change       `json:"changes"`
+	Leases  []LeaseChange  `json:"leases"`
+	Choices []ChoiceChange `json:"choices"`
 	// Edits are all the differences between the inventories.
 	Edits []*Edit `json:"edits"`
 	// NotChecked says what was left out, broken templates included.
@@ -78,38 +101,68 @@ type Summary struct {
 	Broken     int `json:"broken"`
 	Moved      int `json:"moved"`
 	Fixed      int `json:"fixed"`
+	Stranded   int `json:"stranded"`
+	Narrowed   int `json:"narrowed"`
+	Widened    int `json:"widened"`
+	// NotChecked counts what was left out and may be changed by an edit.
+	NotChecked int `json:"notChecked"`
+}
+
+func (s *Summary) count(kind Kind) *int {
+	return map[Kind]*int{Broken: &s.Broken, Stranded: &s.Stranded, Moved: &s.Moved, Narrowed: &s.Narrowed, Widened: &s.Widened, Fixed: &s.Fixed}[kind]
+}
+
+// Fails reports whether the change is not proved safe: something is broken,
+// stranded or not checked, or is of one of the kinds given.
+func (r *Report) Fails(also ...Kind) bool {
+	return r.Summary.NotChecked > 0 || slices.ContainsFunc(append(also, Broken, Stranded), func(kind Kind) bool { return *r.Summary.count(kind) > 0 })
 }
 
 // Run places every choice of the templates on both inventories, in each project
 // of the earlier one. It fails only if ctx ends, or the options name a project
 // that does not exist.
-func Run(ctx context.Context, before, after *inventory.Inventory, files []*choices.File, options choices.Options) (*Report, error) {
+func Run(ctx context.Context, before, after *inventory.Inventory, files []*choices.File, options Options) (*Report, error) {
 	if err := options.CheckProjects(before, after); err != nil {
 		return nil, err
 	}
-	c := &comparison{before: newSide(before), after: newSide(after), options: options}
+	d := diff(before, after)
+	c := &comparison{options: options, reaches: map[string]reach{}}
+	c.before = c.newSide(before, after)
+	if c.after = c.before; after != before {
+		c.after = c.newSide(after, before)
+	}
+	for i := range before.Projects {
+		c.reaches[before.Projects[i].Name] = d.reachOf(before.Projects[i].Name)
+	}
 	results, err := choices.Each(ctx, files, options.Progress, c.compareFile)
 	if err != nil {
 		return nil, err
 	}
-	d := diff(before, after)
-	r := &Report{Changes: []Change{}, Leases: []LeaseChange{}, Edits: append([]*Edit{}, d.edits...), NotChecked: diag.List{}}
+	r := &Report{Changes: append([]Change{}, c.stranded()...), Leases: []LeaseChange{}, NotChecked: diag.List{}}
+	edit, choiceChanges := c.compareVersions(files)
+	if r.Choices = choiceChanges; edit != nil {
+		d.edits = append(d.edits, edit)
+	}
+	r.Edits = append([]*Edit{}, d.edits...)
 	if c.lacks(inventory.LeasePolicies) {
 		r.NotChecked.Warningf(diag.Pos{}, "leases were not compared: an inventory lists %s under notImported", inventory.LeasePolicies)
 	} else {
 		r.Leases = leaseChanges(before, after, options.Projects)
 	}
 	r.Summary.Templates = len(files)
+	var reached diag.List
 	for _, result := range results {
+		reached.Add(result.reached...)
 		r.Changes = append(r.Changes, result.changes...)
-		r.NotChecked.Add(result.notChecked.Sorted()...)
+		r.NotChecked.Add(result.notChecked...)
 		r.Summary.Placements += result.placements
 	}
-	order := []Kind{Broken, Moved, Fixed}
+	r.NotChecked = r.NotChecked.Sorted()
+	r.Summary.NotChecked = len(reached.Sorted())
+	order := Broken.Choices()
 	slices.SortStableFunc(r.Changes, func(a, b Change) int { return slices.Index(order, a.Kind) - slices.Index(order, b.Kind) })
-	counts := map[Kind]*int{Broken: &r.Summary.Broken, Moved: &r.Summary.Moved, Fixed: &r.Summary.Fixed}
 	for _, change := range r.Changes {
-		*counts[change.Kind]++
+		*r.Summary.count(change.Kind)++
 	}
 	if err := c.blame(ctx, d, r.Changes); err != nil {
 		return nil, err

@@ -20,7 +20,7 @@ import (
 
 func run(t choicestest.Failer, before, after *inventory.Inventory, files []*choices.File, projects ...string) *Report {
 	t.Helper()
-	report, err := Run(context.Background(), before, after, files, choices.Options{Projects: projects})
+	report, err := Run(context.Background(), before, after, files, Options{Options: choices.Options{Projects: projects}})
 	if err != nil {
 		t.Fatal(err)
 	}

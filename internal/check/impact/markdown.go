@@ -9,12 +9,12 @@ import (
 
 // budget keeps one section short enough that all of them fit in a comment on a
 // pull request, which GitHub cuts off at 65,536 characters.
-const budget = 10_000
+const budget = 5_500
 
 // Markdown returns the report as a comment for a pull request.
 func (r *Report) Markdown() string {
 	var out strings.Builder
-	out.WriteString("## Impact of the inventory change\n\n" + r.Headline() + "\n")
+	out.WriteString("## Impact of the change\n\n" + r.Headline() + "\n")
 	rows := map[Kind][]string{}
 	for _, story := range r.Stories() {
 		rows[story.Kind] = append(rows[story.Kind], story.markdownRow())
@@ -22,7 +22,10 @@ func (r *Report) Markdown() string {
 	for _, section := range []struct {
 		kind           Kind
 		title, outcome string
-	}{{Broken, "Broken", "Why"}, {Moved, "Moved", "Move"}, {Fixed, "Fixed", "Now"}} {
+	}{
+		{Broken, "Broken", "Why"}, {Stranded, "Stranded", "Why"}, {Moved, "Moved", "Move"},
+		{Narrowed, "Narrowed", "Lost"}, {Widened, "Widened", "Gained"}, {Fixed, "Fixed", "Now"},
+	} {
 		if len(rows[section.kind]) > 0 {
 			out.WriteString("\n### " + section.title + "\n\n" + markdown.Header("Template", "Resource", "Projects", "When", section.outcome, "Caused by"))
 			out.WriteString(withinBudget(rows[section.kind]))
@@ -35,11 +38,21 @@ func (r *Report) Markdown() string {
 	if len(leases) > 0 {
 		out.WriteString("\n### Leases\n\n" + withinBudget(leases))
 	}
+	var offers []string
+	for _, change := range r.Choices {
+		offers = append(offers, "- "+markdown.Text(change.String())+"\n")
+	}
+	if len(offers) > 0 {
+		out.WriteString("\n### Choices\n\n" + withinBudget(offers))
+	}
 	for _, edit := range r.Edits {
 		edits = append(edits, "- "+markdown.Text(edit.Summary)+"\n")
 	}
 	for _, gap := range r.NotChecked {
 		gaps = append(gaps, "- "+markdown.Code(gap.Pos.String())+" "+markdown.Text(gap.Message)+"\n")
+	}
+	if r.Summary.NotChecked > 0 {
+		return out.String() + "\n### Not checked\n\n" + withinBudget(gaps) + folded("Edits", edits)
 	}
 	return out.String() + folded("Edits", edits) + folded("Not checked", gaps)
 }

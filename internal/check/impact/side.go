@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/check/choices"
@@ -15,23 +16,26 @@ import (
 	"github.com/tagplane/tagplane/placement"
 )
 
-// side is an inventory that is ready for placing.
+// side is an inventory that is ready for deciding.
 type side struct {
-	inv   *inventory.Inventory
-	site  choices.Site
-	usage *placement.Usage
-	// unserved has the reason for each project that no integration serves.
-	unserved map[string]string
+	inv      *inventory.Inventory
+	site     choices.Site
+	snapshot func() engine.Snapshot
+	computes func() *computeIndex
 }
 
-func newSide(inv *inventory.Inventory) *side {
-	unserved := map[string]string{}
-	for i := range inv.Projects {
-		if refused := engine.CheckIntegration(inv, &inv.Projects[i]).Only(diag.Error); len(refused) > 0 {
-			unserved[inv.Projects[i].Name] = refused[0].Message
-		}
+func (c *comparison) newSide(inv *inventory.Inventory, others ...*inventory.Inventory) *side {
+	return &side{
+		inv: inv, site: choices.SiteOf(inv, others...),
+		snapshot: sync.OnceValue(func() engine.Snapshot {
+			snapshot := engine.NewSite(inv).Snapshot()
+			if c.options.Reserve != nil {
+				c.options.Reserve(&snapshot)
+			}
+			return snapshot
+		}),
+		computes: sync.OnceValue(func() *computeIndex { return indexComputes(inv) }),
 	}
-	return &side{inv, choices.SiteOf(inv), placement.NewIndex(inv).NewUsage(), unserved}
 }
 
 // readsLike reports whether a template gives the same in a project of both sides.
@@ -43,70 +47,82 @@ func (s *side) readsLike(other *side, project string) bool {
 		})
 }
 
-// outcome is what becomes of one case on one side.
+// outcome is what becomes of one case on one side. The zero outcome was not tried.
 type outcome struct {
-	instances map[placement.ID]landing
-	// refusal is why the whole request fails before anything is placed.
+	*engine.Decision
+	// refusal is why the request fails before it can be decided.
 	refusal string
 }
 
-// landing is what becomes of one instance.
-type landing struct {
-	place report.Place
-	// tagError is why its cloud refuses its tags, which fails a request that has a place.
-	tagError string
-}
+func (o outcome) failed() bool { return o.refusal != "" || o.Decision != nil && !o.Placed() }
 
 // of returns an instance's place, and why it fails unless that is for placement
 // to explain. One that the case does not have is skipped.
-func (o outcome) of(id placement.ID, heedTags bool) (_ report.Place, reason string) {
-	got := o.instances[id]
-	if reason = o.refusal; heedTags {
-		reason = cmp.Or(reason, got.tagError)
+func (o outcome) of(id placement.ID) (_ report.Place, reason string) {
+	if o.Decision == nil {
+		if o.refusal != "" {
+			return report.Place{Status: placement.Failed}, o.refusal
+		}
+		return report.Place{Status: placement.Skipped}, ""
 	}
-	if reason != "" {
-		return report.Place{Status: placement.Failed}, reason
+	at := o.Request.IndexOf(id)
+	if at < 0 {
+		return report.Place{Status: placement.Skipped}, ""
 	}
-	return cmp.Or(got.place, report.Place{Status: placement.Skipped}), ""
+	for _, refusal := range o.Refusals {
+		if refusal.Stage != engine.Placing && cmp.Or(refusal.Resource, id.Name) == id.Name {
+			return report.Place{Status: placement.Failed}, refusal.Message
+		}
+	}
+	return report.PlaceOf(&o.Result.Resources[at]), ""
 }
 
-// placer places the cases of one template on a side. It is not safe for concurrent use.
-type placer struct {
+// decider decides the cases of one template in one project of a side. It is not
+// safe for concurrent use.
+type decider struct {
 	*side
-	tags choices.TagCheck
+	project *inventory.Project // nil if the side lacks it
+	// today heeds room and limits, and aside does not.
+	today, aside choices.Decider
+	freed        map[string]string // by negation
 }
 
-func (s *side) placer() *placer { return &placer{s, choices.TagCheck{Settings: s.inv.Settings}} }
+func (s *side) decider(project string) *decider {
+	snapshot := s.snapshot()
+	return &decider{
+		side: s, project: s.inv.Project(project), freed: map[string]string{},
+		today: choices.Decider{Snapshot: snapshot}, aside: choices.Decider{Snapshot: snapshot, IgnoreRoom: true},
+	}
+}
 
-// place places a case. Earlier is the same case on the earlier side.
-func (p *placer) place(project string, c, earlier *choices.Case) outcome {
+func (d *decider) heeding(ignoreRoom bool) *choices.Decider {
+	if ignoreRoom {
+		return &d.aside
+	}
+	return &d.today
+}
+
+// decide decides a case. Earlier is the same case on the earlier side.
+func (d *decider) decide(c, earlier *choices.Case, ignoreRoom bool) outcome {
+	moreUnknown := len(c.Unknowns) > len(earlier.Unknowns)
 	switch {
-	case p.inv.Project(project) == nil:
+	case d.project == nil:
 		return outcome{refusal: "the project is not in the inventory"}
 	case slices.ContainsFunc(c.Errors, func(problem diag.Problem) bool { return problem.Code == template.BadInput }):
 		return outcome{} // this side does not offer the choice
 	case len(c.Errors) > 0:
 		return outcome{refusal: c.Errors[0].Message}
-	case len(c.Unknowns) > len(earlier.Unknowns) && !slices.Contains(p.inv.NotImported, inventory.PropertyGroups):
+	case moreUnknown && c.Unknowns[0].Code == template.MissingGroup && !d.inv.LacksAny(inventory.PropertyGroups):
 		return outcome{refusal: c.Unknowns[0].Message}
-	case c.Resources == nil || len(c.Unknowns) > len(earlier.Unknowns):
+	case c.Resources == nil:
 		return outcome{}
-	case p.unserved[project] != "":
-		return outcome{refusal: p.unserved[project]}
 	}
-	result, err := p.usage.Place(placement.Request{Project: project, Resources: c.Resources})
-	if err != nil {
+	decision, err := d.heeding(ignoreRoom).Decide(c, d.project)
+	switch {
+	case err != nil:
 		return outcome{refusal: err.Error()}
+	case moreUnknown && decision.Placed():
+		return outcome{}
 	}
-	o := outcome{instances: make(map[placement.ID]landing, len(result.Resources))}
-	for i := range result.Resources {
-		placed := &result.Resources[i]
-		got := landing{place: report.PlaceOf(placed)}
-		problems, _ := p.tags.Problems(&c.Instances[i], placed, result.Project)
-		if refused := problems.Only(diag.Error); len(refused) > 0 {
-			got.tagError = refused[0].Message
-		}
-		o.instances[placed.ID] = got
-	}
-	return o
+	return outcome{Decision: decision}
 }

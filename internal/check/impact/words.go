@@ -15,7 +15,10 @@ import (
 // Outcome says in words what happens to the resource.
 func (c *Change) Outcome() string {
 	switch c.Kind {
-	case Broken:
+	case Broken, Stranded, Narrowed, Widened:
+		if c.RoomAside {
+			return c.Reason + "; today it fails for room or a limit already"
+		}
 		return c.Reason
 	case Fixed:
 		return "now goes to " + strings.TrimSuffix(cmp.Or(c.After.Zone, c.After.KubernetesZone)+"/"+c.After.Compute, "/")
@@ -66,6 +69,8 @@ type Story struct {
 	Projects []string
 	// Along are the resources that break only because they are connected to this one.
 	Along []string
+	// Machines are those that are stranded alike.
+	Machines []string
 }
 
 // Stories joins the changes that differ only in their projects, and those of
@@ -79,10 +84,14 @@ func (r *Report) Stories() []Story {
 	at := map[key]int{}
 	for i := range r.Changes {
 		c, atFault := &r.Changes[i], r.Changes[i].Resource
-		if c.Kind == Broken {
+		template := c.Template
+		switch c.Kind {
+		case Broken:
 			atFault = cmp.Or(c.ConnectedTo, atFault)
+		case Stranded:
+			template, atFault = "", ""
 		}
-		k := key{c.Kind, c.Template, atFault, fmt.Sprint([]choices.Inputs(c.When)), c.Outcome(), strings.Join(c.CauseSummaries(), "\n")}
+		k := key{c.Kind, template, atFault, fmt.Sprint([]choices.Inputs(c.When)), c.Outcome(), strings.Join(c.CauseSummaries(), "\n")}
 		if _, known := at[k]; !known {
 			at[k], stories = len(stories), append(stories, Story{Change: c})
 		}
@@ -92,10 +101,12 @@ func (r *Report) Stories() []Story {
 }
 
 func (s *Story) add(c *Change, atFault string) {
-	if !slices.Contains(s.Projects, c.Project) {
+	if c.Project != "" && !slices.Contains(s.Projects, c.Project) {
 		s.Projects = append(s.Projects, c.Project)
 	}
 	switch {
+	case c.Kind == Stranded:
+		s.Machines = append(s.Machines, c.Machine)
 	case c.Resource == atFault && s.Resource != atFault:
 		s.Change = c
 	case c.Resource != atFault && !slices.Contains(s.Along, c.Resource):
@@ -105,6 +116,9 @@ func (s *Story) add(c *Change, atFault string) {
 
 // Resources names the story's resources: "app, and with it db and net".
 func (s Story) Resources() string {
+	if s.Kind == Stranded {
+		return words.Some(s.Machines, 5)
+	}
 	along := slices.DeleteFunc(slices.Clone(s.Along), func(name string) bool { return name == s.Resource })
 	if len(along) == 0 {
 		return s.Resource
@@ -125,12 +139,31 @@ func (c *Change) CauseSummaries() []string {
 func (r *Report) Headline() string {
 	s := r.Summary
 	verdict := fmt.Sprintf("%d broken, %d moved, %d fixed", s.Broken, s.Moved, s.Fixed)
-	if len(r.Changes) == 0 {
+	switch {
+	case s.Broken+s.Moved+s.Fixed+s.Stranded > 0:
+	case s.NotChecked > 0:
+		verdict = "Nothing that was checked breaks or moves"
+	default:
 		verdict = "Nothing breaks or moves"
+	}
+	for _, kind := range []Kind{Stranded, Narrowed, Widened} {
+		if n := *s.count(kind); n > 0 {
+			verdict += fmt.Sprintf(", %d %s", n, kind)
+		}
+	}
+	if s.NotChecked > 0 {
+		verdict = "Not proved safe: " + words.Count(s.NotChecked, "thing") + " that the change may reach could not be checked. " + verdict
 	}
 	if len(r.Leases) > 0 {
 		verdict += ", and the lease changes in " + words.Count(len(r.Leases), "project")
 	}
-	return fmt.Sprintf("%s: %s to the inventory, tried on %s of %s.", verdict,
-		words.Count(len(r.Edits), "edit"), words.Count(s.Placements, "placement"), words.Count(s.Templates, "template"))
+	return fmt.Sprintf("%s: %s, tried on %s of %s.", verdict, r.extent(), words.Count(s.Placements, "placement"), words.Count(s.Templates, "template"))
+}
+
+func (r *Report) extent() string {
+	at := slices.IndexFunc(r.Edits, func(e *Edit) bool { return e.Kind == Templates })
+	if at < 0 {
+		return words.Count(len(r.Edits), "edit") + " to the inventory"
+	}
+	return words.Count(len(r.Edits[at].Objects), "changed template") + " and " + words.Count(len(r.Edits)-1, "edit") + " to the inventory"
 }

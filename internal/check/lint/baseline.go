@@ -115,17 +115,40 @@ func (b *Baseline) filter(findings []Finding, rename Rename) (fresh []Finding, s
 		known := true
 		for _, entry := range entriesOf(f, rename) {
 			if left[entry] == 0 {
-				known = false
-				continue
+				var found bool
+				if entry, found = entry.former(left); !found {
+					known = false
+					continue
+				}
 			}
-			left[entry]--
-			stale--
+			if left[entry] > 0 {
+				left[entry]--
+				stale--
+			}
 		}
 		if !known {
 			fresh = append(fresh, f)
 		}
 	}
 	return fresh, stale
+}
+
+// formerRules are the warnings that the findings of some errors were stored as.
+var formerRules = map[RuleID][]RuleID{
+	RefusedTags:     {TagLimit, TagCollision},
+	LostRequirement: {MisspeltKey, IgnoredConstraint},
+	UnknownProject:  {NotChecked},
+}
+
+// former finds an entry under one of formerRules, which had no inputs.
+func (e baselineEntry) former(entries map[baselineEntry]int) (baselineEntry, bool) {
+	for _, rule := range formerRules[e.Rule] {
+		old := baselineEntry{e.File, rule, Subject{Object: e.Object, Fact: e.Fact, Project: e.Project}}
+		if _, found := entries[old]; found {
+			return old, true
+		}
+	}
+	return e, false
 }
 
 // ApplyBaseline takes the findings that a baseline knows out of the report.

@@ -58,9 +58,9 @@ type occurrence struct {
 	when, inputs choices.Inputs
 }
 
-// sight notes that a cause shows. The first occurrence gives the finding its
+// record notes that a cause shows. The first occurrence gives the finding its
 // words, and the inputs to reproduce it with.
-func (cs *causes) sight(f Finding, s occurrence, word wording) {
+func (cs *causes) record(f Finding, s occurrence, word wording) {
 	f.Project, f.Inputs = s.project, s.inputs
 	isNew, subject := !cs.has(f), f.Subjects[0]
 	c := cs.once(f)

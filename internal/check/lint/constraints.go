@@ -91,7 +91,8 @@ func (c *fileCheck) checkContradictions(plan *choices.Plan) {
 		}
 	}
 	for _, f := range findings {
-		c.sightEach(f, plan, plan.Cover(cases[keyOf(f)], evaluated.Without(cases[keyOf(f)])))
+		with := cases[keyOf(f)]
+		c.recordEach(f, plan, plan.Cover(with.Without(plan.Excused(with)), evaluated.Without(with)))
 	}
 }
 
@@ -139,7 +140,7 @@ func (c *fileCheck) checkOverrides(one *choices.Case, project *inventory.Project
 
 func (c *fileCheck) reportOverride(resource string, lost tag.Combined, s occurrence) {
 	f := newFinding(OverriddenConstraint, c.inFile(lost.Constraint.Pos, resource), "")
-	c.found.sight(f.ofResource(resource, lost.Constraint.String()+" "+lost.OverriddenBy.String()), s, func(where string, _ choices.Condition) string {
+	c.found.record(f.ofResource(resource, lost.Constraint.String()+" "+lost.OverriddenBy.String()), s, func(where string, _ choices.Condition) string {
 		return fmt.Sprintf("the constraint %q of %s is dropped for %q in %s", lost.Constraint, resource, lost.OverriddenBy, where)
 	})
 }

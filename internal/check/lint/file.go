@@ -3,11 +3,13 @@ package lint
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/check/choices"
 	"github.com/tagplane/tagplane/internal/check/tagusage"
 	"github.com/tagplane/tagplane/internal/source/directive"
+	"github.com/tagplane/tagplane/internal/template"
 	"github.com/tagplane/tagplane/inventory"
 )
 
@@ -24,15 +26,14 @@ type fileCheck struct {
 	file    *choices.File
 	planner *choices.Planner
 	found   causes
-	softs   softWishes
-	tags    choices.TagCheck
+	// reported are the problems of variants, each of which is told for the first project that has it.
+	reported diag.List
+	softs    softConstraints
+	decider  choices.Decider
 }
 
 func (r *run) checkFile(ctx context.Context, f *choices.File) (result fileResult, err error) {
-	c := &fileCheck{run: r, file: f}
-	if r.inv != nil {
-		c.tags.Settings = r.inv.Settings
-	}
+	c := &fileCheck{run: r, file: f, decider: choices.Decider{Snapshot: r.options.Snapshot}}
 	if f.Template == nil {
 		c.addProblems(f.Problems)
 		return fileResult{findings: c.found.findings()}, nil
@@ -40,29 +41,31 @@ func (r *run) checkFile(ctx context.Context, f *choices.File) (result fileResult
 	c.addProblems(f.Template.Check(r.site.Groups))
 	c.planner = r.site.Planner(f, r.options.Options)
 	projects, placing := r.options.ProjectsOf(f, r.inv)
-	variants := c.planner.Variants(projects[0])
 	var plans []*choices.Plan
-	var retagged []choices.Case
 	for _, project := range projects {
 		if err := ctx.Err(); err != nil {
 			return result, err
 		}
 		plan := c.planner.Plan(project)
 		if !slices.Contains(plans, plan) {
-			plans, retagged = append(plans, plan), withOtherTags(plan, variants)
+			plans = append(plans, plan)
 			c.checkPlan(plan, placing)
 		}
 		if placing {
 			result.cells = append(result.cells, c.checkProject(plan, project))
-			c.checkVariantTags(retagged, project)
-		} else {
-			c.checkTagsAnywhere(slices.Concat(plan.Cases, retagged))
 		}
 	}
-	c.checkVariants(variants)
+	variants := c.planner.Variants(projects)
+	for i, project := range projects {
+		failing := c.checkVariants(variants[project], project)
+		for n := i; failing != nil && n < len(result.cells) && (n == i || len(variants) == 1); n++ {
+			result.cells[n].fail(failing.Inputs, failing.Errors[0].Message)
+		}
+	}
 	c.checkProjectNames()
 	result.findings = append(c.found.findings(), c.neverMet()...)
-	result.uses = tagusage.TemplateUses(f, plans, variants)
+	result.uses = tagusage.TemplateUses(f, plans, variants[projects[0]])
+	markErrors(result.cells, result.findings)
 	return result, nil
 }
 
@@ -70,24 +73,31 @@ func (r *run) checkFile(ctx context.Context, f *choices.File) (result fileResult
 func (c *fileCheck) checkPlan(plan *choices.Plan, placing bool) {
 	c.checkEvaluations(plan)
 	c.checkContradictions(plan)
+	for _, one := range plan.Cases {
+		c.addProblems(c.file.Template.AriaSchema(one.Evaluation))
+	}
 	if !placing {
 		c.softs.tryOnPaper(plan)
+		c.checkTagsAnywhere(plan)
 		return
 	}
 	for _, gap := range plan.Gaps {
-		subject := Subject{Object: objectPath("inputs", gap.Input), Fact: string(gap.Code)}
+		rule, subject := NotChecked, Subject{Object: c.keys.at(gap.Pos), Fact: string(gap.Code)}
 		switch gap.Code {
 		case choices.OpenInput:
+			subject.Object = objectPath("inputs", gap.Input)
 		case choices.TooManyCombinations:
 			subject.Object = ""
-		default:
-			subject.Object = c.keys.at(gap.Pos)
+		case template.DependsOnRequest:
+			subject.Object, _, _ = strings.Cut(subject.Object, "/properties")
+		case choices.NotInAria:
+			rule = NotInAria
 		}
-		c.found.once(newFinding(NotChecked, gap.Pos, "%s", gap.Message).about(subject))
+		c.found.once(newFinding(rule, gap.Pos, "%s", gap.Message).about(subject))
 	}
 }
 
-// checkProjectNames says why a template is placed in fewer projects than it seems.
+// checkProjectNames refuses a comment that would keep a template out of a project by a slip.
 func (c *fileCheck) checkProjectNames() {
 	if c.inv == nil {
 		return
@@ -99,9 +109,18 @@ func (c *fileCheck) checkProjectNames() {
 		for _, name := range d.Names {
 			err := choices.Options{Projects: []string{name}}.CheckProjects(c.inv)
 			if d.Verb == directive.Projects && err != nil {
-				c.found.once(newFinding(NotChecked, d.Pos, "the template was not placed in %q: %v", name, err).about(Subject{Fact: "no-such-project", Project: name}))
+				c.found.once(newFinding(UnknownProject, d.Pos, "%v", err).about(Subject{Fact: "no-such-project", Project: name}))
 			}
 		}
+	}
+}
+
+// markErrors keeps a cell from saying that a template places while it has an error
+// that belongs to no project.
+func markErrors(cells []Cell, findings []Finding) {
+	at := slices.IndexFunc(findings, func(f Finding) bool { return f.Severity == diag.Error && f.Project == "" && f.When == nil })
+	for i := 0; at >= 0 && i < len(cells); i++ {
+		cells[i].fail(findings[at].Inputs, findings[at].Message)
 	}
 }
 

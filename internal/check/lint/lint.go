@@ -9,18 +9,17 @@ import (
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/check/choices"
 	"github.com/tagplane/tagplane/internal/check/tagusage"
+	"github.com/tagplane/tagplane/internal/engine"
 	"github.com/tagplane/tagplane/internal/source"
 	"github.com/tagplane/tagplane/internal/source/directive"
 	"github.com/tagplane/tagplane/inventory"
-	"github.com/tagplane/tagplane/placement"
 )
 
 // Options say what to check.
 type Options struct {
 	choices.Options
-	// Usage is what is taken now, on an index of the same inventory. It is only
-	// read. Nil means what the inventory itself says is used.
-	Usage *placement.Usage
+	// Snapshot is what is in use now. Without a site, it is what the inventory itself says.
+	Snapshot engine.Snapshot
 	// InventoryFiles are searched for comments that switch rules off, and for the
 	// keys that problems are under.
 	InventoryFiles []source.File
@@ -85,8 +84,8 @@ func Run(ctx context.Context, inv *inventory.Inventory, files []*choices.File, o
 	if err := options.CheckProjects(inv); err != nil {
 		return nil, err
 	}
-	if inv != nil && options.Usage == nil && len(files) > 0 {
-		options.Usage = placement.NewIndex(inv).NewUsage()
+	if inv != nil && options.Snapshot.Site == nil && len(files) > 0 {
+		options.Snapshot = engine.NewSite(inv).Snapshot()
 	}
 	r := &run{inv: inv, site: choices.SiteOf(inv), options: options, keys: keyFinder{}}
 	for _, f := range files {
@@ -112,7 +111,7 @@ func Run(ctx context.Context, inv *inventory.Inventory, files []*choices.File, o
 		}
 	}
 	report.Summary.Projects = len(projects)
-	findings = append(findings, r.checkEstate(tagusage.NewCatalog(inv, uses...), len(files) > 0)...)
+	findings = append(findings, r.checkEstate(tagusage.NewCatalog(inv, uses...), len(files) > 0, projects)...)
 	findings, report.Summary.Suppressed = r.suppress(findings, files)
 	sortFindings(findings)
 	report.setFindings(findings)
@@ -128,12 +127,13 @@ type run struct {
 }
 
 // checkEstate runs the rules that look at more than one template.
-func (r *run) checkEstate(catalog tagusage.Catalog, hasTemplates bool) []Finding {
+func (r *run) checkEstate(catalog tagusage.Catalog, hasTemplates bool, projects map[string]bool) []Finding {
 	if r.inv == nil {
 		return nearDuplicates(nil, catalog)
 	}
 	findings := slices.Concat(
-		emptyZones(r.inv), unusedZones(r.inv), missingMappings(r.inv), inventoryContradictions(r.inv), missingIntegrations(r.inv),
+		emptyZones(r.inv), unusedZones(r.inv), missingMappings(r.inv), inventoryContradictions(r.inv),
+		checkHooks(r.inv, projects), notInAria(r.inv),
 		nearDuplicates(r.inv.Taxonomy, catalog), checkTaxonomy(r.inv, catalog),
 	)
 	for _, problem := range r.inv.Warnings {

@@ -8,59 +8,37 @@ import (
 	"github.com/tagplane/tagplane/internal/check/choices"
 	"github.com/tagplane/tagplane/internal/engine"
 	"github.com/tagplane/tagplane/internal/engine/tagging"
-	"github.com/tagplane/tagplane/internal/template"
 	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/placement"
 	"github.com/tagplane/tagplane/tag"
 	"github.com/tagplane/tagplane/tag/dialect"
 )
 
-// checkTags holds each resource's tags to the rules of the cloud that it was placed in.
-func (c *fileCheck) checkTags(one *choices.Case, result *placement.Result) {
-	for i := range result.Resources {
-		c.checkInstanceTags(&one.Instances[i], &result.Resources[i], result.Project, one.Inputs)
-	}
-}
-
-// withOtherTags returns the variants in which some resource has tags that it has
-// in no case of the plan. Only those are worth placing too.
-func withOtherTags(plan *choices.Plan, variants []choices.Case) (others []choices.Case) {
-	seen := map[[2]string]bool{}
-	note := func(one choices.Case) (isNew bool) {
-		for i := range one.Instances {
-			key := [2]string{one.Instances[i].ID.Name, choices.SpellTags(&one.Instances[i])}
-			isNew, seen[key] = isNew || !seen[key], true
-		}
-		return isNew
-	}
-	for _, one := range plan.Cases {
-		note(one)
-	}
-	for _, variant := range variants {
-		if len(variant.Errors) == 0 && note(variant) {
-			others = append(others, variant)
-		}
-	}
-	return others
-}
-
-func (c *fileCheck) checkVariantTags(variants []choices.Case, project *inventory.Project) {
-	for i := range variants {
-		request := placement.Request{Project: project.Name, Resources: variants[i].Resources}
-		if result, err := c.options.Usage.Place(request); err == nil {
-			c.checkTags(&variants[i], result)
-		}
-	}
-}
-
 // checkTagsAnywhere is for where nothing is placed: it takes each cloud that a
 // resource is likely to go to.
-func (c *fileCheck) checkTagsAnywhere(cases []choices.Case) {
-	for _, one := range cases {
+func (c *fileCheck) checkTagsAnywhere(plan *choices.Plan) {
+	var settings inventory.Settings
+	if c.inv != nil {
+		settings = c.inv.Settings
+	}
+	seen := map[[2]string]bool{}
+	for _, one := range plan.Cases {
 		for i := range one.Instances {
 			in := &one.Instances[i]
+			key := [2]string{in.ID.Name, engine.TagText(in)}
+			if seen[key] {
+				continue
+			}
+			seen[key] = true
 			for _, cloud := range likelyClouds(in.Type) {
-				c.checkInstanceTags(in, &placement.Placement{Status: placement.Placed, Account: &inventory.Account{Type: cloud}}, nil, one.Inputs)
+				placed := &placement.Placement{Status: placement.Placed, Account: &inventory.Account{Type: cloud}}
+				_, problems := engine.TagInstance(in, placed, engine.Metadata(in, nil), tagging.Identity{}.Tags(), settings)
+				for _, p := range problems {
+					// It is not known that the resource ever gets there.
+					if p.Code != tagging.NotWritten && (p.Code != diag.Code(dialect.ValueChanged) || len(in.Type.Clouds()) > 0) {
+						c.reportTagProblem(in.ID.Name, p, occurrence{inputs: one.Inputs})
+					}
+				}
 			}
 		}
 	}
@@ -76,45 +54,30 @@ func likelyClouds(t placement.Type) []inventory.AccountType {
 	return []inventory.AccountType{inventory.AWS, inventory.Azure, inventory.GCP, inventory.VSphere}
 }
 
-func (c *fileCheck) checkInstanceTags(in *template.Instance, placed *placement.Placement, project *inventory.Project, inputs choices.Inputs) {
-	problems, first := c.tags.Problems(in, placed, project)
-	if !first {
-		return
-	}
-	s := occurrence{project: nameOf(project), inputs: inputs}
-	if project != nil && in.Type.Kind() == placement.Machine {
-		c.checkRequiredTags(in, tagging.Plain(engine.Metadata(in, project).Tags), s)
-	}
-	for _, p := range problems {
-		c.reportTagProblem(in, p, s)
-	}
-}
-
-func (c *fileCheck) reportTagProblem(in *template.Instance, p diag.Problem, s occurrence) {
+func (c *fileCheck) reportTagProblem(resource string, p diag.Problem, s occurrence) {
 	rule := TagLimit
-	switch p.Code {
-	case diag.Code(dialect.Collision):
+	if p.Code == diag.Code(dialect.Collision) {
 		rule = TagCollision
-	case diag.Code(dialect.ValueChanged), tagging.NotWritten:
-		// Without a project, it is not known that the resource ever gets there.
-		if s.project == "" && (len(in.Type.Clouds()) == 0 || p.Code == tagging.NotWritten) {
-			return
-		}
 	}
 	// The same tag in another cloud, or with another value, is the same cause.
-	f := newFinding(rule, c.inFile(p.Pos, in.ID.Name), "%s", p.Message).ofResource(in.ID.Name, string(p.Code))
-	c.found.sight(f, s, nil)
+	c.found.record(newFinding(rule, c.inFile(p.Pos, resource), "%s", p.Message).ofResource(resource, string(p.Code)), s, nil)
 }
 
-func (c *fileCheck) checkRequiredTags(in *template.Instance, tags tag.Set, s occurrence) {
+func (c *fileCheck) checkRequiredTags(one *choices.Case, project *inventory.Project) {
 	for _, key := range c.inv.Taxonomy {
-		if !slices.Contains(key.RequiredOn, inventory.OnResources) || tags.HasKey(key.Name) {
+		if !slices.Contains(key.RequiredOn, inventory.OnResources) {
 			continue
 		}
-		f := newFinding(TaxonomyRequired, in.Pos, "").ofResource(in.ID.Name, key.Name)
-		c.found.sight(f, s, func(where string, _ choices.Condition) string {
-			const format = "%s lacks the required tag %q in %s; add it to the template's tags or the project's resourceTags%s"
-			return fmt.Sprintf(format, in.ID.Name, key.Name, where, askOwner(key))
-		})
+		for i := range one.Instances {
+			in := &one.Instances[i]
+			if in.Type.Kind() != placement.Machine || tag.Set(tagging.Plain(engine.Metadata(in, project).Tags)).HasKey(key.Name) {
+				continue
+			}
+			f := newFinding(TaxonomyRequired, in.Pos, "").ofResource(in.ID.Name, key.Name)
+			c.found.record(f, occurrence{project: project.Name, inputs: one.Inputs}, func(where string, _ choices.Condition) string {
+				const format = "%s lacks the required tag %q in %s; add it to the template's tags or the project's resourceTags%s"
+				return fmt.Sprintf(format, in.ID.Name, key.Name, where, askOwner(key))
+			})
+		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/tagplane/tagplane/internal/source"
 	"github.com/tagplane/tagplane/internal/template"
 	"github.com/tagplane/tagplane/internal/template/expr"
+	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/placement"
 )
 
@@ -19,6 +20,10 @@ func ruleFor(p diag.Problem) RuleID {
 		return DanglingReference
 	case template.MissingGroup, placement.NotChecked:
 		return NotChecked
+	case template.LostRequirement:
+		return LostRequirement
+	case template.AriaSchema:
+		return AriaSchema
 	}
 	if p.Severity == diag.Error {
 		switch p.Code {
@@ -83,6 +88,9 @@ func (c *fileCheck) checkEvaluations(plan *choices.Plan) {
 	cases := map[diag.Problem]*choices.Set{}
 	for i, one := range plan.Cases {
 		all.Add(i)
+		if one.Arbitrary && i > 0 {
+			continue
+		}
 		for _, list := range []diag.List{one.Errors, one.Warnings} {
 			for _, p := range list {
 				if cases[p] == nil {
@@ -95,15 +103,15 @@ func (c *fileCheck) checkEvaluations(plan *choices.Plan) {
 	for _, p := range problems {
 		f := c.findingOf(p)
 		if !c.found.has(f) {
-			c.sightEach(f, plan, plan.Cover(cases[p], all.Without(cases[p])))
+			c.recordEach(f, plan, plan.Cover(cases[p].Without(plan.Excused(cases[p])), all.Without(cases[p])))
 		}
 	}
 }
 
-// sightEach adds a finding that needs no project, with the inputs that bring it about.
-func (c *fileCheck) sightEach(f Finding, plan *choices.Plan, patterns []choices.Pattern) {
+// recordEach adds a finding that needs no project, with the inputs that bring it about.
+func (c *fileCheck) recordEach(f Finding, plan *choices.Plan, patterns []choices.Pattern) {
 	for _, pattern := range patterns {
-		c.found.sight(f, occurrence{when: pattern.When, inputs: plan.Cases[pattern.Case].Inputs}, func(_ string, when choices.Condition) string {
+		c.found.record(f, occurrence{when: pattern.When, inputs: plan.Cases[pattern.Case].Inputs}, func(_ string, when choices.Condition) string {
 			if when.Always() {
 				return f.Message
 			}
@@ -112,9 +120,12 @@ func (c *fileCheck) sightEach(f Finding, plan *choices.Plan, patterns []choices.
 	}
 }
 
-// checkVariants reports what goes wrong outside placement.
-func (c *fileCheck) checkVariants(variants []choices.Case) {
-	for _, variant := range variants {
+// checkVariants reports what goes wrong outside the decision, and returns the first variant that fails.
+func (c *fileCheck) checkVariants(variants []choices.Case, project *inventory.Project) (failing *choices.Case) {
+	for i, variant := range variants {
+		if failing == nil && len(variant.Errors) > 0 {
+			failing = &variants[i]
+		}
 		changed := choices.Inputs{}
 		for path, value := range variant.Inputs {
 			if string(value) != string(variants[0].Inputs[path]) {
@@ -122,12 +133,17 @@ func (c *fileCheck) checkVariants(variants []choices.Case) {
 			}
 		}
 		for _, p := range append(variant.Errors, variant.Warnings...) {
-			if f := c.findingOf(p); !c.found.has(f) {
+			if f := c.findingOf(p); !c.found.has(f) && !slices.Contains(c.reported, p) {
+				c.reported.Add(p)
 				if f.Inputs = variant.Inputs; len(changed) > 0 {
 					f.Message = "when " + changed.String() + ": " + f.Message
+				}
+				if variant.AskedProject {
+					f.Project = nameOf(project)
 				}
 				c.found.once(f)
 			}
 		}
 	}
+	return failing
 }

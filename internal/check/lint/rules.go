@@ -17,6 +17,11 @@ const (
 	DanglingReference RuleID = "dangling-reference"
 	Contradiction     RuleID = "contradiction"
 	NoIntegration     RuleID = "no-integration"
+	RefusedTags       RuleID = "refused-tags"
+	LostRequirement   RuleID = "lost-requirement"
+	MisspeltNegation  RuleID = "misspelt-negation"
+	UnknownProject    RuleID = "unknown-project"
+	NotInAria         RuleID = "not-in-aria"
 
 	NotChecked           RuleID = "not-checked"
 	UnusedInput          RuleID = "unused-input"
@@ -31,6 +36,8 @@ const (
 	SoftNeverMet         RuleID = "soft-never-met"
 	TagCollision         RuleID = "tag-collision"
 	TagLimit             RuleID = "tag-limit"
+	OrderDependent       RuleID = "order-dependent"
+	AriaSchema           RuleID = "aria-schema"
 	Questionable         RuleID = "questionable"
 
 	EmptyZone      RuleID = "empty-zone"
@@ -61,6 +68,11 @@ var rules = [...]Rule{
 	{DanglingReference, diag.Error, "A reference names an input, variable or resource that does not exist"},
 	{Contradiction, diag.Error, "Hard constraints rule each other out"},
 	{NoIntegration, diag.Error, "No integration meets a project's hard extensibility constraints"},
+	{RefusedTags, diag.Error, "The cloud that a resource goes to, or an enforced key, refuses its metadata tags"},
+	{LostRequirement, diag.Error, "A slip in a key or a type makes placement ask for less than was written"},
+	{MisspeltNegation, diag.Error, "A hard negation names a tag that nothing has, and so rules out nothing"},
+	{UnknownProject, diag.Error, "A projects comment names a project that does not exist"},
+	{NotInAria, diag.Error, "The target is Aria, which does not enforce a rule that is tagplane's own"},
 
 	{NotChecked, diag.Warning, "Some choices or resources were not checked"},
 	{UnusedInput, diag.Warning, "Nothing reads an input"},
@@ -74,7 +86,9 @@ var rules = [...]Rule{
 	{IgnoredConstraint, diag.Warning, "A constraint is on a resource that has no use for it"},
 	{SoftNeverMet, diag.Warning, "A soft constraint cannot be met in any project"},
 	{TagCollision, diag.Warning, "Two metadata tags become one in a cloud"},
-	{TagLimit, diag.Warning, "A cloud would refuse or change a resource's metadata tags"},
+	{TagLimit, diag.Warning, "A cloud would change, or might refuse, a resource's metadata tags"},
+	{OrderDependent, diag.Warning, "A request has a place only by searching, which Aria is not known to do"},
+	{AriaSchema, diag.Warning, "Aria's schema of resources forbids what is written"},
 	{Questionable, diag.Warning, "Something can be read, but is unlikely to be what was meant"},
 
 	{EmptyZone, diag.Warning, "A zone holds no available compute"},

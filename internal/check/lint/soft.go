@@ -10,26 +10,26 @@ import (
 	"github.com/tagplane/tagplane/tag"
 )
 
-// softWishes follows each of a template's soft constraints until it is seen to be possible.
-type softWishes struct {
-	list  []*wish
-	byKey map[wishKey]*wish
+// softConstraints follows each of a template's soft constraints until it is seen to be possible.
+type softConstraints struct {
+	list  []*soft
+	byKey map[softKey]*soft
 }
 
-type wishKey struct {
+type softKey struct {
 	resource, constraint string
 	pos                  diag.Pos
 }
 
-type wish struct {
-	wishKey
+type soft struct {
+	softKey
 	possible bool
 	first    *occurrence // nil until it has been tried
 }
 
 // try places a request again with each soft constraint in turn made hard. One
 // that merely loses to a zone's priority is still possible.
-func (w *softWishes) try(usage *placement.Usage, one *choices.Case, project *inventory.Project) {
+func (w *softConstraints) try(usage *placement.Usage, one *choices.Case, project *inventory.Project) {
 	w.test(one, project, func(resources []placement.Resource, _ tag.Constraints) bool {
 		result, err := usage.Place(placement.Request{Project: project.Name, Resources: resources})
 		return err != nil || result.Placed
@@ -38,7 +38,7 @@ func (w *softWishes) try(usage *placement.Usage, one *choices.Case, project *inv
 
 // tryOnPaper is for where nothing is placed: it finds only the soft constraints
 // that the hard ones beside them rule out.
-func (w *softWishes) tryOnPaper(plan *choices.Plan) {
+func (w *softConstraints) tryOnPaper(plan *choices.Plan) {
 	for i := range plan.Cases {
 		w.test(&plan.Cases[i], nil, func(_ []placement.Resource, list tag.Constraints) bool { return conflict(list) == nil })
 	}
@@ -46,10 +46,10 @@ func (w *softWishes) tryOnPaper(plan *choices.Plan) {
 
 // test calls possible with a copy of the resources in which one soft constraint
 // is hard, and with the list that it is in.
-func (w *softWishes) test(one *choices.Case, project *inventory.Project, possible func([]placement.Resource, tag.Constraints) bool) {
+func (w *softConstraints) test(one *choices.Case, project *inventory.Project, possible func([]placement.Resource, tag.Constraints) bool) {
 	for i := range one.Resources {
 		r := &one.Resources[i]
-		if r.ID.Index > 0 && (!r.PerInstance || asksLike(r, &one.Resources[i-1])) {
+		if r.ID.Index > 0 && (!r.PerInstance || sameRequest(r, &one.Resources[i-1])) {
 			continue // an earlier instance speaks for it, and each try places the whole request
 		}
 		for class, d := range demands(r, project) {
@@ -57,7 +57,7 @@ func (w *softWishes) test(one *choices.Case, project *inventory.Project, possibl
 				if !constraint.Soft {
 					continue
 				}
-				known := w.find(wishKey{r.ID.Name, constraint.String(), constraint.Pos})
+				known := w.find(softKey{r.ID.Name, constraint.String(), constraint.Pos})
 				if known.possible || isOverridden(constraint, d.imposed) || conflict(*d.written) != nil {
 					continue
 				}
@@ -70,17 +70,17 @@ func (w *softWishes) test(one *choices.Case, project *inventory.Project, possibl
 	}
 }
 
-func asksLike(a, b *placement.Resource) bool {
+func sameRequest(a, b *placement.Resource) bool {
 	same := func(c, d tag.Constraint) bool { return c.Same(d) && c.Soft == d.Soft }
 	return a.Flavor == b.Flavor && a.Image == b.Image && slices.EqualFunc(a.Constraints, b.Constraints, same) && slices.EqualFunc(a.BootDisk, b.BootDisk, same)
 }
 
-func (w *softWishes) find(key wishKey) *wish {
+func (w *softConstraints) find(key softKey) *soft {
 	if w.byKey == nil {
-		w.byKey = map[wishKey]*wish{}
+		w.byKey = map[softKey]*soft{}
 	}
 	if w.byKey[key] == nil {
-		w.byKey[key] = &wish{wishKey: key}
+		w.byKey[key] = &soft{softKey: key}
 		w.list = append(w.list, w.byKey[key])
 	}
 	return w.byKey[key]
@@ -99,13 +99,13 @@ func hardened(resources []placement.Resource, resource, demand, constraint int) 
 }
 
 func (c *fileCheck) neverMet() (findings []Finding) {
-	for _, wish := range c.softs.list {
-		if wish.possible || wish.first == nil {
+	for _, s := range c.softs.list {
+		if s.possible || s.first == nil {
 			continue
 		}
 		const format = "the soft constraint %q of %s is never met: nothing that it could go to meets it as well as its hard ones"
-		f := newFinding(SoftNeverMet, c.inFile(wish.pos, wish.resource), format, wish.constraint, wish.resource).ofResource(wish.resource, wish.constraint)
-		f.Project, f.Inputs = wish.first.project, wish.first.inputs
+		f := newFinding(SoftNeverMet, c.inFile(s.pos, s.resource), format, s.constraint, s.resource).ofResource(s.resource, s.constraint)
+		f.Project, f.Inputs = s.first.project, s.first.inputs
 		findings = append(findings, f)
 	}
 	return findings

@@ -31,7 +31,7 @@ func Collect(ctx context.Context, inv *inventory.Inventory, files []*choices.Fil
 		for _, project := range projects {
 			plans = append(plans, planner.Plan(project))
 		}
-		return TemplateUses(f, slices.Compact(plans), planner.Variants(projects[0])), nil
+		return TemplateUses(f, slices.Compact(plans), planner.Variants(projects[:1])[projects[0]]), nil
 	})
 	if err != nil {
 		return nil, err
@@ -45,7 +45,7 @@ func TemplateUses(f *choices.File, plans []*choices.Plan, variants []choices.Cas
 	hasGaps := false
 	for _, plan := range plans {
 		c.addCases(plan.Cases)
-		hasGaps = hasGaps || len(plan.Gaps) > 0
+		hasGaps = hasGaps || len(plan.Gaps) > 0 || slices.ContainsFunc(plan.Cases, func(c choices.Case) bool { return c.Arbitrary })
 	}
 	c.addCases(variants)
 	if hasGaps {
@@ -80,12 +80,13 @@ func (c *collector) user(resource string, pos diag.Pos) User {
 
 func (c *collector) addCases(cases []choices.Case) {
 	for _, one := range cases {
-		for i := range one.Instances {
+		for i := 0; i < len(one.Instances) && !one.Arbitrary; i++ {
 			in := &one.Instances[i]
-			constraintUses(in.Constraints, c.user(in.ID.Name, in.Pos), c.add)
-			constraintUses(in.BootDisk, c.user(in.ID.Name, in.Pos), c.add)
-			for _, disk := range in.DataDisks {
-				constraintUses(disk.Constraints, c.user(in.ID.Name, in.Pos), c.add)
+			for constraint := range in.AllConstraints() {
+				constraintUses(tag.Constraints{*constraint}, c.user(in.ID.Name, in.Pos), c.add)
+			}
+			if len(one.Guessed) > 0 {
+				continue
 			}
 			c.addMetadata(in.ID.Name, in.Tags)
 			for _, nic := range in.Interfaces {

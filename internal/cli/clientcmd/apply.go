@@ -37,7 +37,7 @@ func apply(c *console.Console) *cobra.Command {
 among the stored templates. Then ask, and store it with its hooks' scripts.
 
 It replaces the whole inventory. Removing what a deployment uses is refused, with
-exit code 1.`,
+exit code 1. With --dry-run the exit code is that of impact.`,
 		Example: "  tagplane apply -i inventory/\n  tagplane apply -i inventory/ --dry-run -o json",
 		Args:    cobra.NoArgs,
 	}
@@ -91,6 +91,8 @@ func (a *applying) agree(s session, preview *apitypes.Preview) error {
 	switch {
 	case len(inUse) > 0:
 		return console.No(inUse)
+	case a.dryRun && preview.Impact.Fails():
+		return console.ErrNo
 	case a.dryRun || preview.Unchanged:
 		return nil
 	case s.Strict() && s.Warnings() > 0:

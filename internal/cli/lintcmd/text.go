@@ -48,15 +48,25 @@ func paragraph(c *console.Console, text string) string {
 func ImpactText(c *console.Console, report *impact.Report) string {
 	var out strings.Builder
 	style := c.Styles()
-	paint := map[impact.Kind]func(string) string{impact.Broken: style.Bad, impact.Moved: style.Caution, impact.Fixed: style.Good}
+	paint := map[impact.Kind]func(string) string{
+		impact.Broken: style.Bad, impact.Stranded: style.Bad, impact.Fixed: style.Good,
+		impact.Moved: style.Caution, impact.Narrowed: style.Caution, impact.Widened: style.Caution,
+	}
+	if report.Summary.NotChecked > 0 && len(report.Changes) > 0 {
+		out.WriteString(style.Caution(words.Count(report.Summary.NotChecked, "thing")+" could not be checked, so there may be more than this.") + "\n\n")
+	}
 	for _, story := range report.Stories() {
-		place := diag.Pos{File: story.Template, Line: story.Line}
-		fmt.Fprintf(&out, "%s %s %s\n", style.Bold(console.Safe(place.String())+":"), paint[story.Kind](string(story.Kind)+":"), console.Safe(story.Resources()))
+		if place := (diag.Pos{File: story.Template, Line: story.Line}); story.Kind != impact.Stranded {
+			out.WriteString(style.Bold(console.Safe(place.String())+":") + " ")
+		}
+		fmt.Fprintf(&out, "%s %s\n", paint[story.Kind](string(story.Kind)+":"), console.Safe(story.Resources()))
 		where := "in the project "
 		if len(story.Projects) != 1 {
 			where = "in the projects "
 		}
-		where += words.Some(story.Projects, 5)
+		if where += words.Some(story.Projects, 5); len(story.Projects) == 0 {
+			where = "in no project"
+		}
 		out.WriteString(paragraph(c, where+story.When.String()+": "+story.Outcome()))
 		for i, cause := range story.CauseSummaries() {
 			if i == 0 {
@@ -66,6 +76,9 @@ func ImpactText(c *console.Console, report *impact.Report) string {
 			}
 		}
 		out.WriteByte('\n')
+	}
+	for _, change := range report.Choices {
+		out.WriteString(style.Caution("choices changed:") + "\n" + paragraph(c, change.String()) + "\n")
 	}
 	for _, story := range report.LeaseStories() {
 		out.WriteString(style.Caution("lease changed:") + "\n" + paragraph(c, story) + "\n")

@@ -1,12 +1,15 @@
 package reservations
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/netip"
 	"slices"
 
+	"github.com/tagplane/tagplane/internal/engine"
 	"github.com/tagplane/tagplane/internal/engine/ipam"
+	"github.com/tagplane/tagplane/internal/server/store"
 	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/placement"
 )
@@ -29,6 +32,34 @@ type Holding struct {
 	Addresses []Address        `json:"addresses,omitempty"`
 	// Uses may not be removed from the inventory.
 	Uses []Object `json:"uses"`
+}
+
+func (h Holding) addTo(usage *placement.Usage, addresses ipam.Held) {
+	usage.Restore(h.Claims)
+	for _, a := range h.Addresses {
+		addresses.Hold(a.network(), a.Address)
+	}
+}
+
+// Holdings are those of many deployments.
+type Holdings []Holding
+
+// All returns what every deployment holds now.
+func All(ctx context.Context, q store.Queries) (all Holdings, _ error) {
+	err := q.Changes(ctx, 0, func(r store.Reservation) error {
+		holding, err := decodeHolding(r.Deployment, r.Holding)
+		all = append(all, holding)
+		return err
+	})
+	return all, err
+}
+
+// AddTo adds the holdings to a snapshot of any inventory, as far as it has their objects.
+func (all Holdings) AddTo(s *engine.Snapshot) {
+	s.Addresses = ipam.Held{}
+	for _, h := range all {
+		h.addTo(s.Usage, s.Addresses)
+	}
 }
 
 func decodeHolding(deployment string, data json.RawMessage) (h Holding, err error) {

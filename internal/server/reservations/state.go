@@ -95,7 +95,7 @@ func build(ctx context.Context, q store.Queries, inv *inventory.Inventory, revis
 	s.usage = s.Site.Index.NewUsage()
 	return s, q.Changes(ctx, 0, func(r store.Reservation) error {
 		holding, err := decodeHolding(r.Deployment, r.Holding)
-		s.restore(holding)
+		holding.addTo(s.usage, s.addresses)
 		return err
 	})
 }
@@ -122,17 +122,10 @@ func (s *State) catchUp(ctx context.Context, q store.Queries, head store.Head) e
 		s.release(holding)
 	}
 	for _, holding := range taken {
-		s.restore(holding)
+		holding.addTo(s.usage, s.addresses)
 	}
 	s.seq.Store(head.Seq)
 	return nil
-}
-
-func (s *State) restore(h Holding) {
-	s.usage.Restore(h.Claims)
-	for _, a := range h.Addresses {
-		s.addresses.Hold(a.network(), a.Address)
-	}
 }
 
 func (s *State) release(h Holding) {

@@ -15,6 +15,7 @@ import (
 	"github.com/tagplane/tagplane/internal/check/tagusage"
 	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/server/auth"
+	"github.com/tagplane/tagplane/internal/server/reservations"
 	"github.com/tagplane/tagplane/internal/source"
 	"github.com/tagplane/tagplane/internal/template"
 	"github.com/tagplane/tagplane/inventory"
@@ -51,14 +52,14 @@ func timed[T any](ctx context.Context, work func(context.Context) (T, error)) (r
 	return result, apitypes.Invalid.Wrap(err)
 }
 
-// survey is a wire.Sweep, made ready.
-type survey struct {
+// checkRequest holds the parsed templates and options of a lint or impact run.
+type checkRequest struct {
 	*Estate
 	files   []*choices.File
 	options choices.Options
 }
 
-func (s *Service) survey(ctx context.Context, who auth.Principal, req apitypes.Sweep) (*survey, error) {
+func (s *Service) newCheckRequest(ctx context.Context, who auth.Principal, req apitypes.Sweep) (*checkRequest, error) {
 	if req.MaxCombinations < 0 || req.MaxCombinations > maxCombinations {
 		return nil, apitypes.Invalid.Errorf("the server tries 1 to %d combinations of a template", maxCombinations)
 	}
@@ -66,7 +67,7 @@ func (s *Service) survey(ctx context.Context, who auth.Principal, req apitypes.S
 	if err != nil {
 		return nil, apitypes.Invalid.Wrap(err)
 	}
-	v := &survey{options: choices.Options{Projects: req.Projects, Inputs: inputs, Limit: req.MaxCombinations, Now: s.Now()}}
+	v := &checkRequest{options: choices.Options{Projects: req.Projects, Inputs: inputs, Limit: req.MaxCombinations, Now: s.Now()}}
 	if v.Estate, err = s.Estate(ctx, who); err == nil && req.Stored {
 		v.files, err = s.storedFiles(ctx, who)
 	}
@@ -91,7 +92,7 @@ func (s *Service) survey(ctx context.Context, who auth.Principal, req apitypes.S
 
 // Lint checks templates against what a principal sees, with its present use.
 func (s *Service) Lint(ctx context.Context, who auth.Principal, req apitypes.LintRequest) (*lint.Report, error) {
-	v, err := s.survey(ctx, who, req.Sweep)
+	v, err := s.newCheckRequest(ctx, who, req.Sweep)
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +113,7 @@ func (s *Service) Lint(ctx context.Context, who auth.Principal, req apitypes.Lin
 		v.files[i] = &file
 	}
 	return sweeping(ctx, s, func(ctx context.Context) (*lint.Report, error) {
-		options.Usage = v.world.Snapshot().Usage
+		options.Snapshot = v.world.Snapshot()
 		return lint.Run(ctx, v.Inventory, v.files, options)
 	})
 }
@@ -138,7 +139,7 @@ func (s *Service) Impact(ctx context.Context, who auth.Principal, req apitypes.I
 	if req.To == nil && len(req.RemoveTags)+len(req.RenameTags) == 0 {
 		return nil, apitypes.Invalid.Errorf("give another inventory, or tags to remove or rename")
 	}
-	v, err := s.survey(ctx, who, req.Sweep)
+	v, err := s.newCheckRequest(ctx, who, req.Sweep)
 	if err != nil {
 		return nil, err
 	}
@@ -158,8 +159,17 @@ func (s *Service) Impact(ctx context.Context, who auth.Principal, req apitypes.I
 		if err != nil {
 			return nil, err
 		}
-		return impact.Run(ctx, v.Inventory, after, v.files, v.options)
+		return s.impact(ctx, v.Inventory, after, v.files, v.options)
 	})
+}
+
+// impact compares two inventories, each with all that is reserved now.
+func (s *Service) impact(ctx context.Context, before, after *inventory.Inventory, files []*choices.File, options choices.Options) (*impact.Report, error) {
+	held, err := reservations.All(ctx, s.store.Queries)
+	if err != nil {
+		return nil, err
+	}
+	return impact.Run(ctx, before, after, files, impact.Options{Options: options, Reserve: held.AddTo})
 }
 
 func retagged(inv *inventory.Inventory, req apitypes.ImpactRequest) (_ *inventory.Inventory, err error) {
@@ -178,7 +188,7 @@ func retagged(inv *inventory.Inventory, req apitypes.ImpactRequest) (_ *inventor
 
 // TagUsage says who offers and who asks for each tag, among what a principal sees.
 func (s *Service) TagUsage(ctx context.Context, who auth.Principal, req apitypes.Sweep) (*apitypes.TagUsage, error) {
-	v, err := s.survey(ctx, who, req)
+	v, err := s.newCheckRequest(ctx, who, req)
 	if err != nil {
 		return nil, err
 	}

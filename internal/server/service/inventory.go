@@ -75,7 +75,7 @@ func (s *Service) Preview(ctx context.Context, who auth.Principal, inv apitypes.
 	}
 	// It takes no turn: changing the inventory must not wait behind everyone's checks.
 	preview.Impact, err = timed(ctx, func(ctx context.Context) (*impact.Report, error) {
-		return impact.Run(ctx, before, after, files, choices.Options{Now: s.Now()})
+		return s.impact(ctx, before, after, files, choices.Options{Now: s.Now()})
 	})
 	return preview, err
 }

@@ -26,6 +26,7 @@ func (r *run) member(n *node) (Value, error) {
 	case !key.IsScalar():
 		return Value{}, fmt.Errorf("a name is text, not %s", key.kind)
 	}
+	r.trace(n, Value{}, key)
 	v, err := r.scope.Member(root, key.Reveal())
 	return v.With(key.marks), err
 }

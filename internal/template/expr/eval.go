@@ -47,6 +47,9 @@ type Scope interface {
 // It remembers parts that cannot differ between instances, so one Evaluator
 // must always see the same roots, except for self and count.
 type Evaluator struct {
+	// Traces are told of each operation.
+	Traces []*Trace
+
 	spent    int
 	shared   map[*node]Value
 	patterns map[string]*Pattern
@@ -196,7 +199,11 @@ func (r *run) step(n *node) (Value, error) {
 		if err != nil {
 			return Value{}, err
 		}
-		return r.combine(n, args)
+		v, err := r.combine(n, args)
+		if n.op == opCall && len(args) > 0 {
+			r.trace(n, v, args...)
+		}
+		return v, err
 	}
 	if (n.op == opField || n.op == opIndex) && n.args[0].op == opRoot {
 		return r.member(n)
@@ -211,18 +218,24 @@ func (r *run) step(n *node) (Value, error) {
 	case n.op == opSplat:
 		return splat(first), nil
 	case n.op == opUnary:
+		r.trace(n, Value{}, first)
 		return unary(n.name, first)
 	case n.op == opChoose, n.name == "&&", n.name == "||":
+		r.trace(n, Value{}, first)
 		return r.branch(n, first)
 	}
 	second, err := r.arg(n, 1)
 	if err != nil {
 		return Value{}, err
 	}
+	var v Value
 	if n.op == opIndex {
-		return r.index(first, second)
+		v, err = r.index(first, second)
+	} else {
+		v, err = r.binary(n.name, first, second)
 	}
-	return r.binary(n.name, first, second)
+	r.trace(n, v, first, second)
+	return v, err
 }
 
 func (r *run) combine(n *node, args []Value) (Value, error) {

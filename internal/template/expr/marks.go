@@ -8,7 +8,9 @@ import (
 
 // Marks say what went into a value.
 type Marks struct {
-	Secret   bool
+	Secret bool
+	// Project is set if it depends on which project asks.
+	Project  bool
 	inputs   *[]string // sorted; shared, so never changed
 	unparsed *diag.Problem
 }
@@ -31,6 +33,7 @@ func (m Marks) Unparsed() *diag.Problem { return m.unparsed }
 // Union returns the marks of a value made from both.
 func (m Marks) Union(other Marks) Marks {
 	m.Secret = m.Secret || other.Secret
+	m.Project = m.Project || other.Project
 	if m.unparsed == nil {
 		m.unparsed = other.unparsed
 	}
@@ -98,6 +101,8 @@ type Cause uint8
 // The causes.
 const (
 	NotProvisioned Cause = iota
+	// NoRequest is for the requester and the deployment, where the question is about any.
+	NoRequest
 	NoSecret
 	NoGroup
 	NoInput
@@ -125,6 +130,8 @@ func (w Why) String() string {
 		return "propgroup." + w.Name + ", which the inventory's propertyGroups lack"
 	case NoSecret:
 		return "the secret " + w.Name + ", which has not been given"
+	case NoRequest:
+		return w.Name + ", which differs from request to request"
 	case NotProvisioned:
 		return w.Name + ", which is known only after provisioning"
 	}

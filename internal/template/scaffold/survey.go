@@ -118,7 +118,7 @@ func (s *survey) explore(sub *subject, limit int, visit func(trial template.Tria
 	}
 	pass := func(asGiven bool) {
 		instances := 0
-		coverage := sub.Explore(options, choices, limit, func(trial template.Trial) bool {
+		coverage := sub.Explore(options, template.Exploration{Choices: choices, Limit: limit}, func(trial template.Trial) bool {
 			visit(trial, asGiven)
 			instances += len(trial.Evaluation.Instances)
 			return instances <= maxInstances
