@@ -16,7 +16,7 @@ func (p *Plan) Excused(failing *Set) *Set {
 		if len(c.Guessed) == 0 {
 			continue
 		}
-		if slices.ContainsFunc(c.Guessed, c.planner.hasDefault) {
+		if slices.ContainsFunc(c.Guessed, func(path string) bool { return c.planner.hasDefault(path) || slices.Contains(p.underived, path) }) {
 			excused.Add(i)
 			continue
 		}

@@ -45,6 +45,7 @@ type Plan struct {
 	// Gaps say what the cases leave out.
 	Gaps []Gap
 
+	underived []string             // as in template.Coverage
 	sampled   []string             // as in template.Coverage
 	differing map[setting]*big.Int // the cases that give a path another value
 	// perProject is set if another project may have another plan.
@@ -102,6 +103,7 @@ func (p *Planner) planWith(project *inventory.Project, fixed template.Values) *P
 		return instances < maxInstances
 	})
 	plan.sampled = coverage.Sampled
+	plan.underived = coverage.Underived
 	plan.Gaps = p.gaps(plan, coverage, instances >= maxInstances)
 	return plan
 }

@@ -41,7 +41,7 @@ func Collect(ctx context.Context, inv *inventory.Inventory, files []*choices.Fil
 
 // TemplateUses returns what a template does with tags in any of its cases.
 func TemplateUses(f *choices.File, plans []*choices.Plan, variants []choices.Case) []Use {
-	c := collector{file: f, seen: map[Use]bool{}}
+	c := collector{file: f, seen: map[Use]bool{}, open: map[diag.Pos]bool{}}
 	hasGaps := false
 	for _, plan := range plans {
 		c.addCases(plan.Cases)
@@ -63,6 +63,8 @@ type collector struct {
 	file *choices.File
 	seen map[Use]bool
 	uses []Use
+	// open are the places of the constraints that any text can complete.
+	open map[diag.Pos]bool
 }
 
 func (c *collector) add(use Use) {
@@ -80,12 +82,16 @@ func (c *collector) user(resource string, pos diag.Pos) User {
 
 func (c *collector) addCases(cases []choices.Case) {
 	for _, one := range cases {
-		for i := 0; i < len(one.Instances) && !one.Arbitrary; i++ {
+		add := c.add
+		if one.Arbitrary {
+			add = func(use Use) { c.open[use.User.Pos] = c.open[use.User.Pos] || !c.seen[use] }
+		}
+		for i := range one.Instances {
 			in := &one.Instances[i]
 			for constraint := range in.AllConstraints() {
-				constraintUses(tag.Constraints{*constraint}, c.user(in.ID.Name, in.Pos), c.add)
+				constraintUses(tag.Constraints{*constraint}, c.user(in.ID.Name, in.Pos), add)
 			}
-			if len(one.Guessed) > 0 {
+			if len(one.Guessed) > 0 || one.Arbitrary {
 				continue
 			}
 			c.addMetadata(in.ID.Name, in.Tags)
@@ -138,5 +144,5 @@ func (c *collector) isOpen(resource string, pos diag.Pos) bool {
 			values++
 		}
 	}
-	return values <= 1
+	return values <= 1 || c.open[pos]
 }

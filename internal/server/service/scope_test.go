@@ -4,7 +4,6 @@ import (
 	"testing"
 
 	"github.com/tagplane/tagplane/internal/engine"
-	"github.com/tagplane/tagplane/internal/hook"
 	"github.com/tagplane/tagplane/internal/server/auth"
 	"github.com/tagplane/tagplane/inventory"
 )
