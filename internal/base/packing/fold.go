@@ -1,0 +1,205 @@
+package packing
+
+import (
+	"cmp"
+	"slices"
+)
+
+// A follower with one link is folded into its leader: a machine and its disk
+// become one variable, whose options are pairs of a compute and a datastore. The
+// bounds then see both at once, and one move of the local search moves both.
+
+// maxFanOut bounds the options that folding may make of each of a leader's own.
+const maxFanOut = 48
+
+// shape is the options of a variable together with those folded into it.
+type shape struct {
+	options []shapeOption // in order of own
+	// A shape that was made by folding pairs the options of these two.
+	leader, follower *shape
+	class            int // its index in a list of classes, while that is made
+}
+
+type shapeOption struct {
+	uses             []Use
+	own              int32 // the option of the variable itself
+	leader, follower int32
+}
+
+// span returns the range of the options in which the variable itself takes own.
+func (s *shape) span(own int) (from, to int) {
+	from, _ = slices.BinarySearchFunc(s.options, own, func(o shapeOption, own int) int { return cmp.Compare(int(o.own), own) })
+	for to = from; to < len(s.options) && int(s.options[to].own) == own; {
+		to++
+	}
+	return from, to
+}
+
+// folding says what each variable of a reduction has become.
+type folding struct {
+	nodes []node
+}
+
+type node struct {
+	shape  *shape // nil if the variable is fixed
+	folded bool
+	// last is the latest follower folded into this variable, and previous the one
+	// that was folded into its leader before it.
+	last, previous Variable
+}
+
+func (r *reduction) shapeOf(set *optionSet) *shape {
+	if set.shape == nil {
+		options := make([]shapeOption, 0, set.members.count())
+		for i := range set.members.all() {
+			options = append(options, shapeOption{uses: r.problem.domains[set.domain][i], own: int32(i)})
+		}
+		r.budget.Spend(16 + len(options))
+		set.shape = &shape{options: options}
+	}
+	return set.shape
+}
+
+// fold leaves in r.links those that it could not fold.
+func (r *reduction) fold() *folding {
+	f := &folding{make([]node, len(r.open))}
+	for v, set := range r.open {
+		if r.fixed[v] == None {
+			f.nodes[v].shape = r.shapeOf(set)
+		}
+	}
+	if len(r.links) == 0 {
+		return f
+	}
+	r.markScarce(f.classes())
+	degree := r.degrees()
+	type pair struct {
+		leader, follower *shape
+		relation         *Relation
+	}
+	known := map[pair]*shape{}
+	for before := 0; before != len(r.links); {
+		before = len(r.links)
+		r.budget.Spend(8 * before)
+		r.links = slices.DeleteFunc(r.links, func(l link) bool {
+			if degree[l.follower] > 1 {
+				return false
+			}
+			leader, follower := &f.nodes[l.leader], &f.nodes[l.follower]
+			key := pair{leader.shape, follower.shape, l.relation}
+			both, ok := known[key]
+			if !ok {
+				both = r.pairUp(key.leader, key.follower, l.relation, maxFanOut*r.open[l.leader].members.count())
+				known[key] = both
+			}
+			if both == nil {
+				return false
+			}
+			follower.folded = true
+			follower.previous = leader.last
+			leader.last = l.follower
+			leader.shape = both
+			degree[l.leader]--
+			return true
+		})
+	}
+	return f
+}
+
+func (r *reduction) degrees() []int {
+	degree := make([]int, len(r.open))
+	for _, l := range r.links {
+		degree[l.leader]++
+		degree[l.follower]++
+	}
+	return degree
+}
+
+// pairUp returns nil if there would be more options than limit.
+func (r *reduction) pairUp(leader, follower *shape, relation *Relation, limit int) *shape {
+	both := &shape{options: make([]shapeOption, 0, len(leader.options)), leader: leader, follower: follower}
+	var uses []Use
+	start := 0 // of the options in which the leader has the same own
+	for i, first := range leader.options {
+		if i > 0 && leader.options[i-1].own != first.own {
+			start = len(both.options)
+		}
+	partners:
+		for own := range relation.row(int(first.own)).all() {
+			from, to := follower.span(own)
+			for j := from; j < to; j++ {
+				second := follower.options[j].uses
+				uses = r.appendScarce(r.appendScarce(uses[:0], first.uses), second)
+				r.budget.Spend(4 + len(both.options) - start)
+				if r.free.fits(uses) && !slices.ContainsFunc(both.options[start:], func(o shapeOption) bool { return within(o.uses, uses) }) {
+					both.options = append(both.options, shapeOption{append(r.uses.take(len(uses))[:0], uses...), first.own, int32(i), int32(j)})
+				}
+				if len(both.options) > limit {
+					return nil
+				}
+				if r.harmless(second) {
+					break partners
+				}
+			}
+		}
+	}
+	return both
+}
+
+func (r *reduction) appendScarce(list, uses []Use) []Use {
+	for _, use := range uses {
+		if r.scarce[use.Resource] {
+			list = addUse(list, use)
+		}
+	}
+	return list
+}
+
+// within reports whether a takes no more of anything than b.
+func within(a, b []Use) bool {
+	for _, use := range a {
+		if !slices.ContainsFunc(b, func(other Use) bool { return other.Resource == use.Resource && other.Amount >= use.Amount }) {
+			return false
+		}
+	}
+	return true
+}
+
+// classes groups the variables that are neither fixed nor folded.
+func (f *folding) classes() []class {
+	var classes []class
+	var sizes []int
+	for _, n := range f.nodes {
+		if n.shape == nil || n.folded {
+			continue
+		}
+		if at := n.shape.class; at >= len(classes) || classes[at].shape != n.shape {
+			n.shape.class = len(classes)
+			classes = append(classes, class{shape: n.shape})
+			sizes = append(sizes, 0)
+		}
+		sizes[n.shape.class]++
+	}
+	variables := slab[Variable]{unused: make([]Variable, len(f.nodes))}
+	for i := range classes {
+		classes[i].variables = variables.take(sizes[i])[:0]
+	}
+	for v, n := range f.nodes {
+		if n.shape != nil && !n.folded {
+			c := &classes[n.shape.class]
+			c.variables = append(c.variables, Variable(v))
+		}
+	}
+	return classes
+}
+
+// assign gives v, and all that is folded into it, their parts of an option of its shape.
+func (f *folding) assign(v Variable, option int, chosen []int) {
+	s := f.nodes[v].shape
+	chosen[v] = int(s.options[option].own)
+	for follower := f.nodes[v].last; s.leader != nil; follower = f.nodes[follower].previous {
+		f.assign(follower, int(s.options[option].follower), chosen)
+		option = int(s.options[option].leader)
+		s = s.leader
+	}
+}
