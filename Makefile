@@ -1,6 +1,6 @@
 GOLANGCI_LINT ?= golangci-lint
 
-.PHONY: build test e2e lint vet bench dist
+.PHONY: build test test-race e2e lint vet bench dist
 
 build:
 	go build -o bin/ ./cmd/...
@@ -8,6 +8,13 @@ build:
 # Needs nothing but Go. `make vet` does the vetting, once, for all code.
 test:
 	go test -vet=off ./...
+
+# The packages that run goroutines. None links a cloud's SDK, which would have to be built again.
+CONCURRENT = ./placement ./internal/check/... ./internal/server ./internal/server/deploy ./internal/server/service \
+	./internal/server/web ./internal/tagsync/reconcile
+
+test-race:
+	go test -vet=off -race -short $(CONCURRENT)
 
 # Starts real services on loopback; docs/contributing.md lists them.
 e2e:

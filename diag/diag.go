@@ -56,6 +56,8 @@ type Problem struct {
 	// character in it, from 1, that is at fault. Both are optional.
 	Excerpt string `json:"excerpt,omitempty"`
 	Caret   int    `json:"caret,omitempty"`
+	// Input is the path of the template's input that it is about, if any.
+	Input string `json:"-"`
 }
 
 // Errorf returns an error at pos.

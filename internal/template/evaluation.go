@@ -226,7 +226,7 @@ func (in *Instance) RevealProperties(names ...string) (*source.Node, error) {
 		linking := key == "networks" || key == "attachedDisks" || key == "instances" || key == "network"
 		for v := range leaves(properties.Item(i), func(v expr.Value) bool { return v.Why() != nil }) {
 			if !linking || v.Link() == nil {
-				problems.Add(errorf(unknownCode(v.Why()), v.Pos(), "%s of %s needs %s", key, in.ID, v.Why()))
+				problems.Add(needs(v.Why(), v.Pos(), key, in.ID.String()))
 			}
 		}
 	}

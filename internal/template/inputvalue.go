@@ -79,9 +79,23 @@ func (e *evaluator) missing(path string, pos diag.Pos) expr.Value {
 	why := expr.Why{Cause: expr.NoInput, Name: path}
 	if e.options.RequireInputs {
 		e.lack(&why)
-		return e.fail(errorf(MissingInput, pos, "a deployment needs %s", why))
+		return e.fail(about(path, errorf(MissingInput, pos, "a deployment needs %s", why)))
 	}
 	return expr.Unknown(why)
+}
+
+func about(input string, problem diag.Problem) diag.Problem {
+	problem.Input = input
+	return problem
+}
+
+// needs reports that a value is unknown.
+func needs(why *expr.Why, pos diag.Pos, what, owner string) diag.Problem {
+	problem := errorf(unknownCode(why), pos, "%s of %s needs %s", what, owner, why)
+	if why.Cause == expr.NoInput {
+		problem.Input = why.Name
+	}
+	return problem
 }
 
 // conform converts and checks a value, and reports whether it has the slot's type.
@@ -103,7 +117,7 @@ func (e *evaluator) conform(s slot, v expr.Value) (expr.Value, bool) {
 	case s.isDefault:
 		e.report(warningf(BadDefault, pos, "the default of the input %s %s", s.path, violation))
 	default:
-		return e.fail(errorf(BadInput, pos, "the input %s %s", s.path, violation)), false
+		return e.fail(about(s.path, errorf(BadInput, pos, "the input %s %s", s.path, violation))), false
 	}
 	if mustBe != "" {
 		converted = s.hideEncrypted(converted)

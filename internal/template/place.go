@@ -40,7 +40,7 @@ func (e *evaluator) needKnown(v expr.Value, what, owner string) bool {
 		for leaf := range leaves(v, func(v expr.Value) bool { return v.Why() != nil }) {
 			why = leaf.Why()
 			e.lack(why)
-			e.report(errorf(unknownCode(why), leaf.Pos(), "%s of %s needs %s", what, owner, why))
+			e.report(needs(why, leaf.Pos(), what, owner))
 		}
 	default:
 		return true

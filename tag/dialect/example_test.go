@@ -45,3 +45,10 @@ func ExampleRefusedError() {
 	}
 	// Output: refused-key aws:owner
 }
+
+func ExampleOptions() {
+	gcp, _ := dialect.Named("gcp")
+	result, _ := gcp.Render([]tag.Tag{{Key: "Team", Value: "a"}, {Key: "team", Value: "b"}}, dialect.Options{OnCollision: dialect.Suffix})
+	fmt.Println(len(result.Tags))
+	// Output: 2
+}

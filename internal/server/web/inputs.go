@@ -148,14 +148,13 @@ func (all fields) shape() string {
 func (all fields) blame(problems diag.List) diag.List {
 	problems = slices.Clone(problems)
 	for i, p := range problems {
-		message, flag, _ := strings.Cut(p.Message, "; give --input ")
-		problems[i].Message = message
-		for _, f := range all {
-			if fault, ok := strings.CutPrefix(message, "the input "+f.path+" "); ok && p.Code == template.BadInput {
-				f.Fault = "It " + fault
-			} else if strings.HasPrefix(flag, f.path+"=") {
-				f.Fault = "It needs a value"
-			}
+		fault := "Not accepted: " + p.Message
+		if p.Code == template.MissingInput {
+			fault = "It needs a value"
+			problems[i].Message = "the input " + p.Input + " needs a value"
+		}
+		if at := slices.IndexFunc(all, func(f *field) bool { return f.path == p.Input }); at >= 0 {
+			all[at].Fault = fault
 		}
 	}
 	return problems

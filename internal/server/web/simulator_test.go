@@ -83,7 +83,7 @@ func TestTheFormIsMadeFromTheInputs(t *testing.T) {
 		"input.suffix", `""`, "input.disks", "[1, 2]", "input.login.user", "ops", "input.gone", "1", "secret.login.pin", "s3cret", "input.login.pin", "s3cret")
 	page.has(200, "2 resources placed", "all:3/true//2/ops", "login: User").lacks("s3cret", "input.gone")
 	v.get(page.one(pageLink)).has(200, "2 resources placed", "all:3/true//2/ops")
-	v.get("/simulator?template=shop/a%26b.yaml&input.count=9&input.login.pin=s3cret").has(200, "1 problem to mend", "It must be from 1 to 3").lacks("s3cret")
+	v.get("/simulator?template=shop/a%26b.yaml&input.count=9&input.login.pin=s3cret").has(200, "1 problem to mend", "Not accepted: the input count must be from 1 to 3").lacks("s3cret")
 
 	unreadable := v.post("/simulator", "text", withInputs+"  [", "input.count", "2").has(200, "to mend", "template.yaml:")
 	if got := unreadable.one(`name="input.count" value="([^"]*)"`); got != "2" {
@@ -118,7 +118,7 @@ func TestAFailedRequestKeepsWhatWasTyped(t *testing.T) {
 		}
 	}
 	member.post("/deployments", "project", "shop", "name", "other", "text", "inputs: {pin: {type: string, encrypted: true}}\n"+machine+"      cloudConfig: ${input.pin}\n").
-		has(400, "a deployment needs the input pin", "It needs a value").lacks("--input")
+		has(400, "the input pin needs a value", "It needs a value").lacks("--input")
 	s.stranger().post("/deployments", form...).has(401, "Sign in", "</textarea> mine", "taken").lacks("s3cret")
 	member.post("/deployments", "name", "other", "text", strings.Replace(machine, "prod", "prd", 1)).has(422, "nothing was deployed", "Try this fix")
 	member.post("/simulator", "text", machine+"#"+strings.Repeat("x", 5<<20)).has(200, "MiB")

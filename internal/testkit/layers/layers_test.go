@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,7 +25,8 @@ var layers = [][]string{
 	{"inventory"},
 	{"placement", "internal/template/expr", "internal/engine/ipam", "internal/engine/lease"},
 	{"internal/template"},
-	{"internal/engine", "internal/hook", "internal/report"},
+	{"internal/engine", "internal/hook/protocol"},
+	{"internal/hook", "internal/report"},
 	{"internal/check"},
 	{"internal/report/view"},
 	{"internal/provider", "internal/hook/remote", "internal/kube", "internal/node", "internal/sqldb"},
@@ -38,12 +38,6 @@ var layers = [][]string{
 }
 
 var public = []string{"diag", "tag", "inventory", "placement"}
-
-// pure packages decide, and do nothing else.
-var pure = []string{
-	"diag", "tag", "placement", "internal/template", "internal/engine/lease", "internal/engine/tagging",
-	"internal/check/impact", "internal/server/estate",
-}
 
 // homes says where each heavy library may be imported.
 var homes = map[string][]string{
@@ -82,12 +76,11 @@ func forTests(name string) bool {
 
 type product struct {
 	imports map[string][]string // by package; ours are without the module's prefix
-	sources map[string]string   // by file
 }
 
 func read(t *testing.T) product {
 	t.Helper()
-	p, tree := product{map[string][]string{}, map[string]string{}}, os.DirFS("../../..")
+	p, tree := product{map[string][]string{}}, os.DirFS("../../..")
 	err := fs.WalkDir(tree, ".", func(file string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() && (under(file, "bench", "e2e", "packaging", ".git", ".ci") || forTests(file) || entry.Name() == "testdata") {
 			return fs.SkipDir
@@ -103,7 +96,6 @@ func read(t *testing.T) product {
 		if err != nil {
 			return err
 		}
-		p.sources[file] = string(text)
 		imports := p.imports[path.Dir(file)]
 		for _, spec := range parsed.Imports {
 			imported, _ := strconv.Unquote(spec.Path.Value)
@@ -146,23 +138,6 @@ func TestImportsFollowTheArrows(t *testing.T) {
 					t.Errorf("%s imports %s, which belongs in %v", name, imported, allowed)
 				}
 			}
-		}
-	}
-}
-
-func TestDecidingIsPure(t *testing.T) {
-	p := read(t)
-	for name, imports := range p.imports {
-		for _, imported := range imports {
-			if under(name, pure...) && (under(imported, "os", "database", "crypto/rand", "math/rand", "net/http") || imported == "net") {
-				t.Errorf("%s is pure, but imports %s", name, imported)
-			}
-		}
-	}
-	clock := regexp.MustCompile(`\btime\.(Now|Since|Until)\b`)
-	for file, text := range p.sources {
-		if under(file, pure...) && clock.MatchString(text) {
-			t.Errorf("%s is pure, but reads the clock", file)
 		}
 	}
 }

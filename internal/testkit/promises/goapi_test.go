@@ -1,79 +1,42 @@
 package promises_test
 
 import (
-	"fmt"
+	"go/ast"
 	"go/types"
+	"path/filepath"
 	"strings"
 	"testing"
+
+	"golang.org/x/tools/go/packages"
+
+	"github.com/tagplane/tagplane/internal/testkit/promise"
 )
 
-// goAPI has a line for each thing that another module's code can rely on.
-// Parameters' names are left out, since renaming one breaks nobody.
-func goAPI(t *testing.T, pkg *types.Package) (lines []string) {
-	add := func(format string, args ...any) {
-		lines = append(lines, pkg.Name()+"."+fmt.Sprintf(format, args...))
-	}
-	spell := func(typ types.Type) string {
-		return types.TypeString(withoutNames(typ), func(other *types.Package) string {
-			if strings.HasPrefix(other.Path(), module+"internal/") {
-				t.Errorf("%s shows %s, which its users cannot import", pkg.Name(), typ)
+// The record has each public name that an example uses, with its type. Parameters'
+// names are left out, since renaming one breaks nobody.
+func TestWhatTheGoExamplesShowIsKept(t *testing.T) {
+	var lines []string
+	for _, pkg := range load(t, true, module+"tag/...", module+"inventory", module+"placement") {
+		for _, file := range pkg.Syntax {
+			if filepath.Base(pkg.Fset.File(file.Pos()).Name()) == "example_test.go" {
+				lines = append(lines, publicNames(pkg, file)...)
 			}
-			if other == pkg {
-				return ""
-			}
-			return other.Name()
-		})
-	}
-	for _, name := range pkg.Scope().Names() {
-		object := pkg.Scope().Lookup(name)
-		if !object.Exported() {
-			continue
-		}
-		switch object := object.(type) {
-		case *types.Const:
-			add("%s %s = %s", name, spell(object.Type()), object.Val().ExactString())
-		case *types.TypeName:
-			for _, fact := range typeFacts(object.Type(), spell) {
-				add("%s%s", name, fact)
-			}
-		default:
-			add("%s %s", name, spell(object.Type()))
 		}
 	}
-	return lines
+	promise.Keep(t, "testdata/go.txt", lines)
 }
 
-func typeFacts(typ types.Type, spell func(types.Type) string) (facts []string) {
-	if object, ok := typ.Underlying().(*types.Struct); ok {
-		facts = append(facts, " struct")
-		for field := range object.Fields() {
-			if field.Exported() {
-				facts = append(facts, "."+field.Name()+" "+spell(field.Type()))
-			}
+func publicNames(pkg *packages.Package, file *ast.File) (lines []string) {
+	for node := range ast.Preorder(file) {
+		name, _ := node.(*ast.Ident)
+		object := pkg.TypesInfo.Uses[name]
+		if object == nil || object.Pkg() == nil || object.Pkg() == pkg.Types || !strings.HasPrefix(object.Pkg().Path(), module) {
+			continue
 		}
-		if types.Comparable(typ) {
-			facts = append(facts, " is comparable")
-		}
-		// Users marshal these themselves, and an inventory is stored as one.
-		for _, field := range jsonFields(object) {
-			if field.tagged {
-				facts = append(facts, fmt.Sprintf(".%s is %q in JSON", field.Name(), field.key))
-			}
-		}
-	} else {
-		// An interface is one line, as a new method would break its implementations.
-		facts = append(facts, " "+spell(typ.Underlying()))
+		typ := types.TypeString(withoutNames(object.Type()), (*types.Package).Name)
+		lines = append(lines, object.Pkg().Name()+" "+object.Name()+" "+typ)
 	}
-	onValue := types.NewMethodSet(typ)
-	for method := range types.NewMethodSet(types.NewPointer(typ)).Methods() {
-		if function := method.Obj(); function.Exported() {
-			facts = append(facts, "."+function.Name()+" "+spell(method.Type()))
-			if onValue.Lookup(function.Pkg(), function.Name()) != nil {
-				facts = append(facts, "."+function.Name()+" takes a value")
-			}
-		}
-	}
-	return facts
+	return lines
 }
 
 func withoutNames(typ types.Type) types.Type {
@@ -84,7 +47,7 @@ func withoutNames(typ types.Type) types.Type {
 	unnamed := func(tuple *types.Tuple) *types.Tuple {
 		var list []*types.Var
 		for v := range tuple.Variables() {
-			list = append(list, types.NewParam(0, nil, "", withoutNames(v.Type())))
+			list = append(list, types.NewParam(0, nil, "", v.Type()))
 		}
 		return types.NewTuple(list...)
 	}

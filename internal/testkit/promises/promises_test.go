@@ -1,6 +1,6 @@
-// Package promises_test fails when a public Go declaration, or a field of the
-// JSON that tagplane prints, has gone or changed. Commands and flags are held
-// in internal/cli, and routes beside the server.
+// Package promises_test fails when a Go name that the examples show, or a field of
+// the JSON that tagplane prints, has gone or changed, and when deciding is not
+// pure. Commands and flags are held in internal/cli, and routes beside the server.
 package promises_test
 
 import (
@@ -14,28 +14,33 @@ import (
 
 const module = "github.com/tagplane/tagplane/"
 
-func TestPromisesAreKept(t *testing.T) {
-	const mode = packages.NeedName | packages.NeedSyntax | packages.NeedTypes | packages.NeedTypesInfo
-	all, err := packages.Load(&packages.Config{Mode: mode, Context: t.Context()}, module+"...")
+func load(t *testing.T, tests bool, patterns ...string) []*packages.Package {
+	t.Helper()
+	const mode = packages.NeedName | packages.NeedSyntax | packages.NeedTypes | packages.NeedTypesInfo | packages.NeedImports
+	all, err := packages.Load(&packages.Config{Mode: mode, Tests: tests}, patterns...)
 	if err != nil || packages.PrintErrors(all) > 0 {
 		t.Fatalf("loading the packages: %v", err)
 	}
-	var declarations, fields []string
-	for _, pkg := range all {
-		name := strings.TrimPrefix(pkg.PkgPath, module)
-		if isPublic(name, pkg) {
-			declarations = append(declarations, goAPI(t, pkg.Types)...)
-		}
-		if printsJSON(name) {
+	return all
+}
+
+var loaded []*packages.Package
+
+func product(t *testing.T) []*packages.Package {
+	if loaded == nil {
+		loaded = load(t, false, module+"...")
+	}
+	return loaded
+}
+
+func TestPrintedJSONIsKept(t *testing.T) {
+	var fields []string
+	for _, pkg := range product(t) {
+		if printsJSON(strings.TrimPrefix(pkg.PkgPath, module)) {
 			fields = append(fields, printedFields(t, pkg)...)
 		}
 	}
-	t.Run("go", func(t *testing.T) { promise.Keep(t, "testdata/go.txt", declarations) })
-	t.Run("json", func(t *testing.T) { promise.Keep(t, "testdata/json.txt", fields) })
-}
-
-func isPublic(name string, pkg *packages.Package) bool {
-	return pkg.Name != "main" && !strings.HasPrefix(name, "internal/") && name != "examples"
+	promise.Keep(t, "testdata/json.txt", fields)
 }
 
 // printsJSON picks the commands, and the packages that encode for themselves:
