@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tagplane/tagplane/diag"
@@ -27,8 +28,7 @@ type Options struct {
 	VerdictOnly *TagCache
 }
 
-// HookResults is what the hooks that precede provisioning made of a request. It
-// does not depend on where the request goes.
+// HookResults is what the hooks that precede provisioning made of a request.
 type HookResults struct {
 	// Instances is in the order of the evaluation.
 	Instances []HookedInstance
@@ -40,6 +40,19 @@ type HookResults struct {
 type HookedInstance struct {
 	Metadata tagging.Metadata
 	Log      []tagging.LogLine
+	// Name is empty unless a hook named the machine.
+	Name string
+	// Properties are a machine's custom properties.
+	Properties map[string]string
+	// Zone is the one that the hooks were told of, if any may have read that.
+	Zone *inventory.Zone
+}
+
+// HoldFor reports whether the results are valid for another decision of the request.
+func (h *HookResults) HoldFor(d *Decision) bool {
+	return h == nil || slices.EqualFunc(h.Instances, d.Result.Resources, func(hooked HookedInstance, p placement.Placement) bool {
+		return hooked.Zone == nil || hooked.Zone == p.Zone
+	})
 }
 
 // Decide answers a request on a snapshot, and takes nothing from it. An error
@@ -78,6 +91,7 @@ func Decide(s Snapshot, e *Evaluated, options Options) (*Decision, error) {
 	}
 	if d.Resources != nil {
 		d.name(options.ID)
+		d.takeFromHooks(options.Hooks)
 		d.host(s.Site)
 	}
 	d.note(Hooking, "", policy.integration...)
@@ -116,6 +130,16 @@ func place(s Snapshot, e *Evaluated, request placement.Request, options Options)
 	}
 	d.address(s.Addresses)
 	return d, nil
+}
+
+func (d *Decision) takeFromHooks(results *HookResults) {
+	if results == nil {
+		return
+	}
+	for i, hooked := range results.Instances {
+		d.Resources[i].Name = cmp.Or(hooked.Name, d.Resources[i].Name)
+		d.Resources[i].Properties = hooked.Properties
+	}
 }
 
 // withoutHooks takes back the refusals of tags, which a hook may yet mend.

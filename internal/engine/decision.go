@@ -43,6 +43,8 @@ type Resource struct {
 	ID, Name string
 	// Host is a machine's compute, or the one that a volume is made on.
 	Host *inventory.Compute
+	// Properties are a machine's custom properties as hooks left them, or nil if none ran.
+	Properties map[string]string
 }
 
 // Address is a static address that an interface gets.
@@ -88,7 +90,7 @@ const (
 	UnknownAddress diag.Code = "unknown-address"
 	// HooksNotRun is for a decision without hook results, in a project that has hooks.
 	HooksNotRun diag.Code = "hooks-not-run"
-	// SkippedHook is for a remote hook that a simulation leaves out.
+	// SkippedHook is for a hook that a simulation leaves out, or an effect of one that is not modelled.
 	SkippedHook diag.Code = "skipped-hook"
 	// UnknownLease is for a site whose lease policies were not imported.
 	UnknownLease diag.Code = "unknown-lease"

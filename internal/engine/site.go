@@ -44,7 +44,7 @@ func NewSite(inv *inventory.Inventory) *Site {
 	for i := range inv.Projects {
 		project := &inv.Projects[i]
 		s.policies[project.Name] = sync.OnceValue(func() *policy {
-			hooks, problems := Subscriptions(inv, project, inventory.AllocationPre, inventory.ProvisionPre)
+			hooks, problems := Subscriptions(inv, project, inventory.ReservationPre, inventory.AllocationPre, inventory.ProvisionPre)
 			return &policy{lease.For(inv, project.Name), hooks, problems}
 		})
 	}

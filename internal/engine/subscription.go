@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/inventory"
@@ -41,7 +42,8 @@ func Subscriptions(inv *inventory.Inventory, project *inventory.Project, topics 
 		return cmp.Or(
 			cmp.Compare(slices.Index(order, a.Topic), slices.Index(order, b.Topic)),
 			cmp.Compare(a.Priority, b.Priority),
-			cmp.Compare(a.Name, b.Name),
+			cmp.Compare(strings.ToLower(b.Name), strings.ToLower(a.Name)), // as in Aria, in reverse of the alphabet
+			cmp.Compare(b.Name, a.Name),
 		)
 	})
 	return hooks, problems

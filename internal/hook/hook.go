@@ -1,40 +1,24 @@
-// Package hook runs the scripts that may change a machine's metadata tags.
+// Package hook runs the scripts that may change a machine's metadata tags, custom
+// properties and name, as Aria runs its subscriptions.
 //
-// Scripts run in a child process, which is this executable started again: its
-// main must begin with sandbox.RunIfChild.
+// JavaScript runs in a child process, which is this executable started again: its
+// main must begin with sandbox.RunIfChild. Python and PowerShell run on the user's own.
 package hook
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/engine"
 	"github.com/tagplane/tagplane/internal/hook/protocol"
 	"github.com/tagplane/tagplane/inventory"
-	"github.com/tagplane/tagplane/tag"
 )
 
-const (
-	scriptTimeout = 2 * time.Second
-	maxEdits      = 1000
-)
-
-// Payload is all that a hook learns about a machine.
-type Payload struct {
-	// Tags are the metadata tags in written order. A key with several values shows its last.
-	Tags             []tag.Tag         `json:"tags"`
-	CustomProperties map[string]string `json:"customProperties"`
-	ResourceNames    []string          `json:"resourceNames"`
-	ProjectName      string            `json:"projectName"`
-	DeploymentName   string            `json:"deploymentName"`
-	ComponentID      string            `json:"componentId"`
-}
+const scriptTimeout = 2 * time.Second
 
 // Edit sets or deletes one key.
 type Edit = protocol.Edit
@@ -44,19 +28,33 @@ type LogLine = protocol.LogLine
 
 // Outcome is what one run of a hook did.
 type Outcome struct {
-	// Edits has each key that the hook really changed, once.
-	Edits []Edit
+	Changes
 	// Log is kept after a failure too.
 	Log []LogLine
-	// Skipped is set for a remote hook when the Runner has no Remote.
+	// Skipped is set for a hook that the Options do not allow.
 	Skipped bool
 }
 
 // Remote posts a payload to an integration's URL.
 type Remote interface {
-	// Call returns the edits that the integration answers with. An error that
-	// is no fault of the hook wraps ErrUnavailable.
-	Call(ctx context.Context, hook engine.Subscription, payload Payload) ([]Edit, error)
+	// Call returns the integration's outputs, as JSON. An error that is no fault of
+	// the hook wraps ErrUnavailable.
+	Call(ctx context.Context, hook engine.Subscription, payload Payload) ([]byte, error)
+}
+
+// Options say which hooks may reach the outside world. The zero value allows none.
+type Options struct {
+	// Remote is nil to skip the hooks of integrations that have a URL.
+	Remote Remote
+	// Programs allows Python and PowerShell, which no sandbox holds.
+	Programs bool
+}
+
+func (o Options) skips(hook engine.Subscription) bool {
+	if hook.Remote != nil {
+		return o.Remote == nil
+	}
+	return hook.Language() != inventory.JavaScript && !o.Programs
 }
 
 // ErrUnavailable marks an error that is not a hook's own answer: a process
@@ -82,115 +80,93 @@ func (f *Failure) Problem() diag.Problem {
 	return diag.Errorf(f.Pos, "the hook %q failed: %s", f.Hook, f.Reason)
 }
 
-// Runner runs the hooks of one request, one at a time. It starts its child for
-// the first script, and must be closed promptly: only a few children live at once,
-// and other Runners wait. The zero Runner is ready for a simulation.
+// Runner runs the hooks of one request, one at a time. It starts a child for each
+// language's first script, and must be closed promptly: only a few Runners have
+// children at once, and the others wait.
 type Runner struct {
-	// Remote is nil to skip the hooks of integrations that have a URL.
-	Remote Remote
+	Options
 
-	timeout time.Duration // 0 for scriptTimeout
-	child   *child
+	timeout  time.Duration // 0 for scriptTimeout
+	children map[inventory.Language]*child
 }
 
-// Close ends the child, and returns once it is gone.
+// Close ends the children, and returns once they are gone.
 func (r *Runner) Close() {
-	if r.child != nil {
-		r.child.stop()
-		r.child = nil
-		<-seats
+	if r.children == nil {
+		return
 	}
+	for _, c := range r.children {
+		c.stop()
+	}
+	r.children = nil
+	<-seats
 }
 
-// Run runs one hook for one machine. The error is a *Failure, or wraps
+// Run runs one hook for one event. The error is a *Failure, or wraps
 // ErrUnavailable, or is that of ctx.
-func (r *Runner) Run(ctx context.Context, hook engine.Subscription, payload Payload) (outcome Outcome, err error) {
-	var edits []Edit
-	switch {
-	case hook.Remote == nil:
-		edits, outcome.Log, err = r.runScript(ctx, hook.Hook, payload)
-	case r.Remote == nil:
-		return Outcome{Skipped: true}, nil
-	default:
-		r.Close() // a slow integration must not keep a seat
-		edits, err = r.Remote.Call(ctx, hook, payload)
-	}
-	if err == nil {
-		edits = effective(edits, payload.ShownTags())
-		err = checkEdits(edits)
-	}
+func (r *Runner) Run(ctx context.Context, hook engine.Subscription, payload Payload) (Outcome, error) {
+	var outcome Outcome
+	payload.Metadata.EventTopicID = hook.Topic
+	err := r.run(ctx, hook, payload, &outcome)
 	_, isFailure := errors.AsType[*Failure](err)
 	switch {
 	case ctx.Err() != nil:
-		err = ctx.Err()
-	case err == nil:
-		outcome.Edits = edits
+		return Outcome{Log: outcome.Log}, ctx.Err()
 	case errors.Is(err, ErrUnavailable):
 		err = fmt.Errorf("the hook %q %w", hook.Name, err)
-	case !isFailure:
+	case err != nil && !isFailure:
 		err = &Failure{Hook: hook.Name, Pos: placeOf(hook.Hook, 0), Reason: err.Error()}
 	}
-	return outcome, err
+	switch {
+	case err != nil && hook.NonBlocking:
+		outcome.warn("it is nonBlocking, so the request goes on: " + err.Error())
+		return Outcome{Log: outcome.Log}, nil
+	case err != nil:
+		return Outcome{Log: outcome.Log}, err
+	case hook.NonBlocking && !outcome.Changes.IsZero():
+		outcome.Changes = Changes{}
+		outcome.warn("its outputs are not used: it is nonBlocking")
+	}
+	return outcome, nil
 }
 
-func checkEdits(edits []Edit) error {
-	if len(edits) > maxEdits {
-		return fmt.Errorf("it changed %d tags, and the limit is %d", len(edits), maxEdits)
-	}
-	for _, edit := range edits {
-		switch {
-		case strings.TrimSpace(edit.Key) == "":
-			return errors.New("it left a tag with no key")
-		case tag.IsStandard(edit.Key):
-			return fmt.Errorf("it cannot set the tag %q: keys that start with %q are tagplane's own", edit.Key, tag.StandardPrefix)
+func (o *Outcome) warn(message string) {
+	o.Log = appendLine(o.Log, LogLine{Level: "warn", Message: message})
+}
+
+func (r *Runner) run(ctx context.Context, hook engine.Subscription, payload Payload, outcome *Outcome) (err error) {
+	inputs := payload.inputs(hook)
+	var done protocol.Done
+	if hook.Criteria != "" {
+		done, _, err = r.runJob(ctx, hook.Hook, inventory.JavaScript, protocol.Job{Script: hook.Criteria, IsCriteria: true, Input: inputs.JSON()})
+		if err != nil || !done.Met {
+			return err
 		}
 	}
-	return nil
-}
-
-// effective keeps the last edit of each key, unless it leaves the key as it was shown.
-func effective(edits []Edit, shown []tag.Tag) []Edit {
-	before := map[string]string{}
-	for _, t := range shown {
-		before[t.Key] = t.Value
+	switch {
+	case r.skips(hook):
+		outcome.Skipped = true
+		return nil
+	case hook.Remote != nil:
+		r.Close() // a slow integration must not keep a seat
+		var answer []byte
+		answer, err = r.Remote.Call(ctx, hook, payload)
+		done.Returned = string(answer)
+	case hook.Script == "" && hook.File != "" && hook.ScriptPos.File == "":
+		return fmt.Errorf("its file %s was not loaded", hook.File)
+	default:
+		job := protocol.Job{Script: hook.Script, Entrypoint: cmp.Or(hook.Entrypoint, "handler"), Input: inputs.JSON()}
+		done, outcome.Log, err = r.runJob(ctx, hook.Hook, hook.Language(), job)
 	}
-	var kept []Edit
-	seen := map[string]bool{}
-	for _, edit := range slices.Backward(edits) {
-		value, had := before[edit.Key]
-		same := edit.Delete && !had || !edit.Delete && had && value == edit.Value
-		if !seen[edit.Key] && !same {
-			kept = append(kept, edit)
-		}
-		seen[edit.Key] = true
+	if err != nil {
+		return err
 	}
-	slices.Reverse(kept)
-	return kept
-}
-
-// ShownTags returns each key once, with its last value.
-func (p Payload) ShownTags() []tag.Tag {
-	var shown []tag.Tag
-	at := map[string]int{}
-	for _, t := range p.Tags {
-		if i, ok := at[t.Key]; ok {
-			shown[i] = t
-			continue
-		}
-		at[t.Key], shown = len(shown), append(shown, t)
+	var unused []string
+	outcome.Changes, unused, err = readOutputs(done, inputs, hook.Topic)
+	for _, line := range unused {
+		outcome.warn(line)
 	}
-	return shown
-}
-
-func (p Payload) input() protocol.Input {
-	input := protocol.Input{
-		Tags: p.ShownTags(), ResourceNames: p.ResourceNames,
-		ProjectName: p.ProjectName, DeploymentName: p.DeploymentName, ComponentID: p.ComponentID,
-	}
-	for _, key := range slices.Sorted(maps.Keys(p.CustomProperties)) {
-		input.CustomProperties = append(input.CustomProperties, tag.Tag{Key: key, Value: p.CustomProperties[key]})
-	}
-	return input
+	return err
 }
 
 // placeOf returns the place of a script's line, or of the script if line is 0.

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/tagplane/tagplane/inventory"
 )
 
 // start returns a runner whose child is up.
@@ -15,7 +17,7 @@ func start(t *testing.T) (*Runner, *child) {
 	if _, err := runner.Run(t.Context(), script(""), sample); err != nil {
 		t.Fatal(err)
 	}
-	return runner, runner.child
+	return runner, runner.children[inventory.JavaScript]
 }
 
 func TestALimitEndsThatHookAlone(t *testing.T) {
@@ -71,7 +73,7 @@ func TestAChildWaitsForASeat(t *testing.T) {
 	late := newRunner(t)
 	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
 	defer cancel()
-	if _, err := late.Run(ctx, script(""), sample); !errors.Is(err, context.DeadlineExceeded) || late.child != nil {
+	if _, err := late.Run(ctx, script(""), sample); !errors.Is(err, context.DeadlineExceeded) || late.children != nil {
 		t.Fatalf("with every seat taken: %v", err)
 	}
 	seated.Close()
@@ -84,7 +86,7 @@ func TestOneChildServesARequest(t *testing.T) {
 	runner, first := start(t)
 	for _, text := range []string{"throw 1", "tags = {k: 1}"} {
 		_, _ = runner.Run(t.Context(), script(text), sample)
-		if runner.child != first {
+		if runner.children[inventory.JavaScript] != first {
 			t.Fatalf("%q got another child", text)
 		}
 	}

@@ -16,7 +16,7 @@ import (
 
 func script(text string) engine.Subscription {
 	return engine.Subscription{Hook: inventory.Hook{
-		Meta: inventory.Meta{Name: "mine"}, Script: text, ScriptPos: diag.Pos{File: "mine.js", Line: 1},
+		Meta: inventory.Meta{Name: "mine"}, Topic: inventory.AllocationPre, Script: text, ScriptPos: diag.Pos{File: "mine.js", Line: 1},
 	}}
 }
 
@@ -76,6 +76,9 @@ func TestScriptsEditTags(t *testing.T) {
 		{"a handler with a callback", "exports.handler = (c, i, done) => { done(undefined, {tags: {k: 1}}) }", "k=1"},
 		{"a callback without outputs", "exports.handler = (c, i, done) => { done(); return {tags: {k: 1}} }", "k=1"},
 		{"Java's comparisons", "tags = {k: ['a'.equals('a'), 'a'.equals('A'), 'a'.equalsIgnoreCase('A')].join()}", "k=true,false,true"},
+		{"an action of Build Tools", "/** @param {Properties} p */\n(function (p) { return {tags: {n: p.get('componentId')}} })", "n=front"},
+		{"Orchestrator's context", "tags = {k: System.getContext().getParameter('__metadata_eventTopicId')}", "k=compute.allocation.pre"},
+		{"a handler returns its inputs", "exports.handler = (c, i) => i", ""},
 		{"one run leaves a mark", "Object.prototype.mark = 1; leak = 2", ""},
 		{"the next does not see it", "tags = {k: typeof leak + typeof {}.mark}", "k=undefinedundefined"},
 		{"no outside world", "tags = {k: [typeof process, typeof fetch, typeof setTimeout].join()}", "k=undefined,undefined,undefined"},
@@ -92,7 +95,8 @@ func TestLogAndPayload(t *testing.T) {
 	outcome, err := newRunner(t).Run(t.Context(), script(text), sample)
 	want := []LogLine{
 		{Level: "log", Message: `{"tags":{"tier":"web","app":"b"},"customProperties":{"flavor":"large","image":"debian"},` +
-			`"resourceNames":["front-0"],"projectName":"shop","deploymentName":"till","componentId":"front"}`},
+			`"resourceNames":["front-0"],"projectName":"shop","deploymentName":"till","componentId":"front",` +
+			`"__metadata":{"eventTopicId":"compute.allocation.pre"}}`},
 		{Level: "warn", Message: `{"tier":"web","app":"b"}`},
 		{Level: "error", Message: "a 1"},
 		{Level: "debug", Message: "null"},
@@ -133,12 +137,22 @@ func TestFailuresNameTheirLine(t *testing.T) {
 		{"exports.handler = 1", "mine.js", "exports.handler is not a function"},
 		{"tags = {'TagPlane.zone': 'x'}", "mine.js", `it cannot set the tag "TagPlane.zone"`},
 		{"tags = {}; for (i = 0; i <= 1000; i++) tags[i] = i", "mine.js", "it changed 1001 tags"},
+		{"tags = {owner: inputProperties.nope}", "mine.js", "tags.owner is undefined"},
+		{"inputProperties.tags.put('tier')", "mine.js", "tags.tier is undefined"},
+		{"tags = [{key: 'tier', vaule: 1}]", "mine.js", "tags is a list"},
+		{"tags = {}; tags.self = tags", "mine.js", "tags.self.self"},
+		{"hostSelectionIds = [['h']]", "mine.js", "it set hostSelectionIds, which Aria would act on"},
+		{"exports.handler = () => ({addresses: [['10.0.0.1']]})", "mine.js", "it set addresses"},
+		{"resourceNames = ['a', 'b']", "mine.js", "resourceNames must have one name for each machine"},
+		{"resourceNames = [inputProperties.get('nope')]", "mine.js", "resourceNames[0] must be a name"},
+		{"exports.main = () => ({})", "mine.js", "exports.handler is not a function"},
+		{"\nSystem.getModule('com.example').run()", "mine.js:2", "TypeError: the module com.example is in Orchestrator"},
 		{"tags = {'': 'x'}", "mine.js", "it left a tag with no key"},
-		{"tags = {k: {}}", "mine.js", `the value of the tag "k" must be text`},
-		{"tags = 'k=v'", "mine.js", "the global tags must be an object"},
-		{"tags = new Map([['k', 'v']])", "mine.js", "the global tags must be an object"},
-		{"tags = ['k']", "mine.js", "the global tags is a list"},
-		{"tags = {k: 'x'.repeat(2 << 20)}", "mine.js", "it left more than 1 MiB of tags"},
+		{"tags = {k: {}}", "mine.js", `the value of "k" in tags must be text`},
+		{"tags = 'k=v'", "mine.js", "tags must be a map"},
+		{"tags = new Map([['k', 'v']])", "mine.js", "tags must be text, a list, an object or Properties"},
+		{"tags = ['k']", "mine.js", "tags is a list"},
+		{"tags = {k: 'x'.repeat(2 << 20)}", "mine.js", "it left more than 1 MiB of outputs"},
 	} {
 		outcome, err := runner.Run(t.Context(), script(c.script), sample)
 		want := c.place + `: the hook "mine" failed: ` + c.reason

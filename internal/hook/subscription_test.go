@@ -35,10 +35,10 @@ func TestSubscriptions(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := map[string]string{
-		"free":    "c-high b-low a-later-topic in-athens",
-		"german":  "b-low a-later-topic in-berlin",
-		"quick":   "b-low a-later-topic in-cologne(skipped)",
-		"wishful": "b-low a-later-topic in-athens",
+		"free":    "c-high b-low in-athens a-later-topic",
+		"german":  "b-low in-berlin a-later-topic",
+		"quick":   "b-low in-cologne(skipped) a-later-topic",
+		"wishful": "b-low in-athens a-later-topic",
 		"french": `i.yaml:11:5: no integration meets the extensibility constraints of the project "french": ` +
 			"athens does not meet site:fr; berlin does not meet site:fr; cologne does not meet site:fr",
 	}

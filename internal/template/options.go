@@ -69,7 +69,7 @@ const (
 	DefaultDeployment = "simulation"
 	DefaultRequester  = "anonymous"
 	DefaultProject    = "default"
-	standInID         = "00000000-0000-4000-8000-000000000000"
+	StandInID         = "00000000-0000-4000-8000-000000000000"
 )
 
 var envNames = []string{
@@ -78,10 +78,10 @@ var envNames = []string{
 }
 
 func (o *Options) env(t *Template) expr.Value {
-	project, id, name := cmp.Or(o.Env.Project, DefaultProject), cmp.Or(o.Env.DeploymentID, standInID), cmp.Or(o.Env.TemplateName, t.Name)
+	project, id, name := cmp.Or(o.Env.Project, DefaultProject), cmp.Or(o.Env.DeploymentID, StandInID), cmp.Or(o.Env.TemplateName, t.Name)
 	values := make([]expr.Value, 0, len(envNames))
 	for _, text := range []string{
-		cmp.Or(o.Env.Org, standInID), cmp.Or(o.Env.ProjectID, project), project, id, id[:min(len(id), 8)],
+		cmp.Or(o.Env.Org, StandInID), cmp.Or(o.Env.ProjectID, project), project, id, id[:min(len(id), 8)],
 		cmp.Or(o.Env.Deployment, DefaultDeployment), name, name, t.Version,
 		cmp.Or(o.Env.Requester, DefaultRequester), o.Now.UTC().Format(expr.TimeLayout),
 	} {

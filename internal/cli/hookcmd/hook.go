@@ -5,19 +5,16 @@ import (
 	"context"
 	"errors"
 	"io"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/engine"
 	"github.com/tagplane/tagplane/internal/engine/tagging"
 	"github.com/tagplane/tagplane/internal/hook"
 	"github.com/tagplane/tagplane/internal/source"
-	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/tag"
 )
 
@@ -38,11 +35,14 @@ func runCommand(c *console.Console) *cobra.Command {
 		Use:   "run FILE",
 		Short: "Run a script on a sample machine, and show the tags that it leaves",
 		Long: `Run an Orchestrator script or an ABX handler on a sample machine, with the limits
-of a real hook, and show what it logs and the tags that it leaves.
+of a real hook, and show what it logs and the tags, custom properties and names
+that it leaves. A .py file runs on python3 and a .ps1 on pwsh; unlike JavaScript,
+they can reach your files and the network.
 
 A script that fails is exit code 1.`,
 		Example: `  tagplane hook run size.js
   tagplane hook run size.js --property flavor=large --tag owner=ops
+  tagplane hook run rename.py --property newName=db-01
   tagplane hook run size.js --payload payload.json -o json`,
 		Args: cobra.ExactArgs(1),
 	}
@@ -53,13 +53,14 @@ A script that fails is exit code 1.`,
 		if err != nil {
 			return err
 		}
-		payload, err := sample.payload(c)
+		subscription, payload, err := sample.event(c, script)
 		if err != nil {
 			return err
 		}
-		result, err := try(cmd.Context(), script, payload)
+		result, err := try(cmd.Context(), subscription, payload)
 		if failure, ok := errors.AsType[*hook.Failure](err); ok {
-			result.Tags, result.Error = nil, failure.Error()
+			result.Tags = nil
+			result.Error = failure.Error()
 			err = console.No(failure.Problem())
 		} else if err != nil {
 			return console.Unavailable(err)
@@ -73,20 +74,18 @@ A script that fails is exit code 1.`,
 }
 
 type result struct {
-	Tags    tag.Set        `json:"tags,omitzero"`
-	Changes []hook.Edit    `json:"changes"`
-	Log     []hook.LogLine `json:"log"`
-	Error   string         `json:"error,omitempty"`
+	Tags            tag.Set        `json:"tags,omitzero"`
+	Changes         []hook.Edit    `json:"changes"`
+	PropertyChanges []hook.Edit    `json:"propertyChanges,omitempty"`
+	ResourceNames   []string       `json:"resourceNames,omitempty"`
+	Log             []hook.LogLine `json:"log"`
+	Error           string         `json:"error,omitempty"`
 
 	before tag.Set
 }
 
-func try(ctx context.Context, script source.File, payload hook.Payload) (result, error) {
-	subscription := engine.Subscription{Hook: inventory.Hook{
-		Meta:   inventory.Meta{Name: strings.TrimSuffix(filepath.Base(script.Name), ".js")},
-		Script: string(script.Text), ScriptPos: diag.Pos{File: script.Name, Line: 1},
-	}}
-	var runner hook.Runner
+func try(ctx context.Context, subscription engine.Subscription, payload hook.Payload) (result, error) {
+	runner := hook.Runner{Options: hook.Options{Programs: true}}
 	defer runner.Close()
 	outcome, err := runner.Run(ctx, subscription, payload)
 
@@ -95,10 +94,12 @@ func try(ctx context.Context, script source.File, payload hook.Payload) (result,
 		metadata.Tags = append(metadata.Tags, tagging.Tag{Tag: t})
 	}
 	return result{
-		Tags:    tag.NewSet(tagging.Plain(metadata.Edited(subscription.Hook, outcome.Edits).Tags)...),
-		Changes: append([]hook.Edit{}, outcome.Edits...),
-		Log:     append([]hook.LogLine{}, outcome.Log...),
-		before:  payload.Tags,
+		Tags:            tag.NewSet(tagging.Plain(metadata.Edited(subscription.Hook, outcome.Edits).Tags)...),
+		Changes:         append([]hook.Edit{}, outcome.Edits...),
+		Log:             append([]hook.LogLine{}, outcome.Log...),
+		PropertyChanges: outcome.Properties,
+		ResourceNames:   outcome.Names,
+		before:          payload.Tags,
 	}, err
 }
 
@@ -118,6 +119,12 @@ func (r result) print(c *console.Console, format console.Format) error {
 	if r.Error == "" {
 		blocks = append(blocks, style.Bold("Tags")+"\n"+r.difference(style))
 	}
+	if len(r.PropertyChanges) > 0 {
+		blocks = append(blocks, style.Bold("Custom properties")+"\n"+editLines(r.PropertyChanges, style))
+	}
+	if len(r.ResourceNames) > 0 {
+		blocks = append(blocks, style.Bold("Names")+"\n  "+console.Safe(strings.Join(r.ResourceNames, ", "))+"\n")
+	}
 	_, err := io.WriteString(c.Stdout, strings.Join(blocks, "\n"))
 	return err
 }
@@ -136,8 +143,19 @@ func (r result) difference(style console.Styles) string {
 		}
 		out.WriteString("  " + text + "\n")
 	}
-	if len(r.Changes) == 0 {
+	if len(r.Changes)+len(r.PropertyChanges)+len(r.ResourceNames) == 0 {
 		out.WriteString("The script changed nothing.\n")
 	}
 	return out.String()
+}
+
+func editLines(edits []hook.Edit, style console.Styles) (lines string) {
+	for _, edit := range edits {
+		if edit.Delete {
+			lines += "  " + style.Bad("- "+console.Safe(edit.Key)) + "\n"
+		} else {
+			lines += "  " + style.Good("+ "+console.Pair(tag.Tag{Key: edit.Key, Value: edit.Value})) + "\n"
+		}
+	}
+	return lines
 }

@@ -40,8 +40,12 @@ with fixes that it has proved.`,
 	inventoryFlag, inputs := c.InventoryFlag(cmd), inputflags.Add(c, cmd)
 	project := inventoryFlag.ProjectFlag(cmd, "project `NAME`; not needed if there is only one")
 	output, server := AddOutput(c, cmd), serverflag.Add(c, cmd)
+	programs := cmd.Flags().Bool("allow-programs", false, "run hooks in Python and PowerShell, which no sandbox holds")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if server.Replaces(inventoryFlag) {
+			if *programs {
+				return errors.New("--allow-programs is for an inventory given with -i; a server has its own, on serve")
+			}
 			doc, err := simulateRemotely(c, cmd, server, inputs, *project, args[0])
 			if err != nil {
 				return err
@@ -61,7 +65,7 @@ with fixes that it has proved.`,
 		} else if err != nil {
 			return err
 		}
-		decision, err := hook.Simulate(cmd.Context(), site.Snapshot(), evaluated)
+		decision, err := hook.Simulate(cmd.Context(), site.Snapshot(), evaluated, hook.Options{Programs: *programs})
 		if errors.Is(err, hook.ErrUnavailable) {
 			return console.Unavailable(err)
 		} else if err != nil {

@@ -40,6 +40,7 @@ func (s *command) addFlags(cmd *cobra.Command) {
 	flags.StringVar(&s.tls.key, "tls-key", "", "the PEM `FILE` of the certificate's key")
 	flags.StringVar(&s.secretsFile, "secrets", "", "a YAML `FILE` of each project's values for secret.NAME")
 	flags.StringVar(&service.Engine.AccountFiles, "account-files", "", "the `DIR` that an inventory's caFile and kubeconfig may lie in")
+	flags.BoolVar(&service.Engine.AllowPrograms, "allow-programs", false, "run hooks in Python and PowerShell, which no sandbox holds")
 	flags.StringArrayVar(&service.Imports, "import", nil, "import this `ACCOUNT` again on a schedule; repeatable")
 	flags.DurationVar(&service.ImportEvery, "import-every", time.Hour, "the time between imports")
 	flags.DurationVar(&service.ReconcileEvery, "reconcile-every", time.Hour, "the time between runs of enforced tag rules; 0 for never")

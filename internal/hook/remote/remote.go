@@ -44,7 +44,7 @@ type body struct {
 }
 
 // Call implements hook.Remote.
-func (c Client) Call(ctx context.Context, subscription engine.Subscription, payload hook.Payload) ([]hook.Edit, error) {
+func (c Client) Call(ctx context.Context, subscription engine.Subscription, payload hook.Payload) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	name := subscription.Remote.Name
@@ -57,11 +57,10 @@ func (c Client) Call(ctx context.Context, subscription engine.Subscription, payl
 	case status >= 300:
 		return nil, fmt.Errorf("the integration %q answered %d %s", name, status, http.StatusText(status))
 	}
-	edits, err := parseAnswer(answer)
-	if err != nil {
+	if answer, err = checkAnswer(answer); err != nil {
 		return nil, fmt.Errorf("the answer of the integration %q %w", name, err)
 	}
-	return edits, nil
+	return answer, nil
 }
 
 func newBody(subscription engine.Subscription, payload hook.Payload) body {
@@ -122,33 +121,16 @@ func (c Client) signedRequest(ctx context.Context, integration inventory.Integra
 	return request, nil
 }
 
-// parseAnswer reads {"tags": {...}} in written order. An empty answer changes nothing.
-func parseAnswer(answer []byte) ([]hook.Edit, error) {
-	if len(answer) > maxAnswerBytes {
-		return nil, errors.New("is over 1 MiB")
-	}
-	if len(bytes.TrimSpace(answer)) == 0 {
-		return nil, nil
-	}
-	shape := errors.New(`is not JSON like {"tags": {"key": "value"}}`)
+// checkAnswer returns a JSON object in UTF-8, or nothing for an empty answer.
+func checkAnswer(answer []byte) ([]byte, error) {
 	file, err := source.Decode("answer", answer)
-	if err != nil || !file.IsJSON() {
-		return nil, shape
-	}
-	document, _ := file.Document("an answer")
-	tags := document.Get("tags")
 	switch {
-	case document == nil || document.Kind != source.Map || !tags.IsNull() && tags.Kind != source.Map:
-		return nil, shape
-	case tags.IsNull():
+	case len(answer) > maxAnswerBytes:
+		return nil, errors.New("is over 1 MiB")
+	case len(bytes.TrimSpace(answer)) == 0:
 		return nil, nil
+	case err != nil || !file.IsJSONObject():
+		return nil, errors.New(`is not JSON like {"tags": {"key": "value"}}`)
 	}
-	var edits []hook.Edit
-	for _, field := range tags.Fields {
-		if !field.Value.IsNull() && !field.Value.IsScalar() {
-			return nil, fmt.Errorf("gives the tag %q %s for a value", field.Key, field.Value.Kind)
-		}
-		edits = append(edits, hook.Edit{Key: field.Key, Value: field.Value.Scalar(), Delete: field.Value.IsNull()})
-	}
-	return edits, nil
+	return file.Text, nil
 }

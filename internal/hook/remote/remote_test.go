@@ -27,10 +27,10 @@ import (
 func call(t *testing.T, integration inventory.Integration) (hook.Outcome, error) {
 	t.Helper()
 	integration.Name = "cmdb"
-	runner := hook.Runner{Remote: Client{
+	runner := hook.Runner{Options: hook.Options{Remote: Client{
 		Env: provider.Env{Getenv: func(name string) string { return map[string]string{"KEY": "sesame\n"}[name] }},
 		Now: func() time.Time { return time.Unix(1_800_000_000, 0) },
-	}}
+	}}}
 	return runner.Run(t.Context(),
 		engine.Subscription{Hook: inventory.Hook{Meta: inventory.Meta{Name: "ask"}, Topic: inventory.ProvisionPost}, Remote: &integration},
 		hook.Payload{Tags: []tag.Tag{{Key: "old", Value: "1"}}, ResourceNames: []string{"vm"}, ProjectName: "p"})
@@ -40,7 +40,8 @@ func TestSignedPost(t *testing.T) {
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		data, _ := io.ReadAll(r.Body)
 		const want = `{"hook":"ask","topic":"compute.provision.post","tags":{"old":"1"},"customProperties":{},` +
-			`"resourceNames":["vm"],"projectName":"p","deploymentName":"","componentId":""}`
+			`"resourceNames":["vm"],"projectName":"p","deploymentName":"","componentId":"",` +
+			`"__metadata":{"eventTopicId":"compute.provision.post"}}`
 		mac := hmac.New(sha256.New, []byte("sesame"))
 		mac.Write([]byte("1800000000." + want))
 		if string(data) != want || r.Header.Get("Tagplane-Timestamp") != "1800000000" ||
@@ -71,8 +72,10 @@ func TestBadAnswers(t *testing.T) {
 		{403, "", "answered 403", false},
 		{307, "", "answered 307", false},
 		{200, "<html>", "is not JSON like", false},
-		{200, `{"tags": ["a"]}`, "is not JSON like", false},
-		{200, `{"tags": {"k": {}}}`, `gives the tag "k" a map`, false},
+		{200, `{"tags": ["a"]}`, "tags is a list", false},
+		{200, `{"tags": {"k": {}}}`, `the value of "k" in tags must be text`, false},
+		{200, `{"addresses": [["10.0.0.1"]]}`, "it set addresses", false},
+		{200, `{"resourceNames": ["late"]}`, "has its name already", false},
 		{200, `{"tags": {"tagplane.id": "x"}}`, `cannot set the tag "tagplane.id"`, false},
 		{200, strings.Repeat(" ", 2<<20), "is over 1 MiB", false},
 	} {

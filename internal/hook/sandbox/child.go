@@ -15,8 +15,6 @@ import (
 	"runtime"
 	"runtime/debug"
 
-	"github.com/dop251/goja"
-
 	"github.com/tagplane/tagplane/internal/hook/protocol"
 )
 
@@ -37,7 +35,7 @@ func RunIfChild() {
 // child serves jobs until its input ends, which it also does when the parent dies.
 type child struct {
 	out      *json.Encoder
-	programs map[string]*goja.Program // by script
+	programs map[string]program // by script
 }
 
 func serve(in io.Reader, out io.Writer) error {
@@ -48,7 +46,7 @@ func serve(in io.Reader, out io.Writer) error {
 	if err := limitMemory(protocol.MemoryLimit * 3 / 2); err != nil {
 		return fmt.Errorf("limiting memory: %w", err)
 	}
-	c := child{out: json.NewEncoder(out), programs: map[string]*goja.Program{}}
+	c := child{out: json.NewEncoder(out), programs: map[string]program{}}
 	jobs := json.NewDecoder(in)
 	for message := (protocol.Message{Ready: true}); ; {
 		if err := c.out.Encode(message); err != nil || message.Done != nil && message.Done.Spent {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/dop251/goja"
+	"github.com/dop251/goja/ast"
 	"github.com/dop251/goja/parser"
 
 	"github.com/tagplane/tagplane/internal/hook/foreach"
@@ -40,28 +41,54 @@ func (c *child) execute(vm *goja.Runtime, job protocol.Job, log *logger) (done p
 	vm.SetParserOptions(parser.WithDisableSourceMaps) // or eval would read the file that a comment names
 	guardStrings(vm)
 	h := newHost(vm, job.Input, log)
-	if _, err := vm.RunProgram(program); err != nil {
+	if job.IsCriteria {
+		h.defineEvent()
+	}
+	last, err := vm.RunProgram(program.Program)
+	if err != nil {
 		return failed(vm, err)
 	}
-	if thrown := vm.Try(func() { done.Edits = h.edits(h.callHandler()) }); thrown != nil {
+	finish := func() {
+		switch {
+		case job.IsCriteria:
+			done.Met = last.ToBoolean()
+		case program.isAction:
+			done = h.outputs(h.callAction(last))
+		default:
+			done = h.outputs(h.callHandler(job.Entrypoint))
+		}
+	}
+	if thrown := vm.Try(finish); thrown != nil {
 		return failed(vm, thrown)
 	}
 	return done
 }
 
-func (c *child) compile(script string) (*goja.Program, error) {
-	if program, ok := c.programs[script]; ok {
-		return program, nil
+// program is a compiled script.
+type program struct {
+	*goja.Program
+	// isAction is set for one function in parentheses, as Build Tools keeps an Orchestrator action.
+	isAction bool
+}
+
+func (c *child) compile(script string) (program, error) {
+	if compiled, ok := c.programs[script]; ok {
+		return compiled, nil
 	}
 	tree, err := goja.Parse(scriptName, foreach.Rewrite(script), parser.WithDisableSourceMaps)
 	if err != nil {
-		return nil, err
+		return program{}, err
 	}
-	program, err := goja.CompileAST(tree, false)
-	if err == nil {
-		c.programs[script] = program
+	var compiled program
+	if len(tree.Body) == 1 {
+		if statement, ok := tree.Body[0].(*ast.ExpressionStatement); ok {
+			_, compiled.isAction = statement.Expression.(*ast.FunctionLiteral)
+		}
 	}
-	return program, err
+	if compiled.Program, err = goja.CompileAST(tree, false); err == nil {
+		c.programs[script] = compiled
+	}
+	return compiled, err
 }
 
 func syntaxFailure(err error) protocol.Done {
@@ -83,7 +110,7 @@ func failed(vm *goja.Runtime, err error) protocol.Done {
 	case rejection:
 		return protocol.Done{Failure: describe(vm, err.reason), Line: rejectionLine(vm, err.reason)}
 	}
-	return protocol.Done{Failure: clip(err.Error())}
+	return protocol.Done{Failure: protocol.Clip(err.Error())}
 }
 
 // describe words what a script threw, which need not be an Error.
@@ -91,7 +118,7 @@ func describe(vm *goja.Runtime, thrown goja.Value) (text string) {
 	text = "it threw a value that cannot be shown"
 	defer func() { _ = recover() }()
 	if shown := show(vm, thrown); strings.TrimSpace(shown) != "" {
-		text = clip(strings.Replace(shown, "SyntaxError: SyntaxError: ", "SyntaxError: ", 1)) // as goja's eval words it
+		text = protocol.Clip(strings.Replace(shown, "SyntaxError: SyntaxError: ", "SyntaxError: ", 1)) // as goja's eval words it
 	}
 	return text
 }

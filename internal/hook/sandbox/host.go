@@ -8,8 +8,7 @@ import (
 	"github.com/dop251/goja"
 
 	"github.com/tagplane/tagplane/internal/hook/foreach"
-	"github.com/tagplane/tagplane/internal/hook/protocol"
-	"github.com/tagplane/tagplane/tag"
+	"github.com/tagplane/tagplane/internal/source"
 )
 
 // host is the world that one run of a script sees.
@@ -18,15 +17,16 @@ type host struct {
 	// prototype is that of Properties.
 	prototype *goja.Object
 
-	given        []tag.Tag
-	inputs, tags *goja.Object
-	module       *goja.Object
+	inputs *goja.Object
+	module *goja.Object
 }
 
-func newHost(vm *goja.Runtime, input protocol.Input, log *logger) *host {
-	h := &host{vm: vm, given: input.Tags, module: vm.NewObject()}
+func newHost(vm *goja.Runtime, input []byte, log *logger) *host {
+	h := &host{vm: vm, module: vm.NewObject()}
 	h.defineProperties()
-	h.defineInputs(input)
+	root, _ := new(source.JSONReader).Parse(source.File{Text: input}) // the parent wrote it
+	h.inputs = h.valueOf(root).ToObject(vm)
+	must(vm.Set("inputProperties", h.inputs))
 	h.defineEquals()
 
 	exports := vm.NewObject()
@@ -36,7 +36,7 @@ func newHost(vm *goja.Runtime, input protocol.Input, log *logger) *host {
 	must(vm.Set("require", func(name string) {
 		panic(vm.NewTypeError("%s", "a hook cannot require "+name+": it has no modules, files or network"))
 	}))
-	must(vm.Set("System", log.object(vm)))
+	must(vm.Set("System", h.system(log)))
 	must(vm.Set("console", log.object(vm)))
 	must(vm.GlobalObject().DefineDataProperty(foreach.Helper, vm.ToValue(h.valuesOf), goja.FLAG_FALSE, goja.FLAG_FALSE, goja.FLAG_FALSE))
 	return h
@@ -65,21 +65,55 @@ func stringPrototype(vm *goja.Runtime) *goja.Object {
 	return vm.Get("String").ToObject(vm).Get("prototype").ToObject(vm)
 }
 
-func (h *host) defineInputs(input protocol.Input) {
-	names := make([]any, len(input.ResourceNames))
-	for i, name := range input.ResourceNames {
-		names[i] = name
+// system returns Orchestrator's System, as far as it needs no server.
+func (h *host) system(log *logger) *goja.Object {
+	system := log.object(h.vm)
+	context := h.vm.NewObject()
+	metadata := member(h.inputs, "__metadata").ToObject(h.vm)
+	parameter := func(name string) goja.Value {
+		if key, ok := strings.CutPrefix(name, "__metadata_"); ok && member(metadata, key) != nil {
+			return member(metadata, key)
+		}
+		return goja.Null()
 	}
-	h.tags = h.textProperties(input.Tags)
-	inputs := newProperties()
-	inputs.Set("tags", h.tags)
-	inputs.Set("customProperties", h.textProperties(input.CustomProperties))
-	inputs.Set("resourceNames", h.vm.NewArray(names...))
-	inputs.Set("projectName", h.vm.ToValue(input.ProjectName))
-	inputs.Set("deploymentName", h.vm.ToValue(input.DeploymentName))
-	inputs.Set("componentId", h.vm.ToValue(input.ComponentID))
-	h.inputs = h.wrap(inputs)
-	must(h.vm.Set("inputProperties", h.inputs))
+	must(context.Set("getParameter", parameter))
+	must(context.Set("contains", func(name string) bool { return !isNothing(parameter(name)) }))
+	must(context.Set("parameterNames", func() goja.Value {
+		var names []any
+		for _, key := range metadata.Keys() {
+			names = append(names, "__metadata_"+key)
+		}
+		return h.vm.NewArray(names...)
+	}))
+	must(system.Set("getContext", func() *goja.Object { return context }))
+	must(system.Set("getModule", func(name string) {
+		panic(h.vm.NewTypeError("%s", "the module "+name+" is in Orchestrator, which a hook cannot reach"))
+	}))
+	return system
+}
+
+// abxContext returns a handler's first argument.
+func (h *host) abxContext() *goja.Object {
+	context := h.vm.NewObject()
+	must(context.Set("getSecret", func(value goja.Value) goja.Value {
+		if isNothing(value) || strings.HasPrefix(value.String(), "((secret:") {
+			panic(h.vm.NewTypeError("context.getSecret: a hook is given no secrets"))
+		}
+		return value
+	}))
+	must(context.Set("request", func() { panic(h.vm.NewTypeError("context.request calls Aria's API, which a hook here cannot")) }))
+	return context
+}
+
+// defineEvent adds what a subscription's criteria read.
+func (h *host) defineEvent() {
+	event := h.vm.NewObject()
+	metadata := member(h.inputs, "__metadata").ToObject(h.vm)
+	for _, key := range metadata.Keys() {
+		must(event.Set(key, member(metadata, key)))
+	}
+	must(event.Set("data", h.inputs))
+	must(h.vm.Set("event", event))
 }
 
 // valuesOf iterates as "for each" does: over the keys that there were at the
@@ -111,20 +145,28 @@ type rejection struct{ reason goja.Value }
 
 func (rejection) Error() string { return "the handler failed" }
 
+func (h *host) callAction(function goja.Value) goja.Value {
+	action, _ := goja.AssertFunction(function)
+	returned, err := action(goja.Undefined(), h.inputs)
+	must(err)
+	return returned
+}
+
 // callHandler returns what an ABX script's handler returns or passes to its
 // callback, and nil for any other script.
-func (h *host) callHandler() goja.Value {
-	exported := field(h.module.Get("exports"), "handler")
-	if isNothing(exported) {
+func (h *host) callHandler(name string) goja.Value {
+	exports := h.module.Get("exports")
+	exported := field(exports, name)
+	if object, ok := exports.(*goja.Object); isNothing(exported) && (!ok || len(object.Keys()) == 0) {
 		return nil
 	}
 	handler, ok := goja.AssertFunction(exported)
 	if !ok {
-		panic(errors.New("exports.handler is not a function"))
+		panic(errors.New("exports." + name + " is not a function"))
 	}
 	var failure, answer goja.Value
 	callback := func(err, outputs goja.Value) { failure, answer = err, outputs }
-	returned, err := handler(goja.Undefined(), h.vm.NewObject(), h.inputs, h.vm.ToValue(callback))
+	returned, err := handler(goja.Undefined(), h.abxContext(), h.inputs, h.vm.ToValue(callback))
 	must(err)
 	returned = settled(returned)
 	switch {

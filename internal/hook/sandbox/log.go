@@ -1,18 +1,12 @@
 package sandbox
 
 import (
-	"fmt"
 	"strings"
 	"sync"
 
 	"github.com/dop251/goja"
 
 	"github.com/tagplane/tagplane/internal/hook/protocol"
-)
-
-const (
-	maxLogLines  = 200
-	maxLineBytes = 4096
 )
 
 // logger sends each line at once, so that a crash loses none.
@@ -32,12 +26,9 @@ func (l *logger) close() {
 func (l *logger) write(level protocol.Level, message string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	switch l.lines++; {
-	case l.send == nil:
-	case l.lines <= maxLogLines:
-		l.send(protocol.LogLine{Level: level, Message: clip(message)})
-	case l.lines == maxLogLines+1:
-		l.send(protocol.LogLine{Level: "warn", Message: fmt.Sprintf("(the lines after the first %d are left out)", maxLogLines)})
+	// One line too many tells the parent that there were more.
+	if l.lines++; l.send != nil && l.lines <= protocol.MaxLogLines+1 {
+		l.send(protocol.LogLine{Level: level, Message: protocol.Clip(message)})
 	}
 }
 
@@ -68,11 +59,4 @@ func show(vm *goja.Runtime, value goja.Value) string {
 		})
 	}
 	return text
-}
-
-func clip(text string) string {
-	if len(text) <= maxLineBytes {
-		return text
-	}
-	return strings.ToValidUTF8(text[:maxLineBytes], "") + "..."
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/dop251/goja"
 
-	"github.com/tagplane/tagplane/tag"
+	"github.com/tagplane/tagplane/internal/source"
 )
 
 // properties is Orchestrator's map, with its keys in the order they were put.
@@ -67,10 +67,27 @@ func (h *host) wrap(p *properties) *goja.Object {
 	return object
 }
 
-func (h *host) textProperties(pairs []tag.Tag) *goja.Object {
+// valueOf gives a map as Properties, as Orchestrator does.
+func (h *host) valueOf(n *source.Node) goja.Value {
+	switch n.Kind {
+	case source.Null:
+		return goja.Null()
+	case source.Bool:
+		return h.vm.ToValue(n.Text == "true")
+	case source.Number:
+		return h.vm.ToValue(n.Text).ToNumber()
+	case source.String:
+		return h.vm.ToValue(n.Text)
+	case source.List:
+		items := make([]any, len(n.Items))
+		for i, item := range n.Items {
+			items[i] = h.valueOf(item)
+		}
+		return h.vm.NewArray(items...)
+	}
 	p := newProperties()
-	for _, pair := range pairs {
-		p.Set(pair.Key, h.vm.ToValue(pair.Value))
+	for _, field := range n.Fields {
+		p.Set(field.Key, h.valueOf(field.Value))
 	}
 	return h.wrap(p)
 }

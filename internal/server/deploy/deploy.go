@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/engine"
@@ -16,6 +17,7 @@ import (
 	"github.com/tagplane/tagplane/internal/server/reservations"
 	"github.com/tagplane/tagplane/internal/server/store"
 	"github.com/tagplane/tagplane/internal/sqldb"
+	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/placement"
 )
 
@@ -129,14 +131,28 @@ func (a *attempt) options(state *reservations.State) engine.Options {
 
 // withHooks decides again with the hooks' results, unless it has them already.
 func (a *attempt) withHooks(ctx context.Context, state *reservations.State, d *engine.Decision) (_ *engine.Decision, err error) {
-	if a.hooked != nil || len(state.Site.EarlyHooks(d.Request.Project)) == 0 {
+	topics := inventory.Topic("").Choices()
+	if a.req.ReserveOnly {
+		topics = slices.DeleteFunc(topics, func(t inventory.Topic) bool { return !t.PrecedesProvisioning() })
+	}
+	if err := hook.CheckAllowed(state.Site, d, a.engine.config.hooks(), topics...).Err(); err != nil {
+		return nil, apitypes.Refused.Wrap(err)
+	}
+	switch {
+	case !a.hooked.HoldFor(d):
+		a.hooked = nil
+		return nil, errStale
+	case a.hooked != nil || len(state.Site.EarlyHooks(d.Request.Project)) == 0:
 		return d, nil
 	}
-	if a.hooked, err = hook.RunEarly(ctx, state.Site, d.Request, a.engine.config.Remote); err != nil {
+	if a.hooked, err = hook.RunEarly(ctx, state.Site, d, a.engine.config.hooks()); err != nil {
 		return nil, hookError(err)
 	}
 	a.hookedOn = state.Site
-	return decide(state, d.Request, a.options(state))
+	if d, err = decide(state, d.Request, a.options(state)); err == nil && d.Result.Placed && !a.hooked.HoldFor(d) {
+		return nil, errStale
+	}
+	return d, err
 }
 
 // refuse answers no. The snapshot may have held the

@@ -34,6 +34,8 @@ type Config struct {
 	Env  provider.Env
 	// Remote calls the hooks of integrations that have a URL.
 	Remote hook.Remote
+	// AllowPrograms lets hooks in Python and PowerShell run.
+	AllowPrograms bool
 	// Secrets gives the value of secret.NAME in a project's templates.
 	Secrets func(project, name string) (string, bool)
 
@@ -47,6 +49,10 @@ type Config struct {
 	Logger *slog.Logger
 	// Poll is how often the store is asked for work that is due; 0 means a second.
 	Poll time.Duration
+}
+
+func (c Config) hooks() hook.Options {
+	return hook.Options{Remote: c.Remote, Programs: c.AllowPrograms}
 }
 
 // Engine is one replica. It is safe for concurrent use.
@@ -79,7 +85,7 @@ func New(config Config) (*Engine, error) {
 	var err error
 	e.runner, err = provisioning.New(provisioning.Config{
 		Store: config.Store, Reservations: e.reservations, Key: config.Key,
-		Open: config.Open, Env: config.Env, Remote: config.Remote, Periodic: config.Periodic,
+		Open: config.Open, Env: config.Env, Hooks: config.hooks(), Periodic: config.Periodic,
 		Now: e.now, Logger: config.Logger, Poll: config.Poll,
 	})
 	return e, err

@@ -12,6 +12,7 @@ import (
 	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/hook/remote"
 	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/internal/server/bundle"
 	"github.com/tagplane/tagplane/internal/server/deploy"
 	"github.com/tagplane/tagplane/internal/server/deploy/deploytest"
 	"github.com/tagplane/tagplane/internal/server/store"
@@ -57,13 +58,32 @@ func TestEveryTopicReachesAnIntegrationOnce(t *testing.T) {
 	r.Delete(id)
 	r.Step(id, store.Deleted)
 	equal(t, "heard", heard, []string{
-		"compute.allocation.pre[app]", "compute.provision.pre[app]compute.allocation.pre",
+		"compute.reservation.pre[vm1]", "compute.allocation.pre[vm1]compute.reservation.pre", "compute.provision.pre[vm1]compute.allocation.pre",
 		"compute.provision.post[vm1]compute.provision.pre", "compute.removal.pre[vm1]compute.provision.post",
 	})
 
 	server.Close()
 	_, err := r.Engine.Deploy(t.Context(), deploytest.Request("b", deploytest.Machine))
-	r.Refuses(err, apitypes.Upstream, "compute.allocation.pre")
+	r.Refuses(err, apitypes.Upstream, "compute.reservation.pre")
+}
+
+func TestAHookNamesTheMachineAndBriefsALaterOne(t *testing.T) {
+	r := rig(t, `hooks:
+  - {name: early, topic: compute.allocation.pre, script: "resourceNames = ['lon-01']; customProperties = {rack: 'r7'}"}
+  - {name: late, topic: compute.provision.post, script: "p = inputProperties.customProperties; tags = {k: p.rack + p.isSimulate}"}`)
+	r.Step(r.Deploy(deploytest.Request("a", deploytest.Machine)), store.Ready)
+	thing := r.Cloud.Things()[0]
+	equal(t, "name and tag", append(thing.Tags.Values("k"), thing.Spec.Name), []string{"r7false", "lon-01"})
+}
+
+func TestAProgramThatIsNotAllowedRefusesADeployment(t *testing.T) {
+	r := rig(t)
+	files := deploytest.Files(deploytest.Estate, "hooks: [{name: cmdb, topic: compute.removal.pre, file: cmdb.py}]")
+	files.Scripts = []bundle.File{{Name: "cmdb.py", Data: []byte("def handler(context, inputs): pass")}}
+	_, err := r.Engine.Apply(t.Context(), deploy.Application{Files: files})
+	r.Must(err)
+	_, err = r.Engine.Deploy(t.Context(), deploytest.Request("a", deploytest.Machine))
+	r.Refuses(err, apitypes.Refused, "--allow-programs")
 }
 
 func throwing(topics ...inventory.Topic) string {

@@ -78,7 +78,7 @@ func (e *Engine) Simulate(ctx context.Context, req Request) (*report.Document, e
 	if err != nil {
 		return nil, apitypes.Invalid.Wrap(err)
 	}
-	d, err := hook.Around(ctx, state.Site, func(results *engine.HookResults) (*engine.Decision, error) {
+	d, err := hook.Around(ctx, state.Site, hook.Options{Programs: e.config.AllowPrograms}, func(results *engine.HookResults) (*engine.Decision, error) {
 		return decide(state, evaluated, engine.Options{Explain: true, Visible: req.visibleIn(state), Hooks: results})
 	})
 	if err != nil {

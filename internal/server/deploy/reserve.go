@@ -109,11 +109,12 @@ func (r *reservation) take(ctx context.Context, q store.Queries, t *reservations
 const maxDryRunInLock = 1000
 
 // decideAgain is needed since a burst of requests that saw one snapshot would all go
-// to one compute, whatever the policy. Nearly always the answer is the same.
+// to one compute, whatever the policy. Nearly always the answer is the same. A request
+// stays in the zone that its hooks have read, if that still has room.
 func (r *reservation) decideAgain(ctx context.Context, t *reservations.Taker) error {
 	before := r.plan.decision
 	now, err := decide(t.State, before.Request, engine.Options{Hooks: r.attempt.hooked, VerdictOnly: &engine.TagCache{}})
-	if err != nil || now.Placed() && now.SamePlaces(before) {
+	if err != nil || now.Placed() && (now.SamePlaces(before) || !r.attempt.hooked.HoldFor(now)) {
 		return err
 	}
 	if now, err = decide(t.State, before.Request, r.attempt.options(t.State)); err != nil || !now.Placed() {

@@ -1,6 +1,7 @@
 package provisioning
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/tagplane/tagplane/internal/engine"
@@ -21,22 +22,37 @@ func (t *task) runHooks(ctx context.Context, r *deployment.Resource, topic inven
 	if err := problems.Err(); err != nil {
 		return nil, provider.Mark(provider.ErrRefused, err)
 	}
-	metadata, payload := tagging.Metadata{Tags: r.Tags.Metadata}, *r.Payload
-	payload.ResourceNames = []string{r.Handle.Name}
+	machine := hook.Machine{Payload: *r.Payload, Metadata: tagging.Metadata{Tags: r.Tags.Metadata}}
+	machine.Payload.ResourceNames = []string{r.Handle.Name}
+	machine.Payload.ExternalIDs = []string{cmp.Or(r.Handle.CloudID, r.Handle.Name)}
+	machine.Payload.Addresses = [][]string{addressesOf(r)}
 	t.hooksMu.Lock()
 	defer t.hooksMu.Unlock()
-	runner := hook.Runner{Remote: t.runner.config.Remote}
+	runner := hook.Runner{Options: t.runner.config.Hooks}
 	defer runner.Close()
 	for _, s := range subscriptions {
-		payload.Tags = tagging.Plain(metadata.Tags)
-		outcome, err := runner.Run(ctx, s, payload)
+		outcome, err := runner.Send(ctx, s, &machine)
 		for _, line := range outcome.Log {
 			t.notef("%s: hook %s: %s", r.Name, s.Name, line.Message)
+		}
+		if outcome.Skipped && s.Remote == nil {
+			err = hook.NotAllowed(s)
 		}
 		if err != nil {
 			return nil, err
 		}
-		metadata = metadata.Edited(s.Hook, outcome.Edits)
 	}
-	return metadata.Tags, nil
+	return machine.Metadata.Tags, nil
+}
+
+func addressesOf(r *deployment.Resource) []string {
+	addresses := []string{}
+	if r.Machine != nil {
+		for _, nic := range r.Machine.Interfaces {
+			if nic.Address.IsValid() {
+				addresses = append(addresses, nic.Address.String())
+			}
+		}
+	}
+	return addresses
 }

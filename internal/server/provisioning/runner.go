@@ -17,7 +17,7 @@ import (
 	"github.com/tagplane/tagplane/internal/server/store"
 )
 
-// Config is what a Runner works with. Open, Env, Remote and Periodic may be empty.
+// Config is what a Runner works with. Open, Env, Hooks and Periodic may be empty.
 type Config struct {
 	Store        *store.Store
 	Reservations *reservations.Reservations
@@ -25,7 +25,7 @@ type Config struct {
 
 	Open     provider.Opener
 	Env      provider.Env
-	Remote   hook.Remote
+	Hooks    hook.Options
 	Periodic []Periodic
 
 	Now    func() time.Time
