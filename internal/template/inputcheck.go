@@ -66,7 +66,7 @@ func (in *Input) toType(v expr.Value, isDefault bool) (expr.Value, string) {
 		return v, unless(v.Kind() == expr.KindMap, `a map, in JSON such as {"a": "b"}`)
 	}
 	// Without a type, text from a command line takes the type of the choice or the default that it spells.
-	if v.Kind() == expr.KindText && !isDefault {
+	if v.Kind() == expr.KindText && !isDefault && !in.texts[v.Reveal()] {
 		if i := slices.IndexFunc(in.Options, func(o Option) bool { return o.Value.Spelling() == v.Reveal() }); i >= 0 {
 			return in.Options[i].Value, ""
 		}

@@ -39,14 +39,11 @@ type Pattern struct {
 // could not be judged, speak neither for nor against a pattern.
 func (p *Plan) Cover(with, without *Set) []Pattern {
 	var patterns []Pattern
-	var covered big.Int
-	for i := range p.Cases {
-		if !with.Has(i) || covered.Bit(i) == 1 {
-			continue
-		}
+	for left := new(big.Int).Set(&with.bits); left.Sign() != 0; {
+		i := int(left.TrailingZeroBits())
 		when := p.generalize(p.Cases[i].Inputs, &without.bits)
 		cases := p.fitting(when, &with.bits)
-		covered.Or(&covered, cases)
+		left.AndNot(left, cases).SetBit(left, i, 0)
 		patterns = append(patterns, Pattern{When: when, Case: i, cases: cases})
 	}
 	var once, twice big.Int

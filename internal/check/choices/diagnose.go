@@ -1,9 +1,8 @@
 package choices
 
 import (
-	"slices"
+	"math/big"
 
-	"github.com/tagplane/tagplane/placement"
 	"github.com/tagplane/tagplane/tag"
 )
 
@@ -17,65 +16,66 @@ type Diagnosis struct {
 // explain about once for each cause, not for each case.
 func (p *Plan) Diagnose(failing, judged *Set, explain func(i int) Failure) (diagnoses []Diagnosis) {
 	passing := judged.Without(failing)
-	for left := failing.Without(&Set{}); left.Len() > 0; {
+	for left, first := failing, true; left.bits.Sign() != 0; {
 		for _, pattern := range p.Cover(left, passing) {
 			failure := explain(pattern.Case)
 			// Every value of an input can fail, each for a tag of its own.
-			var alike, unlike Set
-			for i := range p.Cases {
-				switch {
-				case pattern.cases.Bit(i) == 0:
-				case i == pattern.Case || failure.recursIn(&p.Cases[i]):
-					alike.Add(i)
-				default:
-					unlike.Add(i)
-				}
-			}
+			guilty := p.asking(failure.blamed, &failing.bits)
+			guilty.Add(pattern.Case)
+			var alike Set
+			alike.bits.And(&guilty.bits, pattern.cases)
 			narrowed := []Pattern{pattern}
-			if unlike.Len() > 0 || left.Len() < failing.Len() {
-				narrowed = p.Cover(&alike, p.innocent(failing, judged, &failure).Without(&alike))
+			if alike.bits.Cmp(pattern.cases) != 0 || !first {
+				narrowed = p.Cover(&alike, judged.Without(guilty))
 			}
 			for _, n := range narrowed {
 				diagnoses = append(diagnoses, Diagnosis{failure, n})
 			}
-			left = left.Without(&alike)
+			left, first = left.Without(&alike), false
 		}
 	}
 	return diagnoses
 }
 
-// innocent returns the cases that do not fail, or do for another cause.
-func (p *Plan) innocent(failing, judged *Set, failure *Failure) *Set {
-	var innocent Set
-	for i := range p.Cases {
-		if judged.Has(i) && (!failing.Has(i) || !failure.recursIn(&p.Cases[i])) {
-			innocent.Add(i)
-		}
-	}
-	return &innocent
-}
-
 // blame is one thing that a resource asks for, and that a failure is put down to.
-type blame struct {
-	resource      string
-	flavor, image string
-	constraint    *tag.Constraint
-}
-
-func (b blame) fits(r placement.Resource) bool {
-	switch {
-	case r.ID.Name != b.resource:
-		return false
-	case b.constraint != nil:
-		return slices.ContainsFunc(r.Constraints, b.constraint.Same) || slices.ContainsFunc(r.BootDisk, b.constraint.Same)
-	}
-	return (b.flavor == "" || r.Flavor == b.flavor) && (b.image == "" || r.Image == b.image)
-}
+// With only a resource, it is that the resource is there at all.
+type blame struct{ resource, flavor, image, constraint string }
 
 // ForgetBlame makes Diagnose take all cases that fail alike to have this cause.
 func (f *Failure) ForgetBlame() { f.blamed = nil }
 
-// recursIn reports whether a case asks for all that the failure is put down to.
-func (f *Failure) recursIn(c *Case) bool {
-	return !slices.ContainsFunc(f.blamed, func(b blame) bool { return !slices.ContainsFunc(c.Resources, b.fits) })
+// asking returns those of some cases that ask for all that is blamed.
+func (p *Plan) asking(blamed []blame, among *big.Int) *Set {
+	if p.askers == nil && len(blamed) > 0 {
+		p.indexAskers()
+	}
+	var cases Set
+	cases.bits.Set(among)
+	for _, b := range blamed {
+		if p.askers[b] == nil {
+			return &Set{}
+		}
+		cases.bits.And(&cases.bits, &p.askers[b].bits)
+	}
+	return &cases
+}
+
+func (p *Plan) indexAskers() {
+	p.askers = map[blame]*Set{}
+	for i := range p.Cases {
+		for n := range p.Cases[i].Resources {
+			in := &p.Cases[i].Instances[n]
+			name := in.ID.Name
+			Mark(p.askers, blame{resource: name}, i)
+			Mark(p.askers, blame{resource: name, flavor: in.Flavor}, i)
+			Mark(p.askers, blame{resource: name, image: in.Image}, i)
+			for c := range in.AllConstraints() {
+				Mark(p.askers, blameOn(name, c), i)
+			}
+		}
+	}
+}
+
+func blameOn(resource string, c *tag.Constraint) blame {
+	return blame{resource: resource, constraint: c.String()}
 }

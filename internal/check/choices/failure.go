@@ -100,7 +100,7 @@ func causeOf(e *placement.Explanation, group int) (cause string, blamed []blame)
 	case len(closest.RuledOut) > 0:
 		for _, drop := range blamedConstraints(e, g, closest) {
 			if names = append(names, drop.Constraint.String()); drop.Source == tag.FromTemplate {
-				blamed = append(blamed, blame{resource: drop.Resource, constraint: &drop.Constraint})
+				blamed = append(blamed, blameOn(drop.Resource, &drop.Constraint))
 			}
 		}
 	}

@@ -48,6 +48,7 @@ type Plan struct {
 	underived []string             // as in template.Coverage
 	sampled   []string             // as in template.Coverage
 	differing map[setting]*big.Int // the cases that give a path another value
+	askers    map[blame]*Set       // the cases that ask for each thing
 	// perProject is set if another project may have another plan.
 	perProject bool
 }

@@ -2,35 +2,52 @@ package impact
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"sync"
+
+	"github.com/tagplane/tagplane/inventory"
 )
 
-// blame finds each change's causes by making only some of the edits and placing
+// blame finds each change's causes by making only some of the edits and deciding
 // again. It halves the list of edits, and changes that are still in the same
 // half share each trial, so that many changes cost few indexes.
 func (c *comparison) blame(ctx context.Context, d *difference, changes []Change) error {
-	suspects := make([]*Change, len(changes))
+	all := make([]*Change, len(changes))
 	for i := range changes {
-		changes[i].Causes, suspects[i] = []*Edit{}, &changes[i]
+		changes[i].Causes = []*Edit{}
+		all[i] = &changes[i]
 	}
-	b := blamer{comparison: c, ctx: ctx, difference: d, inventoryEdits: len(d.edits)}
-	if len(d.edits) > 0 && d.edits[len(d.edits)-1].Kind == Templates {
-		b.inventoryEdits--
+	b := blamer{comparison: c, ctx: ctx, difference: d, position: map[*Edit]int{}, shared: map[string]*side{}}
+	for i, e := range d.edits {
+		if b.position[e] = i; e.Kind != inventory.Computes {
+			b.others = append(b.others, e)
+		}
 	}
-	b.search(nil, len(d.edits), suspects)
+	b.search(nil, len(d.edits), all)
 	return ctx.Err()
 }
 
 type blamer struct {
 	*comparison
-	ctx            context.Context
-	difference     *difference
-	inventoryEdits int
+	ctx        context.Context
+	difference *difference
+	position   map[*Edit]int
+	// others are the edits that are not of computes.
+	others []*Edit
+	// shared are sides with all the edits of computes or with none, by the others that they have.
+	shared map[string]*side
+}
+
+// trial is the first few of all edits, and some that were found to be needed.
+type trial struct {
+	first int
+	found []*Edit
 }
 
 // search takes changes that the edits in found, with the first n of all, bring about.
 func (b *blamer) search(found []*Edit, n int, changes []*Change) {
-	explained, rest := b.split(found, changes)
+	explained, rest := b.split(trial{0, found}, changes)
 	for _, change := range explained {
 		change.Causes = append(change.Causes, found...)
 	}
@@ -41,28 +58,40 @@ func (b *blamer) search(found []*Edit, n int, changes []*Change) {
 
 // bisect takes changes that happen with the first high edits, but not with the first low.
 func (b *blamer) bisect(found []*Edit, low, high int, changes []*Change) {
-	edits := b.difference.edits
 	switch {
 	case len(changes) == 0:
 	case high-low == 1:
-		b.search(append([]*Edit{edits[low]}, found...), low, changes)
+		b.search(append([]*Edit{b.difference.edits[low]}, found...), low, changes)
 	default:
 		middle := (low + high) / 2
-		early, late := b.split(slices.Concat(edits[:middle], found), changes)
+		early, late := b.split(trial{middle, found}, changes)
 		b.bisect(found, low, middle, early)
 		b.bisect(found, middle, high, late)
 	}
 }
 
 // split tells the changes that some edits bring about from the others.
-func (b *blamer) split(edits []*Edit, changes []*Change) (happen, others []*Change) {
+func (b *blamer) split(t trial, changes []*Change) (happen, others []*Change) {
 	if len(changes) == 0 || b.ctx.Err() != nil {
 		return nil, nil
 	}
-	inventoryEdits := slices.DeleteFunc(slices.Clone(edits), func(e *Edit) bool { return e.Kind == Templates })
-	s := b.sideWith(inventoryEdits)
+	made := func(e *Edit) bool { return b.position[e] < t.first || slices.Contains(t.found, e) }
+	left := func(e *Edit) bool { return !made(e) }
+	exact := sync.OnceValue(func() *side { return b.sideWith(made) })
+	withNone := sync.OnceValue(func() *side { return b.sharedSide(made, false) })
+	withAll := sync.OnceValue(func() *side { return b.sharedSide(made, true) })
+	templatesChanged := slices.ContainsFunc(b.others, func(e *Edit) bool { return e.Kind == Templates && made(e) })
 	for _, change := range changes {
-		if change.recurs(s, len(inventoryEdits) < len(edits)) {
+		var s *side
+		switch {
+		case change.narrowed && !slices.ContainsFunc(change.suspects, made):
+			s = withNone()
+		case change.narrowed && !slices.ContainsFunc(change.suspects, left):
+			s = withAll()
+		default:
+			s = exact()
+		}
+		if change.recurs(s, templatesChanged) {
 			happen = append(happen, change)
 		} else {
 			others = append(others, change)
@@ -71,12 +100,42 @@ func (b *blamer) split(edits []*Edit, changes []*Change) (happen, others []*Chan
 	return happen, others
 }
 
+func (b *blamer) sharedSide(made func(*Edit) bool, computes bool) *side {
+	const maxShared = 8 // each has an index
+	key := fmt.Append(nil, computes)
+	for _, e := range b.others {
+		if made(e) {
+			key = fmt.Append(key, " ", b.position[e])
+		}
+	}
+	if b.shared[string(key)] == nil {
+		if len(b.shared) == maxShared {
+			clear(b.shared)
+		}
+		b.shared[string(key)] = b.sideWith(func(e *Edit) bool {
+			return e.Kind == inventory.Computes && computes || e.Kind != inventory.Computes && made(e)
+		})
+	}
+	return b.shared[string(key)]
+}
+
 // sideWith builds no index for the two sides that have one.
-func (b *blamer) sideWith(edits []*Edit) *side {
-	switch len(edits) {
-	case 0:
+func (b *blamer) sideWith(made func(*Edit) bool) *side {
+	var edits []*Edit
+	all := true
+	for _, e := range b.difference.edits {
+		switch {
+		case e.Kind == Templates:
+		case made(e):
+			edits = append(edits, e)
+		default:
+			all = false
+		}
+	}
+	switch {
+	case len(edits) == 0:
 		return b.before
-	case b.inventoryEdits:
+	case all:
 		return b.after
 	}
 	return b.newSide(b.difference.with(edits))

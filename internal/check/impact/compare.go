@@ -15,6 +15,7 @@ type comparison struct {
 	before, after *side
 	options       Options
 	reaches       map[string]reach // by project
+	computeEdits  func() *computeEdits
 }
 
 type fileResult struct {
@@ -185,7 +186,9 @@ func (p *projectComparison) report(key changeKey) {
 
 func (p *projectComparison) changeOf(key changeKey, i int) Change {
 	changes := p.changesIn(i)
-	return changes[slices.IndexFunc(changes, func(c Change) bool { return keyOf(&c) == key })]
+	change := changes[slices.IndexFunc(changes, func(c Change) bool { return keyOf(&c) == key })]
+	p.narrowSuspects(&change, i)
+	return change
 }
 
 // explain says why a case fails, on the side where it does. A move has no reason.

@@ -5,6 +5,7 @@ package impact
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/check/choices"
@@ -69,6 +70,9 @@ type Change struct {
 
 	// instance is the one that Before and After are of.
 	instance placement.ID
+	// suspects are, if narrowed is set, the only edits of computes that can be among the causes.
+	suspects []*Edit
+	narrowed bool
 	// recurs reports whether the change also happens with only some of the edits.
 	recurs func(s *side, templatesChanged bool) bool
 }
@@ -126,7 +130,7 @@ func Run(ctx context.Context, before, after *inventory.Inventory, files []*choic
 		return nil, err
 	}
 	d := diff(before, after)
-	c := &comparison{options: options, reaches: map[string]reach{}}
+	c := &comparison{options: options, reaches: map[string]reach{}, computeEdits: sync.OnceValue(func() *computeEdits { return indexComputeEdits(d) })}
 	c.before = c.newSide(before, after)
 	if c.after = c.before; after != before {
 		c.after = c.newSide(after, before)

@@ -253,3 +253,16 @@ func BenchmarkImpact(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkEditsOfEachCompute has as many causes as computes.
+func BenchmarkEditsOfEachCompute(b *testing.B) {
+	for _, n := range []int{100, 1000} {
+		b.Run(fmt.Sprint("computes=", n), func(b *testing.B) {
+			before, after := choicestest.Inventory(b, choicestest.Hosts(n, "host")), choicestest.Inventory(b, choicestest.Hosts(n, "machine"))
+			files := []*choices.File{choices.Parse(choicestest.ByHost(n))}
+			for b.Loop() {
+				b.ReportMetric(float64(len(run(b, before, after, files).Changes)), "changes")
+			}
+		})
+	}
+}

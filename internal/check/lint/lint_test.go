@@ -173,3 +173,16 @@ func BenchmarkLint(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkFailingChoices has a cause for each choice.
+func BenchmarkFailingChoices(b *testing.B) {
+	inv := choicestest.Inventory(b, choicestest.Hosts(100, "machine"))
+	for _, n := range []int{400, 4000} {
+		b.Run(fmt.Sprint("choices=", n), func(b *testing.B) {
+			files := []*choices.File{choices.Parse(choicestest.ByHost(n))}
+			for b.Loop() {
+				b.ReportMetric(float64(run(b, inv, files, lint.Options{}).Summary.Errors), "errors")
+			}
+		})
+	}
+}

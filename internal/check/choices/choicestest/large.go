@@ -100,3 +100,23 @@ resources:
   data: {type: Cloud.Volume, properties: {capacityGb: 100, constraints: [{tag: 'disk:fast'}]}}
   net: {type: Cloud.Network, properties: {constraints: [{tag: 'net:app'}]}}
 `
+
+// Hosts is an inventory of n computes, each with a tag of its own under a key.
+func Hosts(n int, key string) string {
+	var text strings.Builder
+	text.WriteString("accounts: [{name: vc, type: vsphere, regions: [dc]}]\nzones: [{name: z, region: vc/dc}]\nprojects: [{name: p, zones: [z]}]\ncomputes:\n")
+	for i := range n {
+		fmt.Fprintf(&text, "  - {name: c%d, region: vc/dc, tags: ['%s:h%[1]d']}\n", i, key)
+	}
+	return text.String()
+}
+
+// ByHost is a template that offers each of n Hosts under the key "host".
+func ByHost(n int) source.File {
+	hosts := make([]string, n)
+	for i := range hosts {
+		hosts[i] = fmt.Sprint("h", i)
+	}
+	const text = "inputs: {host: {enum: [%s]}}\nresources: {vm: {type: Cloud.Machine, properties: {imageRef: os, constraints: ['host:${input.host}']}}}"
+	return source.File{Name: "t.yaml", Text: fmt.Appendf(nil, text, strings.Join(hosts, ", "))}
+}
