@@ -2,11 +2,9 @@ package reconcilecmd
 
 import (
 	"cmp"
-	"encoding/csv"
 	"fmt"
-	"io"
+	"iter"
 	"strings"
-	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -20,8 +18,6 @@ import (
 	"github.com/tagplane/tagplane/tag"
 )
 
-const csvFormat console.Format = "csv"
-
 func (f family) listCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "list [[!]KEY[:VALUE]]...",
@@ -33,7 +29,7 @@ a key with any value.`,
   tagplane tags list --type vm --has '!cost-center' -i inventory.yaml -o csv`,
 		Args: cobra.ArbitraryArgs,
 	}
-	w, format := f.workplace(cmd, noLedger).withClouds(cmd), console.FormatFlag(cmd, console.Text, console.JSON, csvFormat)
+	w, format := f.workplace(cmd, noLedger).withClouds(cmd), console.FormatFlag(cmd, console.Text, console.JSON, console.CSV)
 	var search livetags.Search
 	cmd.Flags().StringArrayVar(&search.Accounts, "account", nil, "look only in the account `NAME`; repeatable")
 	cmd.Flags().StringArrayVar(&search.Keys, "has", nil, "only resources that have `KEY`, or with !KEY that lack it; repeatable")
@@ -65,8 +61,8 @@ func (f family) writeListing(listing *livetags.Listing, format console.Format) e
 	switch format {
 	case console.JSON:
 		return f.JSON(listing)
-	case csvFormat:
-		return writeCSV(f.Stdout, listing.Resources)
+	case console.CSV:
+		return f.CSV([]string{"account", "type", "name", "id", "region", "scope", "key", "value"}, tagRows(listing.Resources))
 	}
 	if len(listing.Resources) > 0 {
 		table, bold := console.Table{Width: f.Width()}, f.Styles().Bold
@@ -83,33 +79,19 @@ func (f family) writeListing(listing *livetags.Listing, format console.Format) e
 	return nil
 }
 
-// writeCSV writes a row for each tag, which loses nothing and suits a pivot table.
-func writeCSV(w io.Writer, resources []reconcile.Found) error {
-	out := csv.NewWriter(w)
-	_ = out.Write([]string{"account", "type", "name", "id", "region", "scope", "key", "value"}) // Error reports it
-	for _, r := range resources {
-		tags := r.Tags
-		if len(tags) == 0 {
-			tags = tag.Set{{}}
-		}
-		for _, t := range tags {
-			row := []string{r.Account, string(r.Type), r.Name, r.ID, r.Region, r.Scope, t.Key, t.Value}
-			for i, cell := range row {
-				row[i] = asText(cell)
+// tagRows yields a row for each tag, which loses nothing and suits a pivot table.
+func tagRows(resources []reconcile.Found) iter.Seq[[]string] {
+	return func(yield func([]string) bool) {
+		for _, r := range resources {
+			tags := r.Tags
+			if len(tags) == 0 {
+				tags = tag.Set{{}}
 			}
-			_ = out.Write(row)
+			for _, t := range tags {
+				if !yield([]string{r.Account, string(r.Type), r.Name, r.ID, r.Region, r.Scope, t.Key, t.Value}) {
+					return
+				}
+			}
 		}
 	}
-	out.Flush()
-	return out.Error()
-}
-
-// asText keeps a spreadsheet from running a cell as a formula. A cell that starts
-// with an apostrophe gets another, so that dropping one always gives the text back.
-func asText(cell string) string {
-	visible := strings.TrimLeftFunc(cell, unicode.IsSpace)
-	if strings.IndexAny(visible, "=+-@＝＋－＠") == 0 || strings.IndexAny(cell, "'\t\r\n") == 0 {
-		return "'" + cell
-	}
-	return cell
 }
