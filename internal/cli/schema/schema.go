@@ -1,4 +1,4 @@
-// Package schema derives a JSON Schema for editors from the inventory's model.
+// Package schema has the JSON Schemas for editors. The inventory's is derived from its model.
 //
 // It takes every shape that the reader does, so that an editor never marks a
 // file that loads. What needs more than one value to judge, such as a
@@ -54,14 +54,21 @@ func (s Schema) MarshalJSON() ([]byte, error) {
 	}{plain(s), s.Additional})
 }
 
+const draft7 = "http://json-schema.org/draft-07/schema#"
+
+func anchors() map[string]*Schema {
+	return map[string]*Schema{"^x-": {Description: "Ignored; a place for YAML anchors."}}
+}
+
 // Inventory returns the schema of one inventory document.
 func Inventory() *Schema {
 	b := builder{definitions: sharedShapes()}
 	root := b.object(reflect.TypeFor[inventory.Inventory]())
-	root.Dialect, root.Title = "http://json-schema.org/draft-07/schema#", "tagplane inventory"
+	root.Dialect = draft7
+	root.Title = "tagplane inventory"
 	root.Properties["version"] = number("integer", inventory.Version, inventory.Version)
 	root.Properties["$schema"] = &Schema{}
-	root.PatternProperties = map[string]*Schema{"^x-": {Description: "Ignored; a place for YAML anchors."}}
+	root.PatternProperties = anchors()
 	root.Definitions = b.definitions
 	return root
 }
