@@ -27,6 +27,7 @@ const maxTried = 32
 // Choices returns a Choice for each input, and for each field in place of an object.
 func (t *Template) Choices(groups *Groups) []Choice {
 	var choices []Choice
+	budget := new(expr.Evaluator)
 	var add func(in *Input, path string, inherited expr.Value)
 	add = func(in *Input, path string, inherited expr.Value) {
 		if inherited.IsNull() {
@@ -38,7 +39,7 @@ func (t *Template) Choices(groups *Groups) []Choice {
 			}
 			return
 		}
-		values, complete := in.choices(inherited)
+		values, complete := in.choices(inherited, budget)
 		choices = append(choices, Choice{Path: path, Input: in, Values: values, Complete: complete})
 	}
 	for _, in := range t.Inputs(groups) {
@@ -47,7 +48,7 @@ func (t *Template) Choices(groups *Groups) []Choice {
 	return choices
 }
 
-func (in *Input) choices(fallback expr.Value) (values []expr.Value, complete bool) {
+func (in *Input) choices(fallback expr.Value, budget *expr.Evaluator) (values []expr.Value, complete bool) {
 	if in.Encrypted {
 		return nil, false
 	}
@@ -56,7 +57,7 @@ func (in *Input) choices(fallback expr.Value) (values []expr.Value, complete boo
 		for _, v := range candidates {
 			v, _ = in.convert(v, true)
 			key := v.Kind().String() + v.Reveal()
-			if !v.IsNull() && !v.Marks().Secret && !seen[key] && in.acceptsAll(v) {
+			if !v.IsNull() && !v.Marks().Secret && !seen[key] && in.acceptsAll(v, budget) {
 				seen[key], values = true, append(values, v.At(nil))
 			}
 		}
@@ -69,14 +70,14 @@ func (in *Input) choices(fallback expr.Value) (values []expr.Value, complete boo
 		for _, option := range in.Options {
 			offer(option.Value)
 		}
-		return values, true
+		return values, !budget.Exhausted()
 	case in.Type == Boolean:
 		offer(expr.Bool(false), expr.Bool(true))
 		return values, true
 	case in.Type == Array:
-		offer(in.arrays()...)
+		offer(in.arrays(budget)...)
 	case in.Type == Object:
-		offer(in.objects()...)
+		offer(in.objects(budget)...)
 	case in.Type != String:
 		least, most := in.ends()
 		offer(slices.Concat(least, most)...)
@@ -86,17 +87,17 @@ func (in *Input) choices(fallback expr.Value) (values []expr.Value, complete boo
 }
 
 // acceptsAll is Accepts for the fields and items too.
-func (in *Input) acceptsAll(v expr.Value) bool {
+func (in *Input) acceptsAll(v expr.Value, budget *expr.Evaluator) bool {
 	if v.IsNull() {
 		return true
 	}
 	for _, property := range in.Properties {
-		if !property.acceptsAll(v.Get(property.Name)) {
+		if !property.acceptsAll(v.Get(property.Name), budget) {
 			return false
 		}
 	}
-	rejected := func(item expr.Value) bool { return !in.Items.acceptsAll(item) }
-	return in.Accepts(v) && (in.Items == nil || !slices.ContainsFunc(v.Items(), rejected))
+	rejected := func(item expr.Value) bool { return !in.Items.acceptsAll(item, budget) }
+	return in.accepts(v, budget) && (in.Items == nil || !slices.ContainsFunc(v.Items(), rejected))
 }
 
 func (in *Input) ends() (least, most []expr.Value) {
@@ -113,12 +114,12 @@ func (in *Input) ends() (least, most []expr.Value) {
 }
 
 // arrays makes up lists only of items that have choices, so that nothing in them is invented.
-func (in *Input) arrays() []expr.Value {
+func (in *Input) arrays(budget *expr.Evaluator) []expr.Value {
 	lists := []expr.Value{expr.List()}
 	if in.Items == nil {
 		return lists
 	}
-	items, _ := in.Items.choices(in.Items.Default)
+	items, _ := in.Items.choices(in.Items.Default, budget)
 	if len(items) == 0 {
 		return lists
 	}
@@ -137,12 +138,12 @@ func (in *Input) arrays() []expr.Value {
 }
 
 // objects varies one field at a time, and leaves out the fields without choices.
-func (in *Input) objects() []expr.Value {
+func (in *Input) objects(budget *expr.Evaluator) []expr.Value {
 	var keys []string
 	var first []expr.Value
 	var others [][]expr.Value
 	for _, property := range in.Properties {
-		if values, _ := property.choices(property.Default); len(values) > 0 {
+		if values, _ := property.choices(property.Default, budget); len(values) > 0 {
 			keys, first, others = append(keys, property.Name), append(first, values[0]), append(others, values[1:])
 		}
 	}

@@ -31,6 +31,7 @@ type derivation struct {
 	expr.Trace
 	input      *Input
 	vocabulary *Vocabulary
+	budget     *expr.Evaluator // for the input's checks
 	// patterns are the names that held the stand-in, each once.
 	patterns map[pattern]bool
 	texts    map[string]bool
@@ -41,10 +42,10 @@ type pattern struct {
 	names *[]string
 }
 
-func newDerivation(in *Input, vocabulary *Vocabulary, depth int) *derivation {
+func newDerivation(in *Input, vocabulary *Vocabulary, budget *expr.Evaluator, depth int) *derivation {
 	return &derivation{
 		Trace: expr.Trace{StandIn: standInPrefix + strconv.Itoa(10+depth)},
-		input: in, vocabulary: vocabulary, patterns: map[pattern]bool{}, texts: map[string]bool{},
+		input: in, vocabulary: vocabulary, budget: budget, patterns: map[pattern]bool{}, texts: map[string]bool{},
 	}
 }
 
@@ -130,7 +131,7 @@ func (d *derivation) values(known []expr.Value) (values []expr.Value, arbitrary 
 	}
 	fresh := func(text string) (expr.Value, bool) {
 		v, _ := d.input.convert(expr.Text(text), false)
-		isNew := !seen[v.Reveal()] && !anyStandIn.MatchString(text) && d.input.Accepts(v)
+		isNew := !seen[v.Reveal()] && !anyStandIn.MatchString(text) && d.input.accepts(v, d.budget)
 		seen[v.Reveal()] = true
 		return v, isNew
 	}

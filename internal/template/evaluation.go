@@ -29,6 +29,8 @@ type Evaluation struct {
 	// AskedProject is set if the result may differ in another project, and
 	// MixedProject if that may take particular inputs.
 	AskedProject, MixedProject bool
+	// Steps is the work that it took.
+	Steps int
 	// Broken is set if there was an error other than a value that is not known.
 	Broken bool
 
@@ -107,6 +109,8 @@ func (t *Template) Evaluate(options Options) (*Evaluation, error) {
 	result.tagValueInputs = e.tagValues.Inputs()
 	result.AskedProject = e.askedProject
 	result.MixedProject = e.mixed
+	e.within(e.engine.Settle(), diag.Pos{File: t.File})
+	result.Steps = e.engine.Spent()
 	result.Broken = slices.ContainsFunc(e.problems, func(p diag.Problem) bool { return p.Severity == diag.Error && !IsUnknown(p) })
 	for _, key := range slices.Sorted(maps.Keys(e.lacking)) {
 		switch why := e.lacking[key]; why.Cause {

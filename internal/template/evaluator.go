@@ -70,6 +70,7 @@ type label struct {
 
 func newEvaluator(t *Template, options *Options) *evaluator {
 	e := &evaluator{template: t, options: options}
+	e.engine.Work = options.Work
 	e.inputs, e.variables = make([]cell, len(t.inputs)), make([]cell, len(t.variables.trees))
 	e.resources = make([]resourceState, len(t.resources))
 	for i, r := range t.resources {

@@ -7,6 +7,12 @@ import (
 	"github.com/tagplane/tagplane/internal/template/expr"
 )
 
+// The limits on all the trials of one template together.
+const (
+	MaxExploredSteps     = 200_000_000
+	MaxExploredInstances = 100_000
+)
+
 // Exploration says what Explore tries.
 type Exploration struct {
 	Choices []Choice
@@ -34,6 +40,8 @@ type Coverage struct {
 	Trials int
 	// Limited is set if combinations were left out. Each value was still tried once.
 	Limited bool
+	// TooLarge is set if it stopped at a limit on its work, with values left untried.
+	TooLarge bool
 	// Open are the paths of the inputs that reached placement and can have values
 	// for which no trial stands.
 	Open []string
@@ -75,8 +83,10 @@ type explorer struct {
 	open     map[string]bool
 	coverage Coverage
 	// deriving are the inputs that have a stand-in now, and traced counts such evaluations.
-	deriving []*derivation
-	traced   int
+	deriving         []*derivation
+	traced           int
+	budget           expr.Evaluator
+	steps, instances int
 }
 
 type triedValue struct{ path, value string }
@@ -84,7 +94,12 @@ type triedValue struct{ path, value string }
 // walk is a search of the decision tree: it evaluates, and branches on an input
 // that turned out to matter. It returns false to stop.
 func (x *explorer) walk(at Trial) bool {
+	if x.steps > MaxExploredSteps || x.instances > MaxExploredInstances || x.options.Work.Err() != nil {
+		x.coverage.TooLarge = true
+		return false
+	}
 	at.Evaluation, at.Err = x.template.Evaluate(x.options)
+	x.steps += at.Evaluation.Steps
 	for _, d := range x.deriving {
 		d.observe(at.Evaluation)
 	}
@@ -102,6 +117,7 @@ func (x *explorer) walk(at Trial) bool {
 		return true
 	}
 	x.coverage.Trials++
+	x.instances += len(at.Evaluation.Instances)
 	trial := at
 	trial.Chosen = maps.Clone(at.Chosen)
 	return x.visit(trial) && x.sample(at)
@@ -206,14 +222,14 @@ func (x *explorer) derive(at Trial, choice Choice) (values []expr.Value, arbitra
 	if values, ok := choice.Input.wholeRange(choice.Values); ok {
 		return values, expr.Value{}
 	}
-	d := newDerivation(choice.Input, x.Vocabulary(), len(x.deriving))
+	d := newDerivation(choice.Input, x.Vocabulary(), &x.budget, len(x.deriving))
 	before := x.options.traces
 	x.deriving = append(x.deriving, d)
 	x.options.traces = append(slices.Clip(before), tracedInput{choice.Path, &d.Trace, choice.Input.IsRange()})
 	finished := x.with(at, choice.Path, d.standIn(), x.walk)
 	x.deriving = x.deriving[:len(x.deriving)-1]
 	x.options.traces = before
-	if values, arbitrary = d.values(choice.Values); d.Opaque || !finished {
+	if values, arbitrary = d.values(choice.Values); d.Opaque || !finished || x.budget.Exhausted() {
 		x.open[choice.Path] = true
 		x.coverage.Underived = append(x.coverage.Underived, choice.Path)
 	}

@@ -156,9 +156,9 @@ func explore(t *testing.T, options Options, limit int) (asked []string, coverage
 }
 
 func TestExploreVariesOnlyWhatMatters(t *testing.T) {
-	want(t, fmt.Sprint(explore(t, Options{}, 100)), "[[aws ssd] [aws] [r1 ssd] [r1] [r2 ssd] [r2] [r3 ssd] [r3]] {8 false [os] [] []}")
-	want(t, fmt.Sprint(explore(t, given("cloud=aws", "os=bsd"), 100)), "[[aws ssd] [aws]] {2 false [] [] []}")
-	want(t, fmt.Sprint(explore(t, Options{}, 1)), "[[aws] [r1 ssd] [r1] [r2] [r3]] {5 true [os] [] []}")
+	want(t, fmt.Sprint(explore(t, Options{}, 100)), "[[aws ssd] [aws] [r1 ssd] [r1] [r2 ssd] [r2] [r3 ssd] [r3]] {8 false false [os] [] []}")
+	want(t, fmt.Sprint(explore(t, given("cloud=aws", "os=bsd"), 100)), "[[aws ssd] [aws]] {2 false false [] [] []}")
+	want(t, fmt.Sprint(explore(t, Options{}, 1)), "[[aws] [r1 ssd] [r1] [r2] [r3]] {5 true false [os] [] []}")
 }
 
 func TestCheck(t *testing.T) {

@@ -99,9 +99,11 @@ func findOption(options []Option, v expr.Value) int {
 }
 
 // Accepts reports whether v, leaving aside its fields and items, passes the checks.
-func (in *Input) Accepts(v expr.Value) bool {
+func (in *Input) Accepts(v expr.Value) bool { return in.accepts(v, new(expr.Evaluator)) }
+
+func (in *Input) accepts(v expr.Value, budget *expr.Evaluator) bool {
 	v, mustBe := in.convert(v, false)
-	return mustBe == "" && in.violation(v, new(expr.Evaluator)) == ""
+	return mustBe == "" && in.violation(v, budget) == ""
 }
 
 // violation words the first check that a converted value fails, to follow the

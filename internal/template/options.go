@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/tagplane/tagplane/internal/base/pace"
 	"github.com/tagplane/tagplane/internal/template/expr"
 	"github.com/tagplane/tagplane/placement"
 )
@@ -33,6 +34,8 @@ type Options struct {
 	// PlacementOnly leaves out what neither placement nor tags need: the other
 	// properties, dependencies, unread inputs and outputs.
 	PlacementOnly bool
+	// Work, which may be nil, is told of the steps taken. It may stop the evaluation with an error.
+	Work *pace.Work
 	// AnyRequest makes the requester and the deployment unknown, in place of stand-ins.
 	AnyRequest bool
 

@@ -83,6 +83,11 @@ func (e *evaluator) count(r *resourceState, written *tree) (count int, marks exp
 		e.report(errorf(expr.OverLimit, pos, "with %s, the request is over the limit of 10,000 instances", r.Name))
 		return 0, marks, false
 	}
+	// Deciding and explaining an instance takes far more than evaluating it.
+	const stepsPerInstance = 500
+	if !e.within(e.options.Work.Spend(int(n)*stepsPerInstance), pos) {
+		return 0, marks, false
+	}
 	e.instances += int(n)
 	return int(n), marks, true
 }

@@ -16,6 +16,9 @@ type Decider struct {
 
 // Decide answers a case that has Resources. The decision has no Resources of its own.
 func (d *Decider) Decide(c *Case, project *inventory.Project) (*engine.Decision, error) {
+	if err := c.planner.base.Work.Spend(0); err != nil {
+		return nil, err
+	}
 	request := &engine.Evaluated{Instances: c.prepared, Project: project, Options: &c.planner.base}
 	return engine.Decide(d.Snapshot, request, engine.Options{IgnoreRoom: d.IgnoreRoom, VerdictOnly: &d.tags})
 }

@@ -27,7 +27,7 @@ const (
 	NotInAria diag.Code = "not-in-aria"
 )
 
-func (p *Planner) gaps(plan *Plan, coverage template.Coverage, tooLarge bool) (gaps []Gap) {
+func (p *Planner) gaps(plan *Plan, coverage template.Coverage) (gaps []Gap) {
 	told := map[string]bool{}
 	for _, choice := range p.explore.Choices {
 		if message := untried(choice, slices.Contains(coverage.Underived, choice.Path)); message != "" && slices.Contains(coverage.Open, choice.Path) {
@@ -50,12 +50,13 @@ func (p *Planner) gaps(plan *Plan, coverage template.Coverage, tooLarge bool) (g
 	if p.site.aria {
 		gaps = append(gaps, notInAria(plan)...)
 	}
-	if !coverage.Limited && !tooLarge {
+	if !coverage.Limited && !coverage.TooLarge {
 		return gaps
 	}
 	message := fmt.Sprintf("only the first %s of %s were tried", words.Count(coverage.Trials, "combination"), words.All(slices.Sorted(maps.Keys(varied))))
-	if tooLarge {
-		message += ", as they hold " + words.Number(maxInstances) + " instances; fix a count with --input to try the rest"
+	if coverage.TooLarge {
+		message += fmt.Sprintf(", as they reach the limit of %s instances or %s steps; fix an input with --input to try the rest",
+			words.Number(template.MaxExploredInstances), words.Number(template.MaxExploredSteps))
 	} else {
 		message += ", with each value at least once; raise --max-combinations to try all"
 	}

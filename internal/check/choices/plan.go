@@ -2,11 +2,13 @@ package choices
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"math/big"
 	"slices"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/base/pace"
 	"github.com/tagplane/tagplane/internal/engine"
 	"github.com/tagplane/tagplane/internal/template"
 	"github.com/tagplane/tagplane/internal/template/expr"
@@ -25,13 +27,14 @@ type Planner struct {
 	shared              *Plan // of every project, unless the template reads which one it is in
 }
 
-// Planner prepares a file, which must not be broken.
-func (s Site) Planner(f *File, options Options) *Planner {
+// Planner prepares a file, which must not be broken. In the context that Each gives,
+// its plans end early if that does, and Each then drops them.
+func (s Site) Planner(ctx context.Context, f *File, options Options) *Planner {
 	given := maps.Clone(options.Inputs)
 	maps.DeleteFunc(given, func(path string, _ expr.Value) bool { return !f.Template.Declares(path, s.Groups) })
 	return &Planner{
 		site: s, file: f,
-		base:                template.Options{Inputs: given, Groups: s.Groups, Env: template.Env{Org: s.Org}, Now: options.Now},
+		base:                template.Options{Inputs: given, Groups: s.Groups, Env: template.Env{Org: s.Org}, Now: options.Now, Work: pace.From(ctx)},
 		explore:             template.Exploration{Choices: f.Template.Choices(s.Groups), Limit: cmp.Or(options.Limit, DefaultLimit), Vocabulary: s.vocabulary},
 		computesNetworkType: slices.ContainsFunc(f.Template.References(), func(r template.Reference) bool { return r.Property == "networkType" }),
 	}
@@ -75,9 +78,6 @@ type Case struct {
 	values   template.Values
 }
 
-// maxInstances bounds the memory of a plan whose counts run into the thousands.
-const maxInstances = 250_000
-
 // Plan returns the plan for a project, which is nil if there is no inventory.
 // Projects that the template cannot tell apart get the same one.
 func (p *Planner) Plan(project *inventory.Project) *Plan {
@@ -93,19 +93,18 @@ func (p *Planner) Plan(project *inventory.Project) *Plan {
 
 // planWith varies the inputs that are not fixed.
 func (p *Planner) planWith(project *inventory.Project, fixed template.Values) *Plan {
-	plan, instances := &Plan{}, 0
+	plan := &Plan{}
 	options := p.options(project, fixed)
 	options.AnyRequest = true
 	coverage := p.file.Template.Explore(options, p.explore, func(trial template.Trial) bool {
 		maps.Copy(trial.Chosen, fixed)
 		plan.Cases = append(plan.Cases, p.newCase(trial))
 		plan.perProject = plan.perProject || trial.Evaluation.AskedProject
-		instances += len(trial.Evaluation.Instances)
-		return instances < maxInstances
+		return true
 	})
 	plan.sampled = coverage.Sampled
 	plan.underived = coverage.Underived
-	plan.Gaps = p.gaps(plan, coverage, instances >= maxInstances)
+	plan.Gaps = p.gaps(plan, coverage)
 	return plan
 }
 

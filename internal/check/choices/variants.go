@@ -1,6 +1,7 @@
 package choices
 
 import (
+	"iter"
 	"maps"
 	"slices"
 
@@ -9,24 +10,23 @@ import (
 )
 
 // Variants evaluates the whole template, not only what the decision reads: with
-// its defaults, and then with each other choice of one input at a time. It returns
-// those of the first project, and of each other one where they could differ.
-func (p *Planner) Variants(projects []*inventory.Project) map[*inventory.Project][]Case {
-	first := p.variants(projects[0], true)
-	all := map[*inventory.Project][]Case{projects[0]: first}
-	if !slices.ContainsFunc(first, func(c Case) bool { return c.AskedProject }) {
-		return all
+// its defaults, and then with each other choice of one input at a time. It yields
+// those of the first project, and of each other one where they could differ, by index.
+func (p *Planner) Variants(projects []*inventory.Project) iter.Seq2[int, []Case] {
+	return func(yield func(int, []Case) bool) {
+		first := p.variants(projects[0], true)
+		asked := slices.ContainsFunc(first, func(c Case) bool { return c.AskedProject })
+		mixed := slices.ContainsFunc(first, func(c Case) bool { return c.MixedProject })
+		more := yield(0, first)
+		for i := 1; more && asked && i < len(projects); i++ {
+			more = yield(i, p.variants(projects[i], mixed))
+		}
 	}
-	mixed := slices.ContainsFunc(first, func(c Case) bool { return c.MixedProject })
-	for _, project := range projects[1:] {
-		all[project] = p.variants(project, mixed)
-	}
-	return all
 }
 
 // variants stops after the defaults unless asked for all, or they mix the project with an input.
 func (p *Planner) variants(project *inventory.Project, all bool) []Case {
-	const maxVariants = 256
+	const maxVariants, maxInstances, maxSteps = 256, 20_000, template.MaxExploredSteps / 4
 	open := slices.DeleteFunc(slices.Clone(p.explore.Choices), func(c template.Choice) bool {
 		return len(c.Values) == 0 || !p.base.Inputs.Get(c.Path).IsNull()
 	})
@@ -40,10 +40,12 @@ func (p *Planner) variants(project *inventory.Project, all bool) []Case {
 	if !all && !variants[0].MixedProject {
 		return variants
 	}
-	instances := 0
+	instances, steps := 0, 0
 	for _, choice := range open {
 		for _, value := range choice.Values[1:min(len(choice.Values), max(maxVariants-len(variants), 1)+1)] {
-			if instances += len(variants[len(variants)-1].Instances); instances >= maxInstances {
+			last := &variants[len(variants)-1]
+			instances += len(last.Instances)
+			if steps += last.Steps; instances >= maxInstances || steps > maxSteps {
 				return variants
 			}
 			chosen := maps.Clone(first)

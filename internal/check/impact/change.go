@@ -1,6 +1,7 @@
 package impact
 
 import (
+	"context"
 	"slices"
 
 	"github.com/tagplane/tagplane/internal/check/choices"
@@ -119,7 +120,7 @@ func (p *projectComparison) recurs(i int, same func(*decider, *choices.Case) boo
 			file, c, like = p.file, &p.later[i], p.after
 		}
 		if !s.readsLike(like, p.project) {
-			c = s.site.Planner(file, p.options.Options).Again(&p.plan.Cases[i], s.inv.Project(p.project))
+			c = s.site.Planner(context.Background(), file, p.options.Options).Again(&p.plan.Cases[i], s.inv.Project(p.project))
 		}
 		return same(s.decider(p.project), c)
 	}

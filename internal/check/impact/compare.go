@@ -52,7 +52,7 @@ func (c *comparison) compareFile(ctx context.Context, f *choices.File) (result f
 			return result, nil
 		}
 	}
-	earlier, later := c.before.site.Planner(old, c.options.Options), c.after.site.Planner(f, c.options.Options)
+	earlier, later := c.before.site.Planner(ctx, old, c.options.Options), c.after.site.Planner(ctx, f, c.options.Options)
 	for _, project := range projects {
 		if err := ctx.Err(); err != nil {
 			return result, err

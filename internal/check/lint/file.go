@@ -39,32 +39,33 @@ func (r *run) checkFile(ctx context.Context, f *choices.File) (result fileResult
 		return fileResult{findings: c.found.findings()}, nil
 	}
 	c.addProblems(f.Template.Check(r.site.Groups))
-	c.planner = r.site.Planner(f, r.options.Options)
+	c.planner = r.site.Planner(ctx, f, r.options.Options)
 	projects, placing := r.options.ProjectsOf(f, r.inv)
-	var plans []*choices.Plan
+	uses := tagusage.NewCollector(f)
+	var last *choices.Plan
 	for _, project := range projects {
 		if err := ctx.Err(); err != nil {
 			return result, err
 		}
 		plan := c.planner.Plan(project)
-		if !slices.Contains(plans, plan) {
-			plans = append(plans, plan)
+		if plan != last {
+			last = plan
+			uses.AddPlan(plan)
 			c.checkPlan(plan, placing)
 		}
 		if placing {
 			result.cells = append(result.cells, c.checkProject(plan, project))
 		}
 	}
-	variants := c.planner.Variants(projects)
-	for i, project := range projects {
-		failing := c.checkVariants(variants[project], project)
-		for n := i; failing != nil && n < len(result.cells) && (n == i || len(variants) == 1); n++ {
-			result.cells[n].fail(failing.Inputs, failing.Errors[0].Message)
+	for i, variants := range c.planner.Variants(projects) {
+		uses.Add(variants)
+		if failing := c.checkVariants(variants, projects[i]); failing != nil && placing {
+			result.cells[i].fail(failing.Inputs, failing.Errors[0].Message)
 		}
 	}
 	c.checkProjectNames()
 	result.findings = append(c.found.findings(), c.neverMet()...)
-	result.uses = tagusage.TemplateUses(f, plans, variants[projects[0]])
+	result.uses = uses.Uses()
 	markErrors(result.cells, result.findings)
 	return result, nil
 }

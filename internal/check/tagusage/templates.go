@@ -21,17 +21,23 @@ func Collect(ctx context.Context, inv *inventory.Inventory, files []*choices.Fil
 		return nil, err
 	}
 	site := choices.SiteOf(inv)
-	uses, err := choices.Each(ctx, files, options.Progress, func(_ context.Context, f *choices.File) ([]Use, error) {
+	uses, err := choices.Each(ctx, files, options.Progress, func(ctx context.Context, f *choices.File) ([]Use, error) {
 		if f.Template == nil {
 			return nil, nil
 		}
-		planner := site.Planner(f, options)
+		planner, uses := site.Planner(ctx, f, options), NewCollector(f)
 		projects, _ := options.ProjectsOf(f, inv)
-		var plans []*choices.Plan
+		var last *choices.Plan
 		for _, project := range projects {
-			plans = append(plans, planner.Plan(project))
+			if plan := planner.Plan(project); plan != last {
+				uses.AddPlan(plan)
+				last = plan
+			}
 		}
-		return TemplateUses(f, slices.Compact(plans), planner.Variants(projects[:1])[projects[0]]), nil
+		for _, variants := range planner.Variants(projects[:1]) {
+			uses.Add(variants)
+		}
+		return uses.Uses(), nil
 	})
 	if err != nil {
 		return nil, err
@@ -39,17 +45,21 @@ func Collect(ctx context.Context, inv *inventory.Inventory, files []*choices.Fil
 	return NewCatalog(inv, uses...), nil
 }
 
-// TemplateUses returns what a template does with tags in any of its cases.
-func TemplateUses(f *choices.File, plans []*choices.Plan, variants []choices.Case) []Use {
-	c := collector{file: f, seen: map[Use]bool{}, open: map[diag.Pos]bool{}}
-	hasGaps := false
-	for _, plan := range plans {
-		c.addCases(plan.Cases)
-		hasGaps = hasGaps || len(plan.Gaps) > 0 || slices.ContainsFunc(plan.Cases, func(c choices.Case) bool { return c.Arbitrary })
-	}
-	c.addCases(variants)
-	if hasGaps {
-		root, _ := f.Document("a template")
+// NewCollector gathers what a template does with tags in any of its cases.
+func NewCollector(f *choices.File) *Collector {
+	return &Collector{file: f, seen: map[Use]bool{}, open: map[diag.Pos]bool{}}
+}
+
+// AddPlan adds the cases of a plan.
+func (c *Collector) AddPlan(plan *choices.Plan) {
+	c.Add(plan.Cases)
+	c.hasGaps = c.hasGaps || len(plan.Gaps) > 0 || slices.ContainsFunc(plan.Cases, func(c choices.Case) bool { return c.Arbitrary })
+}
+
+// Uses returns all that was gathered.
+func (c *Collector) Uses() []Use {
+	if c.hasGaps {
+		root, _ := c.file.Document("a template")
 		if resources := root.Get("resources"); resources != nil {
 			for _, resource := range resources.Fields {
 				c.addWritten(resource.Key, resource.Value)
@@ -59,15 +69,17 @@ func TemplateUses(f *choices.File, plans []*choices.Plan, variants []choices.Cas
 	return c.uses
 }
 
-type collector struct {
-	file *choices.File
-	seen map[Use]bool
-	uses []Use
+// Collector is the uses of one template.
+type Collector struct {
+	hasGaps bool
+	file    *choices.File
+	seen    map[Use]bool
+	uses    []Use
 	// open are the places of the constraints that any text can complete.
 	open map[diag.Pos]bool
 }
 
-func (c *collector) add(use Use) {
+func (c *Collector) add(use Use) {
 	if use.User.File != c.file.Name { // a value from a property group
 		use.User.Pos = c.file.PlaceOf(use.User.Resource)
 	}
@@ -76,11 +88,12 @@ func (c *collector) add(use Use) {
 	}
 }
 
-func (c *collector) user(resource string, pos diag.Pos) User {
+func (c *Collector) user(resource string, pos diag.Pos) User {
 	return User{Kind: Templates, Name: c.file.Name, Resource: resource, Pos: pos}
 }
 
-func (c *collector) addCases(cases []choices.Case) {
+// Add adds cases.
+func (c *Collector) Add(cases []choices.Case) {
 	for _, one := range cases {
 		add := c.add
 		if one.Arbitrary {
@@ -102,7 +115,7 @@ func (c *collector) addCases(cases []choices.Case) {
 	}
 }
 
-func (c *collector) addMetadata(resource string, tags []template.Tag) {
+func (c *Collector) addMetadata(resource string, tags []template.Tag) {
 	for _, t := range tags {
 		use := Use{Tag: t.Tag, Role: Writes, User: c.user(resource, t.Pos)}
 		if t.Unknown != nil {
@@ -117,7 +130,7 @@ func (c *collector) addMetadata(resource string, tags []template.Tag) {
 
 // addWritten reads constraints as they are written, for where evaluating could
 // not tell. One such as "env:${input.env}" then asks for any value of its key.
-func (c *collector) addWritten(resource string, n *source.Node) {
+func (c *Collector) addWritten(resource string, n *source.Node) {
 	for _, field := range n.Fields {
 		if field.Key == "properties" || field.Key == "storage" {
 			c.addWritten(resource, field.Value)
@@ -137,7 +150,7 @@ func (c *collector) addWritten(resource string, n *source.Node) {
 
 // isOpen reports whether the constraint at pos took at most one value in the
 // cases, as it does when free text and not a list of choices completes it.
-func (c *collector) isOpen(resource string, pos diag.Pos) bool {
+func (c *Collector) isOpen(resource string, pos diag.Pos) bool {
 	values := 0
 	for _, use := range c.uses {
 		if use.Role == Asks && use.User.Resource == resource && use.User.Line == pos.Line {

@@ -75,7 +75,7 @@ func schemaName(t reflect.Type, hint string) string {
 		t = t.Elem()
 	}
 	name, owner := huma.DefaultSchemaNamer(t, hint), path.Base(t.PkgPath())
-	if owner == "." || owner == "wire" || owner == "access" {
+	if owner == "." || owner == "apitypes" || owner == "auth" {
 		return name
 	}
 	return strings.ToUpper(owner[:1]) + owner[1:] + name
@@ -102,7 +102,13 @@ func (a *api) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		noRoute(w, r, unrouted)
 		return
 	}
-	r = r.WithContext(context.WithValue(r.Context(), principalKey{}, who))
+	ctx, done, err := a.Admit(r.Context(), who, r.ContentLength)
+	if err != nil {
+		WriteProblem(w, trace.Explain(err))
+		return
+	}
+	defer done()
+	r = r.WithContext(context.WithValue(ctx, principalKey{}, who))
 	if !who.IsAdmin() {
 		r.Body = http.MaxBytesReader(w, r.Body, usualBody)
 	}

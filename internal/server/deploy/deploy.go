@@ -95,9 +95,9 @@ func (a *attempt) try(ctx context.Context) (*Result, error) {
 	if project, err := state.Site.Index.Project(a.req.Project); err == nil && a.engine.config.Secrets != nil && !a.req.ReserveOnly {
 		options.Secrets = a.stored.RememberSecrets(func(name string) (string, bool) { return a.engine.config.Secrets(project.Name, name) })
 	}
-	evaluated, err := state.Site.Evaluate(engine.Request{Template: a.stored.Template, Project: a.req.Project, Options: options})
+	evaluated, err := evaluate(ctx, state, engine.Request{Template: a.stored.Template, Project: a.req.Project, Options: options})
 	if err != nil {
-		return nil, cmp.Or(a.checkKey(ctx, a.engine.store.Queries), apitypes.Invalid.Wrap(err))
+		return nil, cmp.Or(a.checkKey(ctx, a.engine.store.Queries), err)
 	}
 	if a.hookedOn != state.Site {
 		a.hooked = nil

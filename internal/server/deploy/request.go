@@ -10,6 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/tagplane/tagplane/internal/base/pace"
 	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/engine"
 	"github.com/tagplane/tagplane/internal/hook"
@@ -74,9 +75,9 @@ func (e *Engine) Simulate(ctx context.Context, req Request) (*report.Document, e
 	if err != nil {
 		return nil, err
 	}
-	evaluated, err := state.Site.Evaluate(engine.Request{Template: stored.Template, Project: req.Project, Options: stored.Options})
+	evaluated, err := evaluate(ctx, state, engine.Request{Template: stored.Template, Project: req.Project, Options: stored.Options})
 	if err != nil {
-		return nil, apitypes.Invalid.Wrap(err)
+		return nil, err
 	}
 	d, err := hook.Around(ctx, state.Site, hook.Options{Programs: e.config.AllowPrograms}, func(results *engine.HookResults) (*engine.Decision, error) {
 		return decide(state, evaluated, engine.Options{Explain: true, Visible: req.visibleIn(state), Hooks: results})
@@ -91,6 +92,18 @@ func documentOf(d *engine.Decision) *report.Document {
 	doc := report.Decided(d)
 	doc.WarningDetails = d.Warnings()
 	return doc
+}
+
+// evaluate keeps the pace of the request that ctx is of.
+func evaluate(ctx context.Context, state *reservations.State, req engine.Request) (*engine.Evaluated, error) {
+	req.Options.Work = pace.From(ctx)
+	evaluated, err := state.Site.Evaluate(req)
+	if stopped := req.Options.Work.Err(); stopped != nil || err != nil {
+		return nil, cmp.Or(stopped, apitypes.Invalid.Wrap(err))
+	}
+	// Later evaluations may hold a lock, under which nothing must wait.
+	evaluated.Options.Work = nil
+	return evaluated, nil
 }
 
 // decide decides on the present use.

@@ -21,23 +21,11 @@ import (
 	"github.com/tagplane/tagplane/inventory"
 )
 
-// A sweep uses every processor, so they take turns and cannot starve deployments for long.
+// The limits of a check of many templates.
 const (
-	concurrentSweeps = 2
-	maxSweep         = 5 * time.Minute
-	maxCombinations  = 16 * choices.DefaultLimit
+	maxSweep        = 5 * time.Minute
+	maxCombinations = 16 * choices.DefaultLimit
 )
-
-// sweeping is timed, after waiting for a turn.
-func sweeping[T any](ctx context.Context, s *Service, work func(context.Context) (T, error)) (result T, err error) {
-	select {
-	case s.sweeps <- struct{}{}:
-		defer func() { <-s.sweeps }()
-	case <-ctx.Done():
-		return result, ctx.Err()
-	}
-	return timed(ctx, work)
-}
 
 // timed runs work whose only errors are bad input and the end of its context.
 func timed[T any](ctx context.Context, work func(context.Context) (T, error)) (result T, err error) {
@@ -48,6 +36,9 @@ func timed[T any](ctx context.Context, work func(context.Context) (T, error)) (r
 		return result, ctx.Err()
 	case errors.Is(err, context.DeadlineExceeded):
 		return result, apitypes.Refused.Errorf("the check took over %v; try fewer templates, projects or combinations", maxSweep)
+	}
+	if _, waited := errors.AsType[*apitypes.Problem](err); waited {
+		return result, err
 	}
 	return result, apitypes.Invalid.Wrap(err)
 }

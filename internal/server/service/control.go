@@ -50,7 +50,7 @@ type Service struct {
 	// adminSubject changes with AdminToken, which ends the old one's sessions.
 	adminSubject string
 	limits       *limits
-	sweeps       chan struct{}
+	turns        *turns
 	estates      estateCache
 	parsed       templateCache
 }
@@ -66,7 +66,7 @@ func New(config Config) (_ *Service, err error) {
 	if config.Engine.Logger == nil {
 		config.Engine.Logger = slog.New(slog.DiscardHandler)
 	}
-	s := &Service{config: config, limits: newLimits(config.Rate), sweeps: make(chan struct{}, concurrentSweeps)}
+	s := &Service{config: config, limits: newLimits(config.Rate), turns: newTurns()}
 	engine := config.Engine
 	engine.Periodic = slices.Concat(engine.Periodic, s.schedule())
 	if s.engine, err = deploy.New(engine); err != nil {

@@ -21,8 +21,8 @@ func TestAPreviewDoesNotWaitBehindChecks(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer db.Close()
-	for range concurrentSweeps {
-		s.sweeps <- struct{}{}
+	for range maxSweeps {
+		s.turns.sweeps <- struct{}{}
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()

@@ -71,6 +71,12 @@ func signedIn(next handler) handler {
 		if err := v.authenticate(); err != nil {
 			return v.turnAway(err)
 		}
+		ctx, done, err := v.Service.Admit(v.ctx, v.who, v.r.ContentLength)
+		if err != nil {
+			return err
+		}
+		defer done()
+		v.ctx = ctx
 		if err := v.readForm(maxForm); err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/base/pace"
 )
 
 // The limits. Work is counted in steps: one for each part of an expression that
@@ -49,10 +50,12 @@ type Scope interface {
 type Evaluator struct {
 	// Traces are told of each operation.
 	Traces []*Trace
+	// Work, which may be nil, is told of the steps now and then.
+	Work *pace.Work
 
-	spent    int
-	shared   map[*node]Value
-	patterns map[string]*Pattern
+	spent, told int
+	shared      map[*node]Value
+	patterns    map[string]*Pattern
 }
 
 // Spend takes steps from the budget, and fails once it is used up.
@@ -60,8 +63,25 @@ func (ev *Evaluator) Spend(steps int) error {
 	if ev.spent += steps; ev.Exhausted() {
 		return overLimit("evaluating takes more than the limit of 20,000,000 steps")
 	}
+	const stepsPerTelling = 50_000
+	if ev.spent-ev.told > stepsPerTelling {
+		return ev.Settle()
+	}
 	return nil
 }
+
+// Settle tells Work of the steps so far. If that stops, the budget is used up.
+func (ev *Evaluator) Settle() error {
+	err := ev.Work.Spend(ev.spent - ev.told)
+	if ev.told = ev.spent; err != nil {
+		ev.spent += maxWork + 1
+		return overLimit("%v", err)
+	}
+	return nil
+}
+
+// Spent returns the steps taken.
+func (ev *Evaluator) Spent() int { return ev.spent }
 
 // Exhausted reports whether the budget is used up.
 func (ev *Evaluator) Exhausted() bool { return ev.spent > maxWork }

@@ -79,19 +79,28 @@ func compileWhole(text string) (*Pattern, error) {
 
 // Match reports whether the pattern is found in text. An error uses up the budget.
 func (ev *Evaluator) Match(p *Pattern, text string) (bool, error) {
-	if err := ev.Spend(int(min(int64(len(text))*int64(p.size)/bytesPerStep, maxWork+1))); err != nil {
+	const workPerStep = 4
+	if err := ev.Spend(int(min(int64(len(text))*int64(p.size)/workPerStep, maxWork+1))); err != nil {
 		return false, err
 	}
 	if p.linear != nil {
 		return p.linear.MatchString(text), nil
 	}
-	found, err := p.backtracking.MatchString(text)
+	found, took, err := p.backtrack(text)
 	if err != nil {
 		ev.spent += maxWork + 1 // or each instance and each item would wait as long again
 		// The library's error repeats the text, which may be secret.
 		return false, overLimit("matching the pattern takes more than the limit of 1 s")
 	}
-	return found, nil
+	const timePerStep = 100 * time.Nanosecond
+	return found, ev.Spend(int(took / timePerStep))
+}
+
+// backtrack is timed, since the library does not count its steps.
+func (p *Pattern) backtrack(text string) (found bool, took time.Duration, err error) {
+	start := time.Now()
+	found, err = p.backtracking.MatchString(text)
+	return found, time.Since(start), err
 }
 
 func matches(c call) (Value, error) {

@@ -123,7 +123,7 @@ func (s *survey) explore(sub *subject, limit int, visit func(trial template.Tria
 			instances += len(trial.Evaluation.Instances)
 			return instances <= maxInstances
 		})
-		limited = limited || coverage.Limited || instances > maxInstances
+		limited = limited || coverage.Limited || coverage.TooLarge || instances > maxInstances
 	}
 	pass(true)
 	if varied {

@@ -3,6 +3,7 @@ package promises_test
 import (
 	"go/ast"
 	"go/types"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -32,6 +33,8 @@ func isEffect(object types.Object) bool {
 func TestDecidingIsPure(t *testing.T) {
 	all := product(t)
 	uses := references(all)
+	// A slow pattern is stopped by its time, which can only ever make an error.
+	maps.DeleteFunc(uses, func(object types.Object, _ []types.Object) bool { return object.Name() == "backtrack" })
 	var declared, excepted int
 	for object := range uses {
 		name := strings.TrimPrefix(object.Pkg().Path(), module)
