@@ -2,6 +2,7 @@ package provider
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -63,6 +64,11 @@ type Gap struct {
 	Reason string `json:"reason"`
 	// Inherent is set if the cloud's API shows it to nobody, whatever their permissions.
 	Inherent bool `json:"inherent,omitempty"`
+}
+
+// In words the gap of an account.
+func (g Gap) In(account string) string {
+	return fmt.Sprintf("not covered in %s: %s: %s", account, g.What, g.Reason)
 }
 
 // Report tells OnGap of a gap.

@@ -78,7 +78,9 @@ Change the rules as well, or the next apply repeats the run.`,
 		return a.run(cmd.Context(), func(service livetags.Service) error {
 			finish := a.progress("reading resources")
 			plan, err := service.PlanUndo(cmd.Context(), id)
-			if finish(); err != nil {
+			if finish(); errors.Is(err, reconcile.ErrNothingToUndo) {
+				return console.No(err)
+			} else if err != nil {
 				return err
 			}
 			return a.apply(cmd.Context(), service, plan)

@@ -51,6 +51,12 @@ a key with any value.`,
 			if finish(); err != nil {
 				return err
 			}
+			for _, warning := range listing.Warnings {
+				f.Warn(diag.Warningf(diag.Pos{}, "%s", warning))
+			}
+			for _, note := range listing.Notes {
+				f.Notef("%s", note)
+			}
 			return cmp.Or(f.writeListing(listing, *format), unreadable(listing.Failures))
 		})
 	}

@@ -19,7 +19,9 @@ import (
 // Harness is the real engine and a real ledger in front of one account.
 type Harness struct {
 	*reconcile.Engine
-	tb testing.TB
+	// Inventory is what rules are read against, with the engine's accounts.
+	Inventory inventory.Inventory
+	tb        testing.TB
 }
 
 // NewHarness returns a harness with an empty ledger.
@@ -66,7 +68,8 @@ func (onlyTags) Discover(context.Context) (*inventory.Inventory, error) {
 // Rules reads a rules file that has no errors.
 func (h *Harness) Rules(text string) *rules.Rules {
 	h.tb.Helper()
-	goal, problems := rules.Read(source.File{Name: "rules.yaml", Text: []byte(text)}, &inventory.Inventory{Accounts: h.Accounts})
+	h.Inventory.Accounts = h.Accounts
+	goal, problems := rules.Read(source.File{Name: "rules.yaml", Text: []byte(text)}, &h.Inventory)
 	Must(h.tb, problems.Err())
 	return goal
 }

@@ -51,7 +51,7 @@ func taggingError(err error) error {
 	_, tooMany := errors.AsType[*reconcile.TooManyRemovalsError](err)
 	_, placed := errors.AsType[diag.List](err)
 	switch {
-	case tooMany:
+	case tooMany, errors.Is(err, reconcile.ErrNothingToUndo):
 		return apitypes.Refused.Wrap(err)
 	case errors.Is(err, reconcile.ErrNoRun):
 		return apitypes.NotFound.Wrap(err)

@@ -10,7 +10,7 @@ import (
 	"github.com/tagplane/tagplane/internal/provider"
 )
 
-// DefaultMaxRemovals is how many removals and overwrites need no special leave.
+// DefaultMaxRemovals is how many removals and overwrites a plan may have by default.
 const DefaultMaxRemovals = 100
 
 // Options adjust Apply.
@@ -44,10 +44,10 @@ func (e *TooManyRemovalsError) Error() string {
 	return fmt.Sprintf("the plan removes or overwrites %d tags, and at most %d are allowed", e.Removals, e.Max)
 }
 
-// CheckRemovals returns a *TooManyRemovalsError if the plan has more than most.
-func (p *Plan) CheckRemovals(most int) error {
-	if removals := p.Removals(); removals > most {
-		return &TooManyRemovalsError{removals, most}
+// CheckRemovals returns a *TooManyRemovalsError if the plan has more than limit.
+func (p *Plan) CheckRemovals(limit int) error {
+	if removals := p.Removals(); removals > limit {
+		return &TooManyRemovalsError{removals, limit}
 	}
 	return nil
 }
@@ -80,11 +80,14 @@ func (e *Engine) Apply(ctx context.Context, plan *Plan, options Options) (*Resul
 	}
 	defer unlock()
 	steps := slices.Concat(plan.Steps, plan.Upkeep)
-	open, err := e.connectFor(ctx, steps)
+	open, err := e.connectFor(ctx, plan.Owner, steps)
 	if err != nil {
 		return nil, err
 	}
 	defer open.close()
+	if err := e.bind(ctx, open, plan); err != nil {
+		return nil, err
+	}
 	if options.Saved {
 		if err := e.verify(ctx, open, plan); err != nil {
 			return nil, err
@@ -92,7 +95,8 @@ func (e *Engine) Apply(ctx context.Context, plan *Plan, options Options) (*Resul
 	}
 	run := Run{Owner: plan.Owner, Undoes: plan.Undoes, Actor: options.Actor, Started: e.now(), Outcomes: map[Outcome]int{}}
 	if len(steps) == 0 {
-		run.State, run.Ended = Finished, run.Started
+		run.State = Finished
+		run.Ended = run.Started
 		return &Result{Run: run, Records: []Record{}}, nil
 	}
 	if run.ID, err = e.Ledger.Begin(ctx, run); err != nil {
@@ -115,7 +119,9 @@ func (e *Engine) run(ctx context.Context, open clouds, run Run, steps []Step) (*
 	for _, record := range records {
 		run.Outcomes[record.Outcome]++
 	}
-	if run.State, run.Ended = Finished, e.now(); err != nil {
+	run.State = Finished
+	run.Ended = e.now()
+	if err != nil {
 		run.State = Interrupted
 	}
 	if ended := e.Ledger.End(context.WithoutCancel(ctx), run.ID, run.State, run.Ended); err == nil {

@@ -104,29 +104,6 @@ func TestAResourceThatLeftTheSelectionIsNotWritten(t *testing.T) {
 	w.want("r", "legacy")
 }
 
-func TestTheLedgerForgetsWhatIsGone(t *testing.T) {
-	w := newWorld(t, inventory.AWS)
-	w.Create("r", nil)
-	w.Sync(w.goal("a", "set: [k]"))
-	w.Delete("r")
-	w.MustApply(w.MustPlan(w.goal("a", "set: [k]")), reconcile.Gone)
-	if held := w.holding("r"); len(held.List) > 0 {
-		t.Errorf("it still has %+v", held)
-	}
-}
-
-func TestAnAccountThatHasLostEverythingIsAWarning(t *testing.T) {
-	w := newWorld(t, inventory.AWS)
-	ids := []string{w.Create("r", nil), w.Create("s", nil), w.Create("t", nil)}
-	w.Sync(w.goal("a", "set: [k]"))
-	for i, want := range []int{0, 0, 1} {
-		w.Delete(ids[i])
-		if got := w.MustPlan(w.goal("a", "set: [k]")).Warnings; len(got) != want {
-			t.Errorf("with %d gone, the warnings are %q", i+1, got)
-		}
-	}
-}
-
 func TestMaxRemovals(t *testing.T) {
 	w := newWorld(t, inventory.AWS)
 	w.Create("r", tags("gone", "theirs:1"))

@@ -9,111 +9,108 @@ import (
 	"github.com/tagplane/tagplane/tag"
 )
 
-// planner decides what happens in one account. It is pure.
-type planner struct {
-	keys
-	plan  *Plan
-	site  Site
-	judge Judge
-	// outright is that of the resource being decided on.
-	outright bool
-}
-
 // consider adds one resource to the plan.
-func (p planner) consider(r provider.Resource, held Holding) error {
-	claims, _ := p.settle(held, r)
-	earlier := r
-	earlier.Tags = p.beforeOwner(r.Tags, claims)
-	want, err := p.judge(earlier)
-	if err != nil {
-		return err
+func (p *planner) consider(j judged) {
+	step, held := Step{Ref: refTo(p.state.cloud.site, j.Resource)}, p.state.holdings[j.ID]
+	switch {
+	case j.want.Unchecked != "":
+		p.plan.Failures = append(p.plan.Failures, Finding{Ref: step.Ref, Reason: j.want.Unchecked})
+	case j.want.Skip != "":
+		p.plan.Skipped = append(p.plan.Skipped, Finding{Ref: step.Ref, Reason: j.want.Skip})
+	default:
+		p.decide(&step, j)
 	}
-	step := Step{Ref: refTo(p.site, r)}
-	if want.Skip != "" {
-		p.plan.Skipped = append(p.plan.Skipped, Finding{Ref: step.Ref, Reason: want.Skip})
-	} else {
-		p.decide(&step, r, claims, want)
-	}
-	outdated := held.involves(p.plan.Owner) && (held.Unsettled != nil || held.Resource.Incarnation != r.Incarnation)
-	if len(step.Changes) > 0 || len(step.Forget) > 0 || len(step.Adopt) > 0 || outdated {
+	outdated := held.involves(p.plan.Owner) && (held.Unsettled != nil || held.Resource.Incarnation != j.Incarnation)
+	if len(step.Changes)+len(step.Forget)+len(step.Adopt)+len(step.Leave) > 0 || outdated {
 		p.plan.add(step)
 	}
-	return nil
 }
 
-// beforeOwner returns tags as they were before the owner's writes that still hold.
-func (p planner) beforeOwner(tags tag.Set, claims []Claim) tag.Set {
-	var undo []Change
-	for _, claim := range claims {
-		if claim.Owner == p.plan.Owner && p.holds(claim, tags) {
-			undo = append(undo, Change{Key: claim.Key, To: claim.Before})
-		}
-	}
-	if len(undo) == 0 {
-		return tags
-	}
-	return p.forProvider(undo, tags).Apply(tags)
-}
-
-func (p planner) decide(step *Step, r provider.Resource, claims []Claim, want Want) {
-	p.outright = want.Outright
+func (p *planner) decide(step *Step, j judged) {
 	conflicts := len(p.plan.Conflicts)
-	for _, rule := range want.Rules {
-		p.plan.Selected[rule]++
+	for _, conflict := range j.want.Conflicts {
+		conflict.Ref = step.Ref
+		p.plan.Conflicts = append(p.plan.Conflicts, conflict)
 	}
-	for _, demand := range want.Demands {
-		p.meet(step, demand, r.Tags, p.claim(claims, demand.Key))
-	}
-	for _, claim := range claims {
-		wanted := slices.ContainsFunc(want.Demands, func(d Demand) bool { return p.same(d.Key, claim.Key) })
-		if claim.Owner == p.plan.Owner && !wanted {
-			p.release(step, claim, r.Tags)
+	var unmet []string
+	for _, demand := range j.want.Demands {
+		if len(demand.MovesTo) == 0 && !p.meet(step, j, demand) {
+			unmet = append(unmet, demand.Key)
 		}
 	}
-	if why := p.overLimit(r, step.Changes); why != "" {
+	for _, demand := range j.want.Demands {
+		if len(demand.MovesTo) > 0 && !slices.ContainsFunc(demand.MovesTo, func(key string) bool { return p.among(unmet, key) }) {
+			p.meet(step, j, demand)
+		}
+	}
+	for _, claim := range j.claims {
+		wanted := slices.ContainsFunc(j.want.Demands, func(d Demand) bool { return p.same(d.Key, claim.Key) })
+		if claim.Owner == p.plan.Owner && !wanted {
+			p.release(step, j, claim)
+		}
+	}
+	if why := p.overLimit(j.Resource, j.Live, step.Changes); why != "" {
 		step.Changes = nil
 		p.plan.Conflicts = append(p.plan.Conflicts, Finding{Ref: step.Ref, Reason: why})
 	}
 	switch {
 	case len(step.Changes) > 0:
 		slices.SortFunc(step.Changes, func(a, b Change) int { return cmp.Compare(a.Key, b.Key) })
-		step.Given = p.facts(want.Reads, r.Tags, step.Changes)
-	case len(want.Demands) > 0 && conflicts == len(p.plan.Conflicts):
+		step.Given = p.facts(j.want.Reads, j.Live, step.Changes)
+	case len(j.want.Demands)+len(j.want.Rules) > 0 && conflicts == len(p.plan.Conflicts):
 		p.plan.Unchanged++
 	}
 }
 
-// meet decides on a key that the goal has a demand on.
-func (p planner) meet(step *Step, demand Demand, tags tag.Set, claim *Claim) {
-	now := p.values(tags, demand.Key)
-	claimed := claim != nil && claim.Owner == p.plan.Owner
-	ours := claimed && slices.Equal(now, claim.Values)
+// meet decides on a key that the goal has a demand on, and reports whether it will be met.
+func (p *planner) meet(step *Step, j judged, demand Demand) bool {
+	now, claim := p.values(j.Live, demand.Key), p.claim(j.claims, demand.Key)
+	ours := claim != nil && claim.Owner == p.plan.Owner && slices.Equal(now, claim.Values)
 	if slices.Equal(now, demand.Values) {
-		// A value that was there without us does not become ours, unless outright.
-		if claimed && !ours {
-			step.Forget = append(step.Forget, claim.Key)
-		}
-		if p.outright && demand.Forbidden == "" && (claim == nil || claimed && !ours) {
-			step.Adopt = append(step.Adopt, Fact{p.spelling(tags, demand.Key), now})
-		}
-		return
+		p.tidy(step, j, demand, claim)
+		return true
+	}
+	if ours && demand.Fallback && p.keeps(*claim) {
+		return false
 	}
 	change := Change{
-		Action: actionFor(now, demand.Values, ours), Key: p.spelling(tags, demand.Key),
-		From: now, To: demand.Values, Rule: demand.Rule, OldClaim: claim,
+		Action: actionFor(now, demand.Values, ours), Key: p.spelling(j.Live, demand.Key),
+		From: now, To: demand.Values, Rule: demand.Rule, MovesTo: demand.MovesTo, OldClaim: claim,
 	}
 	if why := p.objection(change, demand); why != "" {
 		p.plan.Conflicts = append(p.plan.Conflicts, Finding{step.Ref, change.Key, demand.Rule, why})
-		return
+		return false
 	}
-	before, removed := now, change.Action == Remove
-	if ours {
-		before, removed = claim.Before, removed || claim.Removed
+	next := Claim{Key: change.Key, Owner: p.plan.Owner, Values: change.To, Before: now, Removed: change.Action == Remove}
+	switch {
+	case demand.Replaces != nil:
+		next.Before = demand.Replaces
+	case ours:
+		next.Before = claim.Before
+		next.Removed = next.Removed || claim.Removed
 	}
-	if p.outright || removed && len(before) > 0 || !slices.Equal(before, change.To) {
-		change.NewClaim = &Claim{change.Key, p.plan.Owner, change.To, before, removed}
+	if !demand.Stays && (j.want.Outright || next.Removed && len(next.Before) > 0 || !slices.Equal(next.Before, next.Values)) {
+		change.NewClaim = &next
 	}
 	step.Changes = append(step.Changes, change)
+	return true
+}
+
+// tidy brings the ledger up to date on a key that is as wanted already. A value
+// that was there without us does not become ours, unless outright.
+func (p *planner) tidy(step *Step, j judged, demand Demand, claim *Claim) {
+	claimed := claim != nil && claim.Owner == p.plan.Owner
+	ours := claimed && slices.Equal(claim.Values, demand.Values)
+	if claimed && !ours {
+		step.Forget = append(step.Forget, claim.Key)
+	}
+	if j.want.Outright && demand.Forbidden == "" && (claim == nil || claimed && !ours) {
+		step.Adopt = append(step.Adopt, Fact{p.spelling(j.Live, demand.Key), demand.Values})
+	}
+	arrived := len(demand.MovesTo) > 0 && len(p.values(j.Live, demand.MovesTo[0])) > 0
+	if ours && !claim.idle() && (demand.Stays || arrived && !claim.Removed) {
+		step.Leave = append(step.Leave, claim.Key)
+	}
 }
 
 func actionFor(from, to []string, ours bool) Action {
@@ -129,7 +126,7 @@ func actionFor(from, to []string, ours bool) Action {
 }
 
 // objection says why a change is not allowed, or is empty.
-func (p planner) objection(change Change, demand Demand) string {
+func (p *planner) objection(change Change, demand Demand) string {
 	switch claim := change.OldClaim; {
 	case demand.Forbidden != "":
 		return demand.Forbidden
@@ -142,25 +139,29 @@ func (p planner) objection(change Change, demand Demand) string {
 }
 
 // release takes back a write that nothing wants any more.
-func (p planner) release(step *Step, claim Claim, tags tag.Set) {
+func (p *planner) release(step *Step, j judged, claim Claim) {
+	holds := p.holds(claim, j.Live)
 	switch {
-	case claim.vacant() && p.holds(claim, tags):
-	case p.outright && p.holds(claim, tags):
-		step.Changes = append(step.Changes, Change{Action: Remove, Key: p.spelling(tags, claim.Key), From: claim.Values, OldClaim: &claim})
-	case claim.Removed && p.holds(claim, tags):
+	case holds && claim.vacant():
+		return
+	case !holds || claim.idle() && !j.want.Outright:
+		step.Forget = append(step.Forget, claim.Key)
+		return
+	case p.keeps(claim):
+		return
+	}
+	change := Change{Key: p.spelling(j.Live, claim.Key), From: claim.Values, OldClaim: &claim}
+	switch {
+	case j.want.Outright:
+	case claim.Removed:
 		left := claim
 		left.Values = nil
-		step.Changes = append(step.Changes, Change{
-			Action: Remove, Key: p.spelling(tags, claim.Key), From: claim.Values, OldClaim: &claim, NewClaim: &left,
-		})
-	case !p.holds(claim, tags) || slices.Equal(claim.Values, claim.Before):
-		step.Forget = append(step.Forget, claim.Key)
+		change.NewClaim = &left
 	default:
-		step.Changes = append(step.Changes, Change{
-			Action: actionBack(claim.Before), Key: p.spelling(tags, claim.Key),
-			From: claim.Values, To: claim.Before, OldClaim: &claim,
-		})
+		change.To = claim.Before
 	}
+	change.Action = actionBack(change.To)
+	step.Changes = append(step.Changes, change)
 }
 
 func actionBack(to []string) Action {
@@ -171,7 +172,7 @@ func actionBack(to []string) Action {
 }
 
 // overLimit says why the changes would give r too many tags, or is empty.
-func (k keys) overLimit(r provider.Resource, changes []Change) string {
+func (k keys) overLimit(r provider.Resource, tags tag.Set, changes []Change) string {
 	growth := 0
 	for _, change := range changes {
 		growth += len(change.To) - len(change.From)
@@ -179,11 +180,11 @@ func (k keys) overLimit(r provider.Resource, changes []Change) string {
 	if growth <= 0 {
 		return ""
 	}
-	limit, total := k.dialect.ForType(string(r.NativeType)).MaxTags(), len(r.Tags)+growth
+	limit, total := k.dialect.ForType(r.TagRules()).MaxTags(), len(tags)+growth
 	if limit == 0 || total <= limit {
 		return ""
 	}
-	for _, t := range r.Tags {
+	for _, t := range tags {
 		if k.dialect.Reserves(t.Key) {
 			total-- // the cloud's own tags do not count
 		}

@@ -131,7 +131,7 @@ func TestAFaultAtEveryStep(t *testing.T) {
 			s.finish()
 		},
 		"undo": func(s stage, _ *reconcile.Plan, broken reconcile.RunID) {
-			if _, err := s.Ledger.Run(context.Background(), broken); err == nil {
+			if _, err := s.PlanUndo(context.Background(), broken); err == nil {
 				s.Undo(broken)
 			}
 			s.want(s.id, s.before.Strings()...)
@@ -142,10 +142,10 @@ func TestAFaultAtEveryStep(t *testing.T) {
 	for name, recovery := range recoveries {
 		for _, fatal := range []bool{true, false} {
 			t.Run(fmt.Sprintf("%s/fatal=%v", name, fatal), func(t *testing.T) {
-				w, steps := newWorld(t, inventory.VSphere), 0
+				steps := 0
 				for blown := true; blown && !t.Failed(); steps++ {
 					t.Logf("the fault is at step %d", steps)
-					s := w.stage(fmt.Sprint("r", steps))
+					s := newWorld(t, inventory.VSphere).stage(fmt.Sprint("r", steps))
 					plan := s.MustPlan(s.second)
 					runs, err := s.Ledger.Runs(t.Context(), 0, 1)
 					must(t, err)
@@ -154,14 +154,40 @@ func TestAFaultAtEveryStep(t *testing.T) {
 					if run, _ := s.Ledger.Run(t.Context(), runs[0].ID+1); run.State == reconcile.Running {
 						t.Error("the broken run is still said to be running")
 					}
-					s.Delete(s.id)
-					s.MustApply(s.MustPlan(s.goal("a")), reconcile.Gone)
 				}
 				// Begin, read, intend, ten calls, read back, settle, end, and one with no fault.
 				if steps != 17 {
 					t.Errorf("%d steps were tried, want 17", steps)
 				}
 			})
+		}
+	}
+}
+
+// The fused cloud removes first, as any must for a resource that is full.
+func TestAFaultAtEveryStepOfARenameLosesNoValue(t *testing.T) {
+	const rule = "rename: [{from: [Env], to: env, values: {Prod: prod}}]"
+	for name, recovery := range map[string]func(world) []string{
+		"apply again": func(w world) []string {
+			w.Sync(w.goal("a", rule))
+			w.Sync(w.goal("a", rule))
+			w.Sync(w.goal("a"))
+			return []string{"env:prod"}
+		},
+		"drop the rule": func(w world) []string {
+			w.Sync(w.goal("a"))
+			return nil
+		},
+	} {
+		for blown, at := true, 0; blown; at++ {
+			w := newWorld(t, inventory.AWS)
+			w.Create("r", tags("Env:Prod"))
+			blown = stage{world: w}.breakApply(w.MustPlan(w.goal("a", rule)), &fuse{at, true})
+			if want := recovery(w); want != nil {
+				w.want("r", want...)
+			} else if len(w.Tags("r")) != 1 {
+				t.Errorf("%s after a fault at step %d: the tags are %v", name, at, w.Tags("r"))
+			}
 		}
 	}
 }

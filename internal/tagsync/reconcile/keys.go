@@ -22,6 +22,10 @@ func (k keys) same(a, b string) bool {
 	return a == b || strings.EqualFold(a, b) && k.dialect.FoldKey(a) == k.dialect.FoldKey(b)
 }
 
+func (k keys) among(list []string, key string) bool {
+	return slices.ContainsFunc(list, func(other string) bool { return k.same(other, key) })
+}
+
 // values returns the sorted values of key.
 func (k keys) values(tags tag.Set, key string) []string {
 	var values []string

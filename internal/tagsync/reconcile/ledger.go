@@ -21,10 +21,14 @@ type Ledger interface {
 	Holdings(ctx context.Context, site Site) (map[string]Holding, error)
 	// Holding returns what is known of one resource, which may be nothing.
 	Holding(ctx context.Context, site Site, id string) (Holding, error)
+	// Bindings returns those of every owner and site.
+	Bindings(ctx context.Context) ([]Binding, error)
 
 	// Lock waits for the right to write, which one process has at a time and
 	// loses when it dies. It marks the runs that were left running as interrupted.
 	Lock(ctx context.Context) (unlock func(), err error)
+	// Bind stores a binding, in place of its owner's earlier one at the site.
+	Bind(ctx context.Context, binding Binding) error
 	// Begin stores a running run, and numbers it.
 	Begin(ctx context.Context, run Run) (RunID, error)
 	// Save durably stores a record, in place of its run's earlier one for the
@@ -65,6 +69,14 @@ func SiteOf(account inventory.Account) Site {
 	return Site{account.Name, strings.ToLower(address)}
 }
 
+// Binding says in which cloud an owner's claims at a site were made. A site alone
+// cannot: a profile, a token or a kubeconfig's context may lead elsewhere tomorrow.
+type Binding struct {
+	Owner string
+	Site
+	Cloud provider.Identity
+}
+
 // Claim records that an owner wrote a key.
 type Claim struct {
 	Key   string `json:"key"`
@@ -79,6 +91,9 @@ type Claim struct {
 
 // vacant reports that the owner wants nothing of the key, and so stops no other owner.
 func (c *Claim) vacant() bool { return c.Removed && len(c.Values) == 0 }
+
+// idle reports that taking the claim back would change nothing.
+func (c *Claim) idle() bool { return !c.Removed && slices.Equal(c.Values, c.Before) }
 
 func (c *Claim) equal(d *Claim) bool {
 	if c == nil || d == nil {

@@ -5,48 +5,52 @@ import (
 	"slices"
 
 	"github.com/tagplane/tagplane/internal/provider"
-	"github.com/tagplane/tagplane/internal/tagsync/reconcile/selector"
 	"github.com/tagplane/tagplane/inventory"
 )
 
-// Found is a resource that List found.
+// Found is a resource that a search found.
 type Found struct {
 	Account string `json:"account"`
 	provider.Resource
 }
 
-// List finds resources in accounts, sorted by account, type and name. An account
-// that cannot be read in full gives a failure, and none of its resources.
-func (e *Engine) List(
-	ctx context.Context, accounts []inventory.Account, q provider.Query, tags selector.Selector,
-) (found []Found, failures []Finding, err error) {
-	open, err := e.connect(ctx, accounts)
-	if err != nil {
-		return nil, nil, err
-	}
+// AccountListing is what one account showed.
+type AccountListing struct {
+	Account inventory.Account
+	// Resources are sorted by type and name, and know the machines among them.
+	Resources []*Subject
+	Gaps      []provider.Gap
+	// Err is why the account could not be listed. It then has no Resources.
+	Err error
+}
+
+// Failure words Err.
+func (l AccountListing) Failure() Finding {
+	return Finding{Ref: Ref{Site: SiteOf(l.Account)}, Reason: l.Err.Error()}
+}
+
+// List returns what a query matches in each account, by the accounts' names. One
+// account's failure, or its wrong set-up, stops no other.
+func (e *Engine) List(ctx context.Context, accounts []inventory.Account, q provider.Query) ([]AccountListing, error) {
+	open := e.openAll(ctx, accounts)
 	defer open.close()
-	listings, errs, count := make([]listing, len(accounts)), make([]error, len(accounts)), e.counter(0)
-	err = e.each(ctx, len(accounts), func(ctx context.Context, i int) error {
-		c := open[accounts[i].Name]
-		matcher := tags.For(*c.dialect)
-		listings[i].keep = func(r provider.Resource) bool { return q.Matches(r) && matcher.Matches(r.Tags) }
-		errs[i] = listings[i].list(ctx, c, []provider.Query{q}, count)
+	list, count := open.sorted(), e.counter(0)
+	listings := make([]AccountListing, len(list))
+	err := e.each(ctx, len(list), func(ctx context.Context, i int) error {
+		found := listing{keep: q.Matches}
+		listings[i].Account = list[i].account
+		if listings[i].Err = found.list(ctx, list[i], []provider.Query{q}, count); listings[i].Err != nil {
+			return nil
+		}
+		subjects := make([]*Subject, len(found.resources))
+		for i, r := range found.resources {
+			subjects[i] = NewSubject(r)
+		}
+		slices.SortFunc(subjects, func(a, b *Subject) int { return refTo(Site{}, a.Resource).compare(refTo(Site{}, b.Resource)) })
+		link(subjects, nil)
+		listings[i].Resources = subjects
+		listings[i].Gaps = found.gaps
 		return nil
 	})
-	if err != nil {
-		return nil, nil, err
-	}
-	found, failures = []Found{}, []Finding{}
-	for i, account := range accounts {
-		if errs[i] != nil {
-			failures = append(failures, Finding{Ref: Ref{Site: SiteOf(account)}, Reason: errs[i].Error()})
-			continue
-		}
-		for _, r := range listings[i].resources {
-			found = append(found, Found{account.Name, r})
-		}
-	}
-	ref := func(f Found) Ref { return refTo(Site{Account: f.Account}, f.Resource) }
-	slices.SortFunc(found, func(a, b Found) int { return ref(a).compare(ref(b)) })
-	return found, failures, nil
+	return listings, err
 }

@@ -75,9 +75,75 @@ func TestOwnership(t *testing.T) {
 			= env:prod
 			a select: {tags: ["env:prod"]}, set: {k: 1} => env:prod k:1
 			= env:dev k:1
-			a select: {tags: ["env:prod"]}, set: {k: 1} => env:dev
+			a select: {tags: ["env:prod"]}, mayBeEmpty: true, set: {k: 1} => env:dev
 			a set: {k: 1} => env:dev k:1
-			a select: {types: [disk]}, set: {k: 1} => env:dev`,
+			a select: {types: [disk]}, mayBeEmpty: true, set: {k: 1} => env:dev`,
+		"a slip in a selector takes nothing back": `aws
+			= env:prod k:theirs
+			a select: {tags: ["env:prod"]}, set: {k: 1, n: 1}, overwrite: true => env:prod k:1 n:1
+			a select: {tags: ["env:prd"]}, set: {k: 1, n: 2}, overwrite: true => env:prod k:1 n:1 ! selects nothing now
+			a select: {scope: nowhere}, set: {k: 1, n: 1} => env:prod k:1 n:1 ! keeps the 2 tags
+			a => env:prod k:theirs`,
+		"a key that took the place of the one that selected stays": `aws
+			= stage:live
+			a select: {tags: ["stage:live"]}, set: {env: prod}, remove: [stage] => env:prod
+			a => env:prod`,
+		"so does another spelling of a removed key": `aws
+			= Env:live old:x
+			a set: {env: prod, k: 1}, remove: [Env, old] => env:prod k:1
+			a => env:prod`,
+		"the old key stays while the new one is in conflict": `aws
+			= old:v new:theirs
+			a select: {tags: ["old:v"]}, set: {new: v}, remove: [old] => old:v new:theirs ! needs overwrite`,
+		"a rule that turns out to be a rename lets go of its key": `aws
+			= old:v
+			a select: {tags: ["old:v"]}, set: {new: w} => old:v new:w
+			a select: {tags: ["old:v"]}, set: {new: w}, remove: [old] => new:w
+			a => new:w`,
+		"rename moves a value, and it stays": `aws
+			= Env:Prod environment:production
+			a rename: [{from: [Env, environment], to: env, values: {Prod: prod, production: prod}}] => env:prod
+			= env:test
+			a rename: [{from: [Env, environment], to: env}] => env:test
+			a => env:test`,
+		"rename maps the values of the new key too": `aws
+			= env:Prod
+			a rename: [{to: env, values: {Prod: prod}}] => env:prod
+			a => env:prod`,
+		"keys that disagree both stay": `aws
+			= Env:dev env:prod
+			a rename: [{from: [Env], to: env}], default: {env: none} => Env:dev env:prod ! both stay`,
+		"rename leaves another owner's key": `aws
+			b set: {Env: prod} => Env:prod
+			a rename: [{from: [Env], to: env}] => Env:prod env:prod ! the owner "b"`,
+		"a change of case alone is none on Azure": `azure
+			= Env:Prod
+			a rename: [{from: [Env], to: env, values: {Prod: prod}}] => Env:prod`,
+		"rename keeps several values, and a key alone": `vsphere
+			= application:a application:b PCI:PCI
+			a rename: [{from: [application], to: app}, {from: [pci], to: pci-dss}] => app:a app:b pci-dss:pci-dss`,
+		"a renamed value comes back from under a set": `aws
+			= Env:dev
+			a rename: [{from: [Env], to: env}], set: {env: prod}, overwrite: true => env:prod
+			a => env:dev`,
+		"and without overwrite is a conflict": `aws
+			= Env:dev
+			a rename: [{from: [Env], to: env}], set: {env: prod} => env:dev ! needs overwrite`,
+		"a default holds only while the key is absent": `aws
+			a default: {owner: none} => owner:none
+			a default: {owner: nobody} => owner:nobody
+			= owner:ann
+			a default: {owner: nobody} => owner:ann
+			=
+			a default: {owner: nobody} => owner:nobody
+			= owner:nobody Owner:bob
+			a default: {owner: nobody}, rename: [{from: [Owner], to: owner}] => owner:bob
+			a => owner:bob`,
+		"a default is taken back": `aws
+			= owner:old
+			a remove: [owner] =>
+			a default: {owner: none} => owner:none
+			a =>`,
 		"another case of a key is no change on Azure": `azure
 			= ENV:prod
 			a select: {tags: ["env:prod"]}, set: {Team: x} => ENV:prod Team:x
@@ -167,6 +233,7 @@ func TestAnAccountThatLeadsElsewhereSharesNoClaims(t *testing.T) {
 	saved := w.MustPlan(w.goal("a"))
 
 	w.Accounts[0].Subscription = "staging"
+	w.SetID("staging")
 	if plan := w.MustPlan(w.goal("a", "set: {n: 1}")); plan.Removals() > 0 || len(plan.Warnings) != 1 {
 		t.Errorf("got the plan %+v", plan)
 	}

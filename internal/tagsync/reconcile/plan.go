@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/tagplane/tagplane/internal/provider"
@@ -29,6 +30,19 @@ type Plan struct {
 	// Selected counts the resources that each rule selects.
 	Selected map[string]int `json:"selected,omitempty"`
 	Warnings []string       `json:"warnings,omitempty"`
+	// Notes say what a cloud does in its own way, and call for no action.
+	Notes []string `json:"-"`
+	// Clouds are what the accounts led to.
+	Clouds []PlannedCloud `json:"clouds,omitempty"`
+}
+
+// PlannedCloud is the cloud that a plan was made in. It is applied in no other.
+type PlannedCloud struct {
+	Site
+	Found provider.Identity `json:"found"`
+	// Recorded is the owner's binding there, and Bind says that Found is to replace it.
+	Recorded provider.Identity `json:"recorded,omitzero"`
+	Bind     bool              `json:"bind,omitempty"`
 }
 
 func newPlan(owner string) *Plan {
@@ -65,7 +79,13 @@ func (p *Plan) add(step Step) {
 	}
 }
 
+func (p *Plan) warnf(format string, args ...any) {
+	p.Warnings = append(p.Warnings, fmt.Sprintf(format, args...))
+}
+
 func (p *Plan) sort() {
+	p.Warnings = slices.Compact(slices.Sorted(slices.Values(p.Warnings)))
+	p.Notes = slices.Compact(slices.Sorted(slices.Values(p.Notes)))
 	for _, steps := range [][]Step{p.Steps, p.Upkeep} {
 		slices.SortFunc(steps, func(a, b Step) int { return a.compare(b.Ref) })
 	}
@@ -119,6 +139,10 @@ type Step struct {
 	Forget []string `json:"forget,omitempty"`
 	// Adopt has the keys that become the owner's without a write.
 	Adopt []Fact `json:"adopt,omitempty"`
+	// Leave names the keys that stay as they are when the owner no longer wants them.
+	Leave []string `json:"leave,omitempty"`
+	// Gone says that the resource is confirmed to be gone, so its claims may go too.
+	Gone bool `json:"gone,omitempty"`
 }
 
 // Fact is a key and the values that it had, which may be none.
@@ -146,6 +170,8 @@ type Change struct {
 	From   []string `json:"from,omitempty"`
 	To     []string `json:"to,omitempty"`
 	Rule   string   `json:"rule,omitempty"`
+	// MovesTo are the keys that take the place of a removed one.
+	MovesTo []string `json:"movesTo,omitempty"`
 	// OldClaim and NewClaim are the ledger's entry for the key, before and after.
 	OldClaim *Claim `json:"oldClaim,omitempty"`
 	NewClaim *Claim `json:"newClaim,omitempty"`
@@ -155,6 +181,12 @@ type Change struct {
 func (k keys) forProvider(changes []Change, tags tag.Set) provider.Change {
 	var write provider.Change
 	for _, change := range changes {
+		for _, key := range change.MovesTo {
+			if write.Renamed == nil {
+				write.Renamed = map[string]string{}
+			}
+			write.Renamed[key] = change.Key
+		}
 		for _, t := range tags {
 			if k.same(t.Key, change.Key) && !slices.Contains(change.To, k.dialect.FoldValue(t)) {
 				write.Remove = append(write.Remove, t)

@@ -26,7 +26,7 @@ func TestRulesLeaveNoTrace(t *testing.T) {
 		defer w.Delete(id)
 		owners := []string{id + "-1", id + "-2"}
 		for range rapid.IntRange(1, 4).Draw(rt, "applies") {
-			goal := w.goal(rapid.SampledFrom(owners).Draw(rt, "owner"), fmt.Sprintf(`select: {tags: ["%s%s:%s"]}, set: {%s: %s}, overwrite: %v`,
+			goal := w.goal(rapid.SampledFrom(owners).Draw(rt, "owner"), fmt.Sprintf(`select: {tags: ["%s%s:%s"]}, mayBeEmpty: true, set: {%s: %s}, overwrite: %v`,
 				rapid.SampledFrom([]string{"", "!", "!"}).Draw(rt, "not"), key.Draw(rt, "selected"), value.Draw(rt, "value"),
 				key.Draw(rt, "set"), value.Draw(rt, "to"), rapid.Bool().Draw(rt, "overwrite")))
 			before := w.Tags(id)

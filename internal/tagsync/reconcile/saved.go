@@ -13,7 +13,7 @@ import (
 
 const (
 	savedKind    = "TagPlan"
-	savedVersion = 1
+	savedVersion = 2
 	writeBuffer  = 64 << 10
 )
 
@@ -77,6 +77,11 @@ func (p *Plan) checksum() (string, error) {
 			}
 		}
 		_, _ = io.WriteString(hash, "\n") // a hash never fails
+	}
+	for _, cloud := range p.Clouds { // version 1 has none
+		if err := encoder.Encode(cloud); err != nil {
+			return "", err
+		}
 	}
 	return hex.EncodeToString(hash.Sum(nil)), nil
 }

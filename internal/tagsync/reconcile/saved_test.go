@@ -37,7 +37,7 @@ func TestASavedPlanOfVersion1Applies(t *testing.T) {
 	must(t, json.Compact(&compact, sampleFile(t)))
 	plan, err := reconcile.ReadPlan(compact.Bytes())
 	must(t, err)
-	if diff := cmp.Diff(want, plan); diff != "" {
+	if diff := cmp.Diff(want, plan, cmpopts.IgnoreFields(*want, "Clouds")); diff != "" {
 		t.Fatal(diff)
 	}
 	saved, err := save(plan)
@@ -104,7 +104,7 @@ func TestAStalePlanIsRefusedWhole(t *testing.T) {
 func TestReadPlanRefuses(t *testing.T) {
 	text := string(sampleFile(t))
 	for want, edited := range map[string]string{
-		"newer tagplane":   strings.Replace(text, `"version": 1`, `"version": 2`, 1),
+		"newer tagplane":   strings.Replace(text, `"version": 1`, `"version": 3`, 1),
 		"changed after it": strings.Replace(text, `"key": "stray"`, `"key": "tagplane.id"`, 1),
 		"plan is damaged":  text[:len(text)/2],
 		"not a saved plan": `{"kind": "TagPlan", "version": 1}`,

@@ -23,7 +23,8 @@ func (k keys) settle(held Holding, r provider.Resource) ([]Claim, *Record) {
 		return claims, record.vanished()
 	}
 	whole := k.allLanded(record.Changes, r.Tags)
-	record.Changes, record.Unsettled = k.landed(record, r.Tags), false
+	record.Changes = k.landed(record, r.Tags)
+	record.Unsettled = false
 	switch {
 	case whole:
 		record.Outcome, record.Reason = Applied, ""
@@ -37,8 +38,7 @@ func (k keys) settle(held Holding, r provider.Resource) ([]Claim, *Record) {
 }
 
 func (r Record) vanished() *Record {
-	r.Outcome, r.Reason, r.Changes, r.Unsettled = Gone, "", nil, false
-	return &r
+	return &Record{Run: r.Run, Owner: r.Owner, Ref: r.Ref, Outcome: Gone}
 }
 
 func (k keys) allLanded(changes []Change, tags tag.Set) bool {
@@ -50,6 +50,10 @@ func (k keys) landed(record Record, tags tag.Set) []Change {
 	var landed []Change
 	for _, change := range record.Changes {
 		switch now := k.values(tags, change.Key); {
+		case slices.Equal(now, change.To) && k.isStranded(change, tags):
+			// The value is in neither key. Its claim gives it back unless the move is finished.
+			change.NewClaim = &Claim{Key: change.Key, Owner: record.Owner, Before: change.From}
+			landed = append(landed, change)
 		case slices.Equal(now, change.To):
 			landed = append(landed, change)
 		case k.dialect.SeveralValues() && change.isHalfway(now):
@@ -57,6 +61,12 @@ func (k keys) landed(record Record, tags tag.Set) []Change {
 		}
 	}
 	return landed
+}
+
+// isStranded reports that a key was removed, as a full resource needs first, and
+// that the key which takes its place was not written.
+func (k keys) isStranded(change Change, tags tag.Set) bool {
+	return slices.ContainsFunc(change.MovesTo, func(key string) bool { return len(k.values(tags, key)) == 0 })
 }
 
 // isHalfway reports whether values lie between From and To, as they do where a
@@ -113,6 +123,20 @@ func (k keys) forget(claims []Claim, owner string, keys []string, tags tag.Set) 
 		claim := k.claim(claims, key)
 		if claim != nil && claim.Owner == owner && (!k.holds(*claim, tags) || slices.Equal(claim.Values, claim.Before)) {
 			claims = k.withClaim(claims, key, nil)
+		}
+	}
+	return claims
+}
+
+// leave makes the owner's claims on some keys idle.
+func (k keys) leave(claims []Claim, owner string, keys []string) []Claim {
+	for _, key := range keys {
+		switch claim := k.claim(claims, key); {
+		case claim == nil || claim.Owner != owner:
+		case len(claim.Values) == 0:
+			claims = k.withClaim(claims, key, nil)
+		default:
+			claims = k.withClaim(claims, key, &Claim{Key: claim.Key, Owner: owner, Values: claim.Values, Before: claim.Values})
 		}
 	}
 	return claims

@@ -29,6 +29,8 @@ type writer struct {
 	step   Step
 	record Record
 	held   Holding
+	// seen is set once this run has read the resource.
+	seen bool
 }
 
 func (w *writer) apply(ctx context.Context) (err error) {
@@ -40,6 +42,7 @@ func (w *writer) apply(ctx context.Context) (err error) {
 		if err != nil {
 			return w.unreadable(ctx, err)
 		}
+		w.seen = true
 		if err := w.catchUp(ctx, current); err != nil {
 			return err
 		}
@@ -76,6 +79,7 @@ func (w *writer) intend(ctx context.Context, current provider.Resource) (proceed
 	}
 	todo, stale := w.recheck(w.step, w.record.Owner, current.Tags, w.held.List)
 	w.held.List = w.forget(w.held.List, w.record.Owner, w.step.Forget, current.Tags)
+	w.held.List = w.leave(w.held.List, w.record.Owner, w.step.Leave)
 	w.adopt(current)
 	switch {
 	case stale != "":
@@ -83,7 +87,8 @@ func (w *writer) intend(ctx context.Context, current provider.Resource) (proceed
 	case len(todo) == 0:
 		return false, w.finish(ctx, Unchanged, "")
 	}
-	w.record.Changes, w.record.Unsettled = todo, true
+	w.record.Changes = todo
+	w.record.Unsettled = true
 	err = w.finish(ctx, Intended, "")
 	return err == nil, err
 }
@@ -123,7 +128,8 @@ func (w *writer) confirm(ctx context.Context, written error) error {
 	// A write that was not plainly refused may yet land, so it stays unsettled.
 	if w.allLanded(w.record.Changes, current.Tags) || isRefusal(written) {
 		claims, settled := w.settle(Holding{w.held.Claims, &w.record}, current)
-		w.held.List, w.record = claims, *settled
+		w.held.List = claims
+		w.record = *settled
 	}
 	return w.save(ctx, w.record)
 }
@@ -147,7 +153,11 @@ func (w *writer) unreadable(ctx context.Context, cause error) error {
 	if !errors.Is(cause, provider.ErrGone) {
 		return w.finish(ctx, Failed, cause.Error())
 	}
-	w.held.List, w.record = nil, *w.record.vanished()
+	w.record = *w.record.vanished()
+	if !w.seen && !w.step.Gone {
+		return w.save(ctx, w.record) // the next plan weighs whether it is gone, or only out of sight
+	}
+	w.held.List = nil
 	if earlier := w.held.Unsettled; earlier != nil {
 		if err := w.save(ctx, *earlier.vanished()); err != nil {
 			return err

@@ -113,11 +113,11 @@ func (g *Goal) Judge(account inventory.Account, resources []provider.Resource) r
 	for _, r := range resources {
 		listed[r.ID] = r
 	}
-	return func(r provider.Resource) (reconcile.Want, error) {
+	return func(s *reconcile.Subject) (reconcile.Want, error) {
 		if account.Name != g.account {
 			return notOurs(fmt.Sprintf("it is outside the account %q", g.account)), nil
 		}
-		return g.want(r, listed), nil
+		return g.want(s.Resource, listed), nil
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/tagsync/reconcile"
 )
 
@@ -18,6 +19,15 @@ func Run(t *testing.T, start func(*testing.T) (one, other reconcile.Ledger)) {
 		one, other := start(t)
 		Fill(t, one)
 		CheckFilled(t, other)
+	})
+	t.Run("a binding is replaced", func(t *testing.T) {
+		one, other := start(t)
+		binding := reconcile.Binding{Owner: "a", Site: newSample().site}
+		must(t, one.Bind(t.Context(), binding))
+		binding.Cloud = provider.Identity{ID: "vCenter 1", Endpoint: "vc"}
+		must(t, one.Bind(t.Context(), binding))
+		bindings, err := other.Bindings(t.Context())
+		same(t, []reconcile.Binding{binding}, bindings, err)
 	})
 	t.Run("the lock is exclusive", func(t *testing.T) {
 		one, other := start(t)

@@ -6,12 +6,14 @@ import (
 	"slices"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/tagsync/gardener"
 	"github.com/tagplane/tagplane/internal/tagsync/reconcile"
 	"github.com/tagplane/tagplane/internal/tagsync/reconcile/rules"
 	"github.com/tagplane/tagplane/internal/tagsync/reconcile/selector"
 	"github.com/tagplane/tagplane/inventory"
+	"github.com/tagplane/tagplane/tag/dialect"
 )
 
 // Local is the Service that does the work itself.
@@ -32,27 +34,75 @@ func (l *Local) List(ctx context.Context, search Search) (*Listing, error) {
 	if err != nil {
 		return nil, provider.Mark(provider.ErrSetup, err)
 	}
+	accounts, err := l.accountsFor(search.Accounts, search.Types)
+	if err != nil {
+		return nil, err
+	}
+	listings, err := l.Engine.List(ctx, accounts, provider.Query{Types: search.Types, Scope: search.Scope})
+	if err != nil {
+		return nil, err
+	}
+	all := &Listing{Resources: []reconcile.Found{}, Failures: []reconcile.Finding{}}
+	var problems diag.List
+	for _, listing := range listings {
+		switch {
+		case errors.Is(listing.Err, provider.ErrSetup):
+			problems.Errorf(listing.Account.Pos, "account %s: %v", listing.Account.Name, listing.Err)
+		case listing.Err != nil:
+			all.Failures = append(all.Failures, listing.Failure())
+		default:
+			all.add(listing, tags)
+		}
+	}
+	if err := problems.Err(); err != nil {
+		return nil, err
+	}
+	all.Warnings = slices.Compact(slices.Sorted(slices.Values(all.Warnings)))
+	return all, nil
+}
+
+// accountsFor returns the named accounts or else all, which between them must list each of the types.
+func (l *Local) accountsFor(names []string, types []provider.Type) ([]inventory.Account, error) {
 	accounts := l.Accounts
-	if len(search.Accounts) > 0 {
+	if len(names) > 0 {
 		accounts = nil
 	}
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(search.Accounts))) {
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		account, err := reconcile.FindAccount(l.Accounts, name)
 		if err != nil {
 			return nil, err
 		}
 		accounts = append(accounts, account)
 	}
-	for _, t := range search.Types {
+	for _, t := range types {
 		if err := t.Check(accounts...); err != nil {
 			return nil, provider.Mark(provider.ErrSetup, err)
 		}
 	}
-	found, failures, err := l.Engine.List(ctx, accounts, provider.Query{Types: search.Types, Scope: search.Scope}, tags)
-	if err != nil {
-		return nil, err
+	return accounts, nil
+}
+
+func (l *Listing) add(listing reconcile.AccountListing, tags selector.Selector) {
+	d, _ := dialect.Named(string(listing.Account.Type)) // every type of account has one
+	matcher, valued := tags.For(d), map[string]bool{}
+	for _, r := range listing.Resources {
+		if matcher.Matches(r.Tags) {
+			l.Resources = append(l.Resources, reconcile.Found{Account: listing.Account.Name, Resource: r.Resource})
+		}
+		for _, key := range matcher.Valued(r.Tags) {
+			valued[key] = true
+		}
 	}
-	return &Listing{found, failures}, nil
+	for key := range valued {
+		l.Warnings = append(l.Warnings, selector.ValuedWarning(key, "--has "+words.Shell(key)+" or --has "+words.Shell("!"+key)))
+	}
+	for _, gap := range listing.Gaps {
+		if text := gap.In(listing.Account.Name); gap.Inherent {
+			l.Notes = append(l.Notes, text)
+		} else {
+			l.Warnings = append(l.Warnings, text)
+		}
+	}
 }
 
 func (s Search) selector() (selector.Selector, error) {
@@ -78,9 +128,10 @@ func (l *Local) Plan(ctx context.Context, request Request) (*Planned, error) {
 	if err != nil {
 		return nil, err
 	}
-	planned := &Planned{Plan: plan, Warnings: slices.Concat(problems, goal.Idle(plan))}
-	if file, ok := goal.(*rules.Rules); ok {
-		planned.Notes = file.Respelled()
+	idle := goal.Idle(plan)
+	planned := &Planned{Plan: plan, Warnings: slices.Concat(problems, idle), Notes: plan.Notes}
+	for _, warning := range idle {
+		planned.Idle = append(planned.Idle, warning.Message)
 	}
 	return planned, nil
 }

@@ -40,6 +40,9 @@ type Search struct {
 type Listing struct {
 	Resources []reconcile.Found   `json:"resources"`
 	Failures  []reconcile.Finding `json:"failures"`
+	// Warnings are of what the search may have missed, and Notes of what no search can find.
+	Warnings []string `json:"warnings,omitempty"`
+	Notes    []string `json:"notes,omitempty"`
 }
 
 // Limit is the greatest size of a Request's file.
@@ -63,6 +66,8 @@ type ShootOptions struct {
 type Planned struct {
 	Plan     *reconcile.Plan `json:"plan"`
 	Warnings diag.List       `json:"warnings,omitempty"`
-	// Notes name the keys that a cloud gets in another spelling.
+	// Notes say what a cloud does in its own way, such as spelling a key.
 	Notes []string `json:"notes,omitempty"`
+	// Idle are those of the warnings that say that a part of the file found nothing.
+	Idle []string `json:"-"`
 }

@@ -18,31 +18,56 @@ func (rs *Rules) check(problems *diag.List) {
 	wellRead := problems.Err() == nil // a broken select would seem to select all
 	demands := make([][]reconcile.Demand, len(rs.list))
 	for i, r := range rs.list {
-		if r.account.Name == "" {
-			continue // reported already
-		}
-		d := dialectOf(r.account)
+		// What only some types refuse or change shows in the plan.
+		d := dialectOf(r.account).Lenient()
 		r.checkKeys(d, problems)
-		rendered, err := rs.render(r, d)
-		if refused, ok := errors.AsType[*dialect.RefusedError](err); ok {
-			for _, note := range refused.Reasons {
-				problems.Errorf(r.set[note.Index].pos, "%s", note.Message)
-			}
-			continue
+		rs.checkTags(r.defaults, d, problems)
+		if set, ok := rs.checkTags(r.set, d, problems); ok {
+			r.checkRemovals(d, set, problems)
+			demands[i] = r.demands(d, set, r.remove)
 		}
-		for _, note := range rendered.Warnings {
-			problems.Warningf(r.set[note.Index].pos, "%s", note.Message)
-		}
-		for _, entry := range rendered.Entries {
-			if !entry.Dropped && entry.Written.Key != entry.Given.Key {
-				rs.respelled = append(rs.respelled, fmt.Sprintf("on %s the key %q is written %q", d.Name(), entry.Given.Key, entry.Written.Key))
-			}
-		}
-		r.checkRemovals(d, rendered.Tags, problems)
-		demands[i] = r.demands(d, rendered.Tags)
 	}
 	if wellRead {
 		rs.checkAgreement(demands, problems)
+		rs.checkRenames(problems)
+	}
+}
+
+func (rs *Rules) checkTags(tags []located, d dialect.Dialect, problems *diag.List) (_ tag.Set, ok bool) {
+	rendered, err := rs.render(tags, d)
+	if refused, ok := errors.AsType[*dialect.RefusedError](err); ok {
+		for _, note := range refused.Reasons {
+			problems.Errorf(tags[note.Index].pos, "%s", note.Message)
+		}
+	}
+	for _, note := range rendered.Warnings {
+		problems.Warningf(tags[note.Index].pos, "%s", note.Message)
+	}
+	return rendered.Tags, err == nil
+}
+
+// checkRenames refuses to write a key that a rename takes away, which no apply would settle.
+func (rs *Rules) checkRenames(problems *diag.List) {
+	type accountKey struct{ account, key string }
+	keyIn := func(r rule, key string) accountKey {
+		return accountKey{r.account.Name, dialectOf(r.account).FoldKey(key)}
+	}
+	renamed := map[accountKey]located{}
+	for _, r := range rs.list {
+		for _, entry := range r.renames {
+			for _, from := range entry.from {
+				if keyIn(r, from.Key) != keyIn(r, entry.to.Key) {
+					renamed[keyIn(r, from.Key)] = entry.to
+				}
+			}
+		}
+	}
+	for _, r := range rs.list {
+		for _, t := range r.written() {
+			if to, ok := renamed[keyIn(r, t.Key)]; ok {
+				problems.Errorf(t.pos, "this writes the key %q, which the rename at %s moves to %q", t.Key, to.pos, to.Key)
+			}
+		}
 	}
 }
 
@@ -76,14 +101,16 @@ func (rs *Rules) checkAgreement(demands [][]reconcile.Demand, problems *diag.Lis
 
 // selection is equal for rules whose select is written alike.
 func (r rule) selection() string {
-	return fmt.Sprintf("%q %q %#v", r.query.Types, r.query.Scope, r.tags)
+	return fmt.Sprintf("%q %q %q %#v", r.query.Types, r.query.Scope, r.projects, r.tags)
 }
 
 func (r rule) checkKeys(d dialect.Dialect, problems *diag.List) {
-	for _, t := range slices.Concat(r.set, r.remove) {
+	for _, t := range slices.Concat(r.written(), r.removed()) {
 		switch written := d.SanitizeKey(t.Key); {
 		case strings.ContainsRune(t.Key+t.Value, 0):
 			problems.Errorf(t.pos, "a tag cannot hold a NUL character")
+		case d.Reserves(t.Key) && !slices.Contains(r.set, t) && !slices.Contains(r.defaults, t): // rendering refuses those
+			problems.Errorf(t.pos, "%s keeps the key %q for itself", d.Name(), t.Key)
 		case isStandard(d, t.Key) || isStandard(d, written):
 			problems.Errorf(t.pos, "%s is one of tagplane's standard tags, which rules never change", t.Key)
 		case isGardeners(t.Key, nil) || isGardeners(written, nil):
@@ -111,8 +138,6 @@ func (r rule) checkRemovals(d dialect.Dialect, set tag.Set, problems *diag.List)
 			return slices.ContainsFunc(set, func(s tag.Tag) bool { return d.FoldKey(s.Key) == d.FoldKey(key) })
 		}
 		switch {
-		case d.Reserves(t.Key):
-			problems.Errorf(t.pos, "%s keeps the key %q for itself", d.Name(), t.Key)
 		case isSet(t.Key):
 			problems.Errorf(t.pos, "the rule both sets and removes %q", t.Key)
 		case d.FoldKey(written) != d.FoldKey(t.Key) && !isSet(written):

@@ -3,13 +3,14 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/base/suggest"
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/source"
-	"github.com/tagplane/tagplane/internal/source/tagnode"
 	"github.com/tagplane/tagplane/internal/tagsync/reconcile"
 	"github.com/tagplane/tagplane/internal/tagsync/reconcile/selector"
 	"github.com/tagplane/tagplane/inventory"
@@ -24,17 +25,42 @@ const (
 	shootOwners = "gardener/"
 )
 
-// rule is one entry of the file.
+// rule is one entry of the file, in one of its accounts.
 type rule struct {
-	name      string
-	pos       diag.Pos
-	account   inventory.Account
-	query     provider.Query
-	tags      selector.Selector
-	set       []located
-	remove    []located
-	overwrite bool
+	name    string
+	pos     diag.Pos
+	account inventory.Account
+
+	query      provider.Query
+	tags       selector.Selector
+	projects   []string
+	mayBeEmpty bool
+
+	set, remove, defaults []located
+	renames               []rename
+	inherit               inheritance
+	overwrite             bool
 }
+
+// rename moves the values of some keys to another.
+type rename struct {
+	from   []located
+	to     located
+	values map[string]string
+}
+
+// inheritance copies keys from the first source that has them.
+type inheritance struct {
+	from []origin
+	keys []located
+}
+
+type origin string
+
+const (
+	fromParent  origin = "parent"
+	fromProject origin = "project"
+)
 
 // located is a tag, or a key, and where it is written.
 type located struct {
@@ -54,6 +80,13 @@ func Read(file source.File, inv *inventory.Inventory) (*Rules, diag.List) {
 	if rules != nil {
 		rules.check(&r.List)
 	}
+	// A rule has the same fault in each of its accounts.
+	seen := map[string]bool{}
+	r.List = slices.DeleteFunc(r.List, func(p diag.Problem) bool {
+		repeated := seen[p.Error()]
+		seen[p.Error()] = true
+		return repeated
+	})
 	if r.Err() != nil {
 		return nil, r.List
 	}
@@ -81,7 +114,7 @@ func (r *reader) file(root *source.Node) *Rules {
 		}
 	}
 	root.CheckKeys(&r.List, "a rules file", "version", "owner", "rules")
-	rules := &Rules{owner: r.text(root, "owner"), onCollision: r.inv.Settings.OnCollision}
+	rules := &Rules{owner: r.text(root, "owner"), inv: r.inv}
 	switch {
 	case rules.owner == "":
 		r.Errorf(root.Pos, "owner is needed: the name that these rules' writes are recorded under, such as a team's")
@@ -94,88 +127,116 @@ func (r *reader) file(root *source.Node) *Rules {
 	}
 	named := map[string]diag.Pos{}
 	for i, n := range root.Get("rules").Entries() {
-		next := r.rule(n, i+1)
+		next, accounts := r.rule(n, i+1)
 		if earlier, taken := named[next.name]; taken {
 			r.Errorf(next.pos, "the rule at %s is named %q too", earlier, next.name)
 		}
-		named[next.name], rules.list = next.pos, append(rules.list, next)
+		named[next.name] = next.pos
+		rules.list = append(rules.list, next.in(accounts)...)
 	}
 	return rules
 }
 
-func (r *reader) rule(n *source.Node, number int) rule {
+func (r *reader) rule(n *source.Node, number int) (rule, []inventory.Account) {
 	out := rule{name: fmt.Sprintf("rule %d", number), pos: n.Pos}
 	if n.Kind != source.Map {
-		r.Errorf(n.Pos, "a rule is a map with account, select, and set or remove, not %s", n.Kind)
-		return out
+		r.Errorf(n.Pos, "a rule is a map with account, select, and what to do, not %s", n.Kind)
+		return out, nil
 	}
-	n.CheckKeys(&r.List, "a rule", "name", "description", "account", "select", "set", "remove", "overwrite")
+	n.CheckKeys(&r.List, "a rule",
+		"name", "description", "account", "accounts", "select", "mayBeEmpty", "set", "remove", "rename", "inherit", "default", "overwrite")
 	if name := r.text(n, "name"); name != "" {
 		out.name = name
 	}
-	out.account, out.overwrite = r.account(n), r.flag(n, "overwrite")
-	r.selection(n, &out)
-
-	before := len(r.List)
-	tagnode.Tags(n.Get("set"), &r.List, func(t tag.Tag, pos diag.Pos) { out.set = append(out.set, located{t, pos}) })
-	for _, key := range r.texts(n, "remove") {
-		out.remove = append(out.remove, located{tag.Tag{Key: key.Text}, key.Pos})
-	}
-	switch tags := len(out.set) + len(out.remove); {
-	case tags == 0 && before == len(r.List):
-		r.Errorf(n.Pos, "a rule needs set or remove")
-	case tags > maxTags:
-		r.Errorf(n.Pos, "a rule sets and removes at most %d tags, and this one has %d", maxTags, tags)
-		out.set, out.remove = nil, nil
-	}
-	return out
+	out.overwrite = r.flag(n, "overwrite")
+	out.mayBeEmpty = r.flag(n, "mayBeEmpty")
+	accounts := r.accounts(n)
+	r.selection(n, accounts, &out)
+	r.verbs(n, &out)
+	return out, accounts
 }
 
-func (r *reader) account(rule *source.Node) inventory.Account {
-	name := r.text(rule, "account")
-	if name == "" {
-		r.Errorf(rule.Pos, "a rule needs account: the name of one in the inventory")
-		return inventory.Account{}
+// in returns the rule for each of the accounts that has any of its types.
+func (r rule) in(accounts []inventory.Account) (each []rule) {
+	for _, account := range accounts {
+		one := r
+		one.account = account
+		one.query.Types = slices.DeleteFunc(slices.Clone(r.query.Types), func(t provider.Type) bool { return !t.ListedBy(account.Type) })
+		if len(one.query.Types) > 0 || len(r.query.Types) == 0 || len(accounts) == 1 {
+			each = append(each, one)
+		}
 	}
-	account, err := reconcile.FindAccount(r.inv.Accounts, name)
-	if err != nil {
-		r.Errorf(rule.Get("account").Pos, "%v", err)
-	}
-	return account
+	return each
 }
 
-func (r *reader) selection(rule *source.Node, out *rule) {
-	const advice = "give types, scope or tags, or write select: {all: true}"
+func (r *reader) accounts(rule *source.Node) (accounts []inventory.Account) {
+	var names []*source.Node
+	switch one, several := rule.Get("account"), rule.Get("accounts"); {
+	case one != nil && several != nil:
+		r.Errorf(several.Pos, "give account or accounts, not both")
+	case several.IsScalar() && several.Text == "all":
+		return r.inv.Accounts
+	case len(several.Entries()) > 0:
+		names = r.texts(rule, "accounts")
+	case r.text(rule, "account") != "":
+		names = append(names, one)
+	default:
+		r.Errorf(rule.Pos, "a rule needs account: the name of one in the inventory; or accounts: a list of them, or all")
+	}
+	for _, name := range names {
+		account, err := reconcile.FindAccount(r.inv.Accounts, strings.TrimSpace(name.Text))
+		if err != nil {
+			r.Errorf(name.Pos, "%v", err)
+		} else if !slices.ContainsFunc(accounts, func(a inventory.Account) bool { return a.Name == account.Name }) {
+			accounts = append(accounts, account)
+		}
+	}
+	return accounts
+}
+
+func (r *reader) selection(rule *source.Node, accounts []inventory.Account, out *rule) {
+	const advice = "give types, scope, projects or tags, or write select: {all: true}"
 	n := rule.Get("select")
 	if n.IsNull() || n.Kind != source.Map {
 		r.Errorf(rule.Pos, "a rule needs select, as a map: %s", advice)
 		return
 	}
 	before := len(r.List)
-	n.CheckKeys(&r.List, "select", "all", "types", "scope", "tags")
+	n.CheckKeys(&r.List, "select", "all", "types", "scope", "projects", "tags")
 	for _, field := range n.Fields {
 		if n := field.Value; n.IsNull() || strings.TrimSpace(n.Text) == "" && len(n.Items)+len(n.Fields) == 0 {
 			r.Errorf(field.Pos, "%s is empty, which would select more than it seems to; fill it in or leave it out", field.Key)
 		}
 	}
 	for _, name := range r.texts(n, "types") {
-		if err := provider.Type(name.Text).Check(out.account); err != nil {
+		if err := provider.Type(name.Text).Check(accounts...); err != nil {
 			r.Errorf(name.Pos, "%v", err)
 		}
 		out.query.Types = append(out.query.Types, provider.Type(name.Text))
 	}
-	out.query.Scope, out.tags = r.text(n, "scope"), selector.Read(n.Get("tags"), &r.List)
+	for _, name := range r.texts(n, "projects") {
+		if r.inv.Project(name.Text) == nil {
+			var known []string
+			for _, project := range r.inv.Projects {
+				known = append(known, project.Name)
+			}
+			r.Errorf(name.Pos, "the inventory has no project %q%s", name.Text, suggest.HintOrList(name.Text, known))
+		}
+		out.projects = append(out.projects, name.Text)
+	}
+	out.query.Scope = r.text(n, "scope")
+	out.tags = selector.Read(n.Get("tags"), &r.List)
 	switch all := r.flag(n, "all"); {
 	case r.List[before:].Err() != nil:
 	case all && !out.selectsAll():
-		r.Errorf(n.Pos, "all: true goes alone; leave it out to narrow by types, scope or tags")
+		r.Errorf(n.Pos, "all: true goes alone; leave it out to narrow by types, scope, projects or tags")
 	case !all && out.selectsAll():
 		r.Errorf(n.Pos, "select selects nothing: %s", advice)
 	}
 }
 
 func (r rule) selectsAll() bool {
-	return len(r.query.Types) == 0 && r.query.Scope == "" && len(r.tags) == 0
+	return len(r.query.Types) == 0 && r.query.Scope == "" && len(r.tags)+len(r.projects) == 0
 }
 
 func (r *reader) text(parent *source.Node, key string) string {

@@ -1,12 +1,14 @@
 package rules
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/tagsync/reconcile"
-	"github.com/tagplane/tagplane/internal/tagsync/reconcile/selector"
 	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/tag"
 	"github.com/tagplane/tagplane/tag/dialect"
@@ -14,10 +16,9 @@ import (
 
 // Rules is a rules file that has been checked. It does not change.
 type Rules struct {
-	owner       string
-	list        []rule
-	onCollision inventory.CollisionPolicy
-	respelled   []string
+	owner string
+	list  []rule
+	inv   *inventory.Inventory
 }
 
 // Owner implements reconcile.Goal.
@@ -27,37 +28,76 @@ func (rs *Rules) Owner() string { return rs.owner }
 func (rs *Rules) Targets() []reconcile.Target {
 	targets := make([]reconcile.Target, len(rs.list))
 	for i, r := range rs.list {
-		targets[i] = reconcile.Target{Account: r.account.Name, Query: r.query}
+		target := reconcile.Target{
+			Account: r.account.Name, Query: r.query,
+			Machines:   len(r.projects)+len(r.inherit.from) > 0,
+			Containers: slices.Contains(r.inherit.from, fromParent),
+		}
+		// Listing the machines takes fewer calls than reading them one by one.
+		if target.Machines && !r.query.Wants(provider.VM) && r.query.Wants(provider.Disk, provider.NIC, provider.PublicIP) {
+			target.Query.Types = append(slices.Clone(r.query.Types), provider.VM)
+		}
+		targets[i] = target
 	}
 	return targets
 }
 
-// Respelled says which keys a cloud gets in another spelling than the file's.
-func (rs *Rules) Respelled() []string {
-	return slices.Compact(slices.Sorted(slices.Values(rs.respelled)))
-}
-
 // Idle warns of the rules that selected nothing, in a plan that read everything.
-func (rs *Rules) Idle(plan *reconcile.Plan) diag.List {
-	var warnings diag.List
+func (rs *Rules) Idle(plan *reconcile.Plan) (warnings diag.List) {
+	accounts := map[string][]string{}
 	for _, r := range rs.list {
-		if plan.Selected[r.name] == 0 && len(plan.Failures) == 0 {
-			warnings.Warningf(r.pos, "%q selects no resource in %s", r.name, r.account.Name)
+		accounts[r.name] = append(accounts[r.name], r.account.Name)
+	}
+	for _, r := range rs.list {
+		if plan.Selected[r.name] == 0 && len(plan.Failures) == 0 && !r.mayBeEmpty && accounts[r.name][0] == r.account.Name {
+			warnings.Warningf(r.pos, "%q selects no resource in %s", r.name, words.Any(accounts[r.name]))
 		}
 	}
 	return warnings
 }
 
-// Judge implements reconcile.Goal.
-func (rs *Rules) Judge(account inventory.Account, _ []provider.Resource) reconcile.Judge {
-	j := judge{Rules: rs, dialect: dialectOf(account)}
+// EmptyRule implements reconcile.Guard. A claim does not say which rule made it,
+// and a rule's name may change, so it goes by the keys and values that rules write.
+func (rs *Rules) EmptyRule(selected map[string]int, account inventory.Account, claim reconcile.Claim) string {
+	d := dialectOf(account)
+	var empty, elsewhere string
+	var writtenHere, explained bool
 	for _, r := range rs.list {
-		if r.account.Name == account.Name {
-			matcher := r.tags.For(j.dialect)
-			j.rules = append(j.rules, &boundRule{r, matcher, matcher.Keys(), map[provider.Type][]reconcile.Demand{}})
+		writes, sameValue := r.mayHaveWritten(d, claim)
+		here, isEmpty := r.account.Name == account.Name, selected[r.name] == 0 && !r.mayBeEmpty
+		writtenHere = writtenHere || writes && here
+		switch {
+		case !writes:
+		case isEmpty && here && sameValue:
+			return r.name
+		case isEmpty && here:
+			empty = cmp.Or(empty, r.name)
+		case isEmpty: // the slip may be in its account
+			elsewhere = cmp.Or(elsewhere, r.name)
+		case here && sameValue:
+			explained = true
 		}
 	}
-	return j.want
+	switch {
+	case explained:
+		return ""
+	case writtenHere:
+		return empty
+	}
+	return elsewhere
+}
+
+// mayHaveWritten reports whether the rule writes a claim's key, and whether with its value.
+func (r rule) mayHaveWritten(d dialect.Dialect, claim reconcile.Claim) (writes, sameValue bool) {
+	for _, t := range r.claimed() {
+		for _, rules := range []dialect.Dialect{d, d.Lenient(), d.ForType(dialect.InstanceWithMetadataTags)} {
+			if written := rules.Sanitize(t.Tag); d.FoldKey(written.Key) == d.FoldKey(claim.Key) {
+				writes = true
+				sameValue = sameValue || slices.Contains(claim.Values, d.FoldValue(written))
+			}
+		}
+	}
+	return writes, sameValue
 }
 
 func dialectOf(account inventory.Account) dialect.Dialect {
@@ -65,72 +105,17 @@ func dialectOf(account inventory.Account) dialect.Dialect {
 	return d
 }
 
-// judge applies the rules of one account.
-type judge struct {
-	*Rules
-	dialect dialect.Dialect
-	rules   []*boundRule
-}
-
-// boundRule is a rule in its cloud's dialect.
-type boundRule struct {
-	rule
-	matcher selector.Matcher
-	reads   []string
-	byType  map[provider.Type][]reconcile.Demand
-}
-
-func (j judge) want(resource provider.Resource) (want reconcile.Want, err error) {
-	for _, r := range j.rules {
-		if !r.query.Matches(resource) {
-			continue
-		}
-		if want.Reads = append(want.Reads, r.reads...); !r.matcher.Matches(resource.Tags) {
-			continue
-		}
-		want.Rules = append(want.Rules, r.name)
-		var clash *clash
-		if want.Demands, clash = unite(j.dialect, want.Demands, j.demandsOn(r, resource.NativeType)); clash != nil {
-			other := j.list[slices.IndexFunc(j.list, func(r rule) bool { return r.name == clash.first.Rule })]
-			return want, disagreement(r.rule, other, *clash, string(resource.Type)+" "+resource.Name)
-		}
-	}
-	for i, demand := range want.Demands {
-		if isGardeners(demand.Key, resource.Tags) {
-			want.Demands[i].Forbidden = "it tells Gardener what it owns, and rules never change it"
-		}
-	}
-	return want, nil
-}
-
-// demandsOn renders a rule for a type, since a cloud is stricter with some.
-func (j judge) demandsOn(r *boundRule, native provider.Type) []reconcile.Demand {
-	demands, known := r.byType[native]
-	if known {
-		return demands
-	}
-	rendered, refusal := j.render(r.rule, j.dialect.ForType(string(native)))
-	if refusal != nil {
-		rendered, _ = j.render(r.rule, j.dialect) // check has seen this succeed
-	}
-	demands = r.demands(j.dialect, rendered.Tags)
-	for i := 0; refusal != nil && i < len(demands); i++ {
-		demands[i].Forbidden = refusal.Error()
-	}
-	r.byType[native] = demands
-	return demands
-}
-
-func (rs *Rules) render(r rule, d dialect.Dialect) (dialect.Result, error) {
-	tags := make([]tag.Tag, len(r.set))
-	for i, t := range r.set {
+// render refuses a collision unless the inventory says otherwise: here we would lose the tag ourselves.
+func (rs *Rules) render(given []located, d dialect.Dialect) (dialect.Result, error) {
+	tags := make([]tag.Tag, len(given))
+	for i, t := range given {
 		tags[i] = t.Tag
 	}
-	return d.Render(tags, dialect.Options{OnCollision: dialect.Policy(rs.onCollision)})
+	return d.Render(tags, dialect.Options{OnCollision: cmp.Or(dialect.Policy(rs.inv.Settings.OnCollision), dialect.Refuse)})
 }
 
-// demands returns one demand for each key, given the rule's rendered tags.
-func (r rule) demands(d dialect.Dialect, set tag.Set) []reconcile.Demand {
+// demands returns one demand for each key of some rendered tags, and of some keys to remove.
+func (r rule) demands(d dialect.Dialect, set tag.Set, remove []located) []reconcile.Demand {
 	var demands []reconcile.Demand
 	add := func(key string, values []string) {
 		if indexOf(d, demands, key) < 0 {
@@ -138,22 +123,31 @@ func (r rule) demands(d dialect.Dialect, set tag.Set) []reconcile.Demand {
 		}
 	}
 	for _, t := range set {
-		values := set.Values(t.Key)
-		for i, value := range values {
-			values[i] = d.FoldValue(tag.Tag{Key: t.Key, Value: value})
-		}
-		slices.Sort(values)
-		add(t.Key, slices.Compact(values))
+		add(t.Key, valuesOf(d, set, t.Key))
 	}
-	for _, t := range r.remove {
+	for _, t := range remove {
 		add(t.Key, nil)
 	}
 	return demands
 }
 
+// valuesOf returns a key's values as a Demand has them.
+func valuesOf(d dialect.Dialect, tags tag.Set, key string) (values []string) {
+	for _, t := range tags {
+		if sameKey(d, t.Key, key) {
+			values = append(values, d.FoldValue(t))
+		}
+	}
+	slices.Sort(values)
+	return slices.Compact(values)
+}
+
+func sameKey(d dialect.Dialect, a, b string) bool {
+	return a == b || strings.EqualFold(a, b) && d.FoldKey(a) == d.FoldKey(b)
+}
+
 func indexOf(d dialect.Dialect, demands []reconcile.Demand, key string) int {
-	key = d.FoldKey(key)
-	return slices.IndexFunc(demands, func(demand reconcile.Demand) bool { return d.FoldKey(demand.Key) == key })
+	return slices.IndexFunc(demands, func(demand reconcile.Demand) bool { return sameKey(d, demand.Key, key) })
 }
 
 // clash is two demands on one key that cannot both be met.
@@ -168,8 +162,12 @@ func unite(d dialect.Dialect, demands, more []reconcile.Demand) ([]reconcile.Dem
 			united = append(united, demand)
 		case !slices.Equal(demands[i].Values, demand.Values):
 			return nil, &clash{demands[i], demand}
-		case demand.Overwrite:
-			united[i] = demand
+		default:
+			if demand.Overwrite {
+				united[i] = demand
+			}
+			united[i].Stays = demands[i].Stays || demand.Stays
+			united[i].MovesTo = slices.Concat(demands[i].MovesTo, demand.MovesTo)
 		}
 	}
 	return united, nil

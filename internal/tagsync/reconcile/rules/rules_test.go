@@ -10,6 +10,7 @@ import (
 
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/source"
+	"github.com/tagplane/tagplane/internal/tagsync/reconcile"
 	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/tag"
 )
@@ -29,7 +30,10 @@ func withRules(rules ...string) string {
 	return "owner: o\nrules:\n- {" + strings.Join(rules, "}\n- {") + "}\n"
 }
 
-const onAWS = "account: aws, select: {all: true}, "
+const (
+	onAWS = "account: aws, select: {all: true}, "
+	onGCP = "account: gcp, select: {all: true}, "
+)
 
 func TestRulesOfVersion1ReadWhole(t *testing.T) {
 	text, err := os.ReadFile("testdata/rules-v1.yaml")
@@ -65,7 +69,7 @@ func TestErrors(t *testing.T) {
 		"- a":                                                              "is a map",
 		withRules("account: awz"):                                          `r.yaml:3:13: the inventory has no account "awz"; did you mean "aws"?`,
 		withRules("account: aws, set: [a]"):                                "needs select",
-		withRules(onAWS + "name: n"):                                       "needs set or remove",
+		withRules(onAWS + "name: n"):                                       "needs set, remove, rename",
 		withRules(onAWS + "set: [a], overwrite: maybe"):                    "true or false",
 		withRules(onAWS + "set: {TagPlane.id: x}"):                         "standard tags",
 		withRules(onAWS + "remove: [tagplane.id]"):                         "standard tags",
@@ -81,19 +85,36 @@ func TestErrors(t *testing.T) {
 		withRules(onAWS+"set: {a: 1}", "account: aws, select: {types: [vm]}, set: {a: 2}"):                             "r.yaml:4:3: two rules disagree",
 		withRules("account: aws, select: {types: [vm]}, set: {a: 2}", onAWS+"set: {a: 1}"):                             "r.yaml:3:3: two rules disagree",
 		withRules("account: azure, select: {tags: [x]}, set: [a]", "account: azure, select: {tags: [x]}, remove: [A]"): "r.yaml:4:3: two rules disagree",
-		`{"owner": "o", "steps": []}`:                                     "save one with `tagplane tags plan --out FILE`",
-		withRules(onAWS + "remove: [" + strings.Repeat("a,", 1001) + "]"): "at most 1000 tags",
-		selecting("{}"):                       "selects nothing",
-		selecting("{all: false}"):             "selects nothing",
-		selecting("{all: true, types: [vm]}"): "goes alone",
-		selecting("{types: [vm], tags: []}"):  "tags is empty",
-		selecting("{types: [vm], scope: }"):   "scope is empty",
-		selecting("{types: [vms]}"):           `did you mean "vm"?`,
-		selecting("{type: [vm]}"):             `did you mean "types"?`,
-		selecting(`{tags: [a, ""]}`):          "has no key",
-		selecting(`{tags: ["a:b:soft"]}`):     "drop :soft",
-		selecting(`{tags: [{env: prod}]}`):    "no space after the colon",
-		selecting(`{tags: [{anyOf: []}]}`):    "at least one",
+		`{"owner": "o", "steps": []}`:                                           "save one with `tagplane tags plan --out FILE`",
+		withRules(onAWS + "remove: [" + strings.Repeat("a,", 1001) + "]"):       "at most 1000 tags",
+		withRules(onGCP + "set: {a&b: 1, a_b: 2}"):                              "onCollision",
+		withRules("account: gcp, set: [a], select: {types: [vm, nic]}"):         `no type "nic" in gcp`,
+		withRules("accounts: [gcp, aws], set: [a], select: {types: [node]}"):    `no type "node" in gcp or aws`,
+		withRules("accounts: [gcp, azur], set: [a], select: {all: true}"):       `did you mean "azure"?`,
+		withRules(onAWS + "accounts: all, set: [a]"):                            "not both",
+		withRules(onAWS + "set: {a: '${env.projectName}'}"):                     "no expressions",
+		withRules(onAWS + "default: {a: '${x}'}"):                               "no expressions",
+		withRules(onAWS + "inherit: [a]"):                                       "inherit is a map",
+		withRules(onAWS + "inherit: {from: [parents], keys: [a]}"):              `did you mean "parent"?`,
+		withRules(onAWS + "inherit: {from: parent, keys: [tagplane.id]}"):       "standard tags",
+		withRules(onAWS + "rename: {Env: env}"):                                 "a rename is a map",
+		withRules(onAWS + "rename: [{from: ['aws:x'], to: x}]"):                 "for itself",
+		withRules(onAWS + "rename: [{from: [a], to: b, values: {x: y, y: z}}]"): "give the final value",
+		withRules(onAWS + "rename: [{from: [a], to: b}, {from: [b], to: c}]"):   `moves to "c"`,
+		withRules(onAWS + "rename: [{from: [a], to: b}], default: {a: 1}"):      `moves to "b"`,
+		selecting("{projects: [shop]}"):                                         `no project "shop"`,
+		selecting("{types: [bucket]}"):                                          `no type "bucket" in aws`,
+		selecting("{}"):                                                         "selects nothing",
+		selecting("{all: false}"):                                               "selects nothing",
+		selecting("{all: true, types: [vm]}"):                                   "goes alone",
+		selecting("{types: [vm], tags: []}"):                                    "tags is empty",
+		selecting("{types: [vm], scope: }"):                                     "scope is empty",
+		selecting("{types: [vms]}"):                                             `did you mean "vm"?`,
+		selecting("{type: [vm]}"):                                               `did you mean "types"?`,
+		selecting(`{tags: [a, ""]}`):                                            "has no key",
+		selecting(`{tags: ["a:b:soft"]}`):                                       "drop :soft",
+		selecting(`{tags: [{env: prod}]}`):                                      "no space after the colon",
+		selecting(`{tags: [{anyOf: []}]}`):                                      "at least one",
 	} {
 		rules, problems := Read(file(text), estate())
 		if rules != nil || !strings.Contains(fmt.Sprint(problems.Err()), want) {
@@ -116,9 +137,8 @@ func TestWarnings(t *testing.T) {
 	for text, want := range map[string]string{
 		withRules(`account: aws, set: [a], select: {tags: ["!env=prod"]}`):                    "a colon goes between",
 		withRules(`account: aws, set: [a], select: {tags: ["!env: prod"]}`):                   `did you mean "env:prod"?`,
-		withRules(onAWS + "set: {a: R&D}"):                                                    `changes from "R&D" to "R_D"`,
-		withRules(onAWS + "set: {a&b: 1, a_b: 2}"):                                            "is written last",
-		withRules(onAWS + "remove: [a&b]"):                                                    `writes "a&b" as "a_b"`,
+		withRules(onGCP + "set: {a: r&d}"):                                                    `changes from "r&d" to "r_d"`,
+		withRules(onGCP + "remove: [a&b]"):                                                    `writes "a&b" as "a_b"`,
 		"owner: o\nrules:\n- account: aws\n  set: [a]\n  select:\n    tags:\n    - !legacy\n": "put it in quotes",
 	} {
 		if rules, problems := Read(file(text), estate()); rules == nil || !strings.Contains(problems.Error(), want) {
@@ -157,7 +177,7 @@ func TestSelect(t *testing.T) {
 		if rules == nil {
 			t.Fatal(problems)
 		}
-		if got, err := rules.Judge(*inv.Account("azure"), nil)(resource); err != nil || (len(got.Demands) == 1) != want {
+		if got, err := rules.Judge(*inv.Account("azure"), nil)(reconcile.NewSubject(resource)); err != nil || (len(got.Demands) == 1) != want {
 			t.Errorf("%s: got %+v, %v", selection, got, err)
 		}
 	}
@@ -171,10 +191,10 @@ func TestRulesDisagreeOnlyWhereBothSelect(t *testing.T) {
 		t.Fatal(problems)
 	}
 	judge := rules.Judge(*inv.Account("azure"), nil)
-	if _, err := judge(provider.Resource{Tags: tag.Set{{Key: "x"}}}); err != nil {
+	if _, err := judge(reconcile.NewSubject(provider.Resource{Tags: tag.Set{{Key: "x"}}})); err != nil {
 		t.Error(err)
 	}
-	_, err := judge(provider.Resource{Type: provider.VM, Name: "web", Tags: tag.Set{{Key: "x"}, {Key: "y"}}})
+	_, err := judge(reconcile.NewSubject(provider.Resource{Type: provider.VM, Name: "web", Tags: tag.Set{{Key: "x"}, {Key: "y"}}}))
 	const want = `r.yaml:4:3: two rules disagree on the key "team" of vm web: "rule 2" wants it absent, and "rule 1" (r.yaml:3:3) wants it "a"`
 	if fmt.Sprint(err) != want {
 		t.Errorf("got %v", err)
@@ -191,7 +211,7 @@ func FuzzRead(f *testing.F) {
 			t.Fatalf("got %v with %v", rules, problems)
 		}
 		for i := 0; rules != nil && i < len(inv.Accounts); i++ {
-			want, _ := rules.Judge(inv.Accounts[i], nil)(provider.Resource{Type: provider.VM})
+			want, _ := rules.Judge(inv.Accounts[i], nil)(reconcile.NewSubject(provider.Resource{Type: provider.VM}))
 			for _, demand := range want.Demands {
 				if demand.Key == "" || tag.IsStandard(demand.Key) {
 					t.Fatalf("the key %q got through", demand.Key)

@@ -130,17 +130,22 @@ func (term Term) Doubt() string {
 type Matcher struct {
 	terms Selector
 	fold  func(tag.Tag) tag.Tag
+	// bare are the keys that a term asks for with no value.
+	bare []string
 }
 
 // For returns the matcher for a cloud. A tag is found as it is typed, and also as
 // tagplane would write it there: tagplane.project is tagplane_project on GCP.
 func (s Selector) For(d dialect.Dialect) Matcher {
 	fold := func(t tag.Tag) tag.Tag { return tag.Tag{Key: d.FoldKey(t.Key), Value: d.FoldValue(t)} }
-	m := Matcher{slices.Clone(s), fold}
+	m := Matcher{terms: slices.Clone(s), fold: fold}
 	for i, term := range s {
 		var spellings tag.Set
 		for _, typed := range term.Tags {
-			spellings = append(spellings, fold(d.Sanitize(typed)))
+			spellings = append(spellings, fold(d.Sanitize(typed)), fold(d.ForType(dialect.InstanceWithMetadataTags).Sanitize(typed)))
+			if typed.Value == "" && !term.AnyValue {
+				m.bare = append(m.bare, typed.Key)
+			}
 			for _, reading := range readings(typed) {
 				spellings = append(spellings, fold(reading))
 			}
@@ -191,4 +196,29 @@ func (m Matcher) Keys() []string {
 	}
 	slices.Sort(keys)
 	return slices.Compact(keys)
+}
+
+// Requires reports whether a term asks for one of the tags, and not for its absence.
+func (m Matcher) Requires(t tag.Tag) bool {
+	t = m.fold(t)
+	return slices.ContainsFunc(m.terms, func(term Term) bool {
+		return !term.Not && (term.Tags.Has(t) || term.AnyValue && term.Tags.HasKey(t.Key))
+	})
+}
+
+// Valued returns the keys that a term asks for with no value, and that tags have
+// with one. Whoever wrote the term probably meant the key with any value.
+func (m Matcher) Valued(tags tag.Set) (keys []string) {
+	for _, key := range m.bare {
+		folded, alone := m.fold(tag.Tag{Key: key}), m.fold(tag.Tag{Key: key, Value: key})
+		if slices.ContainsFunc(tags, func(t tag.Tag) bool { t = m.fold(t); return t.Key == folded.Key && t != folded && t != alone }) {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+// ValuedWarning words what Valued found. anyValue is how to ask for the key with any value.
+func ValuedWarning(key, anyValue string) string {
+	return fmt.Sprintf("%q alone means the key with no value, and some resources have it with one; for any value write %s", key, anyValue)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/tagplane/tagplane/internal/sqldb"
@@ -54,5 +55,29 @@ func TestANewerLedgerIsRefusedUntouched(t *testing.T) {
 	}
 	if after, _ := os.ReadFile(path); !bytes.Equal(before, after) {
 		t.Error("the file was changed")
+	}
+}
+
+func TestARenameOfVersion1IsMarked(t *testing.T) {
+	path := copyOfSample(t)
+	db, err := sqldb.OpenSQLite(t.Context(), path)
+	must(t, err)
+	must(t, New(db).exec(t.Context(), `
+		WITH claims AS (VALUES
+			('Environment', 'a', 'null', '["production"]', true), ('env', 'a', '["prod"]', 'null', false),
+			('dept', 'a', 'null', '["Sales"]', true), ('team', 'a', '["sales"]', 'null', false),
+			('cost', 'a', '["42"]', 'null', false), ('envoy', 'b', '["1"]', 'null', false))
+		INSERT INTO ledger_claims SELECT 'aws', '', 'r', 'r', 'vm', '', claims.* FROM claims`))
+	must(t, db.Close())
+	held, err := open(t, path).Holding(t.Context(), reconcile.Site{Account: "aws"}, "r")
+	must(t, err)
+	var staying []string
+	for _, claim := range held.List {
+		if slices.Equal(claim.Values, claim.Before) {
+			staying = append(staying, claim.Key)
+		}
+	}
+	if len(held.List) != 6 || !slices.Equal(staying, []string{"env", "team"}) {
+		t.Errorf("%q stay, of %+v", staying, held.List)
 	}
 }
