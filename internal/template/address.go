@@ -17,6 +17,7 @@ func (in *instanceState) readAddress(entry expr.Value, nic *Interface) {
 	}
 	e := in.e
 	e.refusable = e.refusable.Union(assignment.Marks()).Union(address.Marks())
+	e.addressing = e.addressing.Union(assignment.Marks()).Union(address.Marks())
 	word, text := strings.ToLower(strings.TrimSpace(assignment.Spelling())), strings.TrimSpace(address.Spelling())
 	if assignment.IsNull() {
 		word = ""

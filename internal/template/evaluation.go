@@ -22,6 +22,12 @@ type Evaluation struct {
 	// PlacementInputs are the paths of the inputs that reached placement, sorted.
 	// No other input can change where these instances go.
 	PlacementInputs []string
+	// ShapingInputs are those of them that do more than say how large or how many.
+	ShapingInputs []string
+	// WatchedInputs can decide whether an instance has a tag of the exploration's Watch.
+	WatchedInputs []string
+	// AddressInputs went into the address of an interface.
+	AddressInputs []string
 	// MissingInputs are the paths of the inputs that were needed and had no value.
 	MissingInputs []string
 	// MissingGroupValues are the same for propgroup.*: a group's name, then keys.
@@ -34,7 +40,7 @@ type Evaluation struct {
 	// Broken is set if there was an error other than a value that is not known.
 	Broken bool
 
-	namingInputs, refusableInputs, tagValueInputs []string
+	namingInputs, countingInputs, refusableInputs, tagValueInputs []string
 
 	inputs, outputs expr.Value
 }
@@ -103,7 +109,11 @@ func (t *Template) Evaluate(options Options) (*Evaluation, error) {
 		}
 		result.outputs = e.sized(expr.Map(t.outputs.names, outputs), diag.Pos{File: t.File})
 	}
-	result.PlacementInputs = e.reached.Inputs()
+	result.PlacementInputs = e.reached.Union(e.amounts).Inputs()
+	result.ShapingInputs = e.reached.Inputs()
+	result.countingInputs = e.counting.Inputs()
+	result.WatchedInputs = e.watched.Inputs()
+	result.AddressInputs = e.addressing.Inputs()
 	result.namingInputs = e.naming.Inputs()
 	result.refusableInputs = e.refusable.Inputs()
 	result.tagValueInputs = e.tagValues.Inputs()

@@ -42,8 +42,12 @@ type evaluator struct {
 	helperLog *[]placement.ID
 
 	askedProject bool
-	reached      expr.Marks
-	// Of those, naming went into a constraint, a flavor or an image.
+	// reached went into placement, and amounts only into how much room is taken.
+	// Of those, counting are the counts.
+	reached, amounts, counting expr.Marks
+	// watched went into a watched tag, and addressing into an address.
+	watched, addressing expr.Marks
+	// naming went into a constraint, a flavor or an image.
 	naming expr.Marks
 	// refusable went into an address or the keys of tags, which can fail a request that has a place.
 	refusable expr.Marks

@@ -21,6 +21,8 @@ type Exploration struct {
 	// Vocabulary, if not nil, has inputs without a list tried with each value that
 	// makes one of its names, and with one that makes none.
 	Vocabulary func() *Vocabulary
+	// Watch, if not nil, asks for more trials. It needs a Vocabulary.
+	Watch *Watch
 }
 
 // Trial is the evaluation of one combination of choices.
@@ -64,6 +66,7 @@ func (t *Template) Explore(options Options, what Exploration, visit func(Trial) 
 		x.choices[choice.Path] = choice
 	}
 	x.options.PlacementOnly = true
+	x.options.watch = what.Watch
 	x.options.Inputs = Values{}
 	maps.Copy(x.options.Inputs, x.given)
 	x.walk(Trial{Chosen: Values{}})
@@ -87,6 +90,8 @@ type explorer struct {
 	traced           int
 	budget           expr.Evaluator
 	steps, instances int
+	// asAmounts are the inputs on this branch that take only a few values, as they seemed to be only amounts.
+	asAmounts []string
 }
 
 type triedValue struct{ path, value string }
@@ -102,6 +107,9 @@ func (x *explorer) walk(at Trial) bool {
 	x.steps += at.Evaluation.Steps
 	for _, d := range x.deriving {
 		d.observe(at.Evaluation)
+		if x.Watch != nil {
+			d.observeTags(at.Evaluation, x.Watch.Tags)
+		}
 	}
 	if x.traced += min(len(x.deriving), 1); len(x.deriving) > 0 && x.traced > 4*x.Limit {
 		return false
@@ -116,6 +124,11 @@ func (x *explorer) walk(at Trial) bool {
 		}
 		return true
 	}
+	for _, path := range x.asAmounts {
+		if at.Evaluation.shapes(path) {
+			x.leaveUnderived(path)
+		}
+	}
 	x.coverage.Trials++
 	x.instances += len(at.Evaluation.Instances)
 	trial := at
@@ -129,7 +142,12 @@ func (x *explorer) isFree(path string, at Trial) bool {
 }
 
 func (x *explorer) next(at Trial) (Choice, bool) {
-	for _, path := range at.Evaluation.PlacementInputs {
+	paths := at.Evaluation.PlacementInputs
+	if ev := at.Evaluation; x.Watch != nil {
+		// Amounts go last, when the other choices have shown whether they are more than that.
+		paths = slices.Concat(ev.WatchedInputs, ev.ShapingInputs, ev.countingInputs, paths)
+	}
+	for _, path := range paths {
 		if !x.isFree(path, at) {
 			continue
 		}
@@ -138,7 +156,7 @@ func (x *explorer) next(at Trial) (Choice, bool) {
 		if !choice.Complete && !derivable {
 			x.open[path] = true
 		}
-		if len(choice.Values) > 0 || derivable {
+		if len(choice.Values) > 0 || derivable || x.isWatchedCount(choice, at) {
 			return choice, true
 		}
 	}
@@ -160,11 +178,25 @@ func (x *explorer) isDerivable(choice Choice, at Trial) bool {
 	if x.Vocabulary == nil || in == nil || choice.Complete || in.Encrypted || in.Type == Array || in.Type == Object || len(x.deriving) == maxDepth {
 		return false
 	}
+	if x.Watch != nil {
+		return at.Evaluation.shapes(choice.Path)
+	}
 	// A number that is only a size or a count is judged by its ends.
 	if in.isNumber() {
 		return slices.Contains(at.Evaluation.namingInputs, choice.Path)
 	}
 	return slices.Contains(at.Evaluation.PlacementInputs, choice.Path)
+}
+
+func (x *explorer) isWatchedCount(choice Choice, at Trial) bool {
+	return x.Watch != nil && choice.Input != nil && !choice.Complete && slices.Contains(at.Evaluation.countingInputs, choice.Path)
+}
+
+func (x *explorer) leaveUnderived(path string) {
+	x.open[path] = true
+	if !slices.Contains(x.coverage.Underived, path) {
+		x.coverage.Underived = append(x.coverage.Underived, path)
+	}
 }
 
 func (x *explorer) branch(at Trial, choice Choice) bool {
@@ -176,7 +208,15 @@ func (x *explorer) branch(at Trial, choice Choice) bool {
 			derived = append(derived, arbitrary)
 		}
 		values = slices.Concat(values, derived)
+	} else if x.Watch != nil && !choice.Complete && !at.Evaluation.shapes(path) {
+		if x.isWatchedCount(choice, at) {
+			values = slices.Concat(values, choice.Input.smallCounts(values))
+		}
+		x.asAmounts = append(x.asAmounts, path)
+		defer func() { x.asAmounts = x.asAmounts[:len(x.asAmounts)-1] }()
 	}
+	// Text that only gives a tag its value takes no place away, so any is as good as the default.
+	guessed := !choice.Input.IsRange() && slices.Contains(at.Evaluation.PlacementInputs, path)
 	if len(values) == 0 {
 		// It stays unknown, which the evaluation reports.
 		x.open[path] = true
@@ -187,7 +227,7 @@ func (x *explorer) branch(at Trial, choice Choice) bool {
 			continue
 		}
 		next := at
-		if i >= len(choice.Values) && !choice.Input.IsRange() && !value.IsNull() {
+		if i >= len(choice.Values) && guessed && !value.IsNull() {
 			next.Guessed = append(slices.Clip(at.Guessed), path)
 		}
 		next.Arbitrary = at.Arbitrary || i == len(values)-1 && !arbitrary.IsNull()
@@ -230,8 +270,11 @@ func (x *explorer) derive(at Trial, choice Choice) (values []expr.Value, arbitra
 	x.deriving = x.deriving[:len(x.deriving)-1]
 	x.options.traces = before
 	if values, arbitrary = d.values(choice.Values); d.Opaque || !finished || x.budget.Exhausted() {
-		x.open[choice.Path] = true
-		x.coverage.Underived = append(x.coverage.Underived, choice.Path)
+		x.leaveUnderived(choice.Path)
+	}
+	// A pattern may take values that make no name, though none was found. A proof needs one.
+	if x.Watch != nil && arbitrary.IsNull() {
+		x.leaveUnderived(choice.Path)
 	}
 	return values, arbitrary
 }

@@ -40,6 +40,7 @@ type Options struct {
 	AnyRequest bool
 
 	traces []tracedInput
+	watch  *Watch
 }
 
 // tracedInput is one whose given value is a stand-in, which need not pass its checks.

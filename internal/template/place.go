@@ -66,6 +66,7 @@ func (in *instanceState) needShape(v expr.Value, what string) bool {
 func (in *instanceState) read() Instance {
 	r := in.of
 	out := Instance{Pos: r.Pos, Tags: in.tags(in.property("tags"))}
+	in.e.watchTags(in.property("tags"))
 	out.Type, out.PerInstance = r.Type, in.allocatePerInstance()
 	if r.kind == placement.Other {
 		out.Constraints = in.unusedConstraints()
@@ -211,7 +212,7 @@ func (in *instanceState) word(name string, words ...string) string {
 }
 
 func (in *instanceState) amount(v expr.Value, name string, whole bool) *int64 {
-	if !in.e.need(v, "the "+name, in.id.Name) || v.IsNull() || v.Kind() == expr.KindText && strings.TrimSpace(v.Reveal()) == "" {
+	if !in.e.needAmount(v, "the "+name, in.id.Name) || v.IsNull() || v.Kind() == expr.KindText && strings.TrimSpace(v.Reveal()) == "" {
 		return nil
 	}
 	f, ok := v.Float()

@@ -68,7 +68,7 @@ func (e *evaluator) count(r *resourceState, written *tree) (count int, marks exp
 	n, pos := int64(1), r.Pos
 	if written != nil {
 		v := e.eval(written, nil)
-		if marks, pos = v.Marks(), *written.pos; !e.need(v, "the count", r.Name) {
+		if marks, pos = v.Marks(), *written.pos; !e.needCount(v, r, written) {
 			return 0, marks, false
 		}
 		if n, ok = v.Int(); !ok || n < 0 {

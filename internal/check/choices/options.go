@@ -21,6 +21,8 @@ type Options struct {
 	Inputs template.Values
 	// Limit is the most combinations of one template; 0 means DefaultLimit.
 	Limit int
+	// Watch is as in template.Exploration.
+	Watch *template.Watch
 	// Now is what every evaluation takes for the time.
 	Now      time.Time
 	Progress Progress

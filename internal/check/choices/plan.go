@@ -35,7 +35,7 @@ func (s Site) Planner(ctx context.Context, f *File, options Options) *Planner {
 	return &Planner{
 		site: s, file: f,
 		base:                template.Options{Inputs: given, Groups: s.Groups, Env: template.Env{Org: s.Org}, Now: options.Now, Work: pace.From(ctx)},
-		explore:             template.Exploration{Choices: f.Template.Choices(s.Groups), Limit: cmp.Or(options.Limit, DefaultLimit), Vocabulary: s.vocabulary},
+		explore:             template.Exploration{Choices: f.Template.Choices(s.Groups), Limit: cmp.Or(options.Limit, DefaultLimit), Vocabulary: s.vocabulary, Watch: options.Watch},
 		computesNetworkType: slices.ContainsFunc(f.Template.References(), func(r template.Reference) bool { return r.Property == "networkType" }),
 	}
 }
