@@ -20,8 +20,8 @@ func (c *Client) Caller(ctx context.Context) (*auth.Principal, error) {
 }
 
 // Preview says what Apply would do.
-func (c *Client) Preview(ctx context.Context, inv apitypes.Inventory) (*apitypes.Preview, error) {
-	return send[apitypes.Preview](ctx, c, call{path: "/v1/inventory/preview", slow: true}, inv)
+func (c *Client) Preview(ctx context.Context, a apitypes.Application) (*apitypes.Preview, error) {
+	return send[apitypes.Preview](ctx, c, call{path: "/v1/inventory/preview", slow: true}, a)
 }
 
 // Apply replaces the inventory.
@@ -139,4 +139,14 @@ func (c *Client) RevokeToken(ctx context.Context, id string) (*auth.Token, error
 func (c *Client) Audit(ctx context.Context, q apitypes.AuditQuery) ([]auth.Entry, error) {
 	query := params("project", q.Project, "actor", q.Actor, "action", q.Action, "targetId", q.TargetID)
 	return list[auth.Entry](ctx, c, "/v1/audit", query, q.Limit)
+}
+
+// Recovery says what a restored server would do.
+func (c *Client) Recovery(ctx context.Context) (*apitypes.Recovery, error) {
+	return get[apitypes.Recovery](ctx, c, "/v1/recovery", nil)
+}
+
+// Resume ends a restored server's pause.
+func (c *Client) Resume(ctx context.Context, r apitypes.Resumption) (*apitypes.Recovery, error) {
+	return send[apitypes.Recovery](ctx, c, call{path: "/v1/recovery/resume"}, r)
 }

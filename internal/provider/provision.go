@@ -74,9 +74,11 @@ type Handle struct {
 	// ResourceGroup (Azure) and Folder (vSphere) are empty if the template gives none.
 	ResourceGroup string `json:"resourceGroup,omitempty"`
 	Folder        string `json:"folder,omitempty"`
-	// CloudID is empty until creation has returned. It is a shortcut: what it
-	// leads to must still carry ID.
+	// CloudID is empty until creation has returned. From then on it finds the
+	// resource, whatever has become of its tags.
 	CloudID string `json:"cloudId,omitempty"`
+	// Incarnation tells it from a namesake, where a CloudID is made of names.
+	Incarnation string `json:"incarnation,omitempty"`
 }
 
 // Machine is what is known of a machine once it exists.
@@ -84,6 +86,8 @@ type Machine struct {
 	// CloudID is a managed object id, an instance id or a resource id.
 	CloudID string `json:"cloudId"`
 	Name    string `json:"name"`
+	// Incarnation is for the Handle.
+	Incarnation string `json:"incarnation,omitempty"`
 	// InstanceUUID is set on vSphere, where it is NSX's external id.
 	InstanceUUID string `json:"instanceUuid,omitempty"`
 	PoweredOn    bool   `json:"poweredOn"`
@@ -102,8 +106,9 @@ type Interface struct {
 
 // Volume is what is known of a volume once it exists.
 type Volume struct {
-	CloudID string `json:"cloudId"`
-	Name    string `json:"name"`
+	CloudID     string `json:"cloudId"`
+	Incarnation string `json:"incarnation,omitempty"`
+	Name        string `json:"name"`
 }
 
 // Retagging changes a resource's tags, which are already in its cloud's dialect.

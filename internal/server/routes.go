@@ -1,18 +1,14 @@
 package server
 
 import (
-	"context"
 	"fmt"
 	"log/slog"
 	"net/http"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/tagplane/tagplane/internal/server/api"
 )
-
-const probeTimeout = 3 * time.Second
 
 func (s *Server) routes(pages func(*Server) (http.Handler, error)) (http.Handler, error) {
 	metrics := newMetrics(s.store)
@@ -33,17 +29,4 @@ func (s *Server) routes(pages func(*Server) (http.Handler, error)) (http.Handler
 		mux.Handle("/", handler)
 	}
 	return s.observe(metrics, mux), nil
-}
-
-func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
-	ctx, cancel := context.WithTimeout(r.Context(), probeTimeout)
-	defer cancel()
-	switch {
-	case s.stopping.Load():
-		http.Error(w, "stopping", http.StatusServiceUnavailable)
-	case s.store.DB().Ping(ctx) != nil:
-		http.Error(w, "the database does not answer", http.StatusServiceUnavailable)
-	default:
-		fmt.Fprintln(w, "ok")
-	}
 }

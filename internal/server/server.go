@@ -10,14 +10,13 @@ import (
 	"path/filepath"
 	"sync/atomic"
 
+	"golang.org/x/sync/singleflight"
+
 	"github.com/tagplane/tagplane/internal/server/auth/sso"
 	"github.com/tagplane/tagplane/internal/server/seal"
 	"github.com/tagplane/tagplane/internal/server/service"
 	"github.com/tagplane/tagplane/internal/server/store"
 )
-
-// keyFile is the name of the secret key in a data folder.
-const keyFile = "secret.key"
 
 // Config describes a replica. It needs Data or Database.
 type Config struct {
@@ -47,6 +46,7 @@ type Server struct {
 
 	store    *store.Store
 	stopping atomic.Bool
+	probes   singleflight.Group
 }
 
 // Open connects to the database and brings its tables up to date. Serve does the rest.
@@ -64,6 +64,9 @@ func Open(ctx context.Context, config Config) (_ *Server, err error) {
 	}
 	control.Engine.Store = s.store
 	if s.Service, err = service.New(control); err == nil {
+		err = s.Service.Prepare(ctx)
+	}
+	if err == nil {
 		s.Handler, err = s.routes(config.Pages)
 	}
 	if err != nil {
@@ -78,17 +81,18 @@ func openStore(ctx context.Context, config Config) (db *store.Store, key *seal.K
 			return nil, nil, err
 		}
 	}
-	if config.Database != "" {
-		if key == nil {
-			return nil, nil, errors.New("PostgreSQL needs TAGPLANE_SECRET_KEY, the same on every replica; `openssl rand -hex 32` makes one")
-		}
+	switch {
+	case config.Database == "":
+		db, err = store.OpenFolder(ctx, config.Data, service.Schemas()...)
+	case key == nil:
+		err = errors.New("PostgreSQL needs TAGPLANE_SECRET_KEY, the same on every replica; `openssl rand -hex 32` makes one")
+	default:
 		db, err = store.OpenPostgres(ctx, config.Database, service.Schemas()...)
-		return db, key, err
 	}
-	if db, err = store.OpenFolder(ctx, config.Data, service.Schemas()...); err != nil || key != nil {
-		return db, key, err
+	if err != nil {
+		return nil, nil, err
 	}
-	if key, err = seal.LoadKey(filepath.Join(config.Data, keyFile)); err != nil {
+	if key, err = admitKey(ctx, db, key, filepath.Join(config.Data, keyFile)); err != nil {
 		return nil, nil, errors.Join(err, db.Close())
 	}
 	return db, key, nil

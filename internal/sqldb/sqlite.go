@@ -84,8 +84,27 @@ func (db *DB) Backup(ctx context.Context, path string) error {
 	if _, err := db.writer.ExecContext(ctx, `VACUUM INTO $1`, partial.Name()); err != nil {
 		return fmt.Errorf("backing up %s: %w", db, err)
 	}
-	if err := errors.Join(partial.Sync(), partial.Close()); err != nil {
+	if err := errors.Join(partial.Sync(), partial.Close(), MarkBackup(ctx, partial.Name())); err != nil {
 		return err
 	}
 	return os.Rename(partial.Name(), path)
+}
+
+// MarkBackup marks a SQLite file as a backup, however it is put back later. The
+// mark is in the file's header, so the tables may be of any version.
+func MarkBackup(ctx context.Context, path string) error {
+	db, err := OpenSQLite(ctx, path)
+	if err != nil {
+		return err
+	}
+	_, err = db.writer.ExecContext(ctx, `PRAGMA user_version = 1`)
+	return errors.Join(err, db.Close())
+}
+
+// TakeBackupMark reports whether a SQLite database has the mark, and clears it.
+func TakeBackupMark(ctx context.Context, tx *sql.Tx) (marked bool, err error) {
+	if err = tx.QueryRowContext(ctx, `PRAGMA user_version`).Scan(&marked); marked {
+		_, err = tx.ExecContext(ctx, `PRAGMA user_version = 0`)
+	}
+	return marked, err
 }

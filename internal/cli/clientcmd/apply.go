@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -18,8 +19,8 @@ import (
 )
 
 type applying struct {
-	inventory   *console.InventoryFlag
-	yes, dryRun bool
+	inventory                  *console.InventoryFlag
+	yes, dryRun, shortenLeases bool
 }
 
 // applied is what apply prints as JSON.
@@ -37,13 +38,18 @@ func apply(c *console.Console) *cobra.Command {
 among the stored templates. Then ask, and store it with its hooks' scripts.
 
 It replaces the whole inventory. Removing what a deployment uses is refused, with
-exit code 1. With --dry-run the exit code is that of impact.`,
+exit code 1. With --dry-run the exit code is that of impact.
+
+The use that the server's own imports found is kept. A lease policy that is lifted
+or lengthened moves the dates of deployments; a tighter one leaves them, unless
+you give --shorten-leases.`,
 		Example: "  tagplane apply -i inventory/\n  tagplane apply -i inventory/ --dry-run -o json",
 		Args:    cobra.NoArgs,
 	}
 	a := &applying{inventory: c.InventoryFlag(cmd)}
 	cmd.Flags().BoolVarP(&a.yes, "yes", "y", false, "do not ask before storing")
 	cmd.Flags().BoolVar(&a.dryRun, "dry-run", false, "show the difference, and store nothing")
+	cmd.Flags().BoolVar(&a.shortenLeases, "shorten-leases", false, "cut longer leases to the policies, with a day's notice")
 	return connect(c, cmd, a.run)
 }
 
@@ -60,23 +66,25 @@ func (a *applying) run(ctx context.Context, s session) error {
 	if err != nil {
 		return err
 	}
-	preview, err := s.server.Preview(ctx, inv)
+	application := apitypes.Application{Inventory: inv, ShortenLeases: a.shortenLeases}
+	preview, err := s.server.Preview(ctx, application)
 	if err != nil {
 		return err
 	}
 	s.Warn(preview.Impact.NotChecked...)
 	if s.format == console.Text {
-		fmt.Fprint(s.Stdout, previewText(s, preview))
+		fmt.Fprint(s.Stdout, previewText(s, preview)+leasesText(s, preview.Leases))
 	} else if !a.yes && !a.dryRun {
-		fmt.Fprint(s.Stderr, previewText(s, preview))
+		fmt.Fprint(s.Stderr, previewText(s, preview)+leasesText(s, preview.Leases))
 	}
-	if err := a.agree(s, preview); err != nil || a.dryRun || preview.Unchanged {
+	if err := a.agree(s, preview); err != nil || a.dryRun || changesNothing(preview) {
 		if shown := show(s, applied{Preview: preview}, ""); shown != nil {
 			return shown
 		}
 		return err
 	}
-	stored, err := s.server.Apply(ctx, apitypes.Application{Inventory: inv, Base: &preview.Base})
+	application.Base = &preview.Base
+	stored, err := s.server.Apply(ctx, application)
 	if err != nil {
 		return err
 	}
@@ -93,7 +101,7 @@ func (a *applying) agree(s session, preview *apitypes.Preview) error {
 		return console.No(inUse)
 	case a.dryRun && preview.Impact.Fails():
 		return console.ErrNo
-	case a.dryRun || preview.Unchanged:
+	case a.dryRun || changesNothing(preview):
 		return nil
 	case s.Strict() && s.Warnings() > 0:
 		return console.No(errors.New("--strict is set and there are warnings, so nothing was stored"))
@@ -122,6 +130,25 @@ func previewText(s session, preview *apitypes.Preview) string {
 		return text + "\nNo template was tried; store some with `tagplane templates store`.\n"
 	}
 	return text + "\n" + lintcmd.ImpactText(s.Console, preview.Impact)
+}
+
+func changesNothing(preview *apitypes.Preview) bool {
+	return preview.Unchanged && !slices.ContainsFunc(preview.Leases, apitypes.LeaseChange.Moves)
+}
+
+func leasesText(s session, changes []apitypes.LeaseChange) string {
+	if len(changes) == 0 {
+		return ""
+	}
+	table := console.Table{Indent: "  ", Width: s.Width()}
+	for _, change := range changes {
+		table.Row(safe(change.Project+"/"+change.Deployment, change.Summary())...)
+	}
+	text := "\nThe leases of " + words.Count(len(changes), "deployment") + ":\n" + table.String()
+	if slices.ContainsFunc(changes, func(c apitypes.LeaseChange) bool { return c.BeyondPolicy }) {
+		text += "--shorten-leases cuts the longer ones to the policy.\n"
+	}
+	return text
 }
 
 // census counts the objects of each kind.

@@ -42,7 +42,7 @@ func audit(c *console.Console) *cobra.Command {
 			if what != "" && e.Detail != "" {
 				what += ": "
 			}
-			return []string{minute(e.At), cmp.Or(e.Actor, "(server)"), string(e.Action), what + e.Detail}
+			return []string{apitypes.Minute(e.At), cmp.Or(e.Actor, "(server)"), string(e.Action), what + e.Detail}
 		})
 		return show(s, auditList{entries}, text)
 	})

@@ -1,11 +1,10 @@
 // Package clientcmd has the commands that only call a server: apply, deploy,
-// deployments, templates, tags rules, token and audit.
+// deployments, templates, tags rules, token, audit and resume.
 package clientcmd
 
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -16,7 +15,7 @@ import (
 
 // Commands returns those that go at the top.
 func Commands(c *console.Console) []*cobra.Command {
-	return []*cobra.Command{apply(c), deploy(c), deployments(c), templates(c), token(c), audit(c)}
+	return []*cobra.Command{apply(c), deploy(c), deployments(c), templates(c), token(c), audit(c), resume(c)}
 }
 
 // session is one run of a command.
@@ -78,11 +77,4 @@ func safe(cells ...string) []string {
 // sentence returns a line in which users' text stays text.
 func sentence(format string, args ...any) string {
 	return console.Safe(fmt.Sprintf(format, args...)) + "\n"
-}
-
-func minute(t time.Time) string {
-	if t.IsZero() {
-		return "never"
-	}
-	return t.UTC().Format("2006-01-02 15:04Z")
 }

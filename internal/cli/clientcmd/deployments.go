@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -37,7 +38,7 @@ func listDeployments(c *console.Console) *cobra.Command {
 			return err
 		}
 		text := table(s, "deployments", all, []string{"NAME", "PROJECT", "STATUS", "EXPIRES", "REQUESTER"}, func(d apitypes.Deployment) []string {
-			return []string{d.Name, d.Project, string(d.Status), minute(d.ExpiresAt), d.Requester}
+			return []string{d.Name, d.Project, string(d.Status), apitypes.Minute(d.ExpiresAt), d.Requester}
 		})
 		return show(s, deploymentList{all}, text)
 	})
@@ -103,7 +104,18 @@ func tagDeployment(c *console.Console) *cobra.Command {
 			return err
 		}
 		s.Warn(tagged.Warnings...)
-		return wait.finish(ctx, s, tagged.Deployment)
+		resources, err := wait.finish(ctx, s, tagged.Deployment)
+		for _, r := range resources {
+			base, _, _ := strings.Cut(r.Name, "[")
+			chosen := len(change.Resources) == 0 || slices.Contains(change.Resources, r.Name) || slices.Contains(change.Resources, base)
+			if chosen && r.Gone {
+				err = errors.Join(err, fmt.Errorf("%s was not tagged: it no longer exists", r.Name))
+			}
+		}
+		if len(resources) == 0 {
+			return err
+		}
+		return console.Unavailable(err)
 	})
 }
 
@@ -123,7 +135,8 @@ func extendDeployment(c *console.Console) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return wait.finish(ctx, s, d)
+		_, err = wait.finish(ctx, s, d)
+		return err
 	})
 }
 
@@ -147,6 +160,7 @@ and its name. It asks first, unless the deployment has nothing in any cloud.`,
 		if err != nil {
 			return err
 		}
-		return wait.finish(ctx, s, d)
+		_, err = wait.finish(ctx, s, d)
+		return err
 	})
 }

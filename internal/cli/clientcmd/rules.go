@@ -32,7 +32,7 @@ func Rules(c *console.Console) *cobra.Command {
 			if !r.Enforce {
 				return []string{r.Name, "-", "not enforced"}
 			}
-			return []string{r.Name, minute(r.CheckedAt), cmp.Or(r.Outcome, "awaiting the schedule")}
+			return []string{r.Name, apitypes.Minute(r.CheckedAt), cmp.Or(r.Outcome, "awaiting the schedule")}
 		})
 		return show(s, rulesList{all}, text)
 	})

@@ -60,10 +60,10 @@ func summaryText(s session, d apitypes.Deployment) string {
 	f.add("project", d.Project)
 	f.add("id", d.ID)
 	f.add("template", d.Template)
-	f.add("created", fmt.Sprintf("%s by %s, on revision %d", minute(d.CreatedAt), d.Requester, d.Revision))
-	f.add("expires", minute(d.ExpiresAt))
+	f.add("created", fmt.Sprintf("%s by %s, on revision %d", apitypes.Minute(d.CreatedAt), d.Requester, d.Revision))
+	f.add("expires", apitypes.Minute(d.ExpiresAt))
 	if !d.DeleteAt.IsZero() {
-		f.add("deleted at", minute(d.DeleteAt))
+		f.add("deleted at", apitypes.Minute(d.DeleteAt))
 	}
 	f.add("cause", d.Cause)
 	f.add("held up by", d.Problem)
@@ -79,6 +79,8 @@ func resourceText(s session, r apitypes.Resource) string {
 	if f.add("stage", r.Stage); r.Suspended {
 		f.add("power", "off, since the lease has expired")
 	}
+	f.add("state", exception(r))
+	f.add("cloud", r.Cloud)
 	f.add("place", strings.TrimSuffix(r.Zone+"/"+r.Compute, "/"))
 	f.add("cloud name", r.CloudName, r.CloudID)
 	for _, nic := range r.Interfaces {

@@ -28,7 +28,7 @@ func templates(c *console.Console) *cobra.Command {
 			return err
 		}
 		text := table(s, "templates", all, []string{"PATH", "PROJECT", "UPDATED", "BY"}, func(t apitypes.Template) []string {
-			return []string{t.Path, cmp.Or(t.Project, "(shared)"), minute(t.UpdatedAt), t.UpdatedBy}
+			return []string{t.Path, cmp.Or(t.Project, "(shared)"), apitypes.Minute(t.UpdatedAt), t.UpdatedBy}
 		})
 		return show(s, templateList{all}, text)
 	})

@@ -29,7 +29,7 @@ func token(c *console.Console) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return show(s, who, sentence("%s (%s); expires %s", who.Name, who.Summary(), minute(who.ExpiresAt)))
+		return show(s, who, sentence("%s (%s); expires %s", who.Name, who.Summary(), apitypes.Minute(who.ExpiresAt)))
 	})
 	return group(&cobra.Command{
 		Use: "token", Short: "Create, list and revoke tokens", Example: "  tagplane token create ci --role member --project web",
@@ -65,7 +65,7 @@ func createToken(c *console.Console) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		s.Notef("%s (%s) lasts until %s; its secret is shown only now", made.Name, made.Grants.Summary(), minute(made.ExpiresAt))
+		s.Notef("%s (%s) lasts until %s; its secret is shown only now", made.Name, made.Grants.Summary(), apitypes.Minute(made.ExpiresAt))
 		return show(s, made, made.Secret+"\n")
 	})
 }

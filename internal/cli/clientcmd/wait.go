@@ -29,6 +29,9 @@ func addWait(cmd *cobra.Command) *waiting {
 func (w *waiting) until(ctx context.Context, s session, d *apitypes.Deployment) (*apitypes.Deployment, error) {
 	deadline, told := time.After(w.timeout), ""
 	for pause := firstPoll; !d.Settled && !w.skip; pause = min(pause*3/2, slowestPoll) {
+		if d.Blocked {
+			return nil, console.Unavailable(fmt.Errorf("%s is still %s, and goes on once this is mended: %s", d.Name, d.Status, d.Problem))
+		}
 		news := fmt.Sprintf("%s is %s", d.Name, d.Status)
 		if d.Problem != "" {
 			news += ", and will try again: " + d.Problem
@@ -57,18 +60,45 @@ func (w *waiting) until(ctx context.Context, s session, d *apitypes.Deployment) 
 	return d, nil
 }
 
-// finish waits, and then says where the deployment stands.
-func (w *waiting) finish(ctx context.Context, s session, d *apitypes.Deployment) error {
+// finish waits, and then says where the deployment stands, and which of its
+// resources fared otherwise. It returns them all, unless work is still under way.
+func (w *waiting) finish(ctx context.Context, s session, d *apitypes.Deployment) ([]apitypes.Resource, error) {
 	d, err := w.until(ctx, s, d)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return show(s, d, state(d))
+	if !d.Settled || d.ReserveOnly {
+		return nil, show(s, d, state(d))
+	}
+	detail, err := s.server.Show(ctx, d.ID)
+	if err != nil {
+		return nil, err
+	}
+	text := state(d)
+	for _, r := range detail.Resources {
+		if exception := exception(r); exception != "" {
+			text += sentence("%s (%s) %s.", r.Name, r.CloudName, exception)
+		}
+	}
+	return detail.Resources, show(s, d, text)
+}
+
+// exception says how a resource differs from what its deployment's status suggests.
+func exception(r apitypes.Resource) string {
+	switch {
+	case r.Stage == "abandoned":
+		return "was not removed, and may still exist"
+	case r.Stage == "kept":
+		return "is persistent, and stays"
+	case r.Gone:
+		return "was already gone from its cloud"
+	}
+	return ""
 }
 
 func state(d *apitypes.Deployment) string {
 	if d.ExpiresAt.IsZero() || d.Status == apitypes.Deleted || d.Status == apitypes.Failed {
 		return sentence("The deployment %s is %s.", d.Name, d.Status)
 	}
-	return sentence("The deployment %s is %s, with a lease until %s.", d.Name, d.Status, minute(d.ExpiresAt))
+	return sentence("The deployment %s is %s, with a lease until %s.", d.Name, d.Status, apitypes.Minute(d.ExpiresAt))
 }

@@ -1,5 +1,4 @@
-// Package databasecmd holds database backup and restore, for a server's
-// embedded database.
+// Package databasecmd holds the commands that work on a server's database itself.
 package databasecmd
 
 import (
@@ -16,12 +15,12 @@ import (
 func Group(c *console.Console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "database",
-		Short: "Back up and restore a server's embedded database",
+		Short: "Back up, restore and recover a server's database",
 		Long: `Back up and restore the SQLite database in a server's data folder. For PostgreSQL,
 use pg_dump and pg_restore.`,
 		Example: "  tagplane database backup monday.db --data /var/lib/tagplane",
 	}
-	cmd.AddCommand(backup(c), restore(c))
+	cmd.AddCommand(backup(c), restore(c), pause(c), forgetKey(c))
 	return cmd
 }
 
@@ -51,7 +50,7 @@ func restore(c *console.Console) *cobra.Command {
 		Use:   "restore FILE",
 		Short: "Make a backup the database of a new data folder",
 		Long: `Check a backup, and make it the database of a data folder that has none. An
-existing database is never overwritten.`,
+existing database is never overwritten. The server starts paused; see "tagplane resume".`,
 		Example: "  tagplane database restore monday.db --data /var/lib/tagplane",
 		Args:    cobra.ExactArgs(1),
 	}
@@ -60,7 +59,7 @@ existing database is never overwritten.`,
 		if err := store.Restore(cmd.Context(), args[0], *dir, service.Schemas()...); err != nil {
 			return err
 		}
-		_, err := fmt.Fprintf(c.Stdout, "Restored %s into %s. Put the secret key there before you start the server.\n",
+		_, err := fmt.Fprintf(c.Stdout, "Restored %s into %s. Put the secret key there, start the server, and run `tagplane resume`.\n",
 			console.Safe(args[0]), console.Safe(*dir))
 		return err
 	}

@@ -67,6 +67,7 @@ type Deployment struct {
 	DeleteAt    time.Time       `json:"deleteAt,omitzero"`
 	Cause       string          `json:"cause,omitempty" doc:"Why it was rolled back."`
 	Problem     string          `json:"problem,omitempty" doc:"What holds the work up until retryAt."`
+	Blocked     bool            `json:"blocked,omitempty" doc:"The problem lasts until someone acts."`
 	RetryAt     time.Time       `json:"retryAt,omitzero"`
 	Outputs     json.RawMessage `json:"outputs,omitempty"`
 	Notes       []string        `json:"notes,omitempty"`
@@ -96,6 +97,8 @@ type Resource struct {
 	Compute      string      `json:"compute,omitempty"`
 	CloudName    string      `json:"cloudName,omitempty"`
 	CloudID      string      `json:"cloudId,omitempty"`
+	Cloud        string      `json:"cloud,omitempty" doc:"The account, vCenter or subscription that it was made in."`
+	Gone         bool        `json:"gone,omitempty" doc:"Its cloud has confirmed that someone else removed it."`
 	Suspended    bool        `json:"suspended,omitempty"`
 	Interfaces   []Interface `json:"interfaces,omitempty"`
 	MetadataTags []tag.Tag   `json:"metadataTags,omitempty"`

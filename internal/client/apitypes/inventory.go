@@ -42,20 +42,23 @@ type Preview struct {
 	// Impact has the difference, and what it does to the stored templates.
 	Impact   *impact.Report `json:"impact"`
 	InUse    []string       `json:"inUse" doc:"What it lacks although deployments use it. Applying is refused unless this is empty."`
+	Leases   []LeaseChange  `json:"leases,omitempty" doc:"The deployments that its lease policies affect."`
 	Warnings diag.List      `json:"warnings,omitempty"`
 }
 
 // Application asks for a new inventory.
 type Application struct {
 	Inventory
-	Base *int64 `json:"base,omitempty" doc:"Refuse unless this is still the current revision."`
+	Base          *int64 `json:"base,omitempty" doc:"Refuse unless this is still the current revision."`
+	ShortenLeases bool   `json:"shortenLeases,omitempty" doc:"Cut the leases that are longer than the policies allow, with a day's notice."`
 }
 
 // Applied is the answer to an Application.
 type Applied struct {
-	Revision  Revision  `json:"revision"`
-	Unchanged bool      `json:"unchanged"`
-	Warnings  diag.List `json:"warnings,omitempty"`
+	Revision  Revision      `json:"revision"`
+	Unchanged bool          `json:"unchanged"`
+	Leases    []LeaseChange `json:"leases,omitempty"`
+	Warnings  diag.List     `json:"warnings,omitempty"`
 }
 
 // Project is a project that the caller sees.

@@ -56,6 +56,7 @@ func New(service *service.Service) http.Handler {
 	a.deploymentRoutes()
 	a.tagRoutes()
 	a.accessRoutes()
+	a.recoveryRoutes()
 	return a
 }
 

@@ -23,7 +23,7 @@ func summaryOf(d *deploy.Deployment) *apitypes.Deployment {
 		ID: d.ID, Name: d.Name, Project: d.Project, Status: apitypes.Status(d.Status), Settled: d.Status.Settled(),
 		Requester: d.Requester, Template: d.Template, ReserveOnly: d.ReserveOnly, Revision: d.Revision,
 		CreatedAt: d.CreatedAt, UpdatedAt: d.UpdatedAt, ExpiresAt: d.ExpiresAt, DeleteAt: d.DeleteAt,
-		Cause: d.Cause, Problem: d.Problem, RetryAt: d.RetryAt, Outputs: d.Outputs, Notes: d.Notes,
+		Cause: d.Cause, Problem: d.Problem, Blocked: d.Blocked, RetryAt: d.RetryAt, Outputs: d.Outputs, Notes: d.Notes,
 	}
 }
 
@@ -41,7 +41,7 @@ func detail(d *deploy.Detail, err error) (*apitypes.Detail, error) {
 func resourceOf(r deployment.Resource) apitypes.Resource {
 	shown := apitypes.Resource{
 		Name: r.Name, Type: string(r.Type), Stage: string(r.Stage), Zone: r.Zone, Compute: r.Compute,
-		CloudName: r.Handle.Name, CloudID: r.Handle.CloudID, Suspended: r.Suspended,
+		CloudName: r.Handle.Name, CloudID: r.Handle.CloudID, Cloud: r.Cloud.ID, Gone: r.Gone, Suspended: r.Suspended,
 		StandardTags: r.Tags.Standard, CloudTags: r.Tags.Cloud, NSXTags: r.Tags.NSX,
 	}
 	for _, t := range r.Tags.Metadata {

@@ -22,6 +22,8 @@ type Token struct {
 	CreatedAt time.Time `json:"createdAt"`
 	ExpiresAt time.Time `json:"expiresAt"`
 	RevokedAt time.Time `json:"revokedAt,omitzero"`
+	// Suspended is set for a token of a backup, until the restored server is resumed.
+	Suspended bool `json:"suspended,omitempty"`
 }
 
 // State says whether a token works.
@@ -29,9 +31,10 @@ type State string
 
 // The states.
 const (
-	Active  State = "active"
-	Expired State = "expired"
-	Revoked State = "revoked"
+	Active    State = "active"
+	Expired   State = "expired"
+	Revoked   State = "revoked"
+	Suspended State = "suspended"
 )
 
 // State returns the token's state at a time.
@@ -41,6 +44,8 @@ func (t Token) State(now time.Time) State {
 		return Revoked
 	case !now.Before(t.ExpiresAt):
 		return Expired
+	case t.Suspended:
+		return Suspended
 	}
 	return Active
 }

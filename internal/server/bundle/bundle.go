@@ -19,7 +19,8 @@ import (
 	"github.com/tagplane/tagplane/inventory"
 )
 
-const version = 1
+// version 2 added Imports.
+const version = 2
 
 // File is a file's name, with forward slashes, and its bytes.
 type File struct {
@@ -29,8 +30,9 @@ type File struct {
 
 // Bundle is all that is needed to read an inventory.
 type Bundle struct {
-	Files   []File `json:"files"`
-	Scripts []File `json:"scripts,omitempty"`
+	Files   []File   `json:"files"`
+	Scripts []File   `json:"scripts,omitempty"`
+	Imports []Import `json:"imports,omitempty"`
 }
 
 // Read collects the inventory at paths from this machine's disk, and checks it.
@@ -75,6 +77,9 @@ func (b Bundle) Inventory() (*inventory.Inventory, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, found := range b.Imports {
+		found.layOver(inv)
+	}
 	return inv, nil
 }
 
@@ -102,6 +107,9 @@ func (b Bundle) Digest() string {
 		for _, file := range slices.SortedStableFunc(slices.Values(files), byName) {
 			_, _ = fmt.Fprintf(hash, "%d %q %d\n%s", kind, file.Name, len(file.Data), file.Data)
 		}
+	}
+	if len(b.Imports) > 0 {
+		_ = json.NewEncoder(hash).Encode(b.Imports) // neither its types nor a hash can fail
 	}
 	return hex.EncodeToString(hash.Sum(nil))
 }

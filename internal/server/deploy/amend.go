@@ -47,13 +47,12 @@ func (e *Engine) amend(ctx context.Context, a amendment) (*Deployment, error) {
 	if err != nil {
 		return nil, err
 	}
-	return summaryOf(r), nil
+	return e.withPause(ctx, summaryOf(r))
 }
 
 // requireLive refuses a deployment that is gone or going, or has one of the other statuses.
 func requireLive(r *deployment.Record, verb string, others ...store.Status) error {
-	gone := []store.Status{store.RollingBack, store.Failed, store.Deleting, store.Deleted}
-	if slices.Contains(gone, r.Status) || slices.Contains(others, r.Status) {
+	if !r.IsLive() || slices.Contains(others, r.Status) {
 		return apitypes.Conflict.Errorf("the deployment %q cannot be %s while its status is %s", r.Name, verb, r.Status)
 	}
 	return nil
@@ -79,19 +78,19 @@ func (e *Engine) Extend(ctx context.Context, id string, x Extension) (*Deploymen
 	if err != nil {
 		return nil, err
 	}
-	return e.amend(ctx, amendment{id, x.By, auth.DeploymentExtended, func(_ *store.Tx, r *deployment.Record, now time.Time) (_ string, err error) {
+	return e.amend(ctx, amendment{id, x.By, auth.DeploymentExtended, func(_ *store.Tx, r *deployment.Record, now time.Time) (string, error) {
 		if repeat, err := r.RepeatsExtension(x.IdempotencyKey, x.Days); repeat || err != nil {
 			return "", err
 		}
 		if err := requireLive(r, "extended"); err != nil {
 			return "", err
 		}
-		if r.Term, err = r.Extended(lease.For(state.Inventory(), r.Project), r.CreatedAt, now, x.Days); err != nil {
+		term, err := r.Extended(lease.For(state.Inventory(), r.Project), r.CreatedAt, now, x.Days)
+		if err != nil {
 			return "", err
 		}
-		if r.Status == store.Expiring || r.Status == store.Expired {
-			r.SetStatus(store.Updating)
-		}
+		r.SetTerm(term, now)
+		r.LeasedAt = now
 		if r.ExpiresAt.IsZero() {
 			return "it no longer expires", nil
 		}

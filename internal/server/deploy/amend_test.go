@@ -133,18 +133,19 @@ func TestExtensionsStayWithinTheLease(t *testing.T) {
 
 func TestTheGracePeriodIsAlwaysGiven(t *testing.T) {
 	r := rig(t, deploytest.Leases)
-	made, reserved := r.Deploy(deploytest.Request("a", deploytest.Machine)), r.Deploy(reserving("b", deploytest.Machine))
-	r.Step(made, store.Ready)
+	first, second := r.Deploy(deploytest.Request("a", deploytest.Machine)), r.Deploy(deploytest.Request("b", deploytest.Machine))
+	r.Step(first, store.Ready)
+	r.Step(second, store.Ready)
 	r.Clock.Advance(100 * deploytest.Day) // the server was off
-	for _, id := range []string{made, reserved} {
+	for _, id := range []string{first, second} {
 		equal(t, "deletion", r.Step(id, store.Expired).DeleteAt, r.Clock.Now().Add(7*deploytest.Day))
 	}
 	r.Clock.Advance(7 * deploytest.Day)
-	r.Step(made, store.Deleted)
+	r.Step(first, store.Deleted)
 	r.Clock.Advance(2 * time.Hour) // and off again
-	r.Step(reserved, store.Expired)
+	r.Step(second, store.Expired)
 	r.Clock.Advance(deploytest.Day)
-	r.Step(reserved, store.Deleted)
+	r.Step(second, store.Deleted)
 	equal(t, "used", r.Used().Machines, 0)
 }
 

@@ -40,7 +40,7 @@ var (
 // Deploy places a template and reserves its room, durably. Unless the request
 // is only to reserve, a job then provisions it; Get tells how far that has come.
 func (e *Engine) Deploy(ctx context.Context, req Request) (*Result, error) {
-	if err := checkDeploymentName(req.Name); err != nil {
+	if err := cmp.Or(checkDeploymentName(req.Name), e.CheckRunning(ctx)); err != nil {
 		return nil, err
 	}
 	a := &attempt{engine: e, req: req, id: e.config.NewID(), ids: map[placement.ID]string{}}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/hook"
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/server/provisioning"
@@ -99,3 +100,12 @@ func (e *Engine) Advance(ctx context.Context, id string) error { return e.runner
 
 // now is as precise as the store, so that a time reads back as it was written.
 func (e *Engine) now() time.Time { return e.config.Now().UTC().Truncate(time.Microsecond) }
+
+// CheckRunning returns a Conflict while a restored server is paused.
+func (e *Engine) CheckRunning(ctx context.Context) error {
+	pausedAt, err := e.store.PausedAt(ctx)
+	if err == nil && !pausedAt.IsZero() {
+		return apitypes.Conflict.Errorf("%s", apitypes.PausedNotice)
+	}
+	return err
+}

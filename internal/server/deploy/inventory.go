@@ -55,6 +55,14 @@ type Preview struct {
 	InUse []reservations.InUse
 }
 
+// PreviewLeases returns what an inventory would do to the leases of deployments.
+func (e *Engine) PreviewLeases(ctx context.Context, p *Preview, shorten bool) ([]apitypes.LeaseChange, error) {
+	if p.Before == nil {
+		return nil, nil
+	}
+	return policyChange{p.Before.Inventory(), p.After.Inventory(), shorten, e.now()}.preview(ctx, e.store.Queries)
+}
+
 // Preview checks an inventory against the deployments, and stores nothing.
 func (e *Engine) Preview(ctx context.Context, files bundle.Bundle) (*Preview, error) {
 	inv, err := e.admit(files)
@@ -85,6 +93,8 @@ type Application struct {
 	Detail string
 	// Base, if not nil, must still be the current revision's number.
 	Base *int64
+	// ShortenLeases cuts the leases that are longer than the policies allow.
+	ShortenLeases bool
 }
 
 // Applied is the answer to an Application.
@@ -93,6 +103,7 @@ type Applied struct {
 	// Unchanged means that the current revision has the same files.
 	Unchanged bool
 	Warnings  diag.List
+	Leases    []apitypes.LeaseChange
 }
 
 // Apply makes an inventory the current one, on every replica. Removing what a
@@ -106,28 +117,48 @@ func (e *Engine) Apply(ctx context.Context, a Application) (*Applied, error) {
 	if err != nil {
 		return nil, err
 	}
-	next := store.Revision{CreatedAt: e.now(), Actor: a.By.Name, Digest: a.Files.Digest()}
-	applied := &Applied{Warnings: inv.Warnings}
-	err = e.store.Write(ctx, func(tx *store.Tx) error {
-		head, err := tx.LockHead(ctx)
-		if err != nil {
-			return err
+	for {
+		applied, err := e.applyOnce(ctx, a, inv, packed)
+		if !errors.Is(err, errStale) {
+			return applied, err
 		}
-		current, _, err := tx.Revision(ctx, head.Revision)
+	}
+}
+
+// applyOnce returns errStale if another inventory was applied meanwhile.
+func (e *Engine) applyOnce(ctx context.Context, a Application, inv *inventory.Inventory, packed []byte) (*Applied, error) {
+	leases := policyChange{before: inv, after: inv, shorten: a.ShortenLeases, now: e.now()}
+	var current store.Revision
+	switch state, err := e.reservations.Current(ctx); {
+	case err == nil:
+		current = state.Revision
+		leases.before = state.Inventory()
+	case !errors.Is(err, reservations.ErrNoInventory):
+		// A stored inventory that no longer reads must not keep a mended one out.
+		var readErr error
+		if current, _, readErr = e.Revision(ctx, 0); readErr != nil {
+			return nil, errors.Join(err, readErr)
+		}
+	}
+	applied := &Applied{Revision: current, Unchanged: current.Digest == a.Files.Digest(), Warnings: inv.Warnings}
+	err := e.store.Write(ctx, func(tx *store.Tx) error {
+		head, err := tx.LockHead(ctx)
 		switch {
-		case err != nil && !errors.Is(err, sqldb.ErrNotFound):
+		case err != nil:
 			return err
-		case current.Digest == next.Digest:
-			applied.Revision, applied.Unchanged = current, true
-			return nil
-		case a.Base != nil && *a.Base != head.Revision:
+		case head.Revision != current.Number:
+			return errStale
+		case !applied.Unchanged && a.Base != nil && *a.Base != head.Revision:
 			return apitypes.Conflict.Errorf("the inventory is at revision %d, not %d; look at the difference again",
 				head.Revision, *a.Base)
+		}
+		if applied.Leases, err = leases.apply(ctx, tx, a.By); err != nil || applied.Unchanged {
+			return err
 		}
 		if err := refuseRemovals(ctx, tx, inv); err != nil {
 			return err
 		}
-		next.Number, next.Seq = head.Revision+1, head.Seq+1
+		next := store.Revision{Number: head.Revision + 1, Seq: head.Seq + 1, CreatedAt: leases.now, Actor: a.By.Name, Digest: a.Files.Digest()}
 		applied.Revision = next
 		if err := addRevision(ctx, tx, next, packed); err != nil {
 			return err

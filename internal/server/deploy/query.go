@@ -12,7 +12,9 @@ import (
 	"github.com/tagplane/tagplane/internal/report"
 	"github.com/tagplane/tagplane/internal/server/deployment"
 	"github.com/tagplane/tagplane/internal/server/store"
+	"github.com/tagplane/tagplane/internal/source"
 	"github.com/tagplane/tagplane/internal/sqldb"
+	"github.com/tagplane/tagplane/internal/template/expr"
 )
 
 // Deployment is a deployment's summary.
@@ -34,11 +36,29 @@ type Deployment struct {
 }
 
 func summaryOf(r *deployment.Record) *Deployment {
-	return &Deployment{
+	d := &Deployment{
 		ID: r.ID, Name: r.Name, Project: r.Project, Status: r.Status, Requester: r.Requester, Template: r.Template,
 		ReserveOnly: r.ReserveOnly, Revision: r.Revision, CreatedAt: r.CreatedAt, UpdatedAt: r.UpdatedAt,
 		Progress: r.Progress, seq: r.Seq,
 	}
+	d.Outputs = withoutSecrets(d.Outputs)
+	return d
+}
+
+// withoutSecrets masks outputs that were stored when fewer names counted as secrets.
+func withoutSecrets(outputs json.RawMessage) json.RawMessage {
+	if len(outputs) == 0 {
+		return outputs
+	}
+	node, problems := new(source.JSONReader).Parse(source.File{Text: outputs})
+	if problems.Err() != nil {
+		return outputs
+	}
+	masked, err := expr.FromNode(node).MarshalJSON()
+	if err != nil {
+		return outputs
+	}
+	return masked
 }
 
 // Detail is all that is known of a deployment.
@@ -55,7 +75,20 @@ func (e *Engine) Get(ctx context.Context, id string) (*Deployment, error) {
 	if err != nil {
 		return nil, err
 	}
-	return summaryOf(r), nil
+	return e.withPause(ctx, summaryOf(r))
+}
+
+// withPause says so if the work of a deployment waits for a paused server.
+func (e *Engine) withPause(ctx context.Context, d *Deployment) (*Deployment, error) {
+	if d.Status.Settled() {
+		return d, nil
+	}
+	pausedAt, err := e.store.PausedAt(ctx)
+	if !pausedAt.IsZero() {
+		d.Problem = apitypes.PausedNotice
+		d.Blocked = true
+	}
+	return d, err
 }
 
 // Show returns all that is known of the deployment with an id.
@@ -80,6 +113,9 @@ func (e *Engine) Show(ctx context.Context, id string) (*Detail, error) {
 		}
 		return json.Unmarshal(decision.Document, &detail.Placement)
 	})
+	if err == nil {
+		_, err = e.withPause(ctx, &detail.Deployment)
+	}
 	if err != nil {
 		return nil, err
 	}

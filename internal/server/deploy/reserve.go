@@ -159,7 +159,8 @@ func (r *reservation) newRecord(seq int64) *deployment.Record {
 		Template: request.Template.Name, Revision: r.state.Revision.Number, ReserveOnly: r.attempt.req.ReserveOnly,
 		CreatedAt: now, IdempotencyKey: r.attempt.req.IdempotencyKey, Fingerprint: r.attempt.fingerprint, Status: store.Provisioning,
 	}}
-	d.Term = deployment.LongestTerm(r.plan.decision.Lease, now, now)
+	d.SetTerm(deployment.LongestTerm(r.plan.decision.Lease, now, now), now)
+	d.LeasedAt = now
 	if !r.attempt.req.ReserveOnly {
 		return d
 	}

@@ -15,11 +15,15 @@ import (
 // Progress is the part of a deployment that changes as it lives.
 type Progress struct {
 	Term
+	// LeasedAt is when the term was last granted.
+	LeasedAt time.Time `json:"leasedAt,omitzero"`
 	// Cause is why it was rolled back.
 	Cause string `json:"cause,omitempty"`
 	// Problem is what holds up the present work, which goes on at RetryAt.
 	Problem string    `json:"problem,omitempty"`
 	RetryAt time.Time `json:"retryAt,omitzero"`
+	// Blocked is set if trying again will not end the problem, until someone acts.
+	Blocked bool `json:"blocked,omitempty"`
 	// Outputs is the template's outputs as a JSON object, with secrets masked.
 	Outputs json.RawMessage `json:"outputs,omitempty"`
 	// Notes are the latest things that jobs have to say, such as hooks' logs.
@@ -34,6 +38,9 @@ type Progress struct {
 	WatchUntil time.Time `json:"watchUntil,omitzero"`
 	// Force lets a deletion pass over what fails.
 	Force bool `json:"force,omitempty"`
+	// Restored is set if it was being provisioned in a backup that was restored.
+	// All of it may then exist, and be in use.
+	Restored bool `json:"restored,omitempty"`
 	// Extensions are the latest that had an idempotency key.
 	Extensions []keyedExtension `json:"extensions,omitempty"`
 }
@@ -56,10 +63,32 @@ func Decode(d store.Deployment, err error) (*Record, error) {
 	return r, nil
 }
 
+// Each visits the deployments that a filter chooses, oldest first.
+func Each(ctx context.Context, q store.Queries, filter store.Filter, visit func(*Record) error) error {
+	filter.Limit = 500
+	for {
+		rows, err := q.Deployments(ctx, filter)
+		if err != nil || len(rows) == 0 {
+			return err
+		}
+		for _, row := range rows {
+			r, err := Decode(row, nil)
+			if err == nil {
+				err = visit(r)
+			}
+			if err != nil {
+				return err
+			}
+			filter.After = row.Seq
+		}
+	}
+}
+
 // Encode returns the row to store. Its WakeAt is what makes sure that work is
 // never forgotten, whatever becomes of the job that was queued for it.
 func (r *Record) Encode(now time.Time) (_ store.Deployment, err error) {
-	r.UpdatedAt, r.WakeAt = now, earliest(r.NextWork(now), r.nextDeadline())
+	r.UpdatedAt = now
+	r.WakeAt = earliest(r.NextWork(now), r.nextDeadline())
 	r.Deployment.Progress, err = json.Marshal(r.Progress)
 	return r.Deployment, err
 }
@@ -84,43 +113,6 @@ func (r *Record) NextWork(now time.Time) time.Time {
 	return now
 }
 
-// nextDeadline is when the lease next changes the status, or zero.
-func (r *Record) nextDeadline() time.Time {
-	switch r.Status {
-	case store.Reserved, store.Ready, store.Updating:
-		return r.ExpiresAt
-	case store.Expiring, store.Expired:
-		return r.DeleteAt
-	}
-	return time.Time{}
-}
-
-const (
-	// A deadline that is noticed this late was missed, in an outage or before a restore.
-	missedAfter = time.Hour
-	reprieve    = 24 * time.Hour
-)
-
-// ApplyLease lets the lease take effect, and says how if the status changes. A
-// missed deadline never deletes at once, since owners could not extend meanwhile.
-func (r *Record) ApplyLease(now time.Time) string {
-	late := now.Sub(r.nextDeadline())
-	switch expired := r.Status == store.Expiring || r.Status == store.Expired; {
-	case !Reached(r.nextDeadline(), now):
-		return ""
-	case expired && late > missedAfter:
-		r.DeleteAt = now.Add(reprieve)
-		return ""
-	case expired:
-		r.SetStatus(store.Deleting)
-		return "the grace period ended"
-	case late > missedAfter && !r.DeleteAt.IsZero():
-		r.DeleteAt = r.DeleteAt.Add(late)
-	}
-	r.SetStatus(store.Expiring)
-	return "the lease expired"
-}
-
 // SetStatus starts the work that a status calls for afresh.
 func (r *Record) SetStatus(status store.Status) {
 	r.Status = status
@@ -129,7 +121,11 @@ func (r *Record) SetStatus(status store.Status) {
 
 // ClearProblem forgets what held the work up.
 func (r *Record) ClearProblem() {
-	r.Problem, r.RetryAt, r.Failures, r.WaitingSince = "", time.Time{}, 0, time.Time{}
+	r.Problem = ""
+	r.Blocked = false
+	r.RetryAt = time.Time{}
+	r.Failures = 0
+	r.WaitingSince = time.Time{}
 }
 
 const keptNotes = 50

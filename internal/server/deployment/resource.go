@@ -51,6 +51,13 @@ type Resource struct {
 	Compute    string          `json:"compute,omitempty"`
 	Interfaces []Interface     `json:"interfaces,omitempty"`
 	Tags       Tags            `json:"tags"`
+	// Cloud is the one that it was made in, or last found in. It is zero for a
+	// resource from before that was recorded.
+	Cloud provider.Identity `json:"cloud,omitzero"`
+	// Gone is set once its cloud has confirmed that someone else removed it.
+	Gone bool `json:"gone,omitempty"`
+	// DeleteSent is set before its cloud is asked to remove it.
+	DeleteSent bool `json:"deleteSent,omitempty"`
 	// Machine is what the cloud last said of a machine.
 	Machine *provider.Machine `json:"machine,omitempty"`
 	// Persistent is set for a volume that deleting the deployment keeps.

@@ -2,6 +2,7 @@ package deployment
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -31,21 +32,40 @@ func (r *Record) RecordFailure(err error, problem string, now time.Time) {
 		pause <<= min(r.Failures, 10)
 		r.Failures++
 	}
-	r.Problem, r.RetryAt = problem, now.Add(min(pause, maxPause))
+	r.Problem = problem
+	r.RetryAt = now.Add(min(pause, maxPause))
+	r.Blocked = isAny(err, errBlocked, provider.ErrSetup, provider.ErrDenied, provider.ErrUnauthenticated)
 
 	waitedOut := !r.WaitingSince.IsZero() && now.Sub(r.WaitingSince) >= patience
-	if r.Status == store.Provisioning && (IsPermanent(err) || r.Failures >= provisioningTries || waitedOut) {
+	switch {
+	case r.Status != store.Provisioning:
+	case errors.Is(err, errBlocked):
+		r.Failures = 0 // these do not count towards a rollback
+		r.RetryAt = now.Add(time.Minute)
+	case !IsPermanent(err) && r.Failures < provisioningTries && !waitedOut:
+	case r.Restored:
+		r.Blocked = true // rolling back could destroy what has run since the backup
+	default:
 		r.SetStatus(store.RollingBack)
 		r.Cause = problem
 	}
 }
 
+var errBlocked = errors.New("someone has to act")
+
+// Blockedf returns a failure that only an operator can end. It never rolls a deployment back.
+func Blockedf(format string, args ...any) error {
+	return provider.Mark(errBlocked, fmt.Errorf(format, args...))
+}
+
+func isAny(err error, kinds ...error) bool {
+	return slices.ContainsFunc(kinds, func(kind error) bool { return errors.Is(err, kind) })
+}
+
 // IsPermanent reports whether err is an answer, which asking again would not change.
 func IsPermanent(err error) bool {
 	_, hookFailed := errors.AsType[*hook.Failure](err)
-	return hookFailed || slices.ContainsFunc(
-		[]error{provider.ErrRefused, provider.ErrSetup, provider.ErrDenied, provider.ErrUnauthenticated},
-		func(kind error) bool { return errors.Is(err, kind) })
+	return hookFailed || isAny(err, provider.ErrRefused, provider.ErrSetup, provider.ErrDenied, provider.ErrUnauthenticated)
 }
 
 // Failures are the errors of resources that were worked on together.

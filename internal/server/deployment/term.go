@@ -58,7 +58,7 @@ func (t Term) Extended(l *lease.Lease, created, now time.Time, days int64) (Term
 	case limit.Equal(daysAfter(created, l.MaxTotalDays)):
 		return t, apitypes.Refused.Errorf("its lease allows %d days in all, which end at %s", *l.MaxTotalDays, Stamp(limit))
 	}
-	return t, apitypes.Refused.Errorf("its lease allows %d days at a time, which for now end at %s", *l.MaxDays, Stamp(limit))
+	return t, apitypes.Refused.Errorf("the lease can be extended to %s at the latest (%d days at a time)", Stamp(limit), *l.MaxDays)
 }
 
 func daysAfter(t time.Time, days *int64) time.Time {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tagplane/tagplane/internal/engine/lease"
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/server/auth"
 	"github.com/tagplane/tagplane/internal/server/deployment"
@@ -32,14 +33,18 @@ func (run *Runner) Advance(ctx context.Context, id string) error {
 
 // nextTask returns the deployment if there is work now. If not it lets go, in
 // the same transaction, so that no request slips in between.
-func (w worker) nextTask(ctx context.Context) (due *deployment.Record, err error) {
+func (w worker) nextTask(ctx context.Context) (due *deployment.Record, _ error) {
+	state, err := w.runner.config.Reservations.Current(ctx)
+	if err != nil {
+		return nil, err
+	}
 	err = w.runner.config.Store.Write(ctx, func(tx *store.Tx) error {
 		r, err := w.lock(ctx, tx)
 		if err != nil {
 			return err
 		}
 		now := w.runner.now()
-		if why := r.ApplyLease(now); why != "" {
+		if why := r.ApplyLease(lease.For(state.Inventory(), r.Project), now); why != "" {
 			if err := w.runner.logStatus(ctx, tx, r, why); err != nil {
 				return err
 			}

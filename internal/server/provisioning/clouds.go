@@ -17,11 +17,16 @@ type Clouds struct {
 
 	mu   sync.Mutex
 	open map[string]provider.Provider
+	// identities asks each account once.
+	identities map[string]func() (provider.Identity, error)
 }
 
 // NewClouds reaches the accounts of an inventory.
 func (run *Runner) NewClouds(inv *inventory.Inventory) *Clouds {
-	return &Clouds{config: &run.config, inv: inv, open: map[string]provider.Provider{}}
+	return &Clouds{
+		config: &run.config, inv: inv,
+		open: map[string]provider.Provider{}, identities: map[string]func() (provider.Identity, error){},
+	}
 }
 
 // Close ends the sessions.
@@ -68,4 +73,20 @@ func (c *Clouds) replicator(ctx context.Context, r *deployment.Resource) (provid
 
 func (c *Clouds) groupKeeper(ctx context.Context, r *deployment.Resource) (provider.GroupKeeper, error) {
 	return connect[provider.GroupKeeper](ctx, c, r.NSX, "keep security groups")
+}
+
+// identity says which cloud the resource's account leads to now.
+func (c *Clouds) identity(ctx context.Context, r *deployment.Resource) (provider.Identity, error) {
+	account := r.Handle.Region.Account()
+	cloud, err := connect[provider.Identifier](ctx, c, account, "identify the cloud")
+	if err != nil {
+		return provider.Identity{}, err
+	}
+	c.mu.Lock()
+	if c.identities[account] == nil {
+		c.identities[account] = sync.OnceValues(func() (provider.Identity, error) { return cloud.Identify(ctx) })
+	}
+	identify := c.identities[account]
+	c.mu.Unlock()
+	return identify()
 }

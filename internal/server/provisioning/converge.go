@@ -14,10 +14,10 @@ type powerStep func(context.Context, provider.Provisioner, *deployment.Resource)
 // Neither waits for the other to succeed.
 func (t *task) converge(ctx context.Context, power powerStep) error {
 	return t.each(ctx, t.resources, func(ctx context.Context, r *deployment.Resource) error {
-		if !r.Exists() {
+		if !r.Exists() || !r.IsMachine() && r.Unwritten == nil {
 			return nil
 		}
-		cloud, err := t.clouds.provisioner(ctx, r)
+		cloud, err := t.reach(ctx, r)
 		if err != nil {
 			return err
 		}
@@ -25,17 +25,27 @@ func (t *task) converge(ctx context.Context, power powerStep) error {
 			err = power(ctx, cloud, r)
 		}
 		if r.Unwritten != nil {
-			err = errors.Join(err, t.unlessGone(r, t.writeTags(ctx, r)))
+			err = errors.Join(err, t.unlessGone(ctx, r, t.writeTags(ctx, r)))
 		}
 		return err
 	})
 }
 
 // unlessGone passes over a resource that was removed behind our back.
-func (t *task) unlessGone(r *deployment.Resource, err error) error {
-	if errors.Is(err, provider.ErrGone) {
-		t.notef("%s: %s no longer exists in its cloud", r.Name, r.Handle.Name)
-		return nil
+func (t *task) unlessGone(ctx context.Context, r *deployment.Resource, err error) error {
+	if !errors.Is(err, provider.ErrGone) {
+		return err
+	}
+	// What is gone may be only a part of it, or its twin in NSX.
+	cloud, openErr := t.clouds.provisioner(ctx, r)
+	if openErr != nil {
+		return openErr
+	}
+	found, findErr := find(ctx, cloud, r)
+	if findErr != nil {
+		return findErr
+	} else if !found {
+		return t.markGone(ctx, r)
 	}
 	return err
 }
@@ -49,7 +59,7 @@ func (t *task) suspend(ctx context.Context, cloud provider.Provisioner, r *deplo
 		case err != nil:
 			return err
 		case !found:
-			return t.unlessGone(r, provider.ErrGone)
+			return t.markGone(ctx, r)
 		case !machine.PoweredOn:
 			return t.recordResult(ctx, r, func(r *deployment.Resource) { r.Machine.PoweredOn = false })
 		}
@@ -57,7 +67,7 @@ func (t *task) suspend(ctx context.Context, cloud provider.Provisioner, r *deplo
 			return err
 		}
 	}
-	if err := t.unlessGone(r, cloud.SetPower(ctx, r.Handle, false)); err != nil {
+	if err := t.unlessGone(ctx, r, cloud.SetPower(ctx, r.Handle, false)); err != nil {
 		return err
 	}
 	return t.recordResult(ctx, r, func(r *deployment.Resource) { r.Machine.PoweredOn = false })
@@ -68,10 +78,13 @@ func (t *task) resume(ctx context.Context, cloud provider.Provisioner, r *deploy
 		return nil
 	}
 	err := cloud.SetPower(ctx, r.Handle, true)
-	if err := t.unlessGone(r, err); err != nil {
+	if err := t.unlessGone(ctx, r, err); err != nil {
 		return err
 	}
-	return t.recordResult(ctx, r, func(r *deployment.Resource) { r.Suspended, r.Machine.PoweredOn = false, err == nil })
+	return t.recordResult(ctx, r, func(r *deployment.Resource) {
+		r.Suspended = false
+		r.Machine.PoweredOn = err == nil
+	})
 }
 
 // writeTags writes the tags that changed after creation, and all of NSX's.

@@ -94,6 +94,9 @@ func (run *Runner) Run(ctx context.Context) error {
 func (run *Runner) sweep(ctx context.Context) error {
 	now := run.now()
 	return run.config.Store.Write(ctx, func(tx *store.Tx) error {
+		if pausedAt, err := tx.PausedAt(ctx); err != nil || !pausedAt.IsZero() {
+			return err
+		}
 		due, err := tx.TakeDue(ctx, now, now.Add(requeueAfter), sweepSize)
 		if err != nil {
 			return err
@@ -123,6 +126,10 @@ func (run *Runner) Enqueue(ctx context.Context, tx *store.Tx, id string) error {
 }
 
 func (run *Runner) runPeriodic(ctx context.Context, name string) error {
+	// A backup may hold a job that was queued.
+	if pausedAt, err := run.config.Store.PausedAt(ctx); err != nil || !pausedAt.IsZero() {
+		return err
+	}
 	at := slices.IndexFunc(run.config.Periodic, func(p Periodic) bool { return p.Name == name })
 	if at < 0 {
 		run.config.Logger.WarnContext(ctx, "a periodic job is not configured on this replica", "job", name)

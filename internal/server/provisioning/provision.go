@@ -18,6 +18,16 @@ func (t *task) provision(ctx context.Context) error {
 	if err := t.openRequest(ctx); err != nil {
 		return err
 	}
+	// Going on in another cloud would split the deployment, or make it twice.
+	err := t.each(ctx, t.resources, func(ctx context.Context, r *deployment.Resource) (err error) {
+		if r.Exists() || r.Stage == deployment.Creating && r.Cloud != (provider.Identity{}) {
+			_, err = t.reach(ctx, r)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
 	for _, wave := range InWaves(t.resources) {
 		wave = slices.DeleteFunc(wave, func(r *deployment.Resource) bool { return r.Stage == deployment.Active })
 		if len(wave) == 0 {
@@ -99,22 +109,32 @@ func (t *task) create(ctx context.Context, r *deployment.Resource, s resourceSpe
 	if err != nil {
 		return err
 	}
+	identity, err := t.clouds.identity(ctx, r)
+	if err != nil {
+		return err
+	}
 	err = t.recordIntent(ctx, r, func(r *deployment.Resource) {
 		r.MarkInterrupted(t.runner.now())
-		r.Stage, r.Handle, r.Calling = deployment.Creating, s.handle(), true
+		r.Stage = deployment.Creating
+		r.Handle = s.handle()
+		r.Cloud = identity
+		r.Calling = true
 	})
 	if err != nil {
 		return err
 	}
 	// The provider looks for the resource's id first, so this may be a repeat.
-	cloudID, machine, err := s.create(ctx, cloud)
+	handle, machine, err := s.create(ctx, cloud)
 	return errors.Join(err, t.recordResult(ctx, r, func(r *deployment.Resource) {
 		switch r.Calling = false; {
 		case deployment.IsPermanent(err):
 		case err != nil:
 			r.UnansweredAt = t.runner.now()
 		default:
-			r.Stage, r.Handle.CloudID, r.Machine, r.UnansweredAt = deployment.Active, cloudID, machine, time.Time{}
+			r.Stage = deployment.Active
+			r.Handle = handle
+			r.Machine = machine
+			r.UnansweredAt = time.Time{}
 			if machine != nil {
 				r.Stage = deployment.Hooking
 			}

@@ -35,23 +35,29 @@ func (t *task) remove(ctx context.Context) error {
 }
 
 func (t *task) removeResource(ctx context.Context, r *deployment.Resource) error {
-	if r.Stage == deployment.Planned || r.Stage == deployment.Removed || r.Stage == deployment.Kept || r.Stage == deployment.Abandoned {
+	switch {
+	case r.Stage == deployment.Removed, r.Stage == deployment.Kept, r.Stage == deployment.Abandoned:
 		return nil
-	}
+	case r.Stage == deployment.Planned && (!t.record.Restored || r.Handle.Name == ""):
+		return nil
 	// A volume that is rolled back never held anything.
-	if r.Persistent && r.Exists() && t.record.Cause == "" {
+	case r.Persistent && (r.Exists() || t.record.Restored) && t.record.Cause == "":
 		t.notef("%s: %s is persistent, and stays in %s", r.Name, r.Handle.Name, r.Handle.Region)
 		return t.recordResult(ctx, r, func(r *deployment.Resource) { r.Stage = deployment.Kept })
+	}
+	cloud, err := t.reach(ctx, r)
+	if err != nil {
+		return err
 	}
 	if r.Stage != deployment.Removing {
 		if err := t.beforeRemoval(ctx, r); err != nil {
 			return err
 		}
 	}
-	cloud, err := t.clouds.provisioner(ctx, r)
-	if err != nil {
+	if err := t.beforeFirstDelete(ctx, cloud, r); err != nil {
 		return err
 	}
+	// Even what is gone may have left disks and interfaces.
 	remove := cloud.DeleteVolume
 	if r.IsMachine() {
 		remove = cloud.DeleteMachine
@@ -68,7 +74,28 @@ func (t *task) removeResource(ctx context.Context, r *deployment.Resource) error
 		return err
 	}
 	return t.recordResult(ctx, r, func(r *deployment.Resource) {
-		r.Stage, r.Machine, r.Suspended, r.Footprint.Removed = deployment.Removed, nil, false, true
+		r.Stage = deployment.Removed
+		r.Machine = nil
+		r.Suspended = false
+		r.Footprint.Removed = true
+	})
+}
+
+// beforeFirstDelete tells what someone else has removed from what we are about to.
+func (t *task) beforeFirstDelete(ctx context.Context, cloud provider.Provisioner, r *deployment.Resource) error {
+	if r.DeleteSent || r.Handle.CloudID == "" {
+		return nil
+	}
+	found, err := find(ctx, cloud, r)
+	switch {
+	case err != nil:
+		return err
+	case !found:
+		return t.markGone(ctx, r)
+	}
+	return t.recordResult(ctx, r, func(r *deployment.Resource) {
+		r.Gone = false
+		r.DeleteSent = true
 	})
 }
 
@@ -84,7 +111,14 @@ func (t *task) beforeRemoval(ctx context.Context, r *deployment.Resource) error 
 			t.notef("%s: %v", r.Name, err)
 		}
 	}
+	identity, err := t.clouds.identity(ctx, r)
+	if err != nil {
+		return err
+	}
 	return t.recordIntent(ctx, r, func(r *deployment.Resource) {
+		if r.Stage == deployment.Planned {
+			r.Cloud = identity
+		}
 		r.MarkInterrupted(t.runner.now())
 		r.Stage = deployment.Removing
 	})

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -97,7 +96,7 @@ func (run *Runner) unseal(d *deployment.Record, sealed []byte) (*StoredRequest, 
 		err = run.Parse(r, template.Env{Project: d.Project, Deployment: d.Name, DeploymentID: d.ID, Requester: d.Requester})
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the stored request cannot be read: %w", err)
+		return nil, deployment.Blockedf("the stored request cannot be read: %w", err)
 	}
 	r.Options.Groups = template.NewGroups(r.Groups)
 	return r, nil

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/base/secret"
 	"github.com/tagplane/tagplane/internal/engine"
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/server/deployment"
@@ -42,13 +43,19 @@ func (s resourceSpec) check(cloud provider.Provisioner) error {
 	return cloud.CheckVolume(*s.volume)
 }
 
-func (s resourceSpec) create(ctx context.Context, cloud provider.Provisioner) (cloudID string, _ *provider.Machine, _ error) {
+// create returns the handle with what the cloud has added to it.
+func (s resourceSpec) create(ctx context.Context, cloud provider.Provisioner) (provider.Handle, *provider.Machine, error) {
+	h := s.handle()
 	if s.machine != nil {
 		machine, err := cloud.CreateMachine(ctx, *s.machine)
-		return machine.CloudID, &machine, err
+		h.CloudID = machine.CloudID
+		h.Incarnation = machine.Incarnation
+		return h, &machine, err
 	}
 	volume, err := cloud.CreateVolume(ctx, *s.volume)
-	return volume.CloudID, nil, err
+	h.CloudID = volume.CloudID
+	h.Incarnation = volume.Incarnation
+	return h, nil, err
 }
 
 // specs returns, by name, the spec of each resource of a wave that has yet to be made.
@@ -221,6 +228,8 @@ func checkAccess(access *provider.RemoteAccess, in *template.Instance) error {
 		lacks = "an sshKey"
 	case kind == provider.AuthPassword && (access.Username == "" || access.Password == ""):
 		lacks = "a username and a password"
+	case kind == provider.AuthPassword && access.Password == secret.Redacted:
+		lacks = "its password, in place of the " + secret.Redacted + " that hides it"
 	case kind == provider.AuthKeyPairName && access.KeyPair == "":
 		lacks = "a keyPair"
 	case kind != provider.AuthPublicKey && kind != provider.AuthPassword && kind != provider.AuthKeyPairName:

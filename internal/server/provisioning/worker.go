@@ -23,12 +23,15 @@ type worker struct {
 	id, name string
 }
 
-// withWorker runs fn unless another worker has the deployment. It cancels fn well
-// before its lock could run out.
+// withWorker runs fn unless the server is paused or another worker has the
+// deployment. It cancels fn well before its lock could run out.
 func (run *Runner) withWorker(ctx context.Context, id string, fn func(context.Context, worker) error) error {
 	w := worker{run, id, rand.Text()}
 	held := false
 	err := run.config.Store.Write(ctx, func(tx *store.Tx) (err error) {
+		if pausedAt, err := tx.PausedAt(ctx); err != nil || !pausedAt.IsZero() {
+			return err
+		}
 		now := run.now()
 		held, err = tx.Hold(ctx, id, w.name, now, now.Add(TakeoverAfter))
 		return err

@@ -37,6 +37,9 @@ func trials() []trial {
 		{"POST /v1/tokens", "", `{"name": "new", "grants": [{"role": "admin"}]}`, admin(201)},
 		{"DELETE /v1/tokens/{id}", "/v1/tokens/$TOKEN", "", admin(200)},
 
+		{"GET /v1/recovery", "", "", admin(200)},
+		{"POST /v1/recovery/resume", "", `{"digest": "none"}`, admin(409)},
+
 		{"GET /v1/inventory", "", "", admin(200)},
 		{"PUT /v1/inventory", "", inventory, admin(200)},
 		{"POST /v1/inventory/preview", "", inventory, admin(200)},

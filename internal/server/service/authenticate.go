@@ -72,7 +72,9 @@ func (s *Service) holder(token auth.Token, err error) (auth.Principal, error) {
 	if err != nil {
 		return auth.Principal{}, err
 	}
-	if state := token.State(s.Now()); state != auth.Active {
+	if state := token.State(s.Now()); state == auth.Suspended {
+		return auth.Principal{}, apitypes.Unauthenticated.Errorf("the token is suspended: %s", apitypes.PausedNotice)
+	} else if state != auth.Active {
 		return auth.Principal{}, apitypes.Unauthenticated.Errorf("the token is %s; ask an administrator for another", state)
 	}
 	return auth.Principal{Name: token.Name, Subject: tokenSubject + token.ID, Grants: token.Grants, ExpiresAt: token.ExpiresAt}, nil

@@ -85,7 +85,12 @@ func (s *Service) request(ctx context.Context, who auth.Principal, r apitypes.Re
 	if err == nil && !file.UsedBy(req.Project) {
 		err = apitypes.Invalid.Errorf("the template %q is not for the project %q", r.Stored, req.Project)
 	}
-	req.File, req.Template = stored.Path, []byte(stored.Text)
+	text, whole := s.wholeText(stored)
+	if err == nil && !whole {
+		err = apitypes.Conflict.Errorf("the secrets in the template %q were encrypted with a key that is lost; store it again", r.Stored)
+	}
+	req.File = stored.Path
+	req.Template = []byte(text)
 	return req, err
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/provider"
@@ -41,18 +42,70 @@ func (s *Service) Import(ctx context.Context, who auth.Principal, name string) (
 	if err != nil {
 		return nil, err
 	}
+	// The current state has had our own machines taken out of its use.
+	stated, err := files.Inventory()
+	if err != nil {
+		return nil, err
+	}
 	file, earlier := earlierImport(files, account, found)
 	carryOver(earlier, found)
 	if file.Data, err = discover.File(found); err != nil {
 		return nil, apitypes.Conflict.Wrap(err)
 	}
 	applied, err := s.apply(ctx, deploy.Application{
-		Files: files.With(file), Base: &w.Revision.Number, By: who, Detail: "imported " + name + " into " + file.Name,
+		Files: files.With(file).WithImport(name, stated, found), Base: &w.Revision.Number,
+		By: who, Detail: "imported " + name + " into " + file.Name,
 	})
 	if err == nil {
 		applied.Warnings = slices.Concat(found.Warnings, applied.Warnings)
 	}
 	return applied, err
+}
+
+// importFolder is where the server puts an import that replaces no file.
+const importFolder = "imported/"
+
+// keepImports returns people's files with what the server's own imports have
+// found in the accounts that stay: the use always, and each file that still fits.
+func (s *Service) keepImports(ctx context.Context, files bundle.Bundle) (bundle.Bundle, error) {
+	_, current, err := s.engine.Revision(ctx, 0)
+	if apitypes.KindOf(err) == apitypes.NotFound {
+		return files, nil
+	} else if err != nil {
+		return files, err
+	}
+	imported := slices.DeleteFunc(current.Files, func(f bundle.File) bool {
+		return !strings.HasPrefix(f.Name, importFolder) || slices.ContainsFunc(files.Files, func(own bundle.File) bool { return own.Name == f.Name })
+	})
+	if len(current.Imports)+len(imported) == 0 {
+		return files, nil
+	}
+	inv, err := files.Inventory()
+	if err != nil {
+		return files, apitypes.Invalid.Wrap(err)
+	}
+	files.Imports = keep(current.Imports, func(i *bundle.Import) bool { return inv.Account(i.Account) != nil })
+	for _, file := range imported {
+		found, err := inventory.Parse(inventory.File(file))
+		if err != nil || len(found.Accounts) == 0 || !bytes.HasPrefix(file.Data, []byte(discover.Header)) {
+			continue
+		}
+		at := slices.IndexFunc(found.Accounts, func(a inventory.Account) bool { return strings.HasPrefix(file.Name, importFolder+a.Name) })
+		if at < 0 || inv.Account(found.Accounts[at].Name) == nil {
+			continue
+		}
+		account := found.Accounts[at]
+		if !slices.ContainsFunc(files.Imports, func(i bundle.Import) bool { return i.Account == account.Name }) {
+			files = files.WithImport(account.Name, new(inventory.Inventory), found) // it is from before the use was kept apart
+		}
+		if own, _ := earlierImport(files, account, found); own.Data != nil {
+			continue
+		}
+		if _, err := files.With(file).Inventory(); err == nil {
+			files = files.With(file)
+		}
+	}
+	return files, nil
 }
 
 // earlierImport returns the file that holds nothing but an import of the account,
@@ -63,7 +116,7 @@ func earlierImport(files bundle.Bundle, account inventory.Account, found *invent
 			return file, inv
 		}
 	}
-	name := "imported/" + account.Name
+	name := importFolder + account.Name
 	for slices.ContainsFunc(files.Files, func(f bundle.File) bool { return f.Name == name+".yaml" }) {
 		name += "-new"
 	}

@@ -51,11 +51,15 @@ func (s *Service) Revision(ctx context.Context, who auth.Principal, number int64
 }
 
 // Preview says what applying an inventory would change, and what that does to the stored templates.
-func (s *Service) Preview(ctx context.Context, who auth.Principal, inv apitypes.Inventory) (*apitypes.Preview, error) {
+func (s *Service) Preview(ctx context.Context, who auth.Principal, a apitypes.Application) (*apitypes.Preview, error) {
 	if err := needAdmin(who, "change the inventory"); err != nil {
 		return nil, err
 	}
-	p, err := s.engine.Preview(ctx, inv.Bundle())
+	proposed, err := s.keepImports(ctx, a.Bundle())
+	if err != nil {
+		return nil, err
+	}
+	p, err := s.engine.Preview(ctx, proposed)
 	if err != nil {
 		return nil, err
 	}
@@ -73,6 +77,9 @@ func (s *Service) Preview(ctx context.Context, who auth.Principal, inv apitypes.
 	for _, use := range p.InUse {
 		preview.InUse = append(preview.InUse, use.String())
 	}
+	if preview.Leases, err = s.engine.PreviewLeases(ctx, p, a.ShortenLeases); err != nil {
+		return nil, err
+	}
 	// It takes no turn: changing the inventory must not wait behind everyone's checks.
 	preview.Impact, err = timed(ctx, func(ctx context.Context) (*impact.Report, error) {
 		return s.impact(ctx, before, after, files, choices.Options{Now: s.Now()})
@@ -85,7 +92,11 @@ func (s *Service) Apply(ctx context.Context, who auth.Principal, a apitypes.Appl
 	if err := needAdmin(who, "change the inventory"); err != nil {
 		return nil, err
 	}
-	return s.apply(ctx, deploy.Application{Files: a.Bundle(), By: who, Base: a.Base})
+	files, err := s.keepImports(ctx, a.Bundle())
+	if err != nil {
+		return nil, err
+	}
+	return s.apply(ctx, deploy.Application{Files: files, By: who, Base: a.Base, ShortenLeases: a.ShortenLeases})
 }
 
 func (s *Service) apply(ctx context.Context, a deploy.Application) (*apitypes.Applied, error) {
@@ -93,7 +104,9 @@ func (s *Service) apply(ctx context.Context, a deploy.Application) (*apitypes.Ap
 	if err != nil {
 		return nil, err
 	}
-	return &apitypes.Applied{Revision: revisionOf(applied.Revision), Unchanged: applied.Unchanged, Warnings: applied.Warnings}, nil
+	return &apitypes.Applied{
+		Revision: revisionOf(applied.Revision), Unchanged: applied.Unchanged, Warnings: applied.Warnings, Leases: applied.Leases,
+	}, nil
 }
 
 // decode reads text that was sent as a file on disk would be read.

@@ -26,7 +26,7 @@ func TestAPreviewDoesNotWaitBehindChecks(t *testing.T) {
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	if _, err := s.Preview(ctx, scheduler(), apitypes.Inventory{Files: []apitypes.File{{Name: "a.yaml", Text: "org: acme"}}}); err != nil {
+	if _, err := s.Preview(ctx, scheduler(), apitypes.Application{Inventory: apitypes.Inventory{Files: []apitypes.File{{Name: "a.yaml", Text: "org: acme"}}}}); err != nil {
 		t.Error(err)
 	}
 }

@@ -144,6 +144,9 @@ func (s *Service) ApplyTags(ctx context.Context, who auth.Principal, req apitype
 func (s *Service) applyTags(
 	ctx context.Context, who auth.Principal, local *livetags.Local, plan *reconcile.Plan, options reconcile.Options,
 ) (*reconcile.Result, error) {
+	if err := s.engine.CheckRunning(ctx); err != nil {
+		return nil, err
+	}
 	if err := plan.CheckRemovals(options.MaxRemovals); err != nil {
 		return nil, taggingError(err)
 	}

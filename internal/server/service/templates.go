@@ -38,7 +38,7 @@ func (s *Service) StoreTemplate(ctx context.Context, who auth.Principal, project
 		return nil, apitypes.Invalid.Wrap(err)
 	}
 	t.Text = string(file.Text)
-	stored := records.Template{Template: t, Digest: s.config.Engine.Key.Fingerprint(file.Text)}
+	stored := s.sealTemplate(records.Template{Template: t, Digest: s.config.Engine.Key.Fingerprint(file.Text)})
 	entry := auth.Entry{Action: auth.TemplateStored, Project: project, Target: name}
 	return &t, s.change(ctx, who, entry, func(w records.Writer) error { return w.PutTemplate(ctx, stored) })
 }
@@ -50,9 +50,13 @@ func mayChangeTemplates(who auth.Principal, project string) error {
 	return needMember(who, project)
 }
 
-// Template returns the stored template at a path, with its text.
+// Template returns the stored template at a path, with its text. Its secrets are
+// redacted for all but those who could replace it, and so must edit it whole.
 func (s *Service) Template(ctx context.Context, who auth.Principal, path string) (*apitypes.Template, error) {
 	t, _, err := s.findTemplate(ctx, who, path)
+	if err == nil && mayChangeTemplates(who, t.Project) == nil {
+		t.Text, _ = s.wholeText(t)
+	}
 	return &t.Template, err
 }
 
@@ -60,7 +64,7 @@ func (s *Service) findTemplate(ctx context.Context, who auth.Principal, path str
 	slash := strings.LastIndex(path, "/")
 	t, err := s.read.Template(ctx, path[:max(slash, 0)], path[slash+1:])
 	if err == nil {
-		if file := visible(s.parsed.put(t), who); file != nil {
+		if file := visible(s.parse(t), who); file != nil {
 			return t, file, nil
 		}
 	}
@@ -108,7 +112,7 @@ func (s *Service) eachTemplate(ctx context.Context, who auth.Principal, visit fu
 			} else if err != nil {
 				return err
 			}
-			file = s.parsed.put(whole)
+			file = s.parse(whole)
 		}
 		if file = visible(file, who); file != nil {
 			visit(t.Template, file)
@@ -135,6 +139,11 @@ func visible(file *choices.File, who auth.Principal) *choices.File {
 		}
 	}
 	return &shown
+}
+
+func (s *Service) parse(t records.Template) *choices.File {
+	t.Text, _ = s.wholeText(t)
+	return s.parsed.put(t)
 }
 
 // templateCache holds the latest parse of each stored template, by path.

@@ -25,13 +25,20 @@ const (
 
 var errTokenExists = errors.New("a token has that id")
 
-// FirstToken makes an administrator's token if there has never been one and
-// none is configured. Otherwise it returns nil.
+// FirstToken makes an administrator's token if none is configured, and there has
+// never been one or a restore has suspended them. Otherwise it returns nil.
 func (s *Service) FirstToken(ctx context.Context) (*apitypes.NewToken, error) {
-	if others, err := s.read.Tokens(ctx, "", 1); err != nil || len(others) > 0 || s.config.AdminToken != "" {
-		return nil, err
-	}
 	first := auth.Token{ID: firstTokenID, Name: firstAdmin, Grants: auth.Grants{{Role: auth.Admin}}}
+	switch pausedAt, err := s.store.PausedAt(ctx); {
+	case err != nil || s.config.AdminToken != "":
+		return nil, err
+	case !pausedAt.IsZero():
+		first.ID = store.NewID()
+	default:
+		if others, err := s.read.Tokens(ctx, "", 1); err != nil || len(others) > 0 {
+			return nil, err
+		}
+	}
 	token, err := s.addToken(ctx, auth.Principal{}, first, defaultLifetime)
 	if errors.Is(err, errTokenExists) {
 		return nil, nil

@@ -12,14 +12,21 @@ import (
 	"github.com/tagplane/tagplane/internal/sqldb"
 )
 
+// CheckFolder refuses a folder that has no database.
+func CheckFolder(dir string) error {
+	if _, err := os.Stat(filepath.Join(dir, FileName)); err != nil {
+		return fmt.Errorf("%s is not a data folder: %w", dir, err)
+	}
+	return nil
+}
+
 // Backup copies the database in a data folder to a new file. A server may be
 // running on it, and of any release: nothing is migrated.
 func Backup(ctx context.Context, dir, path string) error {
-	source := filepath.Join(dir, FileName)
-	if _, err := os.Stat(source); err != nil {
-		return fmt.Errorf("%s is not a data folder: %w", dir, err)
+	if err := CheckFolder(dir); err != nil {
+		return err
 	}
-	db, err := sqldb.OpenSQLite(ctx, source)
+	db, err := sqldb.OpenSQLite(ctx, filepath.Join(dir, FileName))
 	if err != nil {
 		return err
 	}
@@ -43,6 +50,9 @@ func Restore(ctx context.Context, path, dir string, guests ...sqldb.Migrator) er
 	defer os.Remove(staged)
 	if err := verify(ctx, staged, guests); err != nil {
 		return fmt.Errorf("%s cannot be restored: %s", path, strings.ReplaceAll(err.Error(), staged, "the file"))
+	}
+	if err := sqldb.MarkBackup(ctx, staged); err != nil {
+		return err
 	}
 	return os.Rename(staged, target)
 }

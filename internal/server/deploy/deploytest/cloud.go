@@ -38,10 +38,20 @@ type Cloud struct {
 	calls       []string
 	fault       func(call, name string) error
 	noAddresses bool
+	identity    provider.Identity
 }
 
 // NewCloud returns an empty cloud.
-func NewCloud() *Cloud { return &Cloud{things: map[string]*Thing{}} }
+func NewCloud() *Cloud {
+	return &Cloud{things: map[string]*Thing{}, identity: provider.Identity{ID: "the test's cloud"}}
+}
+
+// SetIdentity changes who the cloud says it is.
+func (c *Cloud) SetIdentity(identity provider.Identity) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.identity = identity
+}
 
 // Things returns what exists, by name.
 func (c *Cloud) Things() []Thing {

@@ -9,7 +9,7 @@ import (
 	"github.com/tagplane/tagplane/tag"
 )
 
-// connection is an open account. The engine needs no more of a Provider than Close.
+// connection is an open account. It has only the part of a Provider that the server needs for deployments.
 type connection struct {
 	provider.Provider
 	cloud *Cloud
@@ -23,6 +23,24 @@ var _ interface {
 } = connection{}
 
 func (connection) Close() error { return nil }
+
+func (c connection) Identify(context.Context) (provider.Identity, error) {
+	c.cloud.mu.Lock()
+	defer c.cloud.mu.Unlock()
+	return c.cloud.identity, nil
+}
+
+func (c connection) List(context.Context, provider.Query) provider.Listing {
+	return provider.Pages(func(int) (machines []provider.Resource, _ int, _ error) {
+		for _, thing := range c.cloud.Things() {
+			if thing.Spec != nil {
+				tags := tag.Union(thing.Tags, thing.Spec.Standard)
+				machines = append(machines, provider.Resource{ID: thing.CloudID, Name: thing.Name, Type: provider.VM, Tags: tags})
+			}
+		}
+		return machines, 0, nil
+	})
+}
 
 // call runs effect with the thing that has the handle's id, which may be nil.
 func (c connection) call(method string, h provider.Handle, effect func(*Thing) error) error {

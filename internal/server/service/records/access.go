@@ -9,17 +9,17 @@ import (
 	"github.com/tagplane/tagplane/internal/sqldb"
 )
 
-const selectTokens = `SELECT id, name, grants, created_by, created_at, expires_at, revoked_at FROM tokens `
+const selectTokens = `SELECT id, name, grants, created_by, created_at, expires_at, revoked_at, suspended FROM tokens `
 
 func scanToken(rows *sql.Rows) (t auth.Token, err error) {
 	err = rows.Scan(&t.ID, &t.Name, sqldb.JSON(&t.Grants), &t.CreatedBy,
-		sqldb.Time(&t.CreatedAt), sqldb.Time(&t.ExpiresAt), sqldb.Time(&t.RevokedAt))
+		sqldb.Time(&t.CreatedAt), sqldb.Time(&t.ExpiresAt), sqldb.Time(&t.RevokedAt), &t.Suspended)
 	return t, err
 }
 
 // AddToken stores a token, and reports false if its id is taken.
 func (w Writer) AddToken(ctx context.Context, t auth.Token, hash string) (bool, error) {
-	rows, err := sqldb.Exec(ctx, w.Tx, `INSERT INTO tokens VALUES ($1, $2, $3, $4, $5, $6, $7, NULL) ON CONFLICT DO NOTHING`,
+	rows, err := sqldb.Exec(ctx, w.Tx, `INSERT INTO tokens VALUES ($1, $2, $3, $4, $5, $6, $7, NULL, FALSE) ON CONFLICT DO NOTHING`,
 		t.ID, hash, t.Name, sqldb.JSON(&t.Grants), t.CreatedBy, t.CreatedAt, t.ExpiresAt)
 	return rows > 0, err
 }
@@ -58,4 +58,29 @@ func (r Reader) Session(ctx context.Context, hash string, now time.Time) (auth.P
 // DeleteSession ends a session.
 func (w Writer) DeleteSession(ctx context.Context, hash string) error {
 	return w.exec(ctx, `DELETE FROM sessions WHERE hash = $1`, hash)
+}
+
+// SuspendAccess ends every session, and suspends every token.
+func (w Writer) SuspendAccess(ctx context.Context) error {
+	if _, err := sqldb.Exec(ctx, w.Tx, `DELETE FROM sessions`); err != nil {
+		return err
+	}
+	_, err := sqldb.Exec(ctx, w.Tx, `UPDATE tokens SET suspended = TRUE WHERE revoked_at IS NULL`)
+	return err
+}
+
+// SuspendedTokens returns those that would work if they were not.
+func (r Reader) SuspendedTokens(ctx context.Context, now time.Time) ([]auth.Token, error) {
+	return sqldb.Collect(ctx, r.Q, scanToken, selectTokens+`WHERE suspended AND revoked_at IS NULL AND expires_at > $1 ORDER BY id`, now)
+}
+
+// EndSuspension revokes the suspended tokens, but for those to keep.
+func (w Writer) EndSuspension(ctx context.Context, keep []string, now time.Time) error {
+	for _, id := range keep {
+		if err := w.exec(ctx, `UPDATE tokens SET suspended = FALSE WHERE id = $1`, id); err != nil {
+			return err
+		}
+	}
+	_, err := sqldb.Exec(ctx, w.Tx, `UPDATE tokens SET suspended = FALSE, revoked_at = coalesce(revoked_at, $1) WHERE suspended`, now)
+	return err
 }

@@ -13,10 +13,12 @@ import (
 type Template struct {
 	apitypes.Template
 	Digest string
+	// Sealed is the whole text, encrypted, if secrets were redacted from Text.
+	Sealed []byte
 }
 
 func scanTemplate(rows *sql.Rows) (t Template, err error) {
-	err = rows.Scan(&t.Project, &t.Name, &t.Digest, &t.UpdatedBy, sqldb.Time(&t.UpdatedAt), &t.Text)
+	err = rows.Scan(&t.Project, &t.Name, &t.Digest, &t.UpdatedBy, sqldb.Time(&t.UpdatedAt), &t.Text, &t.Sealed)
 	t.Path = apitypes.TemplatePath(t.Project, t.Name)
 	return t, err
 }
@@ -24,20 +26,32 @@ func scanTemplate(rows *sql.Rows) (t Template, err error) {
 // PutTemplate adds or replaces a template.
 func (w Writer) PutTemplate(ctx context.Context, t Template) error {
 	return w.exec(ctx, `
-		INSERT INTO templates VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (project, name)
-		DO UPDATE SET digest = $3, content = $4, updated_by = $5, updated_at = $6`,
-		t.Project, t.Name, t.Digest, []byte(t.Text), t.UpdatedBy, t.UpdatedAt)
+		INSERT INTO templates VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (project, name)
+		DO UPDATE SET digest = $3, content = $4, updated_by = $5, updated_at = $6, sealed = $7`,
+		t.Project, t.Name, t.Digest, []byte(t.Text), t.UpdatedBy, t.UpdatedAt, t.Sealed)
+}
+
+const selectTemplates = `SELECT project, name, digest, updated_by, updated_at, content, sealed FROM templates `
+
+// UnsealedTemplates returns, with their text, those that were not searched for secrets.
+func (r Reader) UnsealedTemplates(ctx context.Context) ([]Template, error) {
+	return sqldb.Collect(ctx, r.Q, scanTemplate, selectTemplates+`WHERE sealed IS NULL`)
+}
+
+// SealTemplate stores the text of one of those. It returns ErrNotFound if that was done meanwhile.
+func (w Writer) SealTemplate(ctx context.Context, t Template) error {
+	return w.exec(ctx, `UPDATE templates SET content = $3, sealed = $4 WHERE project = $1 AND name = $2 AND sealed IS NULL`,
+		t.Project, t.Name, []byte(t.Text), t.Sealed)
 }
 
 // Template returns a template with its text.
 func (r Reader) Template(ctx context.Context, project, name string) (Template, error) {
-	return sqldb.One(ctx, r.Q, scanTemplate,
-		`SELECT project, name, digest, updated_by, updated_at, content FROM templates WHERE project = $1 AND name = $2`, project, name)
+	return sqldb.One(ctx, r.Q, scanTemplate, selectTemplates+`WHERE project = $1 AND name = $2`, project, name)
 }
 
 // Templates returns all templates without their text, in no order.
 func (r Reader) Templates(ctx context.Context) ([]Template, error) {
-	return sqldb.Collect(ctx, r.Q, scanTemplate, `SELECT project, name, digest, updated_by, updated_at, '' FROM templates`)
+	return sqldb.Collect(ctx, r.Q, scanTemplate, `SELECT project, name, digest, updated_by, updated_at, '', NULL FROM templates`)
 }
 
 // DeleteTemplate removes a template.
