@@ -2,11 +2,13 @@ package server_test
 
 import (
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/provider/discover"
+	"github.com/tagplane/tagplane/internal/provider/providertest"
 	"github.com/tagplane/tagplane/internal/server"
 	"github.com/tagplane/tagplane/internal/server/deploy/deploytest"
 	"github.com/tagplane/tagplane/internal/server/servertest"
@@ -75,4 +77,77 @@ func TestAnImportReplacesOnlyAnImport(t *testing.T) {
 
 func TestHistoryIsPrunedOnlyWhenAsked(t *testing.T) {
 	servertest.PruneHistory(t, server.Config{Data: t.TempDir()})
+}
+
+// enforcing is a server that enforces Rules as "cost" every hour of a clock that the test moves.
+type enforcing struct {
+	*servertest.Server
+	t     *testing.T
+	clock *atomic.Int64 // seconds since the start
+	cloud *servertest.Cloud
+}
+
+func startEnforcing(t *testing.T) enforcing {
+	e := enforcing{t: t, clock: new(atomic.Int64), cloud: servertest.NewCloud()}
+	now := func() time.Time { return time.Unix(2e9+e.clock.Load(), 0) }
+	e.Server = start(t, func(c *server.Config) {
+		c.Control.Engine.Now, c.Control.Engine.Open, c.Control.ReconcileEvery = now, e.cloud.Open, time.Hour
+		c.Control.Engine.Env = providertest.Env(nil)
+	})
+	e.Must(e.store("cost", servertest.Rules))
+	e.await("in sync")
+	return e
+}
+
+func (e enforcing) store(name, text string) error {
+	_, err := e.Admin.StoreRules(e.t.Context(), name, apitypes.RulesSpec{Text: text, Enforce: true, MaxRemovals: 100})
+	return err
+}
+
+func (e enforcing) outcome() string {
+	rules, err := e.Admin.Rules(e.t.Context(), "cost")
+	e.Must(err)
+	return rules.Outcome
+}
+
+// await moves the clock on until a scheduled run has this in its outcome.
+func (e enforcing) await(outcome string) {
+	e.t.Helper()
+	eventually(e.t, outcome, func() bool {
+		if strings.Contains(e.outcome(), outcome) {
+			return true
+		}
+		e.clock.Add(1200)
+		return false
+	})
+}
+
+func TestEnforcedRulesAreInSyncOnlyIfTheyAre(t *testing.T) {
+	e := startEnforcing(t)
+	other := strings.Replace(servertest.Rules, "cost-center", "team", 1)
+	if err := e.store("second", other); err == nil || !strings.Contains(err.Error(), `"cost" have the owner "platform" too`) {
+		t.Errorf("a second file of one owner gave %v", err)
+	}
+
+	e.Must(e.store("cost", strings.Replace(servertest.Rules, "types: [vm]", `tags: ["env:prd"]`, 1)))
+	e.await("selects nothing now")
+	providertest.WantTags(t, e.cloud, "vm-1", "cost-center:42")
+
+	e.cloud.DropWrites(true)
+	e.Must(e.store("cost", strings.Replace(servertest.Rules, "42", "43", 1)))
+	e.await("failed: vm vm-1 in cloud")
+	expect(t, e.Do(admin, "GET /v1/audit?action=tags.failure", ""), 200, "failed on 1 resource")
+	if !strings.Contains(e.Log(), `level=ERROR msg="writing tags failed"`) {
+		t.Errorf("the log has no failure:\n%s", e.Log())
+	}
+
+	e.cloud.Delete("vm-1")
+	e.await("shows none of the 1 resource")
+}
+
+func TestAClockThatJumpsBackStopsNoSchedule(t *testing.T) {
+	e := startEnforcing(t)
+	e.cloud.Create("vm-2", nil)
+	e.clock.Add(-365 * 86400)
+	eventually(t, "the new machine's tag", func() bool { return len(e.cloud.Tags("vm-2")) == 1 })
 }

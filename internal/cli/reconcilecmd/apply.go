@@ -109,10 +109,7 @@ func (a *applying) apply(ctx context.Context, service livetags.Service, plan *re
 	if err != nil {
 		return console.Unavailable(err)
 	}
-	failures := slices.Clone(plan.Failures)
-	for _, record := range result.With(reconcile.Failed) {
-		failures = append(failures, reconcile.Finding{Ref: record.Ref, Reason: record.Reason})
-	}
+	failures := slices.Concat(plan.Failures, result.Failures())
 	return cmp.Or(shown, unreadable(failures), noUnless(len(plan.Conflicts)+result.Run.Outcomes[reconcile.Stale] == 0))
 }
 

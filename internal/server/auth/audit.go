@@ -27,6 +27,7 @@ const (
 	RulesDeleted       Action = "rules.delete"
 	TagsApplying       Action = "tags.apply"
 	TagsApplied        Action = "tags.result"
+	TagsFailed         Action = "tags.failure"
 )
 
 // Entry is one line of the audit log. It holds no secret.

@@ -8,6 +8,7 @@ import (
 	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/server/auth"
 	"github.com/tagplane/tagplane/internal/server/service/records"
+	"github.com/tagplane/tagplane/internal/server/store"
 	"github.com/tagplane/tagplane/internal/tagsync/reconcile/livetags"
 )
 
@@ -46,7 +47,19 @@ func (s *Service) StoreRules(ctx context.Context, who auth.Principal, name strin
 	if spec.Enforce {
 		entry.Detail = fmt.Sprintf("enforced, with at most %d removals a run", spec.MaxRemovals)
 	}
-	return &rules, s.change(ctx, who, entry, func(w records.Writer) error { return w.PutRules(ctx, rules) })
+	return &rules, s.store.Write(ctx, func(tx *store.Tx) error {
+		if _, err := tx.LockHead(ctx); err != nil { // so that two files of one owner cannot pass each other
+			return err
+		}
+		all, err := records.Reader{Q: tx.SQL}.AllRules(ctx)
+		if err := cmp.Or(err, checkSoleOwner(w.Inventory(), rules, all)); err != nil {
+			return err
+		}
+		if err := (records.Writer{Tx: tx.SQL}).PutRules(ctx, rules); err != nil {
+			return err
+		}
+		return tx.Audit(ctx, who.Did(s.Now(), entry))
+	})
 }
 
 // Rules returns stored rules with their text.
@@ -55,7 +68,7 @@ func (s *Service) Rules(ctx context.Context, who auth.Principal, name string) (*
 		return nil, err
 	}
 	rules, err := s.read.Rules(ctx, name)
-	return &rules, missing(err, noRules, name)
+	return new(s.dated(rules)), missing(err, noRules, name)
 }
 
 // ListRules lists the stored rules by name, without their text.
@@ -68,6 +81,7 @@ func (s *Service) ListRules(ctx context.Context, who auth.Principal, paging apit
 		return nil, err
 	}
 	for i := range all {
+		all[i] = s.dated(all[i])
 		all[i].Text = ""
 	}
 	return apitypes.SortedPage(paging, func(r apitypes.Rules) string { return r.Name }, all)

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/server/auth"
@@ -81,8 +82,20 @@ func (s *Service) PlanTags(ctx context.Context, who auth.Principal, req apitypes
 	if err != nil {
 		return nil, err
 	}
+	all, err := s.read.AllRules(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if name := enforcedFor(local.Inventory(), planned.Plan.Owner, req.Rules, all); name != "" && !slices.ContainsFunc(all, isText(req.File)) {
+		planned.Warnings.Warningf(diag.Pos{}, "the enforced rules %q have this owner too, and their next run puts back what they want", name)
+	}
 	plan := &apitypes.Plan{ID: store.NewID(), CreatedBy: who.Name, CreatedAt: s.Now(), Planned: *planned}
 	return plan, s.write(ctx, func(w records.Writer) error { return w.AddPlan(ctx, plan, plan.CreatedAt.Add(day)) })
+}
+
+// isText tests for enforced rules that are the same as a file, which may be nil.
+func isText(file *apitypes.File) func(apitypes.Rules) bool {
+	return func(rules apitypes.Rules) bool { return file != nil && rules.Enforce && rules.Text == file.Text }
 }
 
 func (s *Service) plan(ctx context.Context, local *livetags.Local, req apitypes.PlanRequest) (*livetags.Planned, error) {
@@ -166,7 +179,23 @@ func (s *Service) applyTags(
 	if entry.Action, entry.Detail = auth.TagsApplied, "nothing was changed"; result != nil {
 		entry.Detail = summarize(result.Run)
 	}
-	return result, cmp.Or(taggingError(err), s.change(context.WithoutCancel(ctx), who, entry, nil))
+	lasting := context.WithoutCancel(ctx)
+	return result, cmp.Or(taggingError(err), s.change(lasting, who, entry, nil), s.logFailures(lasting, who, result))
+}
+
+// logFailures logs the writes of a run that failed. result may be nil.
+func (s *Service) logFailures(ctx context.Context, who auth.Principal, result *reconcile.Result) error {
+	const maxLogged = 20
+	if result == nil || result.Run.Outcomes[reconcile.Failed] == 0 {
+		return nil
+	}
+	run, failures := result.Run, result.Failures()
+	for _, failure := range failures[:min(len(failures), maxLogged)] {
+		s.config.Engine.Logger.ErrorContext(ctx, "writing tags failed",
+			"run", run.ID, "owner", run.Owner, "resource", failure.Ref.String(), "error", failure.Reason, "failures", len(failures))
+	}
+	detail := fmt.Sprintf("run %d failed on %s, first %s: %s", run.ID, words.Count(len(failures), "resource"), failures[0].Ref, failures[0].Reason)
+	return s.change(ctx, who, auth.Entry{Action: auth.TagsFailed, Target: run.Owner, Detail: strings.ToValidUTF8(detail, "")}, nil)
 }
 
 func summarize(run reconcile.Run) string {

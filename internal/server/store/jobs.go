@@ -57,12 +57,13 @@ func (j jobTables) Up(ctx context.Context, db *sqldb.DB) error {
 }
 
 // TakeTurn reports whether the named schedule has not run in the last interval,
-// and if so records that it runs now. Of several callers only one gets true.
+// and if so records that it runs now. Of several callers only one gets true. A
+// run that lies further in the future was recorded by a clock that has jumped back since.
 func (tx *Tx) TakeTurn(ctx context.Context, name string, now time.Time, interval time.Duration) (bool, error) {
 	return tx.changed(ctx, `
 		INSERT INTO schedules (name, last_run) VALUES ($1, $2)
-		ON CONFLICT (name) DO UPDATE SET last_run = $2 WHERE schedules.last_run <= $3`,
-		name, now, now.Add(-interval))
+		ON CONFLICT (name) DO UPDATE SET last_run = $2 WHERE schedules.last_run <= $3 OR schedules.last_run > $4`,
+		name, now, now.Add(-interval), now.Add(interval))
 }
 
 // TakeDue returns the ids of up to limit deployments whose WakeAt has come and

@@ -37,6 +37,14 @@ func (r *Result) With(outcome Outcome) []Record {
 	return slices.DeleteFunc(slices.Clone(r.Records), func(record Record) bool { return record.Outcome != outcome })
 }
 
+// Failures returns the resources that could not be written to.
+func (r *Result) Failures() (failures []Finding) {
+	for _, record := range r.With(Failed) {
+		failures = append(failures, Finding{Ref: record.Ref, Reason: record.Reason})
+	}
+	return failures
+}
+
 // TooManyRemovalsError refuses a plan that takes away more than was allowed.
 type TooManyRemovalsError struct{ Removals, Max int }
 

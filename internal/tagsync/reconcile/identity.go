@@ -37,7 +37,7 @@ func (p *planner) checkCloud() bool {
 			c.found, words.Count(held, "resource"), owner, advice))
 		return false
 	case p.blind && len(s.failures) == 0:
-		p.plan.warnf("the account %q shows none of the %s that %s tagged, and the ledger keeps them; check that its credentials see what they did",
+		p.plan.doubtf("the account %q shows none of the %s that %s tagged, and the ledger keeps them; check that its credentials see what they did",
 			c.account.Name, words.Count(held, "resource"), owner)
 	}
 	// One id at another endpoint may be a clone, whose gaps must not pass for deletions.

@@ -30,6 +30,8 @@ type Plan struct {
 	// Selected counts the resources that each rule selects.
 	Selected map[string]int `json:"selected,omitempty"`
 	Warnings []string       `json:"warnings,omitempty"`
+	// Doubts are those of the Warnings that say that something may have been missed.
+	Doubts []string `json:"-"`
 	// Notes say what a cloud does in its own way, and call for no action.
 	Notes []string `json:"-"`
 	// Clouds are what the accounts led to.
@@ -81,6 +83,11 @@ func (p *Plan) add(step Step) {
 
 func (p *Plan) warnf(format string, args ...any) {
 	p.Warnings = append(p.Warnings, fmt.Sprintf(format, args...))
+}
+
+func (p *Plan) doubtf(format string, args ...any) {
+	p.warnf(format, args...)
+	p.Doubts = append(p.Doubts, fmt.Sprintf(format, args...))
 }
 
 func (p *Plan) sort() {

@@ -39,7 +39,7 @@ func (e *Engine) Plan(ctx context.Context, goal Goal) (*Plan, error) {
 			err = leadsElsewhere(site, SiteOf(account))
 		}
 		if err != nil {
-			plan.warnf("tags that %s wrote earlier are left as they are: %v", goal.Owner(), err)
+			plan.doubtf("tags that %s wrote earlier are left as they are: %v", goal.Owner(), err)
 		}
 	}
 	if err := plan.fill(goal, states); err != nil {
@@ -162,7 +162,7 @@ func (p *planner) decideAll() {
 		if text := gap.In(c.account.Name); gap.Inherent {
 			p.plan.Notes = append(p.plan.Notes, text)
 		} else {
-			p.plan.warnf("%s", text)
+			p.plan.doubtf("%s", text)
 		}
 	}
 	p.warnOfLookalikes()

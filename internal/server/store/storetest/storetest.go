@@ -190,7 +190,7 @@ func schedulesTakeTurns(t *testing.T, db Database) {
 	for _, turn := range []struct {
 		minute time.Duration
 		want   bool
-	}{{0, true}, {0, false}, {59, false}, {60, true}, {61, false}} {
+	}{{0, true}, {0, false}, {59, false}, {60, true}, {61, false}, {30, false}, {9000, true}, {62, true}, {63, false}} {
 		write(t, s, func(tx *store.Tx) error {
 			got, err := tx.TakeTurn(t.Context(), "import", noon().Add(turn.minute*time.Minute), time.Hour)
 			equal(t, fmt.Sprintf("minute %d", turn.minute), got, turn.want)

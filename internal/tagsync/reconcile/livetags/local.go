@@ -28,6 +28,9 @@ func NewLocal(inv *inventory.Inventory, engine reconcile.Engine) *Local {
 	return &Local{&engine, inv}
 }
 
+// Inventory returns the one that it works on.
+func (l *Local) Inventory() *inventory.Inventory { return l.inv }
+
 // List implements Service.
 func (l *Local) List(ctx context.Context, search Search) (*Listing, error) {
 	tags, err := search.selector()
