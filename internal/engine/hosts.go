@@ -3,11 +3,12 @@ package engine
 import (
 	"slices"
 
+	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/placement"
 )
 
 // host puts each volume where the machine that attaches it is, and the others on
-// the first available compute of their zone.
+// the first available compute of their zone that reaches their storage.
 func (d *Decision) host(site *Site) {
 	for i := range d.Resources {
 		placed := &d.Result.Resources[i]
@@ -27,8 +28,14 @@ func (d *Decision) host(site *Site) {
 			continue
 		}
 		computes, members := site.Inventory.Computes, site.members()[placed.Zone.Name]
-		if at := slices.IndexFunc(members, func(c int) bool { return computes[c].IsAvailable() }); at >= 0 {
+		if at := slices.IndexFunc(members, func(c int) bool { return reachesStorage(&computes[c], placed) }); at >= 0 {
 			d.Resources[i].Host = &computes[members[at]]
 		}
 	}
+}
+
+func reachesStorage(c *inventory.Compute, volume *placement.Placement) bool {
+	among := func(only []string) bool { return len(only) == 0 || slices.Contains(only, c.Name) }
+	return c.IsAvailable() && (volume.StorageProfile == nil || among(volume.StorageProfile.Computes)) &&
+		(volume.Datastore == nil || among(volume.Datastore.Computes))
 }

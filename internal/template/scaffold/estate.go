@@ -3,6 +3,7 @@ package scaffold
 import (
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tagplane/tagplane/inventory"
@@ -51,13 +52,9 @@ func (b *bin) capabilities() inventory.Capabilities { return inventory.Capabilit
 func (e estate) addSite(cloud inventory.AccountType, s *site) string {
 	region, zone := inventory.NewRegion(string(cloud), regions[cloud]), string(cloud)+"-zone"
 	e.Accounts = append(e.Accounts, inventory.Account{Meta: meta(string(cloud)), Type: cloud, Regions: []string{regions[cloud]}})
-	e.Zones = append(e.Zones, inventory.Zone{Meta: meta(zone), Region: region})
+	e.Zones = append(e.Zones, inventory.Zone{Meta: meta(zone), Region: region, Capabilities: inventory.Capabilities{Tags: s.zoneTags}})
 	for _, b := range e.pack(&s.computes, ifPlausible, "compute") {
-		compute := inventory.Compute{Meta: meta(b.name), Region: region, Capabilities: b.capabilities()}
-		for _, d := range b.demands {
-			compute.Capacity.GPU = max(compute.Capacity.GPU, d.gpus)
-		}
-		e.Computes = append(e.Computes, compute)
+		e.addComputes(region, b)
 	}
 	for _, name := range given(s.flavors) {
 		e.Flavors = append(e.Flavors, inventory.Flavor{Meta: meta(name), Region: region, Size: sizeOf(name)})
@@ -76,6 +73,29 @@ func (e estate) addSite(cloud inventory.AccountType, s *site) string {
 	}
 	e.addNetworks(region, s)
 	return zone
+}
+
+// addComputes adds one for a bin, or as many as its machines need to be apart.
+func (e estate) addComputes(region inventory.Region, b *bin) {
+	var gpus int64
+	copies := 1
+	for _, d := range b.demands {
+		gpus = max(gpus, d.gpus)
+		copies = max(copies, d.copies)
+	}
+	for i := range copies {
+		compute := inventory.Compute{Meta: meta(b.name), Region: region, Capacity: inventory.Size{GPU: gpus}}
+		if copies > 1 {
+			compute.Name += "_" + strconv.Itoa(i+1)
+		}
+		compute.Tags = slices.Clone(b.tags)
+		for n, t := range compute.Tags {
+			if t.Value == ownValue {
+				compute.Tags[n].Value = t.Key + "-" + strconv.Itoa(len(e.Computes)+1)
+			}
+		}
+		e.Computes = append(e.Computes, compute)
+	}
 }
 
 func (e estate) addNetworks(region inventory.Region, s *site) {

@@ -15,9 +15,11 @@ type demand struct {
 	constraints tag.Constraints
 	tags        tag.Set // the fewest that meet them
 	gpus        int64
-	isolated    bool      // of a network profile: it makes networks on demand
-	networks    []*demand // of a network profile
-	bin         *bin
+	// copies is how many computes it takes to keep machines apart.
+	copies   int
+	isolated bool      // of a network profile: it makes networks on demand
+	networks []*demand // of a network profile
+	bin      *bin
 }
 
 // demands are the different demands on one kind of object.
@@ -72,11 +74,16 @@ func tagsFor(constraints tag.Constraints) tag.Set {
 	return tag.NewSet(tags...)
 }
 
+// ownValue stands for a value that no two computes share.
+const ownValue = "\x00"
+
 // ways returns the tags that would each meet a constraint.
 func ways(c tag.Constraint) []tag.Tag {
 	switch c.Form {
 	case tag.AnyOf:
 		return c.Choices
+	case tag.Apart:
+		return []tag.Tag{{Key: c.Tag.Key, Value: ownValue}}
 	case tag.Exists:
 		return []tag.Tag{{Key: c.Tag.Key, Value: "any"}, {Key: c.Tag.Key, Value: "other"}}
 	}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/placement"
@@ -28,6 +29,7 @@ type plan struct {
 type site struct {
 	computes, profiles, networks, publicNetworks demands
 	storage, securityGroups, loadBalancers       demands
+	zoneTags                                     tag.Set
 	flavors, images                              map[string]bool
 }
 
@@ -40,7 +42,6 @@ func newPlan(requests []ask, generous bool) (*plan, error) {
 		if err != nil {
 			return nil, err
 		}
-		gpus := r.gpus()
 		for _, group := range explanation.Groups {
 			switch members := r.members(group); members[0].Type.Kind() {
 			case placement.Other:
@@ -49,7 +50,7 @@ func newPlan(requests []ask, generous bool) (*plan, error) {
 					p.kubernetes.add(member.Constraints)
 				}
 			default:
-				p.serve(cloudFor(members), members, gpus)
+				p.serve(cloudFor(members), members, r)
 			}
 		}
 	}
@@ -73,6 +74,18 @@ func (r ask) gpus() (total int64) {
 	return total
 }
 
+// apart returns the number of machines that must be apart from others.
+func (r ask) apart() (machines int) {
+	for _, resource := range r.resources {
+		if slices.ContainsFunc(resource.Constraints, isApart) {
+			machines++
+		}
+	}
+	return machines
+}
+
+func isApart(c tag.Constraint) bool { return c.Form == tag.Apart }
+
 func onCompute(r *placement.Resource) bool {
 	return r.Type.Kind() == placement.Machine || r.Type.Kind() == placement.ComputeHelper
 }
@@ -89,11 +102,11 @@ func cloudFor(members []*placement.Resource) inventory.AccountType {
 	unfit := func(cloud inventory.AccountType) (score int64) {
 		named := false
 		for _, r := range members {
-			if tied := r.Type.Clouds(); tied != nil && !slices.Contains(tied, cloud) {
+			if tied := r.Type.Clouds(); tied != nil && !slices.Contains(tied, cloud) || r.AccountType != "" && r.AccountType != cloud {
 				score += impossible
 			}
 			for _, c := range r.Constraints {
-				if onCompute(r) && isBuiltIn(c) && !c.Holds(tag.Set{cloud.Tag()}) {
+				if (onCompute(r) || r.Type.Kind() == placement.ZoneHelper) && isBuiltIn(c) && !c.Holds(tag.Set{cloud.Tag()}) {
 					score += cmp.Or(int64(c.Cost())*perPenalty, impossible)
 				}
 				named = named || !c.Not && slices.Contains(strings.Split(slug(c.String()), "-"), string(cloud))
@@ -116,8 +129,9 @@ func (p *plan) site(cloud inventory.AccountType) *site {
 }
 
 // serve makes a cloud able to take a group.
-func (p *plan) serve(cloud inventory.AccountType, members []*placement.Resource, gpus int64) {
+func (p *plan) serve(cloud inventory.AccountType, members []*placement.Resource, request ask) {
 	s := p.site(cloud)
+	gpus, apart := sync.OnceValue(request.gpus), sync.OnceValue(request.apart)
 	var networks []*placement.Resource
 	addIfAny := func(ds *demands, constraints tag.Constraints) {
 		if len(constraints) > 0 {
@@ -127,19 +141,30 @@ func (p *plan) serve(cloud inventory.AccountType, members []*placement.Resource,
 	for _, r := range members {
 		s.flavors[r.Flavor], s.images[r.Image] = true, true
 		addIfAny(&s.storage, r.BootDisk)
-		switch kind := r.Type.Kind(); {
-		case onCompute(r):
-			if d := s.computes.add(slices.DeleteFunc(slices.Clone(r.Constraints), isBuiltIn)); r.GPU != nil {
-				d.gpus = max(d.gpus, gpus)
+		for _, disk := range r.DataDisks {
+			addIfAny(&s.storage, disk.Constraints)
+		}
+		switch r.Type.Kind().List() {
+		case inventory.Computes:
+			d := s.computes.add(slices.DeleteFunc(slices.Clone(r.Constraints), isBuiltIn))
+			if r.GPU != nil {
+				d.gpus = max(d.gpus, gpus())
 			}
-		case kind == placement.Network, kind == placement.NetworkHelper:
+			if slices.ContainsFunc(r.Constraints, isApart) {
+				d.copies = max(d.copies, apart())
+			}
+		case inventory.Zones:
+			s.zoneTags = tag.Union(s.zoneTags, tagsFor(slices.DeleteFunc(slices.Clone(r.Constraints), isBuiltIn)))
+		case inventory.Networks:
 			networks = append(networks, r)
-		case kind == placement.Volume:
+		case inventory.StorageProfiles:
 			addIfAny(&s.storage, r.Constraints)
-		case kind == placement.LoadBalancer:
+		case inventory.LoadBalancers:
 			addIfAny(&s.loadBalancers, r.Constraints)
-		case kind == placement.SecurityGroup && r.Existing:
-			addIfAny(&s.securityGroups, r.Constraints)
+		case inventory.SecurityGroups:
+			if r.Existing {
+				addIfAny(&s.securityGroups, r.Constraints)
+			}
 		}
 	}
 	if len(networks) > 0 {

@@ -71,7 +71,7 @@ func (p *proof) place(r ask) error {
 			}
 		}
 		if account := explanation.Resources[group.Members[0]].Account; unmet && account != nil {
-			p.serve(account.Type, r.members(group), r.gpus())
+			p.serve(account.Type, r.members(group), r)
 			p.mended = true
 		}
 	}

@@ -199,7 +199,11 @@ func signature(resources []placement.Resource) string {
 				text = fmt.Append(text, *size)
 			}
 		}
+		text = fmt.Appendf(text, "%q %q %q;", r.AccountType, r.GroupID, r.Helpers)
 		text = append(text, constraintsKey(r.Constraints)+"/"+constraintsKey(r.BootDisk)...)
+		for _, disk := range r.DataDisks {
+			text = append(text, "/"+constraintsKey(disk.Constraints)...)
+		}
 	}
 	return string(text)
 }
