@@ -30,6 +30,16 @@ var ownKeys = map[placement.Kind][]string{
 	placement.ImageHelper:   {"image"},
 }
 
+// DecidesPlaceOrTags reports whether placement or tagging reads a property of this name, for some kind of resource.
+func DecidesPlaceOrTags(property string) bool {
+	for kind := range ownKeys {
+		if slices.Contains(placementKeys(kind), property) {
+			return true
+		}
+	}
+	return property == "tags"
+}
+
 // placementKeys returns the properties that placement reads for a kind.
 func placementKeys(kind placement.Kind) []string {
 	switch {

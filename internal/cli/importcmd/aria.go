@@ -1,59 +1,73 @@
 package importcmd
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/base/words"
+	"github.com/tagplane/tagplane/internal/cli/ariaflags"
 	"github.com/tagplane/tagplane/internal/cli/console"
-	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/provider/aria"
+	"github.com/tagplane/tagplane/internal/source"
+	"github.com/tagplane/tagplane/internal/source/directive"
+	"github.com/tagplane/tagplane/internal/template"
+	"github.com/tagplane/tagplane/inventory"
 )
 
 type ariaImport struct {
 	console               *console.Console
-	url, caFile, tokenEnv string
-	timeout               time.Duration
-	saved                 string
-	out, templates        string
+	source                *ariaflags.Flags
+	out, templates, hooks string
+	keepSecrets           bool
 }
 
 func ariaCommand(c *console.Console) *cobra.Command {
 	job := &ariaImport{console: c}
 	cmd := &cobra.Command{
 		Use:   "aria (--url URL | --from DIR)",
-		Short: "Import from VMware Aria Automation, live or from saved replies",
-		Long: `Import accounts, zones, computes, mappings, profiles and projects from VMware
-Aria Automation, live or from saved API replies. Nothing in Aria is changed.
+		Short: "Import from Aria or VCF Automation, live or from saved replies",
+		Long: `Import an organization of VMware Aria Automation or VCF Automation: its zones,
+computes, profiles, projects, quotas and running machines, and if asked its
+templates and scripts. Secrets in those are replaced by REDACTED.
 
-The refresh token is read from TAGPLANE_ARIA_TOKEN. Warnings say what could not
-be carried over. If a listing fails, nothing is written.`,
-		Example: `  tagplane import aria --url https://aria.example.com --ca-file ca.pem \
-    --out inventory.yaml --templates templates/
+Warnings say what could not be carried over. If a listing fails, nothing is
+written.
+
+` + ariaflags.Help,
+		Example: `  tagplane import aria --url https://aria.example.com --org acme \
+    --out inventory/aria.yaml --templates templates/
   tagplane import aria --from replies/ > inventory.yaml`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return job.run(cmd.Context()) },
 	}
+	job.source = ariaflags.Add(c, cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&job.url, "url", "", "the server's `URL` (or TAGPLANE_ARIA_URL)")
-	flags.StringVar(&job.caFile, "ca-file", "", "PEM or DER `FILE` of a certificate authority to trust")
-	flags.StringVar(&job.tokenEnv, "token-env", "TAGPLANE_ARIA_TOKEN", "`NAME` of the variable that holds the refresh token")
-	flags.DurationVar(&job.timeout, "timeout", time.Minute, "longest wait for one reply")
-	flags.StringVar(&job.saved, "from", "", "read saved replies from `DIR` in place of a server")
 	flags.StringVar(&job.out, "out", "", "write the inventory to `FILE`, whole or not at all")
-	flags.StringVar(&job.templates, "templates", "", "also write the cloud templates into `DIR`")
-	cmd.MarkFlagsMutuallyExclusive("url", "from")
+	flags.StringVar(&job.templates, "templates", "", "also write each template's draft and released versions into `DIR`")
+	flags.StringVar(&job.hooks, "hooks", "", "also write the subscriptions' scripts, and a hooks.yaml, into `DIR`")
+	flags.BoolVar(&job.keepSecrets, "keep-secrets", false, "redact nothing, and keep every custom property")
 	return cmd
 }
 
 func (job *ariaImport) run(ctx context.Context) error {
-	result, err := job.read(ctx)
+	var result *aria.Result
+	err := job.source.Use(func(source aria.Source) (err error) {
+		progress, finish := job.console.Progress("importing")
+		defer finish()
+		result, err = aria.Import(ctx, source, aria.Options{
+			Templates: job.templates != "", Hooks: job.hooks != "", KeepSecrets: job.keepSecrets, Progress: progress,
+		})
+		return err
+	})
 	if err != nil {
 		return err
 	}
@@ -62,68 +76,113 @@ func (job *ariaImport) run(ctx context.Context) error {
 		return err
 	}
 	job.console.Warn(result.Warnings...)
-	// The inventory goes last, so that it is there only if the templates are.
-	if job.templates != "" {
-		if err := job.writeTemplates(result.Templates); err != nil {
-			return fmt.Errorf("writing the templates: %w", err)
-		}
-	}
-	if err := write(job.console, job.out, text); err != nil {
+	templates, templatesErr := job.templateFiles(result.Templates)
+	hooks, hooksErr := job.hookFiles(result)
+	if err := errors.Join(templatesErr, hooksErr); err != nil {
 		return err
 	}
+	files := slices.Concat(templates, hooks)
+	toStdout := job.out == "" || job.out == "-"
+	if !toStdout {
+		files = append(files, file{job.out, text})
+	}
+	if err := writeAll(files); err != nil {
+		return err
+	}
+	if toStdout {
+		if _, err := job.console.Stdout.Write(text); err != nil {
+			return err
+		}
+	}
+	job.noteOthers(templates)
 	job.summarize(result)
 	return nil
 }
 
-func (job *ariaImport) read(ctx context.Context) (*aria.Result, error) {
-	progress, finish := job.console.Progress("importing")
-	defer finish()
-	options := aria.Options{Templates: job.templates != "", Progress: progress}
-	if job.saved != "" {
-		saved, err := aria.OpenSaved(job.saved)
-		if err != nil {
-			return nil, err
+// templateFiles carries over the comments that people added to the last import's.
+func (job *ariaImport) templateFiles(templates []aria.Template) ([]file, error) {
+	var files []file
+	for _, t := range templates {
+		path := filepath.Join(job.templates, t.Name)
+		job.warnOfSecrets(path, t.File)
+		var before source.File
+		if _, err := os.Stat(path); err == nil {
+			if before, err = source.Read(path, nil, template.Limit); err != nil {
+				return nil, err
+			}
 		}
-		return aria.Import(ctx, saved, options)
+		// The last line is the last import's own if it is one that this could write.
+		if rest, project, ok := directive.CutProject(string(before.Text)); ok && (project == t.Project || t.Project != "" && !t.Shared) {
+			before.Text = []byte(rest)
+		}
+		text, problems := directive.Carry(before, t.Text)
+		job.console.Warn(problems...)
+		if t.Project != "" && !t.Shared {
+			text = directive.WithProjects(text, t.Project)
+		}
+		files = append(files, file{path, []byte(text)})
 	}
-	client, err := job.client()
-	if err != nil {
-		return nil, err
-	}
-	defer client.Close()
-	result, err := aria.Import(ctx, client, options)
-	return result, console.Unavailable(err)
+	return files, nil
 }
 
-func (job *ariaImport) client() (*aria.Client, error) {
-	env := provider.Env{Getenv: job.console.Getenv, Timeout: job.timeout}
-	server := cmp.Or(job.url, env.Lookup("TAGPLANE_ARIA_URL"))
-	switch {
-	case server == "":
-		return nil, errors.New("give the server with --url, or a folder of saved replies with --from")
-	case job.timeout <= 0:
-		return nil, errors.New("--timeout must be more than 0, as in 30s")
+func (job *ariaImport) hookFiles(result *aria.Result) ([]file, error) {
+	if job.hooks == "" {
+		return nil, nil
 	}
-	address, addressErr := provider.Address("--url", server)
-	token, tokenErr := env.Token("--token-env", job.tokenEnv)
-	trust, trustErr := provider.TLSConfig("--ca-file", job.caFile)
-	if err := errors.Join(addressErr, tokenErr, trustErr); err != nil {
-		return nil, err
+	var files []file
+	for _, script := range result.Scripts {
+		path := filepath.Join(job.hooks, script.Name)
+		job.warnOfSecrets(path, script)
+		files = append(files, file{path, []byte(script.Text)})
 	}
-	return aria.NewClient(aria.Config{URL: address, RefreshToken: token, TLS: trust}, env), nil
+	path := filepath.Join(job.hooks, "hooks.yaml")
+	text, err := (&inventory.Inventory{Hooks: result.Hooks}).YAML()
+	return append(files, file{path, withHeader(text)}), errors.Join(err, checkReplaceable(path, "--hooks"))
+}
+
+func (job *ariaImport) warnOfSecrets(path string, f aria.File) {
+	for _, line := range f.Redacted {
+		job.console.Warn(diag.Warningf(diag.Pos{File: path, Line: line}, "a secret is written here in Aria; this copy has REDACTED in its place"))
+	}
+}
+
+// noteOthers deletes nothing: a file that Aria does not have may be someone's work.
+func (job *ariaImport) noteOthers(templates []file) {
+	if job.templates == "" {
+		return
+	}
+	written := map[string]bool{}
+	for _, f := range templates {
+		written[f.path] = true
+	}
+	names, _ := fs.Glob(os.DirFS(job.templates), "*.yaml") // the pattern is valid
+	for _, name := range names {
+		if path := filepath.Join(job.templates, name); !written[path] {
+			job.console.Notef("%s is not in Aria; it was left as it is", path)
+		}
+	}
 }
 
 func (job *ariaImport) summarize(result *aria.Result) {
 	inv := result.Inventory
-	counts := []string{
-		words.Count(len(inv.Accounts), "account"),
-		words.Count(len(inv.Zones), "zone"),
-		words.Count(len(inv.Computes), "compute"),
-		words.Count(len(inv.Projects), "project"),
+	var counts []string
+	for _, kind := range []inventory.Kind{inventory.Accounts, inventory.Zones, inventory.Computes, inventory.Projects, inventory.Machines} {
+		counts = append(counts, words.Count(inv.Count(kind), kind.Noun()))
 	}
 	if job.templates != "" {
-		counts = append(counts, words.Count(len(result.Templates), "template"))
+		counts = append(counts, words.Count(len(result.Templates), "template file"))
+	}
+	if job.hooks != "" {
+		counts = append(counts, words.Count(len(result.Hooks), "hook"))
 	}
 	job.console.Notef("imported %s", strings.Join(counts, ", "))
-	job.console.Notef("not carried over: capacities, free addresses, credentials and subscriptions")
+	var imports []string
+	for _, account := range inv.Accounts {
+		if account.Type == inventory.VSphere || account.Type == inventory.VMC {
+			imports = append(imports, fmt.Sprintf("\ntagplane import %s --account %s ...", account.Type, words.Shell(account.Name)))
+		}
+	}
+	if len(imports) > 0 {
+		job.console.Notef("for capacity and reach, import each vCenter into the same folder:%s", strings.Join(imports, ""))
+	}
 }

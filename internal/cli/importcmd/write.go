@@ -5,11 +5,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/tagplane/tagplane/internal/base/atomicfile"
 	"github.com/tagplane/tagplane/internal/cli/console"
-	"github.com/tagplane/tagplane/internal/provider/aria"
 	"github.com/tagplane/tagplane/internal/provider/discover"
 	"github.com/tagplane/tagplane/internal/source"
 	"github.com/tagplane/tagplane/inventory"
@@ -19,19 +17,25 @@ import (
 // would replace nobody's work.
 func prepare(inv *inventory.Inventory, out string) ([]byte, error) {
 	text, err := discover.File(inv)
-	if err != nil {
-		return nil, err
+	if err != nil || out == "-" {
+		return text, err
 	}
-	if info, err := os.Stat(out); err == nil && info.Mode().IsRegular() && info.Size() > 0 && out != "-" {
-		old, err := source.Read(out, nil, source.Limit{Kind: "an inventory", MiB: 512})
+	return text, checkReplaceable(out, "--out")
+}
+
+func withHeader(text []byte) []byte { return append([]byte(discover.Header+"\n"), text...) }
+
+func checkReplaceable(path, flag string) error {
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
+		old, err := source.Read(path, nil, source.Limit{Kind: "an inventory", MiB: 512})
 		if err != nil {
-			return nil, err
+			return err
 		}
 		if !bytes.Contains(old.Text, []byte(discover.Header)) {
-			return nil, fmt.Errorf("%s exists and was not written by an import; give --out another name", out)
+			return fmt.Errorf("%s exists and was not written by an import; give %s another name", path, flag)
 		}
 	}
-	return text, nil
+	return nil
 }
 
 func write(c *console.Console, out string, text []byte) error {
@@ -39,37 +43,27 @@ func write(c *console.Console, out string, text []byte) error {
 		_, err := c.Stdout.Write(text)
 		return err
 	}
-	if err := writeFile(out, text); err != nil {
-		return fmt.Errorf("writing %s: %w", out, err)
-	}
-	return nil
+	return writeAll([]file{{out, text}})
 }
 
-func writeFile(path string, data []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	return atomicfile.Write(path, data, 0o644)
+type file struct {
+	path string
+	text []byte
 }
 
-// writeTemplates deletes nothing: a file that Aria does not have may be someone's work.
-func (job *ariaImport) writeTemplates(templates []aria.Template) error {
-	if err := os.MkdirAll(job.templates, 0o755); err != nil {
-		return err
-	}
-	before, err := os.ReadDir(job.templates)
-	if err != nil {
-		return err
-	}
-	for _, template := range templates {
-		if err := writeFile(filepath.Join(job.templates, template.File), []byte(template.Text)); err != nil {
-			return err
+// writeAll makes every folder first, so that a wrong path leaves no file behind.
+func writeAll(files []file) error {
+	for _, f := range files {
+		if err := os.MkdirAll(filepath.Dir(f.path), 0o755); err != nil {
+			return fmt.Errorf("writing %s: %w", f.path, err)
+		}
+		if info, err := os.Stat(f.path); err == nil && info.IsDir() {
+			return fmt.Errorf("%s is a folder; name a file in it", f.path)
 		}
 	}
-	for _, entry := range before {
-		imported := slices.ContainsFunc(templates, func(t aria.Template) bool { return t.File == entry.Name() })
-		if !imported && filepath.Ext(entry.Name()) == ".yaml" {
-			job.console.Notef("%s is not in Aria; it was left as it is", filepath.Join(job.templates, entry.Name()))
+	for _, f := range files {
+		if err := atomicfile.Write(f.path, f.text, 0o644); err != nil {
+			return fmt.Errorf("writing %s: %w", f.path, err)
 		}
 	}
 	return nil

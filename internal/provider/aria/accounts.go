@@ -17,7 +17,8 @@ func (c *converter) convertAccounts() {
 			continue
 		}
 		// A slash separates an account's name from a region's.
-		kept, claims = append(kept, a), append(claims, claim{id: a.ID, name: strings.ReplaceAll(a.label(), "/", "-"), hint: string(cloud)})
+		kept = append(kept, a)
+		claims = append(claims, claim{id: a.ID, name: strings.ReplaceAll(a.label(), "/", "-"), hint: string(cloud)})
 		c.inv.Accounts = append(c.inv.Accounts, inventory.Account{
 			Type: cloud, Capabilities: c.capabilities(a.object), Availability: availableUnless(bool(a.InMaintenance)),
 		})

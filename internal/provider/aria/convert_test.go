@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,11 +22,22 @@ import (
 // replies is a Source in which a route that is not named is empty.
 type replies map[string]string
 
-func (r replies) List(_ context.Context, route string) (items []json.RawMessage, err error) {
-	if text, ok := r[route]; ok {
-		err = json.Unmarshal([]byte(text), &items)
+func (r replies) List(_ context.Context, route string) iter.Seq2[json.RawMessage, error] {
+	return func(yield func(json.RawMessage, error) bool) {
+		route, _, _ := strings.Cut(route, "?")
+		var items []json.RawMessage
+		if text, ok := r[route]; ok {
+			if err := json.Unmarshal([]byte(text), &items); err != nil {
+				yield(nil, err)
+				return
+			}
+		}
+		for _, item := range items {
+			if !yield(item, nil) {
+				return
+			}
+		}
 	}
-	return items, err
 }
 
 func (replies) Get(context.Context, string) (json.RawMessage, error) { return []byte("{}"), nil }
@@ -91,10 +103,10 @@ func TestMembersAndTagsSurvive(t *testing.T) {
 		got := map[string][]string{}
 		for z, members := range inv.Members() {
 			for _, i := range members {
-				compute, zone := inv.Computes[i], inv.Zones[z].ID
-				got[zone] = slices.Sorted(slices.Values(append(got[zone], compute.ID)))
-				if !slices.Equal(compute.Tags, tagsOf[compute.ID]) {
-					t.Fatalf("tags %q, want %q", compute.Tags, tagsOf[compute.ID])
+				compute, zone := inv.Computes[i], inv.Zones[z].AriaID
+				got[zone] = slices.Sorted(slices.Values(append(got[zone], compute.AriaID)))
+				if !slices.Equal(compute.Tags, tagsOf[compute.AriaID]) {
+					t.Fatalf("tags %q, want %q", compute.Tags, tagsOf[compute.AriaID])
 				}
 			}
 		}
@@ -104,18 +116,35 @@ func TestMembersAndTagsSurvive(t *testing.T) {
 	})
 }
 
+func TestScalarsMayComeAsText(t *testing.T) {
+	source := oneRegion()
+	source["/iaas/api/zones"] = `[{"id": "z", "name": "z", "tags": [{"key": "hw", "value": 1.10}], "_links": {"empty": false, "region": {"href": "/r"}}}]`
+	source["/iaas/api/projects"] = `[{"id": "p", "zones": [{"zoneId": "z", "priority": "2"}], "constraints": {"storage": [{"expression": "a", "mandatory": "false"}]}}]`
+	result, err := aria.Import(t.Context(), source, aria.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	inv := result.Inventory
+	if got := fmt.Sprint(inv.Zones[0].Tags, inv.Projects[0].Zones[0].Priority, inv.Projects[0].Constraints.Storage[0].Soft); got != "[hw:1.10] 2 true" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestTemplateFilesAreSafeAndDistinct(t *testing.T) {
 	source := replies{"/iaas/api/projects": `[{"id": "p", "name": "web team"}]`, "/blueprint/api/blueprints": `[
 		{"id": "1", "name": "App", "content": "a", "projectId": "p", "requestScopeOrg": true}, {"id": "2", "name": "app", "content": "b"},
 		{"id": "3", "name": "CON", "content": "c", "projectId": "p"}, {"id": "4", "name": "../..", "content": "d"}]`}
+	source["/blueprint/api/blueprints/4/versions"] = `[{"version": "../v/1", "content": "e"}, {"version": "2", "status": "VERSIONED", "content": "f"}]`
 	result, err := aria.Import(t.Context(), source, aria.Options{Templates: true})
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := []aria.Template{
-		{"App.web-team.yaml", "a"}, {"app.yaml", "b"}, {"template-CON.yaml", "c\n# tagplane: projects=\"web team\"\n"}, {"template.yaml", "d"},
+	var got []string
+	for _, template := range result.Templates {
+		got = append(got, template.Name+" "+template.Text)
 	}
-	if diff := cmp.Diff(want, result.Templates); diff != "" {
+	want := []string{"App.web-team.yaml a", "app.yaml b", "template-CON.yaml c", "template.yaml d", "template@v-1.c334ff2b.yaml e"}
+	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -127,13 +156,15 @@ func FuzzImport(f *testing.F) {
 		"/iaas/api/security-groups", "/properties/api/property-groups", "/policy/api/policies",
 		"/iaas/api/regions", "/iaas/api/flavor-profiles", "/iaas/api/network-profiles", "/iaas/api/storage-profiles",
 		"/iaas/api/load-balancers", "/iaas/api/integrations", "/cmx/api/resources/k8s-zones", "/blueprint/api/blueprints",
+		"/deployment/api/deployments", "/event-broker/api/subscriptions", "/iaas/api/fabric-vsphere-datastores", "/iaas/api/network-ip-ranges",
 	}
 	for i := range routes {
 		f.Add(uint8(i), `[{"id": 1, "name": "a/b", "cloudAccountType": "aws", "tags": [{"key": " "}, {"key": "k", "value": 2}], `+inRegion+`,
 			"zones": [{"zoneId": "z", "priority": "-1"}], "constraints": {"network": [{"expression": ":", "mandatory": "TRUE"}]},
 			"imageMappings": {"mapping": {"u": {}}}, "flavorMappings": {"mapping": {"s": {"cpuCount": "1e3"}}}, "content": "a: b",
 			"cloudAccountId": "a", "externalRegionId": "e", "projects": [{"projectId": "p"}], "customProperties": {"k": 1},
-			 "properties": {"p": {"items": 1}}, "definition": {"leaseGrace": 0}}]`)
+			 "properties": {"p": {"items": 1}}, "definition": {"leaseGrace": 0}, "freeSizeGB": "NaN", "blocking": "true",
+			"resources": [{"id": "m", "type": "Cloud.Machine", "properties": {"endpointId": "a", "computeHostRef": "x:y-1", "tags": {}, "cpuCount": "?"}}]}]`)
 	}
 	f.Fuzz(func(t *testing.T, route uint8, reply string) {
 		source := oneRegion()
@@ -143,8 +174,8 @@ func FuzzImport(f *testing.F) {
 				t.Error(err)
 			}
 			for _, template := range result.Templates {
-				if !filepath.IsLocal(template.File) || filepath.Base(template.File) != template.File {
-					t.Errorf("a template would be written to %q", template.File)
+				if !filepath.IsLocal(template.Name) || filepath.Base(template.Name) != template.Name {
+					t.Errorf("a template would be written to %q", template.Name)
 				}
 			}
 		}

@@ -2,8 +2,7 @@ package aria
 
 import (
 	"encoding/json"
-
-	"github.com/tagplane/tagplane/inventory"
+	"slices"
 )
 
 // estate is Aria's replies, decoded. Each list is in the order of its ids.
@@ -24,9 +23,21 @@ type estate struct {
 	propertyGroups  []propertyGroup
 	policies        []policy
 	blueprints      []blueprint
+	computes        []compute
+	datastores      []datastore
+	storagePolicies []object
+	ipRanges        []ipRange
+	externalRanges  []ipRange
+	settings        []setting
+	deployments     []deployment
+	catalogItems    []object
+	requests        []blueprintRequest
+	subscriptions   []subscription
+	actions         []action
+	library         *library
 
-	// unread has the reason for each kind that was not offered.
-	unread map[inventory.Kind]error
+	// unread has the reason for each part that was not offered.
+	unread map[part]error
 }
 
 type account struct {
@@ -39,16 +50,31 @@ type zone struct {
 	regional
 	TagsToMatch     wireTags `json:"tagsToMatch"`
 	PlacementPolicy text     `json:"placementPolicy"`
+	Folder          text     `json:"folder"`
 
 	computes []compute
 }
 
 type compute struct {
-	object
-	Type           text `json:"type"`
-	PowerState     text `json:"powerState"`
-	LifecycleState text `json:"lifecycleState"`
+	regional
+	ExternalZoneID   text   `json:"externalZoneId"`
+	MaxCPUPercent    amount `json:"maximumAllowedCpuAllocationPercent"`
+	MaxMemoryPercent amount `json:"maximumAllowedMemoryAllocationPercent"`
+	Type             text   `json:"type"`
+	PowerState       text   `json:"powerState"`
+	LifecycleState   text   `json:"lifecycleState"`
+
+	// unlisted is set if it is known only as a machine's.
+	unlisted bool
 }
+
+// setting is one of the organization's configuration properties.
+type setting struct {
+	Key   text `json:"key"`
+	Value text `json:"value"`
+}
+
+func (s setting) base() object { return object{ID: s.Key} }
 
 type project struct {
 	object
@@ -91,6 +117,7 @@ type imageProfile struct {
 			Name        text         `json:"name"`
 			ExternalID  text         `json:"externalId"`
 			Constraints []constraint `json:"constraints"`
+			CloudConfig text         `json:"cloudConfig"`
 		} `json:"mapping"`
 	} `json:"imageMappings"`
 }
@@ -101,15 +128,49 @@ type networkProfile struct {
 }
 
 type network struct {
-	object
+	regional
+	// ZoneID is the availability zone of a subnet.
+	ZoneID  text `json:"zoneId"`
 	CIDR    text `json:"cidr"`
 	Public  flag `json:"isPublic"`
 	Default flag `json:"isDefault"`
+
+	ranges []ipRange
+}
+
+type ipRange struct {
+	object
+	Available *amount `json:"numberOfAvailableIPs"`
+}
+
+func (r ipRange) networks() []text {
+	return slices.Compact(slices.Sorted(slices.Values(append(r.linked("fabric-network"), r.linked("fabric-networks")...))))
 }
 
 type storageProfile struct {
 	regional
-	Default flag `json:"defaultItem"`
+	Default            flag            `json:"defaultItem"`
+	Priority           *amount         `json:"priority"`
+	SupportsEncryption *flag           `json:"supportsEncryption"`
+	ComputeID          text            `json:"computeHostId"`
+	Filter             text            `json:"storageFilterType"`
+	TagsToMatch        wireTags        `json:"tagsToMatch"`
+	DiskProperties     map[string]text `json:"diskProperties"`
+
+	associations []association
+}
+
+// association is one datastore of a storage profile.
+type association struct {
+	object
+	DatastoreID   text `json:"dataStoreId"`
+	DatastoreName text `json:"dataStoreName"`
+}
+
+type datastore struct {
+	regional
+	FreeGB     text   `json:"freeSizeGB"`
+	MaxPercent amount `json:"maximumAllowedStorageAllocationPercent"`
 }
 
 type loadBalancer struct {
@@ -134,33 +195,6 @@ type kubernetesZone struct {
 type propertyGroup struct {
 	object
 	Type       text            `json:"type"`
+	ProjectID  text            `json:"projectId"`
 	Properties json.RawMessage `json:"properties"`
-}
-
-type policy struct {
-	object
-	TypeID        text                       `json:"typeId"`
-	Enforcement   text                       `json:"enforcementType"`
-	ProjectID     text                       `json:"projectId"`
-	Criteria      map[string]json.RawMessage `json:"criteria"`
-	ScopeCriteria map[string]json.RawMessage `json:"scopeCriteria"`
-	Definition    struct {
-		Max      amount  `json:"leaseTermMax"`
-		MaxTotal amount  `json:"leaseTotalTermMax"`
-		Grace    *amount `json:"leaseGrace"`
-	} `json:"definition"`
-}
-
-const leasePolicyType = "com.vmware.policy.deployment.lease"
-
-func (p policy) hasLeaseTerms() bool {
-	return p.Definition.Max > 0 || p.Definition.MaxTotal > 0 || p.Definition.Grace != nil
-}
-
-type blueprint struct {
-	object
-	Content   text `json:"content"`
-	ProjectID text `json:"projectId"`
-	// Shared lets every project of the organization request it.
-	Shared flag `json:"requestScopeOrg"`
 }

@@ -1,178 +1,232 @@
 package aria
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"net/url"
 	"slices"
-	"sync"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/tagplane/tagplane/inventory"
 )
 
-const (
-	iaas                 = "/iaas/api/"
-	kubernetesZonesRoute = "/cmx/api/resources/k8s-zones"
-	propertyGroupsRoute  = "/properties/api/property-groups"
-	policiesRoute        = "/policy/api/policies"
-	blueprintsRoute      = "/blueprint/api/blueprints"
+// part is something that an import can do without. Most are a kind of the inventory.
+type part string
 
-	// atOnce is kept low: the server is someone's production.
-	atOnce = 4
+// The parts that are no kind, named as a warning starts.
+const (
+	templatesPart  part = "templates"
+	versionsPart   part = "released versions"
+	settingsPart   part = "the settings for overallocation"
+	addressesPart  part = "IP ranges"
+	policyListPart part = "storage policies"
+	actionsPart    part = "ABX actions"
 )
 
-// step reads one listing or object into the estate.
-type step func(context.Context) error
-
 type fetcher struct {
-	source   Source
-	progress func(done, total int)
-
-	mu          sync.Mutex // guards the counts and unread
-	done, total int
+	*reader
+	options Options
 	estate
 }
 
 func fetch(ctx context.Context, source Source, options Options) (*estate, error) {
-	f := &fetcher{source: source, progress: options.Progress}
-	f.unread = map[inventory.Kind]error{}
-	if err := f.run(ctx, f.listings(options.Templates)); err != nil {
-		return nil, err
-	}
-	if err := f.run(ctx, f.details()); err != nil {
+	f := &fetcher{reader: &reader{source: source, progress: options.Progress}, options: options}
+	f.unread = map[part]error{}
+	if err := f.run(ctx, f.listings, f.details, f.finalDetails); err != nil {
 		return nil, err
 	}
 	return &f.estate, nil
 }
 
-func (f *fetcher) listings(templates bool) []step {
+func (f *fetcher) listings() []step {
+	r := f.reader
+	kind := func(k inventory.Kind, read step) step { return f.optional(part(k), read) }
 	steps := []step{
-		list(f.source, iaas+"cloud-accounts", &f.accounts),
-		list(f.source, iaas+"regions", &f.regions),
-		list(f.source, iaas+"zones", &f.zones),
-		list(f.source, iaas+"projects", &f.projects),
-		list(f.source, iaas+"flavor-profiles", &f.flavorProfiles),
-		list(f.source, iaas+"image-profiles", &f.imageProfiles),
-		list(f.source, iaas+"network-profiles", &f.networkProfiles),
-		list(f.source, iaas+"fabric-networks", &f.networks),
-		list(f.source, iaas+"security-groups", &f.securityGroups),
-		list(f.source, iaas+"storage-profiles", &f.storageProfiles),
-		f.optional(inventory.LoadBalancers, list(f.source, iaas+"load-balancers", &f.loadBalancers)),
-		f.optional(inventory.Integrations, list(f.source, iaas+"integrations", &f.integrations)),
-		f.optional(inventory.KubernetesZones, list(f.source, kubernetesZonesRoute, &f.kubernetesZones)),
-		f.optional(inventory.PropertyGroups, list(f.source, propertyGroupsRoute, &f.propertyGroups)),
-		f.optional(inventory.LeasePolicies, list(f.source, policiesRoute, &f.policies)),
+		list(r, iaas+"cloud-accounts", &f.accounts),
+		// The longest comes early. In this order, a new deployment shifts no page.
+		kind(inventory.Machines, list(r, with(deploymentsRoute, "expand", "resources", "$orderby", "createdAt asc"), &f.deployments)),
+		list(r, iaas+"regions", &f.regions),
+		list(r, iaas+"zones", &f.zones),
+		list(r, iaas+"projects", &f.projects),
+		list(r, iaas+"flavor-profiles", &f.flavorProfiles),
+		list(r, iaas+"image-profiles", &f.imageProfiles),
+		list(r, iaas+"network-profiles", &f.networkProfiles),
+		list(r, iaas+"fabric-networks", &f.networks),
+		list(r, iaas+"security-groups", &f.securityGroups),
+		list(r, iaas+"storage-profiles", &f.storageProfiles),
+		f.ofTemplates(list(r, blueprintsRoute, &f.blueprints)),
+		// It only adds to what zones and machines say of their computes.
+		r.ifOffered(list(r, iaas+"fabric-computes", &f.computes), ignore),
+		kind(inventory.Datastores, list(r, iaas+"fabric-vsphere-datastores", &f.datastores)),
+		kind(inventory.LoadBalancers, list(r, iaas+"load-balancers", &f.loadBalancers)),
+		kind(inventory.Integrations, list(r, iaas+"integrations", &f.integrations)),
+		// Without expandTags there are only links to tags.
+		kind(inventory.KubernetesZones, list(r, with(kubernetesZonesRoute, "expandTags", "true"), &f.kubernetesZones)),
+		kind(inventory.PropertyGroups, list(r, propertyGroupsRoute, &f.propertyGroups)),
+		kind(inventory.LeasePolicies, list(r, with(policiesRoute, "expandDefinition", "true"), &f.policies)),
+		kind(inventory.Hooks, list(r, with(subscriptionsRoute, "$filter", "type eq 'RUNNABLE'"), &f.subscriptions)),
+		f.optional(settingsPart, list(r, iaas+"configuration-properties", &f.settings)),
+		f.optional(addressesPart, list(r, iaas+"network-ip-ranges", &f.ipRanges)),
+		r.ifOffered(list(r, iaas+"external-network-ip-ranges", &f.externalRanges), ignore),
 	}
-	if templates {
-		steps = append(steps, list(f.source, blueprintsRoute, &f.blueprints))
+	if f.options.Hooks {
+		steps = append(steps, f.optional(actionsPart, list(r, actionsRoute, &f.actions)))
 	}
 	return steps
 }
 
 // details reads what the listings leave out.
 func (f *fetcher) details() []step {
+	r := f.reader
 	var steps []step
-	below := func(route string, id text) string { return route + "/" + url.PathEscape(string(id)) }
 	for i, z := range f.zones {
-		steps = append(steps, list(f.source, below(iaas+"zones", z.ID)+"/computes", &f.zones[i].computes))
+		steps = append(steps, list(r, below(iaas+"zones", z.ID)+"/computes", &f.zones[i].computes))
 	}
 	for i, p := range f.projects {
-		steps = append(steps, get(f.source, below(iaas+"projects", p.ID)+"/resource-metadata", &f.projects[i].metadata))
+		steps = append(steps, get(r, below(iaas+"projects", p.ID)+"/resource-metadata", &f.projects[i].metadata))
 	}
 	for i, p := range f.policies {
-		if p.TypeID == leasePolicyType && !p.hasLeaseTerms() {
-			steps = append(steps, f.optional(inventory.LeasePolicies, get(f.source, below(policiesRoute, p.ID), &f.policies[i])))
+		if p.lacksDefinition() {
+			steps = append(steps, f.optional(part(inventory.LeasePolicies), get(r, below(policiesRoute, p.ID), &f.policies[i])))
 		}
 	}
-	for i, b := range f.blueprints {
-		if b.Content == "" {
-			steps = append(steps, get(f.source, below(blueprintsRoute, b.ID), &f.blueprints[i]))
+	for i, a := range f.actions {
+		runs := func(s subscription) bool { return s.RunnableID == a.ID }
+		if a.Source == "" && a.Compressed == "" && slices.ContainsFunc(f.subscriptions, runs) {
+			route := with(below(actionsRoute, a.ID), "projectId", string(a.ProjectID), "groupByProject", "false", "allProjects", "false")
+			steps = append(steps, r.ifOffered(get(r, route, &actionReply{&f.actions[i]}), ignore))
+		}
+	}
+	return slices.Concat(steps, f.storageDetails(), f.addressDetails(), f.templateDetails(), f.deploymentDetails())
+}
+
+func (f *fetcher) storageDetails() []step {
+	var steps []step
+	namesPolicy := false
+	for i, p := range f.storageProfiles {
+		namesPolicy = namesPolicy || len(p.linked("storage-policy")) > 0
+		if filter := p.Filter.word(); filter == "MANUAL" || filter == "TAG_BASED" {
+			read := list(f.reader, below(iaas+"storage-profiles", p.ID)+associations, &f.storageProfiles[i].associations)
+			steps = append(steps, f.ifOffered(read, ignore))
+		}
+	}
+	if namesPolicy {
+		steps = append(steps, f.optional(policyListPart, list(f.reader, iaas+"fabric-vsphere-storage-policies", &f.storagePolicies)))
+	}
+	return steps
+}
+
+// addressDetails reads each range's counters, which the listing may leave out,
+// and each network's ranges if these do not say whose they are.
+func (f *fetcher) addressDetails() []step {
+	var steps []step
+	for i, span := range f.ipRanges {
+		if span.Available == nil {
+			steps = append(steps, f.ifOffered(get(f.reader, below(iaas+"network-ip-ranges", span.ID), &f.ipRanges[i]), ignore))
+		}
+	}
+	if !slices.ContainsFunc(f.ipRanges, func(span ipRange) bool { return len(span.networks()) == 0 }) {
+		return steps
+	}
+	inProfile := map[text]bool{}
+	for _, profile := range f.networkProfiles {
+		for _, id := range profile.linked("fabric-networks") {
+			inProfile[id] = true
+		}
+	}
+	for i, n := range f.networks {
+		if inProfile[n.ID] {
+			steps = append(steps, f.ifOffered(list(f.reader, below(iaas+"fabric-networks", n.ID)+"/network-ip-ranges", &f.networks[i].ranges), ignore))
 		}
 	}
 	return steps
 }
 
-// run takes the first step alone, so that a wrong address or folder is always
-// reported by the same route.
-func (f *fetcher) run(ctx context.Context, steps []step) error {
-	f.total += len(steps)
-	if len(steps) == 0 {
-		return nil
+func (f *fetcher) templateDetails() []step {
+	var steps []step
+	for i, b := range f.blueprints {
+		if b.Content == "" {
+			steps = append(steps, f.ofTemplates(get(f.reader, below(blueprintsRoute, b.ID), &f.blueprints[i])))
+		}
+		read := list(f.reader, with(below(blueprintsRoute, b.ID)+"/versions", "status", "RELEASED"), &f.blueprints[i].versions)
+		if b.Released == nil {
+			steps = append(steps, f.optional(versionsPart, read))
+		} else if *b.Released > 0 {
+			steps = append(steps, f.ofVersions(read))
+		}
 	}
-	if err := f.take(ctx, steps[0]); err != nil {
-		return err
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(atOnce)
-	for _, next := range steps[1:] {
-		group.Go(func() error { return f.take(ctx, next) })
-	}
-	return group.Wait()
+	return steps
 }
 
-func (f *fetcher) take(ctx context.Context, next step) error {
-	err := next(ctx)
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.done++; f.progress != nil {
-		f.progress(f.done, f.total)
+func (f *fetcher) deploymentDetails() []step {
+	var steps []step
+	fromCatalog := false
+	embeds := slices.ContainsFunc(f.deployments, func(d deployment) bool { return d.Resources != nil })
+	for i, d := range f.deployments {
+		fromCatalog = fromCatalog || d.BlueprintID == "" && d.CatalogItemID != ""
+		read := list(f.reader, below(deploymentsRoute, d.ID)+"/resources", &f.deployments[i].Resources)
+		if len(d.Resources) >= mostEmbedded || !embeds && d.Status.word() != "CREATE_FAILED" {
+			steps = append(steps, f.optional(part(inventory.Machines), read))
+		} else if len(d.Resources) >= fewestCut {
+			steps = append(steps, f.ifOffered(read, ignore))
+		}
 	}
-	return err
+	if fromCatalog {
+		steps = append(steps, f.ifOffered(list(f.reader, catalogItemsRoute, &f.catalogItems), ignore))
+	}
+	return steps
 }
 
-// optional lets a kind go unread if it is not offered. A fault that may pass
-// still fails the import, or two imports of one estate would differ.
-func (f *fetcher) optional(kind inventory.Kind, read step) step {
+// finalDetails reads the text of each version that is released or that runs.
+func (f *fetcher) finalDetails() []step {
+	f.library = newLibrary(f.blueprints, f.catalogItems)
+	var steps []step
+	for _, b := range f.blueprints {
+		for _, v := range b.releasedVersions() {
+			if read := f.library.want(f.reader, b.ID, v); read != nil {
+				steps = append(steps, f.ofVersions(read))
+			}
+		}
+	}
+	needsRequests := false
+	for _, d := range f.deployments {
+		if !slices.ContainsFunc(d.Resources, resource.isMachine) {
+			continue
+		}
+		from := f.library.originOf(d.origin())
+		if read := f.library.want(f.reader, from.blueprint, version{Version: from.version}); read != nil {
+			steps = append(steps, f.ifOffered(read, ignore))
+		}
+		needsRequests = needsRequests || f.library.needsRequest(from, d.CreatedAt.Time)
+	}
+	if needsRequests {
+		steps = append(steps, f.ifOffered(list(f.reader, blueprintRequestsRoute, &f.requests), ignore))
+	}
+	return steps
+}
+
+// optional lets a part go unread if it is not offered.
+func (f *fetcher) optional(what part, read step) step {
+	return f.ifOffered(read, func(err error) {
+		if first := f.unread[what]; first == nil || err.Error() < first.Error() {
+			f.unread[what] = err
+		}
+	})
+}
+
+// ofTemplates is optional, unless templates were asked for.
+func (f *fetcher) ofTemplates(read step) step {
+	if f.options.Templates {
+		return read
+	}
+	return f.optional(templatesPart, read)
+}
+
+// ofVersions is ofTemplates, but a folder of saved replies may hold only drafts.
+func (f *fetcher) ofVersions(read step) step {
 	return func(ctx context.Context) error {
 		err := read(ctx)
-		if !errors.Is(err, errNotOffered) {
+		if f.options.Templates && !errors.Is(err, errNotSaved) {
 			return err
 		}
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		if first := f.unread[kind]; first == nil || err.Error() < first.Error() {
-			f.unread[kind] = err
-		}
-		return nil
-	}
-}
-
-type reply interface{ base() object }
-
-func list[T reply](source Source, route string, into *[]T) step {
-	return func(ctx context.Context) error {
-		items, err := source.List(ctx, route)
-		if err != nil {
-			return err
-		}
-		*into = make([]T, len(items))
-		for i, item := range items {
-			if err := json.Unmarshal(item, &(*into)[i]); err != nil {
-				return fmt.Errorf("%s: item %d cannot be read: %w", route, i+1, misshapen(err))
-			}
-			if (*into)[i].base().ID == "" {
-				return fmt.Errorf("%s: item %d has no id", route, i+1)
-			}
-		}
-		slices.SortFunc(*into, func(a, b T) int { return cmp.Compare(a.base().ID, b.base().ID) })
-		return nil
-	}
-}
-
-func get[T reply](source Source, route string, into *T) step {
-	return func(ctx context.Context) error {
-		data, err := source.Get(ctx, route)
-		if err != nil {
-			return err
-		}
-		if err := json.Unmarshal(data, into); err != nil {
-			return fmt.Errorf("%s: the reply cannot be read: %w", route, misshapen(err))
-		}
-		return nil
+		return f.optional(versionsPart, func(context.Context) error { return err })(ctx)
 	}
 }

@@ -35,7 +35,8 @@ func (c *converter) convertFlavors() {
 			}
 			key := mappingKey{region: region, name: name}
 			if earlier, repeated := seen[key]; !repeated {
-				seen[key], c.inv.Flavors = flavor, append(c.inv.Flavors, flavor)
+				seen[key] = flavor
+				c.inv.Flavors = append(c.inv.Flavors, flavor)
 			} else if earlier != flavor {
 				c.warn("the flavor %q has two mappings in %s; the one in the profile %q is left out", name, region, profile.label())
 			}
@@ -57,6 +58,9 @@ func (c *converter) convertImages() {
 				Image:       cmp.Or(given.Name.trimmed(), given.ExternalID.trimmed(), name),
 				Constraints: c.constraints(name, given.Constraints),
 			}
+			if given.CloudConfig.trimmed() != "" {
+				c.warn("the cloudConfig of the image %q in %s is left out; it does not choose a place", name, region)
+			}
 			earlier, repeated := seen[mappingKey{region, name, image.Image}]
 			if repeated && slices.EqualFunc(earlier, image.Constraints, sameConstraint) {
 				continue
@@ -66,18 +70,10 @@ func (c *converter) convertImages() {
 				image.Image += " (" + digest(profile.ID)[:8] + ")"
 				c.warn("the image %q is mapped twice to one image in %s, with other constraints; the second is called %q", name, region, image.Image)
 			}
-			seen[mappingKey{region, name, image.Image}], c.inv.Images = image.Constraints, append(c.inv.Images, image)
+			seen[mappingKey{region, name, image.Image}] = image.Constraints
+			c.inv.Images = append(c.inv.Images, image)
 		}
 	}
 }
 
 func sameConstraint(a, b tag.Constraint) bool { return a.Same(b) && a.Soft == b.Soft }
-
-func (c *converter) convertStorageProfiles() {
-	const noun = "storage profile"
-	for _, l := range locate(c, noun, c.storageProfiles, func(p storageProfile) []inventory.Region { return c.oneRegion(noun, p.regional) }) {
-		c.inv.StorageProfiles = append(c.inv.StorageProfiles, inventory.StorageProfile{
-			Meta: l.meta, Region: l.region, Capabilities: c.capabilities(l.object.object), Default: bool(l.object.Default),
-		})
-	}
-}

@@ -3,9 +3,7 @@ package aria
 import (
 	"cmp"
 	"slices"
-	"strings"
 
-	"github.com/tagplane/tagplane/internal/base/secret"
 	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/tag"
 )
@@ -16,7 +14,7 @@ func (c *converter) convertProjects() {
 		p := c.projects[i]
 		c.inv.Projects[i] = inventory.Project{
 			Meta:   meta(p.object, name),
-			Policy: c.policy("project", name, cmp.Or(p.PlacementPolicy, p.CustomProperties["__projectPlacementPolicy"])),
+			Policy: c.projectPolicy(name, cmp.Or(p.PlacementPolicy, p.CustomProperties["__projectPlacementPolicy"])),
 			Zones:  c.projectZones(name, p.Zones),
 			Constraints: inventory.ProjectConstraints{
 				Compute:       c.constraints(name, p.Constraints["compute"]),
@@ -25,10 +23,25 @@ func (c *converter) convertProjects() {
 				Extensibility: c.constraints(name, p.Constraints["extensibility"]),
 			},
 			ResourceTags: c.resourceTags(name, p.metadata.Tags),
-			Properties:   c.properties(name, p.CustomProperties),
 		}
 		c.projectByID[p.ID] = &c.inv.Projects[i]
+		if len(p.Zones) > maxZones {
+			c.caveat(inventory.Caveat{Effect: inventory.EffectRefuses, Projects: []string{name}},
+				"the project %q has %d zones, and Aria fails a request to which more than %d apply", name, len(p.Zones), maxZones)
+		}
 	}
+}
+
+const maxZones = 100
+
+func (c *converter) projectPolicy(project string, given text) inventory.Policy {
+	policy, known := policyOf(given)
+	if known && policy != inventory.PolicyBinpack {
+		return policy
+	}
+	c.caveat(inventory.Caveat{Effect: inventory.EffectRanks, Projects: []string{project}},
+		"the project %q has the placement policy %s, so Aria may choose another of its zones", project, given.word())
+	return ""
 }
 
 func (c *converter) projectZones(project string, given []projectZone) []inventory.ProjectZone {
@@ -40,6 +53,9 @@ func (c *converter) projectZones(project string, given []projectZone) []inventor
 		}
 		if !ok || slices.ContainsFunc(zones, func(have inventory.ProjectZone) bool { return have.Name == name }) {
 			continue
+		}
+		if !c.isVSphere(c.zoneRegions[z.ZoneID]) {
+			z.MaxStorageGB = 0 // Aria applies it nowhere else
 		}
 		zones = append(zones, inventory.ProjectZone{
 			Name: name, Priority: int64(z.Priority),
@@ -62,20 +78,6 @@ func (c *converter) resourceTags(project string, given wireTags) []tag.Tag {
 		}
 		return tag.IsStandard(t.Key)
 	})
-}
-
-func (c *converter) properties(project string, given map[string]text) map[string]string {
-	properties := map[string]string{}
-	for key, value := range given {
-		switch {
-		case strings.HasPrefix(key, "__"): // Aria's own settings
-		case secret.IsName(key) || secret.IsValue(string(value)):
-			c.warn("the property %q of the project %q looks like a credential, and is left out", key, project)
-		default:
-			properties[key] = string(value)
-		}
-	}
-	return properties
 }
 
 // convertKubernetesZones gives a zone the tags of its clusters and namespaces
@@ -109,41 +111,4 @@ func (c *converter) convertIntegrations() {
 		o := c.integrations[i]
 		c.inv.Integrations = append(c.inv.Integrations, inventory.Integration{Meta: meta(o, name), Capabilities: c.capabilities(o)})
 	}
-}
-
-func (c *converter) convertLeasePolicies() {
-	leases := slices.DeleteFunc(slices.Clone(c.policies), func(p policy) bool { return !c.isUsableLease(p) })
-	days := func(a amount) *int64 {
-		if a == 0 {
-			return nil
-		}
-		return new(int64(a))
-	}
-	for i, name := range nameAll(c, "lease policy", leases) {
-		p := leases[i]
-		lease := inventory.LeasePolicy{
-			Meta: meta(p.object, name), Enforcement: inventory.EnforcementHard,
-			MaxDays: days(p.Definition.Max), MaxTotalDays: days(p.Definition.MaxTotal), GraceDays: (*int64)(p.Definition.Grace),
-		}
-		if p.Enforcement.word() == "SOFT" {
-			lease.Enforcement = inventory.EnforcementSoft
-		}
-		if p.ProjectID != "" {
-			lease.Project = c.projectByID[p.ProjectID].Name
-		}
-		c.inv.LeasePolicies = append(c.inv.LeasePolicies, lease)
-	}
-}
-
-func (c *converter) isUsableLease(p policy) bool {
-	switch {
-	case !p.hasLeaseTerms():
-	case len(p.Criteria) > 0 || len(p.ScopeCriteria) > 0:
-		c.warn("the lease policy %q is left out: it applies by criteria, which have no counterpart", p.label())
-	case p.ProjectID != "" && c.projectByID[p.ProjectID] == nil:
-		c.warn("the lease policy %q is left out: its project is not listed", p.label())
-	default:
-		return true
-	}
-	return false
 }

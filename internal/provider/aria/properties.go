@@ -12,6 +12,9 @@ func (c *converter) convertPropertyGroups() {
 	for i, name := range nameAll(c, "property group", c.propertyGroups) {
 		given := c.propertyGroups[i]
 		group := inventory.PropertyGroup{Meta: meta(given.object, name)}
+		if project := c.projectByID[given.ProjectID]; project != nil {
+			c.warn("the property group %q is imported for every project, but in Aria only %q may use it", name, project.Name)
+		}
 		var reader source.JSONReader
 		properties, problems := reader.Parse(source.File{Text: given.Properties})
 		switch {
@@ -64,7 +67,7 @@ func (c *converter) cleanDefinition(group, name string, definition *source.Node,
 	for _, field := range definition.Fields {
 		switch field.Key {
 		case "const", "default", "enum", "oneOf":
-			if !field.Value.IsNull() && (hidden || holdsCredential(name, field.Value)) {
+			if !c.options.KeepSecrets && !field.Value.IsNull() && (hidden || holdsCredential(name, field.Value)) {
 				c.warn("the value of %q in the property group %q looks like a credential, and is left out", name, group)
 				continue
 			}
@@ -97,5 +100,5 @@ func holdsCredential(name string, value *source.Node) bool {
 			return true
 		}
 	}
-	return value.IsScalar() && value.Kind != source.Bool && (secret.IsName(name) || secret.IsValue(value.Text))
+	return value.IsScalar() && value.Kind != source.Bool && isSecret(name, value.Text)
 }

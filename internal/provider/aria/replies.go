@@ -117,14 +117,15 @@ func savedPages(reply json.RawMessage) ([]page, error) {
 	if idOf(reply) != "" {
 		return []page{{items: []json.RawMessage{reply}}}, nil
 	}
-	outer, err := parsePage(reply)
+	var outer page
+	err := outer.UnmarshalJSON(reply)
 	var pages []page
 	for _, item := range outer.items {
 		if idOf(item) != "" {
 			return []page{outer}, nil
 		}
-		inner, err := parsePage(item)
-		if err != nil {
+		var inner page
+		if inner.UnmarshalJSON(item) != nil {
 			return []page{outer}, nil // it is an item, and is refused as one
 		}
 		pages = append(pages, inner)

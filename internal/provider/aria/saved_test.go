@@ -35,7 +35,7 @@ func TestSavedRepliesGiveTheSameImport(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	result, err := aria.Import(t.Context(), saved, aria.Options{Templates: true})
+	result, err := aria.Import(t.Context(), saved, everything)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -54,15 +54,17 @@ func savedIDs(t *testing.T, files ...string) (string, error) {
 	}
 	saved, err := aria.OpenSaved(dir)
 	providertest.Must(t, err)
-	items, err := saved.List(t.Context(), "/iaas/api/zones")
 	var ids []string
-	for _, item := range items {
+	for item, err := range saved.List(t.Context(), "/iaas/api/zones") {
+		if err != nil {
+			return "", err
+		}
 		var zone struct{ ID json.RawMessage }
 		_ = json.Unmarshal(item, &zone)
 		ids = append(ids, strings.Trim(string(zone.ID), `"`))
 	}
 	slices.Sort(ids)
-	return strings.Join(ids, " "), err
+	return strings.Join(ids, " "), nil
 }
 
 const (

@@ -15,45 +15,48 @@ import (
 )
 
 // get logs in again when the server stops accepting the token.
-func (c *Client) get(ctx context.Context, route string, query url.Values) (json.RawMessage, error) {
+func (c *Client) get(ctx context.Context, route string, query url.Values, reply json.Unmarshaler) error {
 	const maxRenewals = 3
-	query.Set("apiVersion", apiVersion)
-	for refused, renewals := "", 0; ; renewals++ {
+	path, own, _ := strings.Cut(route, "?")
+	if version := serviceOf(path).apiVersion; version != "" {
+		query.Set("apiVersion", version)
+	}
+	if all := strings.Trim(own+"&"+query.Encode(), "&"); all != "" {
+		path += "?" + strings.ReplaceAll(all, "+", "%20") // not every service reads + as a space
+	}
+	refused := ""
+	for renewals := 0; ; renewals++ {
 		token, err := c.tokenOtherThan(ctx, refused)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		var reply json.RawMessage
-		if err = c.withToken(token).Get(ctx, route+"?"+query.Encode(), &reply); err == nil {
-			return reply, nil
-		}
-		if !errors.Is(err, provider.ErrUnauthenticated) || renewals == maxRenewals {
-			return nil, c.advise(err)
+		err = c.session(token).Get(ctx, path, reply)
+		switch expired := errors.Is(err, provider.ErrUnauthenticated); {
+		case err == nil:
+			return nil
+		case expired && c.given.Bearer != "":
+			return fmt.Errorf("%w\nthe bearer token is not this server's, or has expired; get a new one, or log in with a refresh token", err)
+		case !expired || renewals == maxRenewals:
+			return c.advise(err)
 		}
 		refused = token
 	}
 }
 
 // tokenOtherThan logs in, unless another request has done so in the meantime.
+// A refused login is not repeated, as that could lock the account.
 func (c *Client) tokenOtherThan(ctx context.Context, refused string) (string, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.token != refused {
-		return c.token, nil
+	if c.token == refused && c.refusal == nil {
+		c.token, c.refusal = c.login(ctx)
 	}
-	var login struct {
-		Token string `json:"token"`
-	}
-	credentials := map[string]string{"refreshToken": c.refreshToken}
-	err := c.withToken("").Do(ctx, http.MethodPost, iaas+"login?apiVersion="+apiVersion, credentials, &login)
-	if err != nil || login.Token == "" {
-		return "", c.adviseOnLogin(err)
-	}
-	c.token = login.Token
-	return c.token, nil
+	return c.token, c.refusal
 }
 
-func (c *Client) withToken(token string) *rest.Client {
+// session returns the API as seen with a bearer token, or with none. Its errors
+// quote no credential: neither a given one nor one of others.
+func (c *Client) session(token string, others ...string) *rest.Client {
 	api := c.api
 	api.Authorize = func(request *http.Request) error {
 		if token != "" {
@@ -61,19 +64,22 @@ func (c *Client) withToken(token string) *rest.Client {
 		}
 		return nil
 	}
-	api.Explain = func(body []byte) string { return serverMessage(body, token, c.refreshToken) }
+	api.Explain = func(body []byte) string {
+		return serverMessage(body, append(others, token, c.given.RefreshToken, c.given.Password))
+	}
 	return &api
 }
 
 // serverMessage returns the words of a refusal, which may quote a token.
-func serverMessage(body []byte, secrets ...string) string {
+func serverMessage(body []byte, secrets []string) string {
 	var refusal struct {
 		Message text `json:"message"`
+		OAuth   text `json:"error_description"`
 	}
 	if json.Unmarshal(body, &refusal) != nil {
 		return ""
 	}
-	message := refusal.Message.trimmed()
+	message := (refusal.Message + refusal.OAuth).trimmed()
 	for _, secret := range secrets {
 		if secret != "" {
 			message = strings.ReplaceAll(message, secret, "(hidden)")
@@ -88,7 +94,7 @@ func (c *Client) advise(err error) error {
 		return fmt.Errorf("the certificate of %s is not trusted: %w\n"+
 			"check the address, and give the certificate of the authority that signed it with --ca-file", c.api.Base, bad.Err)
 	}
-	if _, ok := errors.AsType[*json.SyntaxError](err); ok {
+	if _, ok := errors.AsType[*json.SyntaxError](err); ok || errors.Is(err, errNotAList) {
 		// An unknown route can answer with the web console's page.
 		return notOffered{fmt.Errorf("%w; check that this release of Aria has the route", err)}
 	}
@@ -103,17 +109,4 @@ func (c *Client) advise(err error) error {
 	default:
 		return notOffered{fmt.Errorf("%w; check that this release of Aria has the route", err)}
 	}
-}
-
-// adviseOnLogin never returns an errNotOffered: without a login, nothing can be read.
-func (c *Client) adviseOnLogin(err error) error {
-	answer, _ := errors.AsType[*rest.Error](err)
-	switch {
-	case answer != nil && answer.Status >= http.StatusBadRequest && answer.Status <= http.StatusForbidden:
-		return fmt.Errorf("%s refused the login: %w\n"+
-			"the token must be a refresh (API) token of this server that has not expired; get a new one", c.api.Base, err)
-	case err == nil || errors.Is(c.advise(err), errNotOffered):
-		return fmt.Errorf("%s does not answer %slogin as Aria does; check the address", c.api.Base, iaas)
-	}
-	return c.advise(err)
 }

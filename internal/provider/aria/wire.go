@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"math"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/tagplane/tagplane/inventory"
 )
@@ -30,6 +32,37 @@ func (t text) trimmed() string { return strings.TrimSpace(string(t)) }
 
 // word returns the text as the API's constants are spelt: SPREAD_MEMORY.
 func (t text) word() string { return strings.ToUpper(t.trimmed()) }
+
+// number returns the text as an amount, or 0 if it is none.
+func (t text) number() int64 {
+	var a amount
+	if t != "" {
+		_ = a.UnmarshalJSON([]byte(t))
+	}
+	return int64(a)
+}
+
+// oneOrMany is a list for which its only item may stand.
+type oneOrMany []text
+
+func (list *oneOrMany) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' {
+		data = slices.Concat([]byte("["), data, []byte("]"))
+	}
+	err := json.Unmarshal(data, (*[]text)(list))
+	*list = slices.DeleteFunc(*list, func(item text) bool { return item == "" })
+	return err
+}
+
+// moment is a time, or zero if it is absent or cannot be read.
+type moment struct{ time.Time }
+
+func (m *moment) UnmarshalJSON(data []byte) error {
+	var t text
+	err := t.UnmarshalJSON(data)
+	m.Time, _ = time.Parse(time.RFC3339, t.trimmed())
+	return err
+}
 
 // amount is a number that may come as a string. A fraction is rounded up, and
 // a negative number, which Aria uses for "none", is 0.
@@ -72,14 +105,26 @@ type wireTags []struct {
 // object is what every reply has. Fields that are not declared in this
 // package, such as credentials and user lists, are never decoded.
 type object struct {
-	ID          text     `json:"id"`
-	Name        text     `json:"name"`
-	Description text     `json:"description"`
-	Tags        wireTags `json:"tags"`
-	Links       map[string]struct {
-		Href  string   `json:"href"`
-		Hrefs []string `json:"hrefs"`
-	} `json:"_links"`
+	ID          text            `json:"id"`
+	Name        text            `json:"name"`
+	Description text            `json:"description"`
+	Tags        wireTags        `json:"tags"`
+	ExternalID  text            `json:"externalId"`
+	Links       map[string]link `json:"_links"`
+}
+
+type link struct {
+	Href  string   `json:"href"`
+	Hrefs []string `json:"hrefs"`
+}
+
+// UnmarshalJSON passes over the flag "empty" that VCF 9 puts among the links.
+func (l *link) UnmarshalJSON(data []byte) error {
+	if data[0] == 't' || data[0] == 'f' {
+		return nil
+	}
+	type plain link
+	return json.Unmarshal(data, (*plain)(l))
 }
 
 func (o object) base() object { return o }

@@ -1,6 +1,7 @@
 package aria
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -11,80 +12,100 @@ import (
 func (c *converter) convertZones() {
 	var kept []zone
 	var claims []claim
-	var computes []compute
-	regionsOf := map[text][]inventory.Region{}
 	for _, z := range c.zones {
-		region, ok := c.regionOf("zone", z.regional)
-		if !ok {
-			continue
+		if region, ok := c.regionOf("zone", z.regional); ok {
+			kept = append(kept, z)
+			claims = append(claims, claim{id: z.ID, name: z.label(), hint: region.Account()})
 		}
-		kept, claims = append(kept, z), append(claims, claim{id: z.ID, name: z.label(), hint: region.Account()})
-		c.inv.Zones = append(c.inv.Zones, inventory.Zone{
-			Region: region, Capabilities: c.capabilities(z.object), Policy: c.policy("zone", z.label(), z.PlacementPolicy),
-		})
-		for _, member := range z.computes {
-			if regionsOf[member.ID] == nil {
-				computes = append(computes, member)
-			}
-			regionsOf[member.ID] = append(regionsOf[member.ID], region)
-		}
-	}
-	byRegion := map[inventory.Region][]inventory.Compute{}
-	for _, l := range locate(c, "compute", computes, func(m compute) []inventory.Region { return regionsOf[m.ID] }) {
-		converted := inventory.Compute{
-			Meta: l.meta, Region: l.region, Type: l.object.kind(),
-			Capabilities: c.capabilities(l.object.object), Availability: availableUnless(l.object.isOut()),
-		}
-		c.inv.Computes, byRegion[l.region] = append(c.inv.Computes, converted), append(byRegion[l.region], converted)
 	}
 	for i, name := range c.name("zone", claims) {
-		z := &c.inv.Zones[i]
-		z.Meta, c.zoneNames[kept[i].ID] = meta(kept[i].object, name), name
-		c.setMembers(z, kept[i], byRegion[z.Region])
+		given := kept[i]
+		z := inventory.Zone{Meta: meta(given.object, name), Region: c.zoneRegions[given.ID], Capabilities: c.capabilities(given.object)}
+		var known bool
+		if z.Policy, known = policyOf(given.PlacementPolicy); !known {
+			c.caveat(inventory.Caveat{Effect: inventory.EffectRanks, Zones: []string{name}},
+				"the zone %q has the placement policy %s, so Aria may choose another of its computes", name, given.PlacementPolicy.word())
+		}
+		if given.Folder.trimmed() != "" {
+			c.warn("the folder of the zone %q is left out; it says where machines are filed, not where they run", name)
+		}
+		c.setMembers(&z, given)
+		z.Overcommit = inventory.Overcommit{
+			CPU:      c.overcommit(&z, given, "CPU", func(m *host) amount { return m.MaxCPUPercent }),
+			MemoryMB: c.overcommit(&z, given, "MEMORY", func(m *host) amount { return m.MaxMemoryPercent }),
+		}
+		c.zoneNames[given.ID] = name
+		c.inv.Zones = append(c.inv.Zones, z)
 	}
 }
 
 // setMembers gives a zone exactly the computes that Aria lists for it. Its
 // filter is kept wherever that gives the same members, so that retagging a
 // compute moves it between zones as it would in Aria.
-func (c *converter) setMembers(z *inventory.Zone, given zone, inRegion []inventory.Compute) {
+func (c *converter) setMembers(z *inventory.Zone, given zone) {
 	isMember := map[string]bool{}
 	for _, member := range given.computes {
 		isMember[string(member.ID)] = true
 	}
 	filter := c.tags(z.Name, given.TagsToMatch)
 	passes := func(compute inventory.Compute) bool {
-		return len(filter) > 0 && !slices.ContainsFunc(filter, func(t tag.Tag) bool { return !compute.Tags.Has(t) })
+		return compute.Region == z.Region && len(filter) > 0 && !slices.ContainsFunc(filter, func(t tag.Tag) bool { return !compute.Tags.Has(t) })
 	}
-	if i := slices.IndexFunc(inRegion, func(m inventory.Compute) bool { return passes(m) && !isMember[m.ID] }); i >= 0 {
-		c.warn("the zone %q lists its computes by name: its tag filter would also take %q, which Aria does not list for it", z.Name, inRegion[i].Name)
+	if i := slices.IndexFunc(c.inv.Computes, func(m inventory.Compute) bool { return passes(m) && !isMember[m.AriaID] }); i >= 0 {
+		c.warn("the zone %q lists its computes by name: its tag filter would also take %q, which Aria does not list for it", z.Name, c.inv.Computes[i].Name)
 		filter = nil
 	}
 	if len(filter) > 0 {
 		z.ComputeTags = tag.NewSet(filter...)
 	}
-	for _, compute := range inRegion {
-		if isMember[compute.ID] && !passes(compute) {
+	for _, compute := range c.inv.Computes {
+		if compute.Region == z.Region && isMember[compute.AriaID] && !passes(compute) {
 			z.Computes = append(z.Computes, compute.Name)
 		}
 	}
+	z.Empty = len(given.computes) == 0
 }
 
-func (m compute) kind() inventory.ComputeType {
-	switch strings.NewReplacer(" ", "", "_", "").Replace(m.Type.word()) {
-	case "RESOURCEPOOL":
-		return inventory.ResourcePool
-	case "AVAILABILITYZONE", "ZONE":
-		return inventory.AvailabilityZone
-	case "HOST":
-		return inventory.Host
+// overcommit returns how far Aria fills a zone's computes with one resource,
+// or 0 if it sets no bound, which is its default.
+func (c *converter) overcommit(z *inventory.Zone, given zone, resource string, own func(*host) amount) *float64 {
+	enforced, usual := c.overallocation(resource)
+	if !enforced || !c.isVSphere(z.Region) {
+		return new(0.0)
 	}
-	return ""
+	percents := []amount{}
+	for _, member := range given.computes {
+		percents = append(percents, cmp.Or(own(c.hosts.add(z.Region, member)), usual))
+	}
+	if len(percents) == 0 {
+		percents = append(percents, usual)
+	}
+	least, most := slices.Min(percents), slices.Max(percents)
+	if least < most {
+		c.caveat(inventory.Caveat{Effect: inventory.EffectRefuses, Zones: []string{z.Name}},
+			"Aria allocates from %d%% to %d%% of the %s of the computes in the zone %q; all are taken to allow the most",
+			least, most, strings.ToLower(resource), z.Name)
+	}
+	return new(float64(most) / 100)
 }
 
-// isOut reports whether the compute is known not to run. Clusters and
-// availability zones often have no power state at all.
-func (m compute) isOut() bool {
-	return slices.Contains([]string{"OFF", "GUEST_OFF", "SUSPEND"}, m.PowerState.word()) ||
-		slices.Contains([]string{"PROVISIONING", "SUSPEND", "STOPPED", "RETIRED"}, m.LifecycleState.word())
+// overallocation returns whether the organization bounds a resource, and at what percentage.
+func (e *estate) overallocation(resource string) (enforced bool, percent amount) {
+	for _, s := range e.settings {
+		switch key := s.Key.word(); {
+		case key == "PREVENT_COMPUTE_"+resource+"_OVERALLOCATION":
+			enforced = s.Value.word() == "TRUE"
+		case strings.Contains(key, resource) && strings.HasSuffix(key, "ALLOCATION_PERCENT"):
+			percent = amount(s.Value.number())
+		}
+	}
+	return enforced, cmp.Or(percent, 100)
+}
+
+// policyOf reads a placement policy; the default is left unwritten.
+func policyOf(given text) (policy inventory.Policy, known bool) {
+	policy, known = map[string]inventory.Policy{
+		"": "", "DEFAULT": "", "SPREAD": inventory.PolicySpread, "SPREAD_MEMORY": inventory.PolicySpreadMemory, "BINPACK": inventory.PolicyBinpack,
+	}[given.word()]
+	return policy, known
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"github.com/tagplane/tagplane/internal/provider"
@@ -48,8 +49,8 @@ func (c *Client) Get(ctx context.Context, path string, out any) error {
 	return c.Do(ctx, http.MethodGet, path, nil, out)
 }
 
-// Do sends in and reads the answer into out; either may be nil. A failure is an
-// *Error, marked by provider.MarkStatus.
+// Do sends in and reads the answer into out; either may be nil. url.Values go as
+// a form, and the rest as JSON. A failure is an *Error, marked by provider.MarkStatus.
 func (c *Client) Do(ctx context.Context, method, path string, in, out any) error {
 	req, err := c.request(ctx, method, path, in)
 	if err != nil {
@@ -102,7 +103,11 @@ func MarkInvalid(err error) error {
 
 func (c *Client) request(ctx context.Context, method, path string, in any) (*http.Request, error) {
 	var body io.Reader
-	if in != nil {
+	contentType := "application/json"
+	if form, ok := in.(url.Values); ok {
+		contentType = "application/x-www-form-urlencoded"
+		body = strings.NewReader(form.Encode())
+	} else if in != nil {
 		encoded, err := json.Marshal(in)
 		if err != nil {
 			return nil, err
@@ -115,7 +120,7 @@ func (c *Client) request(ctx context.Context, method, path string, in any) (*htt
 	}
 	req.Header.Set("Accept", "application/json")
 	if in != nil {
-		req.Header.Set("Content-Type", "application/json")
+		req.Header.Set("Content-Type", contentType)
 	}
 	return req, c.Authorize(req)
 }

@@ -79,16 +79,17 @@ func hasContent(line string) bool {
 	return text != "" && text[0] != '#'
 }
 
+// depth counts a dash as half a step in, as a list may be written flush with its key.
+func depth(line string) int {
+	text := strings.TrimLeft(line, " \t")
+	if strings.HasPrefix(text, "-") {
+		return 2*(len(line)-len(text)) + 1
+	}
+	return 2 * (len(line) - len(text))
+}
+
 // blockEnd returns the index of the last line that is nested in lines[first].
 func blockEnd(lines []string, first int) int {
-	// A list may be written flush with its key, so its dash counts as half a step in.
-	depth := func(line string) int {
-		text := strings.TrimLeft(line, " \t")
-		if strings.HasPrefix(text, "-") {
-			return 2*(len(line)-len(text)) + 1
-		}
-		return 2 * (len(line) - len(text))
-	}
 	last := first
 	for i := first + 1; i < len(lines); i++ {
 		if !hasContent(lines[i]) {

@@ -1,41 +1,40 @@
 // Package ariatest is a strict, stateful fake of Aria's API. It demands a live
-// token and an apiVersion, serves short pages, and fails the test on any write.
+// token and each service's apiVersion, serves short pages, and fails the test on
+// any write. A test holds its replies to the vendor's OpenAPI files.
 package ariatest
 
 import (
-	_ "embed"
 	"encoding/json"
 	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/tagplane/tagplane/internal/provider/providertest"
 )
 
-// RefreshToken is the only token that a Server logs in.
-const RefreshToken = "fake-refresh-token"
-
-// estate maps each route of a small site to its reply: a list, or one object.
-// Every value that must never reach an import's output holds "PRIVATE".
-//
-//go:embed estate.json
-var estate []byte
-
 // Habits are the ways in which real servers differ.
 type Habits struct {
+	// VCF9 logs in only as VCF Automation 9 does, and otherwise only as Aria 8 does.
+	VCF9 bool
+	// ReplacesTokens makes each refresh token good for one login.
+	ReplacesTokens bool
 	// PageSize is the most items in a reply, whatever was asked for; 0 means 2.
 	PageSize int
 	// TokenUses is how many requests a bearer token lasts; 0 means any number.
 	TokenUses     int
 	NoTotals      bool
 	IgnoresPaging bool
-	Reversed      bool
+	// OnlyPageNumbers makes every service but IaaS ignore $top and $skip.
+	OnlyPageNumbers bool
+	Reversed        bool
+	Latency         time.Duration
+	// Observe, if set, sees each request with its reply, one at a time.
+	Observe func(request *http.Request, status int, reply []byte)
 }
 
 // Fault is an answer in place of the right one.
@@ -54,23 +53,36 @@ type Server struct {
 	tb     testing.TB
 	habits Habits
 
-	mu      sync.Mutex
-	replies map[string]json.RawMessage
-	faults  map[string]*Fault
-	uses    map[string]int // of each bearer token that was handed out
-	after   map[string]func()
+	mu           sync.Mutex
+	replies      Site
+	items        map[string][]item // of the listings that have been asked for
+	faults       map[string]*Fault
+	uses         map[string]int // of each bearer token that was handed out
+	refreshToken string
+	after        map[string]func()
+	inFlight     int
+	mostAtOnce   int
 }
 
-// Start serves the sample site over TLS until the test ends.
+// Start serves the Sample site over TLS until the test ends.
 func Start(tb testing.TB, habits Habits) *Server {
+	tb.Helper()
+	return Serve(tb, Sample(), habits)
+}
+
+// Serve is Start for any site.
+func Serve(tb testing.TB, site Site, habits Habits) *Server {
 	tb.Helper()
 	if habits.PageSize == 0 {
 		habits.PageSize = 2
 	}
-	s := &Server{tb: tb, habits: habits, faults: map[string]*Fault{}, uses: map[string]int{}, after: map[string]func(){}}
-	s.check(json.Unmarshal(estate, &s.replies))
+	s := &Server{
+		tb: tb, habits: habits, replies: site, refreshToken: RefreshToken,
+		items: map[string][]item{}, faults: map[string]*Fault{}, uses: map[string]int{}, after: map[string]func(){},
+	}
 	connection := providertest.ServeTLS(tb, s)
-	s.URL, s.CAFile = connection.Endpoint, connection.CAFile
+	s.URL = connection.Endpoint
+	s.CAFile = connection.CAFile
 	return s
 }
 
@@ -85,16 +97,18 @@ func (s *Server) Set(route, reply string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.replies[route] = json.RawMessage(reply)
+	delete(s.items, route)
 }
 
 // Edit replaces text in a route's reply, as an administrator's change would.
 func (s *Server) Edit(route, from, to string) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	if !strings.Contains(string(s.replies[route]), from) {
+	reply := string(s.replies[route])
+	s.mu.Unlock()
+	if !strings.Contains(reply, from) {
 		s.tb.Errorf("fake Aria: %s does not hold %s", route, from)
 	}
-	s.replies[route] = json.RawMessage(strings.ReplaceAll(string(s.replies[route]), from, to))
+	s.Set(route, strings.ReplaceAll(reply, from, to))
 }
 
 // Fail makes a route answer with a fault.
@@ -118,11 +132,21 @@ func (s *Server) Logins() int {
 	return len(s.uses)
 }
 
+// MostAtOnce returns the most requests that were ever in flight.
+func (s *Server) MostAtOnce() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.mostAtOnce
+}
+
 // Save writes each reply below dir, in a file named after its whole route.
 func (s *Server) Save(dir string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for route, reply := range s.replies {
+		if items, _ := s.listing(route); route == deployments {
+			reply = s.array(route, items, []string{"resources"})
+		}
 		path := filepath.Join(dir, filepath.FromSlash(route)+".json")
 		s.check(os.MkdirAll(filepath.Dir(path), 0o755))
 		s.check(os.WriteFile(path, reply, 0o600))
@@ -131,13 +155,22 @@ func (s *Server) Save(dir string) {
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
+	s.inFlight++
+	s.mostAtOnce = max(s.mostAtOnce, s.inFlight)
 	status, reply := s.answer(w.Header(), r)
+	if s.habits.Observe != nil {
+		s.habits.Observe(r, status, reply)
+	}
 	change := s.after[r.URL.Path]
 	delete(s.after, r.URL.Path)
 	s.mu.Unlock()
 	if change != nil {
 		change()
 	}
+	time.Sleep(s.habits.Latency)
+	s.mu.Lock()
+	s.inFlight--
+	s.mu.Unlock()
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	_, _ = w.Write(reply) // the client may have given up
@@ -147,8 +180,14 @@ func refuse(status int, message string) (int, []byte) {
 	return status, fmt.Appendf(nil, `{"message": %q, "statusCode": %d}`, message, status)
 }
 
+var apiVersions = map[string]string{
+	"iaas": "2021-07-15", "blueprint": "2019-09-12", "properties": "2019-09-12", "abx": "2019-09-12",
+	"deployment": "2020-08-25", "catalog": "2020-08-25", "policy": "2020-08-25",
+}
+
 func (s *Server) answer(header http.Header, r *http.Request) (status int, reply []byte) {
 	route, token := r.URL.Path, strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
+	service, _, _ := strings.Cut(route[1:], "/")
 	uses, known := s.uses[token]
 	switch fault := s.faults[route]; {
 	case fault != nil:
@@ -157,65 +196,22 @@ func (s *Server) answer(header http.Header, r *http.Request) (status int, reply 
 		}
 		header.Set("Retry-After", fault.RetryAfter)
 		return refuse(fault.Status, "not for "+token)
-	case r.URL.Query().Get("apiVersion") != "2021-07-15":
-		return refuse(http.StatusBadRequest, "apiVersion is missing")
-	case route == "/iaas/api/login" && r.Method == http.MethodPost:
+	case r.URL.Query().Get("apiVersion") != apiVersions[service]:
+		return refuse(http.StatusBadRequest, "the apiVersion is not this service's")
+	case r.Method == http.MethodPost && isLogin(route):
 		return s.login(r)
 	case r.Method != http.MethodGet:
 		s.tb.Errorf("fake Aria: %s %s would change something", r.Method, route)
 		return refuse(http.StatusMethodNotAllowed, "read only")
 	case !known || s.habits.TokenUses > 0 && uses >= s.habits.TokenUses:
 		return refuse(http.StatusUnauthorized, "the token has expired")
-	case s.replies[route] == nil:
-		return refuse(http.StatusNotFound, "no such route")
 	}
 	s.uses[token]++
-	var items []json.RawMessage
-	if json.Unmarshal(s.replies[route], &items) != nil {
-		return http.StatusOK, s.replies[route]
+	if items, ok := s.listing(route); ok {
+		return s.page(r, items)
 	}
-	return s.page(r, items)
-}
-
-func (s *Server) login(r *http.Request) (status int, reply []byte) {
-	var body struct {
-		RefreshToken string `json:"refreshToken"`
+	if reply = s.object(r); reply == nil {
+		return refuse(http.StatusNotFound, "no such route")
 	}
-	if r.Header.Get("Content-Type") != "application/json" || json.NewDecoder(r.Body).Decode(&body) != nil || body.RefreshToken != RefreshToken {
-		return refuse(http.StatusBadRequest, "invalid refresh token "+body.RefreshToken)
-	}
-	token := "PRIVATE-bearer-" + strconv.Itoa(len(s.uses))
-	s.uses[token] = 0
-	return http.StatusOK, fmt.Appendf(nil, `{"tokenType": "Bearer", "token": %q}`, token)
-}
-
-func (s *Server) page(r *http.Request, items []json.RawMessage) (status int, reply []byte) {
-	number := func(name string) int {
-		value, _ := strconv.Atoi(r.URL.Query().Get(name))
-		return value
-	}
-	skip, size := number("$skip"), min(number("$top"), s.habits.PageSize)
-	if strings.HasPrefix(r.URL.Path, "/cmx/") {
-		if r.URL.Query().Get("expandTags") != "true" {
-			return refuse(http.StatusBadRequest, "without expandTags there are only links to tags")
-		}
-		size = min(number("size"), s.habits.PageSize)
-		skip = size * number("page")
-	}
-	if s.habits.IgnoresPaging {
-		skip = 0
-	}
-	if s.habits.Reversed {
-		slices.Reverse(items)
-	}
-	page := struct {
-		Content []json.RawMessage `json:"content"`
-		Total   int               `json:"totalElements,omitempty"`
-	}{Content: items[min(skip, len(items)):min(skip+size, len(items))]}
-	if !s.habits.NoTotals {
-		page.Total = len(items)
-	}
-	reply, err := json.Marshal(page)
-	s.check(err)
 	return http.StatusOK, reply
 }
