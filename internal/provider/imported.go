@@ -87,6 +87,16 @@ func CountMachine(compute *inventory.Compute, size inventory.Size, id string) {
 	}
 }
 
+// AddMachines adds those of one region, each under a name of its own.
+func AddMachines(inv *inventory.Inventory, machines []inventory.Machine) {
+	Distinguish(machines, func(m *inventory.Machine) *inventory.Meta { return &m.Meta })
+	for i := range machines {
+		machines[i].Networks = slices.Compact(slices.Sorted(slices.Values(machines[i].Networks)))
+	}
+	slices.SortFunc(machines, func(a, b inventory.Machine) int { return strings.Compare(a.Name, b.Name) })
+	inv.Machines = append(inv.Machines, machines...)
+}
+
 // Flavors maps each of a region's machine types under its own name.
 func Flavors(region inventory.Region, sizes map[string]inventory.Size) []inventory.Flavor {
 	flavors := make([]inventory.Flavor, 0, len(sizes))

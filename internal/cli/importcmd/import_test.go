@@ -11,6 +11,7 @@ import (
 	"github.com/tagplane/tagplane/internal/cli/clitest"
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/cli/placecmd"
+	"github.com/tagplane/tagplane/internal/hook/sandbox"
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/provider/aria/ariatest"
 	"github.com/tagplane/tagplane/internal/provider/gcp"
@@ -19,6 +20,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	sandbox.RunIfChild()
 	open := func(ctx context.Context, account inventory.Account, env provider.Env) (provider.Provider, error) {
 		return gcp.Open(ctx, account, env)
 	}

@@ -66,7 +66,7 @@ func (c *converter) convertMachines() {
 		c.inv.Machines = append(c.inv.Machines, machine)
 	}
 	for _, why := range slices.Sorted(maps.Keys(unknown)) {
-		c.warnOfEach(unknown[why], "machine", "imported without constraints, as for each deployment "+why)
+		c.warnOfEach(unknown[why], "machine", "without known constraints ("+why+")")
 	}
 }
 

@@ -46,7 +46,15 @@ type regionImport struct {
 }
 
 func (s regionImport) run(ctx context.Context) error {
-	if err := s.computes(ctx); err != nil {
+	instances, err := provider.All(s.api.existingInstances(ctx))
+	if err != nil {
+		return err
+	}
+	sizes, err := s.api.sizes(ctx)
+	if err != nil {
+		return err
+	}
+	if err := s.computes(ctx, instances, sizes); err != nil {
 		return err
 	}
 	subnets, err := s.networks(ctx)
@@ -54,6 +62,9 @@ func (s regionImport) run(ctx context.Context) error {
 		return err
 	}
 	if err := s.networkProfiles(ctx, subnets); err != nil {
+		return err
+	}
+	if err := s.machines(ctx, instances, sizes); err != nil {
 		return err
 	}
 	s.storage()

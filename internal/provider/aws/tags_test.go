@@ -160,12 +160,13 @@ func TestDiscover(t *testing.T) {
 	fake, cloud := start(t)
 	fake.Create("theirs", nil)
 	fake.SetField(fake.Create("gone", nil), "state", "terminated")
-	fake.Create("ours", tags("tagplane.id:42"))
+	ours := fake.Create("ours", tags("tagplane.id:42"))
 	fake.Add("security-group", "web", tags("sg:web"))
 	fake.SetField(fake.Add("security-group", "without-subnets", nil), "vpc-id", "vpc-empty")
 	fake.SetField(fake.Add("security-group", "far", nil), "vpc-id", "vpc-far")
 	far := fake.Add("subnet", "far", tags("Name:far"))
 	fake.SetField(far, "vpc-id", "vpc-far")
+	fake.SetField(ours, "subnet-id", far)
 	fake.SetField(far, "cidr", "10.1.0.0/24")
 	fake.Decide(func(action string) providertest.Fate {
 		if action == "DescribeLoadBalancers" {
@@ -185,6 +186,9 @@ func TestDiscover(t *testing.T) {
 	for _, g := range inv.SecurityGroups {
 		got = append(got, fmt.Sprintln(g.Name, g.Networks, g.ExternalTags))
 	}
+	for _, m := range inv.Machines {
+		got = append(got, fmt.Sprintln(m.Compute, m.Size, m.Networks, m.Tags))
+	}
 	got = append(got, fmt.Sprintln(inv.NetworkProfiles[0].Name, inv.NetworkProfiles[0].Networks, inv.NotImported), fmt.Sprintln(inv.Flavors[0].Name, inv.Flavors[0].Size))
 	want := []string{
 		"aws/us-east-1 us-east-1a {2 {4 4096 0}} [42]\n", "aws/us-east-1 us-east-1b {0 {0 0 0}} []\n",
@@ -193,6 +197,7 @@ func TestDiscover(t *testing.T) {
 		"far 10.1.0.0/24 251 [us-east-1a] [Name:far aws.vpc:vpc-far aws.zone:us-east-1a]\n",
 		"web-sg-00000004 [app-a app-b] [aws.vpc:vpc-00000001]\n", "web-sg-00000008 [app-a app-b] [aws.vpc:vpc-00000001 sg:web]\n",
 		"far [far] [aws.vpc:vpc-far]\n",
+		"us-east-1a {2 2048 0} [] []\n", "us-east-1a {2 2048 0} [far] [tagplane.id:42]\n",
 		"main [app-a app-b] [loadBalancers]\n", "t3.small {2 2048 0}\n",
 	}
 	if diff := cmp.Diff(want, got); diff != "" {

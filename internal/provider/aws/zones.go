@@ -16,16 +16,8 @@ import (
 
 // computes adds the availability zones, which have use but no stated capacity,
 // and the instance types as flavors.
-func (s regionImport) computes(ctx context.Context) error {
+func (s regionImport) computes(ctx context.Context, instances []types.Instance, sizes map[string]inventory.Size) error {
 	out, err := s.api.describeAvailabilityZones(ctx, &ec2.DescribeAvailabilityZonesInput{})
-	if err != nil {
-		return err
-	}
-	instances, err := provider.All(s.api.existingInstances(ctx))
-	if err != nil {
-		return err
-	}
-	sizes, err := s.api.sizes(ctx)
 	if err != nil {
 		return err
 	}

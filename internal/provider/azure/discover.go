@@ -17,6 +17,8 @@ import (
 type discovery struct {
 	*Provider
 	inv *inventory.Inventory
+	// subnetsOf has the names of each network interface's subnets, by its id in lower case.
+	subnetsOf map[string][]string
 
 	machines       []envelope[machineProperties]
 	networks       []envelope[networkProperties]
@@ -27,7 +29,7 @@ type discovery struct {
 // Discover implements provider.Discoverer. Of Azure's many regions, an account
 // that names none is read in those where it has something.
 func (p *Provider) Discover(ctx context.Context) (*inventory.Inventory, error) {
-	d := &discovery{Provider: p, inv: &inventory.Inventory{}}
+	d := &discovery{Provider: p, inv: &inventory.Inventory{}, subnetsOf: map[string][]string{}}
 	locations, err := p.locations(ctx)
 	if err != nil {
 		return nil, err
@@ -55,7 +57,7 @@ func (p *Provider) Discover(ctx context.Context) (*inventory.Inventory, error) {
 
 func (d *discovery) listAll(ctx context.Context) error {
 	for _, list := range []func() error{
-		func() error { return listKind(ctx, d, machines, "", &d.machines) },
+		func() error { return listKind(ctx, d, machines, inventory.Machines, &d.machines) },
 		func() error { return listKind(ctx, d, networks, inventory.Networks, &d.networks) },
 		func() error { return listKind(ctx, d, securityGroups, inventory.SecurityGroups, &d.securityGroups) },
 		func() error { return listKind(ctx, d, loadBalancers, inventory.LoadBalancers, &d.loadBalancers) },
@@ -119,7 +121,7 @@ func within[Properties any](l location, all []envelope[Properties]) (found []env
 func (d *discovery) addRegion(ctx context.Context, l location) error {
 	region := inventory.NewRegion(d.account.Name, l.Name)
 	for _, e := range distinct(within(l, d.networks)) {
-		d.inv.Networks = append(d.inv.Networks, subnets(region, e)...)
+		d.inv.Networks = append(d.inv.Networks, d.subnets(region, e)...)
 	}
 	for _, e := range distinct(within(l, d.securityGroups)) {
 		d.inv.SecurityGroups = append(d.inv.SecurityGroups,

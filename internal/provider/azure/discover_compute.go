@@ -86,7 +86,8 @@ func (d *discovery) addComputes(ctx context.Context, region inventory.Region, l 
 	if err := d.tolerate(err, "the quotas of "+l.Name, ""); err != nil {
 		return err
 	}
-	computes := computesOf(region, l, within(l, d.machines), offers)
+	computes, running := d.computesOf(region, l, offers)
+	provider.AddMachines(d.inv, running)
 	applyQuota(computes, usages)
 	d.inv.Computes = append(d.inv.Computes, computes...)
 	d.inv.Flavors = append(d.inv.Flavors, provider.Flavors(region, sizesOf(offers))...)
@@ -94,8 +95,9 @@ func (d *discovery) addComputes(ctx context.Context, region inventory.Region, l 
 	return nil
 }
 
-// computesOf returns the region itself, for machines in no zone, and its zones.
-func computesOf(region inventory.Region, l location, vms []envelope[machineProperties], offers []offer) []inventory.Compute {
+// computesOf returns the region itself, for machines in no zone, and its
+// zones, with the machines on them.
+func (d *discovery) computesOf(region inventory.Region, l location, offers []offer) (computes []inventory.Compute, running []inventory.Machine) {
 	byZone := map[string]*inventory.Compute{"": {Meta: inventory.Meta{Name: l.Name}, Region: region}}
 	for _, zone := range l.Zones {
 		meta := inventory.Meta{Name: l.Name + "-" + zone.Logical, ID: zone.Logical}
@@ -107,15 +109,23 @@ func computesOf(region inventory.Region, l location, vms []envelope[machinePrope
 			sizes[strings.ToLower(o.Name)] = o.size()
 		}
 	}
-	for _, vm := range vms {
+	for _, vm := range distinct(within(l, d.machines)) {
 		compute := cmp.Or(byZone[strings.Join(vm.Zones, "")], byZone[""])
-		provider.CountMachine(compute, sizes[strings.ToLower(vm.Properties.Hardware.Size)], vm.tag(provider.IDKey))
+		size := sizes[strings.ToLower(vm.Properties.Hardware.Size)]
+		provider.CountMachine(compute, size, vm.tag(provider.IDKey))
+		machine := inventory.Machine{Meta: vm.meta(), Region: region, Compute: compute.Name, Size: size, Tags: vm.external().ExternalTags}
+		for _, disk := range append([]attachedDisk{vm.Properties.Storage.OSDisk}, vm.Properties.Storage.DataDisks...) {
+			machine.StorageGB += disk.SizeGB
+		}
+		for _, card := range vm.Properties.Network.Interfaces {
+			machine.Networks = append(machine.Networks, d.subnetsOf[strings.ToLower(card.ID)]...)
+		}
+		running = append(running, machine)
 	}
-	var computes []inventory.Compute
 	for _, zone := range slices.Sorted(maps.Keys(byZone)) {
 		computes = append(computes, *byZone[zone])
 	}
-	return computes
+	return computes, running
 }
 
 // applyQuota lets each compute grow by what is left of the region's quota of

@@ -3,6 +3,7 @@ package azure
 import (
 	"net/netip"
 	"slices"
+	"strings"
 
 	"github.com/tagplane/tagplane/inventory"
 )
@@ -15,10 +16,10 @@ type networkProperties struct {
 }
 
 type subnetProperties struct {
-	Prefix      string     `json:"addressPrefix"`
-	Prefixes    []string   `json:"addressPrefixes"`
-	InUse       []struct{} `json:"ipConfigurations"`
-	Delegations []struct{} `json:"delegations"`
+	Prefix      string      `json:"addressPrefix"`
+	Prefixes    []string    `json:"addressPrefixes"`
+	InUse       []reference `json:"ipConfigurations"`
+	Delegations []struct{}  `json:"delegations"`
 }
 
 // reservedAddresses is how many of each range Azure keeps: the first four and the last.
@@ -26,7 +27,7 @@ const reservedAddresses = 5
 
 // subnets returns the subnets that a machine can join. Subnets have no tags of
 // their own, and so get their virtual network's.
-func subnets(region inventory.Region, vnet envelope[networkProperties]) []inventory.Network {
+func (d *discovery) subnets(region inventory.Region, vnet envelope[networkProperties]) []inventory.Network {
 	var dns []netip.Addr
 	for _, text := range vnet.Properties.DHCP.DNSServers {
 		if address, err := netip.ParseAddr(text); err == nil {
@@ -50,6 +51,10 @@ func subnets(region inventory.Region, vnet envelope[networkProperties]) []invent
 				free += int64(1)<<(32-prefix.Bits()) - reservedAddresses
 			}
 			network.CIDR, network.Gateway, network.FreeIPs = ranges[0], ranges[0].Addr().Next(), new(max(free, 0))
+		}
+		for _, address := range subnet.Properties.InUse {
+			card, _, _ := strings.Cut(strings.ToLower(address.ID), "/ipconfigurations/")
+			d.subnetsOf[card] = append(d.subnetsOf[card], network.Name)
 		}
 		found = append(found, network)
 	}

@@ -16,11 +16,15 @@ import (
 )
 
 func addEstate(fake *azuretest.ARM) {
+	const card = "/subscriptions/s/resourceGroups/g/providers/Microsoft.Network/networkInterfaces/vm0"
 	fake.SubscriptionTags = map[string]string{"billing": "42"}
 	for i, size := range []string{"Standard_D2s_v5", "standard_b1ls", "Standard_NC4as_T4_v3", "Retired"} {
 		vm := azuretest.Resource{Type: azuretest.VM, Name: fmt.Sprint("vm", i)}
 		if vm.Properties.Hardware.Size = size; i < 2 {
 			vm.Zones, vm.Tags = []string{"2"}, map[string]string{"Tagplane.ID": fmt.Sprint("id", i)}
+		}
+		if i == 0 {
+			vm.Properties.Network.Interfaces = []azuretest.Resource{{ID: card}}
 		}
 		fake.Add(vm)
 	}
@@ -30,7 +34,7 @@ func addEstate(fake *azuretest.ARM) {
 	fake.Add(azuretest.Resource{Type: azuretest.VirtualNetwork, Name: "hub", Tags: map[string]string{"net": "prod"}, Properties: azuretest.Properties{
 		DHCP: map[string][]string{"dnsServers": {"10.0.0.53"}},
 		Subnets: []azuretest.Resource{
-			subnet("web", azuretest.Properties{Prefix: "10.0.1.0/24", Configurations: make([]azuretest.Resource, 3)}),
+			subnet("web", azuretest.Properties{Prefix: "10.0.1.0/24", Configurations: []azuretest.Resource{{ID: strings.ToUpper(card) + "/ipConfigurations/a"}, {}, {}}}),
 			subnet("dual", azuretest.Properties{Prefixes: []string{"fd00::/64", "10.0.2.0/29", "10.0.3.0/28"}}),
 			subnet("GatewaySubnet", azuretest.Properties{Prefix: "10.0.4.0/27"}),
 			subnet("sql", azuretest.Properties{Prefix: "10.0.5.0/27", Delegations: make([]azuretest.Ref, 1)}),
@@ -67,6 +71,9 @@ func TestDiscover(t *testing.T) {
 	for _, s := range inv.StorageProfiles {
 		got = append(got, s.StoragePolicy)
 	}
+	for _, m := range inv.Machines {
+		got = append(got, fmt.Sprintf("%s %s %d %v %v", m.Name, m.Compute, m.CPU, m.Networks, m.Tags))
+	}
 	if diff := cmp.Diff([]string{
 		"[westeurope] [billing:42]",
 		"westeurope 104 {2 {4 28672 1}} []",
@@ -78,6 +85,7 @@ func TestDiscover(t *testing.T) {
 		"hub/web 10.0.1.0/24 10.0.1.1 [10.0.0.53] 248 [net:prod]",
 		"blue/web [sg:Blue]", "green/web [sg:Green]", "front [public]",
 		"Premium_LRS", "Premium_ZRS", "StandardSSD_LRS",
+		"vm0 westeurope-2 2 [hub/web] [Tagplane.ID:id0]", "vm1 westeurope-2 1 [] [Tagplane.ID:id1]", "vm2 westeurope 4 [] []", "vm3 westeurope 0 [] []",
 	}, got); diff != "" {
 		t.Error(diff)
 	}

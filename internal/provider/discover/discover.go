@@ -23,8 +23,12 @@ type Importer struct {
 // account's NSX manager, or nil.
 func (im Importer) Account(ctx context.Context, account inventory.Account, nsx *inventory.Account) (*inventory.Inventory, error) {
 	found, err := im.read(ctx, account)
-	if err != nil || nsx == nil {
-		return found, err
+	if err != nil {
+		return nil, err
+	}
+	if nsx == nil {
+		mark(found, listed[account.Type])
+		return found, nil
 	}
 	overlay, err := im.read(ctx, *nsx)
 	if err != nil {
@@ -33,7 +37,34 @@ func (im Importer) Account(ctx context.Context, account inventory.Account, nsx *
 	provider.OverlayNSX(found, overlay)
 	found.Accounts[0].NSX = nsx.Name
 	found.Accounts = append(found.Accounts, bare(*nsx))
+	mark(found, slices.Concat(listed[account.Type], listed[inventory.NSX]))
 	return found, nil
+}
+
+// listed has the kinds of which a cloud's import lists all that exist. People
+// write flavors, images and profiles of their own beside an import's.
+var listed = map[inventory.AccountType][]inventory.Kind{
+	inventory.VSphere:    {inventory.Computes, inventory.Networks, inventory.Datastores, inventory.Machines},
+	inventory.VMC:        {inventory.Computes, inventory.Networks, inventory.Datastores, inventory.Machines},
+	inventory.NSX:        {inventory.Networks, inventory.SecurityGroups, inventory.LoadBalancers},
+	inventory.AWS:        {inventory.Computes, inventory.Networks, inventory.SecurityGroups, inventory.LoadBalancers, inventory.Machines},
+	inventory.Azure:      {inventory.Computes, inventory.Networks, inventory.SecurityGroups, inventory.LoadBalancers, inventory.Machines},
+	inventory.GCP:        {inventory.Computes, inventory.Networks, inventory.LoadBalancers},
+	inventory.Hetzner:    {inventory.Computes, inventory.Networks, inventory.SecurityGroups, inventory.LoadBalancers},
+	inventory.Kubernetes: {inventory.Computes},
+}
+
+// mark says in the inventory what was listed, beside what the provider has said there.
+func mark(found *inventory.Inventory, kinds []inventory.Kind) {
+	if len(found.Imports) == 0 {
+		found.Imports = make([]inventory.Import, 1)
+	}
+	from, account := &found.Imports[0], found.Accounts[0]
+	from.Source = string(account.Type)
+	from.Kinds = slices.DeleteFunc(slices.Clone(kinds), found.LacksAny)
+	for _, name := range account.Regions {
+		from.Regions = append(from.Regions, inventory.NewRegion(account.Name, name))
+	}
 }
 
 func (im Importer) read(ctx context.Context, account inventory.Account) (found *inventory.Inventory, err error) {

@@ -36,17 +36,20 @@ func (s *datacenterImport) addComputes() {
 		s.addPool(byRef, &s.pools[i])
 	}
 	for i := range s.machines {
-		s.addMachine(byRef, &s.machines[i])
+		s.countMachine(byRef, &s.machines[i])
 	}
 
 	var computes []inventory.Compute
 	var owners []ref
+	s.computeIDs = map[ref]string{}
 	for _, r := range s.sorted(kindCluster, kindCompute, kindPool) {
 		if compute := byRef[r]; compute != nil {
 			if compute.Hosts == 0 {
 				compute.Available = new(false)
 			}
-			computes, owners = append(computes, *compute), append(owners, s.objects.owner(r))
+			computes = append(computes, *compute)
+			owners = append(owners, s.objects.owner(r))
+			s.computeIDs[r] = compute.ID
 		}
 	}
 	provider.Distinguish(computes, func(c *inventory.Compute) *inventory.Meta { return &c.Meta })
@@ -132,8 +135,8 @@ func (t tree) poolPath(pool ref) string {
 	return t.poolPath(*parent) + "/" + t[pool].name
 }
 
-// addMachine counts a machine, on or off, in every compute above it.
-func (s *datacenterImport) addMachine(byRef map[ref]*inventory.Compute, vm *mo.VirtualMachine) {
+// countMachine counts a machine, on or off, in every compute above it.
+func (s *datacenterImport) countMachine(byRef map[ref]*inventory.Compute, vm *mo.VirtualMachine) {
 	if vm.Summary.Config.Template {
 		return
 	}

@@ -31,7 +31,8 @@ func (v *VCenter) Discover(ctx context.Context) (*inventory.Inventory, error) {
 		}
 		account := v.account
 		account.Regions = nil
-		inv := &inventory.Inventory{}
+		within := map[string]string{}
+		inv := &inventory.Inventory{Imports: []inventory.Import{{Source: string(account.Type), Within: within}}}
 		for _, region := range regions {
 			account.Regions = append(account.Regions, region.name)
 			s := &datacenterImport{conn: c, inv: inv, region: inventory.NewRegion(account.Name, region.name)}
@@ -42,6 +43,10 @@ func (v *VCenter) Discover(ctx context.Context) (*inventory.Inventory, error) {
 			s.addNetworks()
 			s.addStorage()
 			s.addImages()
+			s.addParts(within)
+			if err := s.addMachines(ctx, region.ref); err != nil {
+				return nil, fmt.Errorf("%s: %w", region.name, err)
+			}
 		}
 		inv.Accounts = []inventory.Account{account}
 		return inv, nil
@@ -63,6 +68,8 @@ type datacenterImport struct {
 	datastores []mo.Datastore
 	// computes has the owner of each compute that was added, by name.
 	computes map[string]ref
+	// computeIDs has each one's id, by the cluster, lone host's compute resource or pool that it is.
+	computeIDs map[ref]string
 }
 
 func (s *datacenterImport) read(ctx context.Context, datacenter ref) (err error) {
@@ -85,8 +92,7 @@ func (s *datacenterImport) read(ctx context.Context, datacenter ref) (err error)
 	if s.datastores, err = below[mo.Datastore](ctx, s.conn, datacenter, kindDatastore, "summary"); err != nil {
 		return err
 	}
-	s.machines, err = below[mo.VirtualMachine](ctx, s.conn, datacenter, kindVM, "name", "parent", "resourcePool", "customValue",
-		"summary.config.template", "summary.config.numCpu", "summary.config.memorySizeMB")
+	s.machines, err = below[mo.VirtualMachine](ctx, s.conn, datacenter, kindVM, machineProperties()...)
 	return err
 }
 

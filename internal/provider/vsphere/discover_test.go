@@ -73,6 +73,45 @@ func TestDiscover(t *testing.T) {
 	}
 }
 
+func TestDiscoverListsMachinesAndTheirRules(t *testing.T) {
+	fake, vc := start(t)
+	pool := addPool(t, fake, "untagged", -1)
+	fake.Create("db-1", tags("data:card"))
+	fake.Create("db-2", nil)
+	_, err := vc.CreateMachine(t.Context(), machineSpec("web"))
+	must(t, err)
+	var rules []types.ClusterRuleSpec
+	for name, enabled := range map[string]bool{"db-apart": true, "switched-off": false} {
+		rules = append(rules, types.ClusterRuleSpec{
+			ArrayUpdateSpec: types.ArrayUpdateSpec{Operation: types.ArrayUpdateOperationAdd},
+			Info: &types.ClusterAntiAffinityRuleSpec{
+				ClusterRuleInfo: types.ClusterRuleInfo{Name: name, Enabled: &enabled},
+				Vm:              []types.ManagedObjectReference{fake.Ref("vm/db-1"), fake.Ref("vm/db-2")},
+			},
+		})
+	}
+	cluster := object.NewClusterComputeResource(fake.Client, fake.Ref("host/DC0_C0"))
+	task, err := cluster.Reconfigure(t.Context(), &types.ClusterConfigSpecEx{RulesSpec: rules}, true)
+	must(t, err)
+	must(t, task.Wait(t.Context()))
+
+	inv, err := vc.Discover(t.Context())
+	must(t, err)
+	var got []string
+	for _, m := range inv.Machines {
+		got = append(got, fmt.Sprint(m.Name, " ", m.Compute, " ", m.CPU, m.Datastores, m.Tags.Values("data"), m.AntiAffinity, len(m.Networks), m.Tags.HasKey(provider.IDKey)))
+	}
+	want := []string{
+		"db-1 DC0_C0 1 [LocalDS_0] [card] [db-apart] 0 false", "db-2 DC0_C0 1 [LocalDS_0] [] [db-apart] 0 false", "web DC0_C1 2 [LocalDS_1] [] [] 1 true",
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+	if within := inv.Imports[0].Within; within[pool.Value] != cluster.Reference().Value || len(within) != 5 {
+		t.Errorf("the four hosts and the pool are within %v", within)
+	}
+}
+
 func TestAnUnknownRegionIsBadInput(t *testing.T) {
 	fake := vspheretest.Start(t)
 	fake.Account.Regions = []string{"DC9"}

@@ -66,7 +66,9 @@ func TestOurMachinesAreCountedOnceAfterAnImport(t *testing.T) {
 	r.Step(made, store.Ready)
 	// The import saw both of ours, and one of another server's.
 	imported := func(compute, note string) string {
-		return fmt.Sprintf("computes: [{name: %s, region: vc/dc1, used: {machines: 3, cpu: 3}, managed: [%s, %s, foreign]}] # %s",
+		const format = "computes: [{name: %s, region: vc/dc1, used: {machines: 3, cpu: 3}, managed: [%s, %s, foreign]}] # %s\n" +
+			"machines: [{name: made, region: vc/dc1, compute: %[1]s, cpu: 1, tags: ['tagplane.id:%[2]s']}, {name: other, region: vc/dc1, compute: %[1]s, cpu: 1}]"
+		return fmt.Sprintf(format,
 			compute, r.Show(made).Resources[0].Handle.ID, r.Show(reserved).Resources[0].Handle.ID, note)
 	}
 	used := func(what string, want int64) {

@@ -4,9 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
 
+	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/server/store"
 	"github.com/tagplane/tagplane/inventory"
+	"github.com/tagplane/tagplane/tag"
 )
 
 // Footprint is what one machine was reserved. A stored resource has it under
@@ -40,6 +43,7 @@ func discountOurs(ctx context.Context, q store.Queries, inv *inventory.Inventory
 	if err != nil {
 		return err
 	}
+	discounted := map[string]bool{}
 	for _, resource := range ours {
 		var machine struct {
 			Footprint Footprint `json:"footprint"`
@@ -51,8 +55,13 @@ func discountOurs(ctx context.Context, q store.Queries, inv *inventory.Inventory
 		outlived := resource.Released != 0 && resource.Released < seq && !f.Removed
 		if compute.Name == f.Compute && !outlived {
 			f.discount(inv, compute)
+			discounted[resource.ID] = true
 		}
 	}
+	// A listed machine would count again, as part of its compute's sum.
+	inv.Machines = slices.DeleteFunc(inv.Machines, func(m inventory.Machine) bool {
+		return slices.ContainsFunc(m.Tags, func(t tag.Tag) bool { return strings.EqualFold(t.Key, provider.IDKey) && discounted[t.Value] })
+	})
 	return nil
 }
 

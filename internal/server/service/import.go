@@ -139,7 +139,7 @@ func isImportOf(account inventory.Account, found, inv *inventory.Inventory, text
 		Accounts: inv.Accounts, Computes: inv.Computes, Networks: inv.Networks, SecurityGroups: inv.SecurityGroups,
 		LoadBalancers: inv.LoadBalancers, StorageProfiles: inv.StorageProfiles, KubernetesZones: inv.KubernetesZones,
 		NotImported: inv.NotImported, Zones: inv.Zones, Projects: inv.Projects, NetworkProfiles: inv.NetworkProfiles,
-		Datastores: inv.Datastores, Machines: inv.Machines,
+		Datastores: inv.Datastores, Machines: inv.Machines, Imports: inv.Imports,
 	}
 	// Only some clouds list these. For the others, people write them.
 	if len(found.Images) > 0 {

@@ -131,7 +131,7 @@ func (c *Cloud) renderInstance(instance *item) string {
 			element("attachment", leaf("deviceIndex", f["device"]))))
 	}
 	f := instance.fields
-	return element("instanceState", leaf("name", f["state"])) + leaf("instanceType", f["instance-type"]) +
+	return element("instanceState", leaf("name", f["state"])) + leaf("subnetId", f["subnet-id"]) + leaf("instanceType", f["instance-type"]) +
 		element("metadataOptions", leaf("instanceMetadataTags", f["metadata tags"])) +
 		leaf("clientToken", instance.request.Get("ClientToken")) + element("stateReason", leaf("message", f["reason"])) +
 		element("networkInterfaceSet", nics...) + element("blockDeviceMapping", disks...)
