@@ -17,7 +17,7 @@ type dmi struct {
 }
 
 func dmiFiles() []string {
-	return []string{"sys_vendor", "product_name", "board_vendor", "bios_vendor", "chassis_vendor", "product_version"}
+	return []string{"sys_vendor", "product_name", "board_vendor", "bios_vendor", "chassis_vendor", "product_version", "board_name"}
 }
 
 // readDMI returns what it could read, beside the first error.
@@ -52,21 +52,32 @@ func (d dmi) vendorFile() string {
 	return ""
 }
 
-// hypervisor returns the evidence of one, or "". Makers of both servers and
+// hypervisor returns the evidence of one, or "". The names are those that
+// systemd-detect-virt knows, and a few more. Makers of both servers and
 // hypervisors, such as Hetzner, Microsoft and Oracle, are known only by product.
 func (d dmi) hypervisor() string {
 	if beginsWith(d.values["product_name"], "Virtual Machine", "vServer") {
 		return d.quote("product_name")
 	}
 	for _, file := range dmiFiles() {
-		if beginsWith(d.values[file], "KVM", "QEMU", "VMware", "Xen", "VirtualBox", "innotek", "Amazon EC2",
-			"Google Compute Engine", "OpenStack", "Bochs", "KubeVirt", "Parallels", "BHYVE",
+		if beginsWith(d.values[file], "KVM", "QEMU", "VMware", "VMW", "Xen", "VirtualBox", "innotek", "Amazon EC2",
+			googleProduct, "Alibaba Cloud ECS", "OpenStack", "Bochs", "KubeVirt", "Parallels", "BHYVE", "Hyper-V",
 			"Apple Virtualization", "Cloud Hypervisor") {
 			return d.quote(file)
 		}
 	}
+	// VirtualBox can pass on its host's system strings, but keeps its own board.
+	if system := d.values["sys_vendor"]; beginsWith(d.values["board_vendor"], "Oracle Corporation") &&
+		system != "" && !beginsWith(system, "Oracle", "Sun") {
+		return d.quote("board_vendor")
+	}
 	return ""
 }
+
+// googleProduct is the product of Google's virtual machines and of its bare metal alike.
+const googleProduct = "Google Compute Engine"
+
+func (d dmi) isGoogle() bool { return beginsWith(d.values["product_name"], googleProduct) }
 
 // isEC2Metal recognises types such as m5.metal and m7i.metal-24xl.
 func (d dmi) isEC2Metal() bool {
@@ -74,11 +85,11 @@ func (d dmi) isEC2Metal() bool {
 	return beginsWith(size, "metal") && beginsWith(d.values[d.vendorFile()], "Amazon EC2")
 }
 
-// beginsWith matches whole words, so that Xenon is not Xen.
+// beginsWith takes a name of three letters only as a whole word, so that Xenon is not Xen.
 func beginsWith(text string, names ...string) bool {
 	for _, name := range names {
 		rest, ok := strings.CutPrefix(strings.ToLower(text), strings.ToLower(name))
-		if ok && strings.IndexFunc(rest, unicode.IsLetter) != 0 {
+		if ok && (len(name) > 3 || strings.IndexFunc(rest, unicode.IsLetter) != 0) {
 			return true
 		}
 	}

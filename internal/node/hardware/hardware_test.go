@@ -39,9 +39,10 @@ func answer[T any](f Finding[T]) string {
 }
 
 var (
-	metal = hosttest.CPU("vmx")
-	guest = hosttest.CPU("vmx hypervisor")
-	arm   = files{cpuInfo: "processor\t: 0\nFeatures\t: fp asimd\n"}
+	metal  = hosttest.CPU("vmx")
+	guest  = hosttest.CPU("vmx hypervisor")
+	google = firmware("sys_vendor", "Google", "product_name", "Google Compute Engine")
+	arm    = files{cpuInfo: "processor\t: 0\nFeatures\t: fp asimd\n"}
 )
 
 // Two SMBIOS structures.
@@ -75,7 +76,26 @@ func TestMachineType(t *testing.T) {
 		"a longer word":               {all(metal, firmware("sys_vendor", "Xenon Systems")), "baremetal"},
 		"not at the start":            {all(metal, firmware("product_name", "Server with KVM")), "baremetal"},
 		"Graviton":                    {all(arm, firmware("sys_vendor", "Amazon EC2", "product_name", "m7g.large")), "virtual"},
-		"Graviton metal":              {all(arm, smbios(0x18, 0x10), firmware("sys_vendor", "Amazon EC2", "product_name", "m7g.metal")), "baremetal"},
+		"Graviton metal":              {all(arm, smbios(0x18, 0), firmware("sys_vendor", "Amazon EC2", "product_name", "m7g.metal")), "baremetal"},
+		"a VM on Graviton metal":      {all(arm, smbios(0x18, 0x10), firmware("sys_vendor", "Amazon EC2", "product_name", "m7g.metal")), "virtual"},
+		"a VM on x86 metal":           {all(guest, firmware("sys_vendor", "Amazon EC2", "product_name", "m5.metal")), "virtual"},
+		"Google's x86 metal":          {all(metal, google), "baremetal"},
+		"Google's x86 VM":             {all(guest, google), "virtual"},
+		"Google's ARM":                {all(arm, google), "virtual"},
+		"Google without cpuinfo":      {google, "?"},
+		"Alibaba's ARM VM":            {all(arm, firmware("sys_vendor", "Alibaba Cloud", "product_name", "Alibaba Cloud ECS")), "virtual"},
+		"Alibaba's own server":        {all(arm, firmware("sys_vendor", "Alibaba Cloud", "product_name", "AliServer")), "baremetal"},
+		"Hyper-V by its version":      {all(arm, firmware("sys_vendor", "Acme", "product_version", "Hyper-V UEFI Release v4.1")), "virtual"},
+		"VMware's short name":         {all(arm, firmware("sys_vendor", "Acme", "bios_vendor", "VMW")), "virtual"},
+		"VirtualBox in disguise":      {all(metal, firmware("sys_vendor", "LENOVO", "board_vendor", "Oracle Corporation")), "virtual"},
+		"Oracle's ARM server":         {all(arm, firmware("sys_vendor", "Oracle Corporation", "board_vendor", "Oracle Corporation")), "baremetal"},
+		"a cloud's name on QEMU":      {all(arm, firmware("sys_vendor", "Acme"), hosttest.PCI("0000:00:00.0", "1b36", "0008", "060000")), "virtual"},
+		"QEMU's fw-cfg":               {all(arm, files{"/proc/device-tree/fw-cfg@9020000/name": "fw-cfg"}), "hcloud"},
+		"PowerVM":                     {files{cpuInfo: "cpu\t: POWER9\n", "/proc/device-tree/ibm,partition-name": "a", "/proc/device-tree/hmc-managed?": ""}, "hcloud"},
+		"z/VM":                        {files{cpuInfo: "features\t: zarch\n", "/proc/sysinfo": "VM00 Control Program: z/VM    7.3.0\n"}, "hcloud"},
+		"User Mode Linux":             {files{cpuInfo: "vendor_id\t: User Mode Linux\nflags\t: fpu\n"}, "hcloud"},
+		"Xen's paravirtual guest":     {all(metal, files{"/proc/xen/": ""}), "hcloud"},
+		"Xen dom0 in a VM":            {all(guest, firmware("sys_vendor", "QEMU"), files{"/proc/xen/capabilities": "control_d\n"}), "virtual"},
 		"SMBIOS bit":                  {all(arm, smbios(0x18, 0x10), firmware("sys_vendor", "Acme")), "virtual"},
 		"a string past a short table": {all(metal, smbios(0x13, 'P')), "baremetal"},
 		"SMBIOS bit in the table":     {all(arm, firmware("sys_vendor", "Acme"), files{"/sys/firmware/dmi/tables/DMI": system + virtualBIOS}), "virtual"},
@@ -148,7 +168,7 @@ func FuzzParsers(f *testing.F) {
 				t.Errorf("%s reads back as %s, %v", id, again, err)
 			}
 		}
-		if cpu, err := parseCPU(strings.NewReader(text)); err == nil && cpu.x86 == (len(cpu.flags) == 0) {
+		if cpu, err := parseCPU(strings.NewReader(text)); err == nil && cpu.x86 && len(cpu.flags) == 0 {
 			t.Errorf("got %+v", cpu)
 		}
 	})
