@@ -35,6 +35,7 @@ func joinCommand(s *shared) *cobra.Command {
 the same machine. Run it at first boot. It needs an administrator's kubeconfig,
 which is ` + adminKubeconfig + ` unless another is named.
 
+It changes nothing on a machine that has no API server.
 If it is stopped, run it again. Once it has finished it changes nothing.`,
 		Example: `  tagplane-agent join --role control-plane
   tagplane-agent join --role control-plane --local-server https://10.0.0.2:6443`,
@@ -56,6 +57,8 @@ If it is stopped, run it again. Once it has finished it changes nothing.`,
 		}
 		result, err := join.Run(cmd.Context(), f.Options)
 		switch {
+		case errors.Is(err, join.ErrNoLocalServer):
+			return err
 		case err != nil:
 			return console.Unavailable(err)
 		case *format == console.JSON:
@@ -93,7 +96,10 @@ func (f *joinFlags) complete(s *shared) error {
 	if err != nil {
 		return err
 	}
-	f.Keys, f.Host, f.Now, f.Notef = in.keys, in.host, s.Now, s.Notef
+	f.Keys = in.keys
+	f.Host = in.host
+	f.Now = s.Now
+	f.Notef = s.Notef
 	if f.Node, err = f.node.name(s, in.host); err != nil {
 		return err
 	}

@@ -36,6 +36,8 @@ var cases = map[string]string{
 	node(`labels: {TYPE: baremetal, ROOT: true, AUTO/virtualization: kvm, AUTO/theirs: x}`): "",
 	node(`labels: {TYPE: baremetal, PLANE}`):                                                "",
 	node(`labels: {TYPE: hcloud, ROOT: "false"}`):                                           "",
+	node(`labels: {TYPE: baremetal, instance.hetzner.cloud/provided-by: robot}`):            "",
+	node(`labels: {TYPE: baremetal, instance.hetzner.cloud/provided-by: cloud}`):            "missing-root-server",
 	node(``):                          "missing-machine-type",
 	node(`labels: {TYPE: unknown}`):   "unknown-machine-type",
 	node(`labels: {TYPE: baremetal}`): "missing-root-server",

@@ -10,6 +10,9 @@ import (
 	"github.com/tagplane/tagplane/internal/node/health"
 )
 
+// providedBy is "robot" on a dedicated server, by Hetzner's cloud controller. The CSI driver avoids those nodes too.
+const providedBy = "instance.hetzner.cloud/provided-by"
+
 func (a *auditor) checkHardware() {
 	keys, labels := a.Keys, a.object.Labels
 	value, labelled := labels[keys.MachineType.Name]
@@ -19,7 +22,7 @@ func (a *auditor) checkHardware() {
 		a.errorf(MissingMachineType, keys.MachineType.Name, "%s is missing; does the agent run on this node?", keys.MachineType.Name)
 	case machine == catalog.UnknownType:
 		a.warnf(UnknownMachineType, keys.MachineType.Name, "the agent cannot tell the machine type; give it --machine-type")
-	case machine == catalog.BareMetal && keys.RoleOf(labels) == catalog.Worker && !isRootServer:
+	case machine == catalog.BareMetal && keys.RoleOf(labels) == catalog.Worker && !isRootServer && labels[providedBy] != "robot":
 		a.warnf(MissingRootServer, keys.RootServer.Name,
 			"this bare-metal worker lacks %s=true, so Pods with cloud volumes can land on it", keys.RootServer.Name)
 	case machine.IsVM():

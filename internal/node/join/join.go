@@ -64,6 +64,9 @@ func Run(ctx context.Context, o Options) (Result, error) {
 	if _, pending := node.Labels[o.Keys.KubeletLocalPending.Name]; done && !pending {
 		return Result{Node: o.Node, DoneAt: doneAt}, nil
 	}
+	if err := o.confirmLocalServer(ctx); err != nil {
+		return Result{}, err
+	}
 	if err := o.begin(ctx, node); err != nil {
 		return Result{}, err
 	}
@@ -100,11 +103,10 @@ func (o Options) finish(ctx context.Context, node kube.Node, doneAt string) erro
 	})
 }
 
-func (o Options) moveKubelet(ctx context.Context) error {
-	var file kubeconfig
-	var server string
+// awaitLocalServer returns the local API server once it accepts the kubelet, with the kubelet's kubeconfig.
+func (o Options) awaitLocalServer(ctx context.Context) (server string, file kubeconfig, err error) {
 	// The file is read at each try, since the kubelet writes it once it has its certificate.
-	err := o.await(ctx, o.Timeout, "the local API server to accept the kubelet", func(ctx context.Context) (err error) {
+	err = o.await(ctx, o.Timeout, "the local API server to accept the kubelet", func(ctx context.Context) (err error) {
 		if server, err = o.localServer(); err != nil {
 			return err
 		}
@@ -113,6 +115,11 @@ func (o Options) moveKubelet(ctx context.Context) error {
 		}
 		return file.probe(ctx, server, o.Node)
 	})
+	return server, file, err
+}
+
+func (o Options) moveKubelet(ctx context.Context) error {
+	server, file, err := o.awaitLocalServer(ctx)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package join
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -42,6 +43,15 @@ func TestPointAt(t *testing.T) {
 		data, _ := h.Read(name)
 		if info, err := h.Stat(name); err != nil || info.Mode() != 0o600 || string(data) != original {
 			t.Errorf("%s is %v, %v:\n%s", name, info, err, data)
+		}
+	}
+}
+
+func TestAWorkerHasNoLocalServer(t *testing.T) {
+	worker := hosttest.New(t).Host
+	for _, server := range []string{"", "https://192.0.2.1:6443"} { // refused by its address, and never dialled
+		if err := (Options{Host: worker, LocalServer: server}).confirmLocalServer(t.Context()); !errors.Is(err, ErrNoLocalServer) {
+			t.Errorf("%q: got %v", server, err)
 		}
 	}
 }
