@@ -28,7 +28,7 @@ spec:
       containers:
         - name: agent
           image: registry.example.com/tagplane-agent:dev
-          args: [run, --root=/host, "--metrics-listen=:9847"]
+          args: [run, --root=/host, --baseline-if-missing, "--metrics-listen=:9847"]
           env:
             - name: NODE_NAME
               valueFrom: {fieldRef: {fieldPath: spec.nodeName}}

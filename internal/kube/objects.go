@@ -38,6 +38,14 @@ type NodeStatus struct {
 	Conditions []Condition `json:"conditions,omitempty"`
 }
 
+// Ready is the type of the condition that is True while a Node can run Pods.
+const Ready = "Ready"
+
+// KubeletConditions returns the types that Kubernetes itself keeps on a Node. All but Ready are True when something is wrong.
+func KubeletConditions() []string {
+	return []string{Ready, "MemoryPressure", "DiskPressure", "PIDPressure", "NetworkUnavailable"}
+}
+
 // Condition is one condition of a Node.
 type Condition struct {
 	Type               string                 `json:"type"`

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,8 +16,10 @@ import (
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/cli/nodeui"
 	"github.com/tagplane/tagplane/internal/node/agent"
+	"github.com/tagplane/tagplane/internal/node/catalog"
 	"github.com/tagplane/tagplane/internal/node/config"
 	"github.com/tagplane/tagplane/internal/node/health"
+	"github.com/tagplane/tagplane/internal/node/health/tamper"
 )
 
 type runFlags struct {
@@ -26,6 +29,7 @@ type runFlags struct {
 	interval time.Duration
 	listen   string
 	once     bool
+	baseline bool
 }
 
 func runCommand(s *shared) *cobra.Command {
@@ -44,6 +48,7 @@ Events. Without --role, the role is taken from the Node and the host.`,
 	cmd.Flags().DurationVar(&f.interval, "interval", health.DefaultInterval, "the time between cycles")
 	cmd.Flags().StringVar(&f.listen, "metrics-listen", "", "serve /metrics and /healthz at `ADDRESS`")
 	cmd.Flags().BoolVar(&f.once, "once", false, "make one cycle and exit")
+	cmd.Flags().BoolVar(&f.baseline, "baseline-if-missing", false, "record a new host's tamper baseline once its Node is ready")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		in, err := s.open()
 		if err != nil {
@@ -72,6 +77,9 @@ func (f *runFlags) options(s *shared, in setting) (agent.Options, error) {
 		Monitor: in.config.Monitor(in.host), Log: slog.New(slog.NewTextHandler(s.Stderr, nil)),
 	}
 	options.Monitor.Interval = in.config.Interval
+	if f.baseline && !slices.Contains(in.config.Off, catalog.Tamper) {
+		options.Baseline = tamper.New(in.host, in.config.Tamper)
+	}
 	var hardwareErr, nodeErr, clientErr error
 	options.Hardware, hardwareErr = f.labels.options(in.config.GPUs)
 	options.Node, nodeErr = f.node.name(s, in.host)

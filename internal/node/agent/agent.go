@@ -8,14 +8,17 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/tagplane/tagplane/internal/kube"
 	"github.com/tagplane/tagplane/internal/node/catalog"
 	"github.com/tagplane/tagplane/internal/node/hardware"
 	"github.com/tagplane/tagplane/internal/node/health"
+	"github.com/tagplane/tagplane/internal/node/health/tamper"
 	"github.com/tagplane/tagplane/internal/node/host"
 	"github.com/tagplane/tagplane/internal/node/publish"
 )
@@ -34,7 +37,9 @@ type Options struct {
 	Hardware   hardware.Options
 	// Monitor's Interval is that of the agent.
 	Monitor *health.Monitor
-	Log     *slog.Logger
+	// Baseline, if set, is the tamper check whose baseline is made or completed once the Node is ready.
+	Baseline *tamper.Check
+	Log      *slog.Logger
 }
 
 // Agent inspects a host and publishes the results, cycle after cycle.
@@ -43,6 +48,8 @@ type Agent struct {
 	publisher *publish.Publisher
 	metrics   *metrics
 	warned    []string
+	// baselined says that Options.Baseline has been seen to.
+	baselined bool
 	// annotations are the Node's, as it was last read.
 	annotations map[string]string
 }
@@ -80,6 +87,9 @@ func (a *Agent) Run(ctx context.Context) {
 
 // inspect fails only if ctx ended: checks that were cut short by a shutdown say nothing of the host.
 func (a *Agent) inspect(ctx context.Context) (health.Report, error) {
+	if a.options.Baseline != nil && !a.baselined {
+		a.recordBaseline(ctx)
+	}
 	started := time.Now()
 	report := a.options.Monitor.Run(ctx, started)
 	if ctx.Err() != nil {
@@ -87,6 +97,28 @@ func (a *Agent) inspect(ctx context.Context) (health.Report, error) {
 	}
 	a.metrics.inspected(a.recall(report), time.Since(started))
 	return report, nil
+}
+
+// recordBaseline waits for a ready Node, since the files of one that is being set up still change.
+// It tries once: a failure leaves the check unknown, with the reason.
+func (a *Agent) recordBaseline(ctx context.Context) {
+	o := a.options
+	node, err := kube.Get[kube.Node](ctx, o.Client, kube.NodePath(o.Node))
+	if err != nil || node.Condition(kube.Ready).Status != metav1.ConditionTrue {
+		return
+	}
+	a.baselined = true
+	published, _ := health.Decode(node.Annotations[o.Keys.Health[catalog.Tamper].Name])
+	ctx, cancel := context.WithTimeout(ctx, o.Monitor.Timeout)
+	defer cancel()
+	added, err := new(health.Guard[host.Patterns]).Do(ctx, "", func() (host.Patterns, error) {
+		return o.Baseline.RecordMissing(ctx, published, time.Now())
+	})
+	if err != nil {
+		o.Log.Warn("cannot record a baseline", "error", err)
+	} else if len(added) > 0 {
+		o.Log.Info("recorded a baseline", "paths", strings.Join(added, " "))
+	}
 }
 
 // publishBefore tries again while the Node is away or changing. A refusal waits for the next cycle.

@@ -50,6 +50,7 @@ func Default() Config {
 
 // Monitor returns a monitor with the checks that are switched on.
 func (c Config) Monitor(h *host.Host) *health.Monitor {
+	c.Disks.LVM = c.Storage.LVM // one switch says whether LVM can be asked
 	checks := map[catalog.Domain]health.Check{
 		catalog.Storage:  storage.New(h, c.Storage),
 		catalog.Disks:    disks.New(h, c.Disks),

@@ -24,10 +24,13 @@ type Document struct {
 	Summary string `json:"summary,omitempty"`
 	// IntervalSeconds is how soon the next document is due, if one is.
 	IntervalSeconds float64 `json:"intervalSeconds,omitempty"`
+	// BaselineAt is when the tamper check's baseline was made. It stays if the baseline is lost.
+	BaselineAt time.Time `json:"baselineAt,omitzero"`
 
 	Filesystems  []Filesystem  `json:"filesystems,omitzero"`
 	VolumeGroups []VolumeGroup `json:"volumeGroups,omitzero"`
 	ThinPools    []ThinPool    `json:"thinPools,omitzero"`
+	Volumes      []Volume      `json:"volumes,omitzero"`
 	Disks        []Disk        `json:"disks,omitzero"`
 	Arrays       []Array       `json:"arrays,omitzero"`
 	Certificates []Certificate `json:"certificates,omitzero"`
@@ -67,6 +70,12 @@ type ThinPool struct {
 	MetadataPercent float64 `json:"metadataPercent"`
 }
 
+// Volume is an LVM logical volume that is not well.
+type Volume struct {
+	Name string `json:"name"`
+	Verdict
+}
+
 // Disk is one disk, as SMART describes it.
 type Disk struct {
 	Device string `json:"device"`
@@ -82,7 +91,7 @@ type Disk struct {
 // Name returns the device, with its type if it has one.
 func (d Disk) Name() string { return strings.TrimSpace(d.Device + " " + d.Type) }
 
-// Array is one software RAID array.
+// Array is one software RAID array, of md or of LVM.
 type Array struct {
 	Name  string `json:"name"`
 	Level string `json:"level,omitempty"`

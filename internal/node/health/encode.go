@@ -27,7 +27,8 @@ func (d Document) Encode() (string, error) {
 
 // cutTo keeps at most n entries in each list, and always the worst reason.
 func (d Document) cutTo(n int) Document {
-	d.Truncated, d.Summary = true, clip(d.Summary)
+	d.Truncated = true
+	d.Summary = clip(d.Summary)
 	d.Reasons = slices.Clone(d.Reasons[:min(len(d.Reasons), max(min(n, 20), 1))])
 	for i, reason := range d.Reasons {
 		d.Reasons[i] = clip(reason)
@@ -35,6 +36,7 @@ func (d Document) cutTo(n int) Document {
 	d.Filesystems = worst(d.Filesystems, n)
 	d.VolumeGroups = worst(d.VolumeGroups, n)
 	d.ThinPools = worst(d.ThinPools, n)
+	d.Volumes = worst(d.Volumes, n)
 	d.Disks = worst(d.Disks, n)
 	d.Arrays = worst(d.Arrays, n)
 	d.Certificates = worst(d.Certificates, n)

@@ -18,6 +18,8 @@ const (
 	day = 24 * time.Hour
 	// clockSkew is how far ahead of this host a certificate's signer may be.
 	clockSkew = 5 * time.Minute
+	// A kubelet replaces its certificates at a random point from 70% of their lifetime to this.
+	latestRotation = 0.9
 )
 
 // Settings adjust the check.
@@ -33,6 +35,7 @@ type Settings struct {
 func Defaults() Settings {
 	return Settings{WarningDays: 30, FailingDays: 7, Paths: host.Patterns{
 		"/etc/kubernetes/pki", "/etc/kubernetes/*.conf", "/var/lib/kubelet/pki", "/var/lib/kubelet/kubeconfig",
+		"/var/lib/kubelet/kubeconfig-real",
 	}}
 }
 
@@ -47,7 +50,7 @@ func New(h *host.Host, settings Settings) *Check { return &Check{host: h, settin
 
 // Check judges each certificate once, however many files hold it.
 func (c *Check) Check(_ context.Context, now time.Time) health.Document {
-	s := search{host: c.host, ignore: c.settings.Ignore, visited: map[string]bool{}}
+	s := search{host: c.host, ignore: c.settings.Ignore, visited: map[string]bool{}, rotating: map[string]bool{}}
 	for _, pattern := range c.settings.Paths {
 		s.pattern(pattern)
 	}
@@ -63,8 +66,9 @@ func (c *Check) Check(_ context.Context, now time.Time) health.Document {
 			continue
 		default:
 			seen[string(f.certificate.Raw)] = true
-			entry.Subject, entry.NotAfter = f.certificate.Subject.CommonName, f.certificate.NotAfter.UTC()
-			entry.Verdict = c.judge(f.certificate, now)
+			entry.Subject = f.certificate.Subject.CommonName
+			entry.NotAfter = f.certificate.NotAfter.UTC()
+			entry.Verdict = c.judge(f.certificate, s.rotating[string(f.certificate.Raw)], now)
 			if first.IsZero() || entry.NotAfter.Before(first) {
 				first = entry.NotAfter
 			}
@@ -81,18 +85,23 @@ func (c *Check) Check(_ context.Context, now time.Time) health.Document {
 	return doc
 }
 
-func (c *Check) judge(certificate *x509.Certificate, now time.Time) health.Verdict {
+func (c *Check) judge(certificate *x509.Certificate, rotates bool, now time.Time) health.Verdict {
 	verdict := health.Fine()
 	left := certificate.NotAfter.Sub(now)
 	expiry := fmt.Sprintf("expires in %s, on %s", span(left), certificate.NotAfter.UTC().Format(time.DateOnly))
+	overdue := left.Seconds() < (1-latestRotation)*certificate.NotAfter.Sub(certificate.NotBefore).Seconds()
+	if rotates {
+		expiry = "the kubelet should have rotated it by now; it " + expiry
+	}
 	switch days := left.Hours() / 24; {
 	case left < 0:
 		verdict.Note(health.Failing, "expired on %s", certificate.NotAfter.UTC().Format(time.DateOnly))
 	case certificate.NotBefore.After(now.Add(clockSkew)):
 		verdict.Note(health.Failing, "not valid before %s; check the clock", certificate.NotBefore.UTC().Format(time.RFC3339))
+	case rotates && !overdue:
 	case days < c.settings.FailingDays:
 		verdict.Note(health.Failing, "%s", expiry)
-	case days < c.settings.WarningDays:
+	case days < c.settings.WarningDays, rotates:
 		verdict.Note(health.Warning, "%s", expiry)
 	}
 	return verdict

@@ -27,6 +27,10 @@ func TestCheck(t *testing.T) {
 		return "current-context: c\ncontexts: [{name: c, context: {cluster: c, user: u}}]\nclusters: [{name: c, cluster: {server: x}}]\n" +
 			"users: [{name: unused, user: {client-certificate: /gone}}, {name: u, user: {" + user + "}}]\n"
 	}
+	aged := func(days, lifetime time.Duration) string {
+		return hosttest.Certificate(t, "system:node:n", now.Add(-days*day), now.Add((lifetime-days)*day)) + key
+	}
+	const client = kubelet + "kubelet-client-current.pem"
 	type files = hosttest.Files
 	for name, c := range map[string]struct {
 		files  files
@@ -43,18 +47,25 @@ func TestCheck(t *testing.T) {
 		"a loop of folders": {files{pki + "a.crt": good, pki + "loop": "-> ."}, health.OK, ""},
 		"rotated": {files{
 			kubelet + "kubelet-client-2025-01-01-00-00-00.pem": expired + key, kubelet + "kubelet.crt": expired,
-			kubelet + "kubelet-client-2026-01-01-00-00-00.pem": good + key, kubelet + "kubelet-server-current.pem": good,
+			kubelet + "kubelet-client-2026-01-01-00-00-00.pem": aged(59, 365), kubelet + "kubelet-server-current.pem": aged(1, 365),
 			kubelet + "kubelet-client-current.pem": "-> " + kubelet + "kubelet-client-2026-01-01-00-00-00.pem",
 		}, health.OK, ""},
-		"embedded":            {files{conf: kubeconfig("client-certificate-data: " + base64.StdEncoding.EncodeToString([]byte(expired)))}, health.Failing, "(user u)"},
-		"named":               {files{conf: kubeconfig("client-certificate: my/c.crt"), "/etc/kubernetes/my/c.crt": expired}, health.Failing, "my/c.crt"},
-		"named but missing":   {files{pki + "a.crt": good, conf: kubeconfig("client-certificate: /c.crt")}, health.Unknown, "/c.crt: no such file"},
-		"a dead link":         {files{pki + "a.crt": good, kubelet + "kubelet-client-current.pem": "-> gone"}, health.Unknown, "no such file"},
-		"cut off":             {files{pki + "a.crt": good + expired[:100]}, health.Unknown, "cut off"},
-		"empty":               {files{pki + "a.crt": good, pki + "b.crt": ""}, health.Unknown, "holds no certificate"},
-		"a bad kubeconfig":    {files{pki + "a.crt": good, conf: "users: {token: U0VDUkVU"}, health.Unknown, "kubeconfig"},
-		"an empty kubeconfig": {files{pki + "a.crt": good, conf: ""}, health.Unknown, "kubeconfig"},
-		"under another name":  {files{pki + "a.crt": good, pki + "mine.conf": kubeconfig("client-certificate: /c.crt")}, health.Unknown, "/c.crt"},
+		"a kubelet's first day":        {files{client: aged(0, 30)}, health.OK, ""},
+		"a kubelet's is not due yet":   {files{client: aged(26, 30), kubelet + "kubelet-server-current.pem": aged(25, 30)}, health.OK, ""},
+		"a kubelet's is overdue":       {files{client: aged(28, 30)}, health.Failing, "should have rotated"},
+		"a kubelet's year is overdue":  {files{client: aged(330, 365)}, health.Warning, "should have rotated"},
+		"a kubelet's signer":           {files{client: aged(1, 30) + lasting(day)}, health.Failing, "expires in 24 hours"},
+		"a kubelet's, by another name": {files{conf: kubeconfig("client-certificate: /c"), "/c": "-> " + client, client: aged(26, 30)}, health.OK, ""},
+		"nothing rotates it":           {files{kubelet + "kubelet.crt": aged(26, 30)}, health.Failing, "expires in 4 days"},
+		"embedded":                     {files{conf: kubeconfig("client-certificate-data: " + base64.StdEncoding.EncodeToString([]byte(expired)))}, health.Failing, "(user u)"},
+		"named":                        {files{conf: kubeconfig("client-certificate: my/c.crt"), "/etc/kubernetes/my/c.crt": expired}, health.Failing, "my/c.crt"},
+		"named but missing":            {files{pki + "a.crt": good, conf: kubeconfig("client-certificate: /c.crt")}, health.Unknown, "/c.crt: no such file"},
+		"a dead link":                  {files{pki + "a.crt": good, kubelet + "kubelet-client-current.pem": "-> gone"}, health.Unknown, "no such file"},
+		"cut off":                      {files{pki + "a.crt": good + expired[:100]}, health.Unknown, "cut off"},
+		"empty":                        {files{pki + "a.crt": good, pki + "b.crt": ""}, health.Unknown, "holds no certificate"},
+		"a bad kubeconfig":             {files{pki + "a.crt": good, conf: "users: {token: U0VDUkVU"}, health.Unknown, "kubeconfig"},
+		"an empty kubeconfig":          {files{pki + "a.crt": good, conf: ""}, health.Unknown, "kubeconfig"},
+		"under another name":           {files{pki + "a.crt": good, pki + "mine.conf": kubeconfig("client-certificate: /c.crt")}, health.Unknown, "/c.crt"},
 		"other programs' files": {files{
 			pki + "a.crt": good, "/etc/kubernetes/cloud.conf": "[Global]\nuser = me\n", "/etc/kubernetes/kubeadm.conf": "kind: ClusterConfiguration\n",
 		}, health.OK, ""},

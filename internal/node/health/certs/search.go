@@ -10,6 +10,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 
 	"k8s.io/client-go/tools/clientcmd"
@@ -33,6 +34,8 @@ type search struct {
 	ignore  host.Patterns
 	visited map[string]bool
 	found   []finding
+	// rotating holds the DER of the certificates that a kubelet replaces by itself.
+	rotating map[string]bool
 }
 
 func (s *search) fail(name string, err error) {
@@ -69,10 +72,10 @@ func (s *search) visit(name string, named bool) {
 	}
 }
 
-// rotated matches the files that the kubelet leaves behind. A link named
-// -current points to the one in use.
-var rotated = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^kubelet-(client|server)-\d{4}(-\d\d){5}\.pem$`)
+// kubeletStore matches the files in which a kubelet keeps what it rotates. It
+// leaves the dated ones behind, and a link named -current points to the one in use.
+var kubeletStore = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^kubelet-(client|server)-(current|\d{4}(-\d\d){5})\.pem$`)
 })
 
 func (s *search) folder(folder string) {
@@ -84,7 +87,7 @@ func (s *search) folder(folder string) {
 	signed := slices.Contains(names, "kubelet-server-current.pem")
 	for _, base := range names {
 		name := path.Join(folder, base)
-		if rotated().MatchString(base) || signed && base == "kubelet.crt" {
+		if kubeletStore().MatchString(base) && !strings.HasSuffix(base, "-current.pem") || signed && base == "kubelet.crt" {
 			continue
 		}
 		info, err := s.host.Stat(name)
@@ -116,6 +119,10 @@ func (s *search) file(name string, named bool) {
 
 func (s *search) pem(name string, data []byte) {
 	certificates, err := parsePEM(data)
+	if located, _ := s.host.Locate(name); len(certificates) > 0 &&
+		(kubeletStore().MatchString(path.Base(name)) || kubeletStore().MatchString(path.Base(located))) {
+		s.rotating[string(certificates[0].Raw)] = true // any others are its signers
+	}
 	for _, certificate := range certificates {
 		s.found = append(s.found, finding{path: name, certificate: certificate})
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/internal/node/health"
+	"github.com/tagplane/tagplane/internal/node/health/lvm"
 	"github.com/tagplane/tagplane/internal/node/host"
 )
 
@@ -24,6 +25,8 @@ const parallelDisks = 8
 type Settings struct {
 	// SMART can be switched off, which leaves the arrays.
 	SMART bool
+	// LVM adds LVM's RAID volumes and mirrors to the arrays.
+	LVM bool
 	// AllowVirtual makes a host ok, not unknown, whose disks are all virtual and so have no SMART.
 	AllowVirtual bool
 	// Ignore lists devices that are not to be found by themselves: "/dev/sdb".
@@ -48,24 +51,32 @@ type Check struct {
 	settings Settings
 	smartctl health.Guard[health.Disk]
 	scan     health.Guard[[]Device]
+	lvm      *lvm.Reporter
 }
 
 // New returns the check.
-func New(h *host.Host, settings Settings) *Check { return &Check{host: h, settings: settings} }
+func New(h *host.Host, settings Settings) *Check {
+	return &Check{host: h, settings: settings, lvm: lvm.New(h)}
+}
 
 // Check asks every disk, and reads the state of the arrays.
 func (c *Check) Check(ctx context.Context, _ time.Time) health.Document {
 	doc := health.Document{Verdict: health.Fine()}
-	var disksErr, arraysErr error
+	var group sync.WaitGroup
+	var volumes []health.Array
+	var disksErr, arraysErr, volumesErr error
+	group.Go(func() { volumes, volumesErr = c.lvmArrays(ctx) })
 	doc.Arrays, arraysErr = readArrays(c.host)
 	doc.Disks, disksErr = c.disks(ctx)
+	group.Wait()
+	doc.Arrays = append(doc.Arrays, volumes...)
 	for _, disk := range doc.Disks {
 		doc.Include(disk.Name(), disk.Verdict)
 	}
 	for _, array := range doc.Arrays {
 		doc.Include(array.Name, array.Verdict)
 	}
-	for _, err := range []error{disksErr, arraysErr} {
+	for _, err := range []error{disksErr, arraysErr, volumesErr} {
 		if err != nil {
 			doc.Note(health.Unknown, "%v", err)
 		}
@@ -118,6 +129,7 @@ func (c *Check) ask(ctx context.Context, device Device, slots *semaphore.Weighte
 	if err != nil {
 		disk.Verdict = health.Unchecked(fmt.Errorf("no SMART report: %w", err))
 	}
-	disk.Device, disk.Type = device.Path, device.Type
+	disk.Device = device.Path
+	disk.Type = device.Type
 	return disk
 }

@@ -58,6 +58,104 @@ func TestSMART(t *testing.T) {
 	healthtest.Want(t, judgeReport([]byte(ata(5, "Reallocated_Sector_Ct", 8, "8")), 8).Verdict, health.OK)
 }
 
+func TestSignsOfAPassingDrive(t *testing.T) {
+	attribute := func(id int, name string, value, threshold, raw int, more string) string {
+		return fmt.Sprintf(`"ata_smart_attributes":{"table":[{"id":%d,"name":%q,"value":%d,"thresh":%d,"raw":{"value":%d}%s}]}`,
+			id, name, value, threshold, raw, more)
+	}
+	ataTests := func(entries ...[2]int) string {
+		var rows []string
+		for _, e := range entries {
+			rows = append(rows, fmt.Sprintf(`{"type":{"value":%d},"status":{"value":%d,"string":"so"}}`, e[0], e[1]))
+		}
+		return `"ata_smart_self_test_log":{"standard":{"table":[` + strings.Join(rows, ",") + `]}}`
+	}
+	const past, short, long, readFailure = `,"when_failed":"past","flags":{"prefailure":true}`, 1, 2, 0x79
+	for _, c := range [][2]string{ // a part of the report, and the warning if any
+		{attribute(177, "Wear_Leveling_Count", 1, 0, 3100, ""), "99% of its rated endurance"},
+		{attribute(177, "Wear_Leveling_Count", 11, 0, 2700, ""), ""},
+		{attribute(177, "Wear_Leveling_Count", 0, 0, 12, "") + `,"endurance_used":{"current_percent":100}`, ""},
+		{attribute(177, "Wear_Range_Delta", 1, 0, 3, ""), ""},
+		{attribute(233, "Media_Wearout_Indicator", 4, 0, 0, ""), "96% of"},
+		{attribute(230, "Media_Wearout_Indicator", 2, 0, 2302107714072, ""), ""},
+		{attribute(231, "SSD_Life_Left", 5, 0, 5, ""), "95% of"},
+		{attribute(231, "SSD_Life_Left", 100, 0, 4, ""), "96% of"},
+		{attribute(231, "SSD_Life_Left", 100, 10, 1, ""), ""},
+		{attribute(231, "SSD_Life_Left", 2, 0, 98, ""), ""},
+		{attribute(202, "Percent_Lifetime_Remain", 2, 1, 98, ""), "98% of"},
+		{attribute(202, "Percent_Lifetime_Remain", 98, 1, 2, ""), ""},
+		{attribute(202, "Percent_Lifetime_Remain", 0, 0, 130, ""), "130% of"},
+		{attribute(202, "Percent_Lifetime_Used", 100, 0, 93, ""), "93% of"},
+		{attribute(169, "Remaining_Lifetime_Perc", 100, 0, 1, ""), "99% of"},
+		{attribute(232, "Available_Reservd_Space", 6, 0, 0, ""), "6% of its spare"},
+		{attribute(180, "Unused_Reserve_NAND_Blk", 0, 0, 40, ""), ""},
+		{attribute(9, "Power_On_Hours", 1, 0, 90000, ""), ""},
+		{attribute(1, "Raw_Read_Error_Rate", 80, 6, 234151754, ""), ""},
+		{attribute(197, "Current_Pending_ECC_Cnt", 100, 0, 1, ""), ""},
+		{attribute(183, "Runtime_Bad_Block", 99, 0, 1, ""), ""},
+		{attribute(160, "Uncorrectable_Error_Cnt", 100, 0, 3, ""), "3 uncorrectable errors"},
+		{attribute(170, "Grown_Bad_Blocks", 100, 0, 2, ""), "2 reallocated blocks"},
+		{attribute(184, "End-to-End_Error", 98, 99, 2, `,"when_failed":"now"`), "End-to-End_Error is past"},
+		{attribute(10, "Spin_Retry_Count", 100, 97, 0, past), "has been past"},
+		{attribute(190, "Airflow_Temperature_Cel", 67, 45, 33, past), ""},
+		{ataTests([2]int{short, 0}, [2]int{long, readFailure}), "failed a self-test (so)"},
+		{ataTests([2]int{long, 0x19}, [2]int{long, 0xf9}, [2]int{short, readFailure}), "failed a self-test"},
+		{ataTests([2]int{long, 0}, [2]int{long, readFailure}), ""},
+		{ataTests([2]int{long, 0x29}), ""},
+		{`"ata_smart_data":{"self_test":{"status":{"value":121,"passed":false}}}`, "failed a self-test"},
+		{`"ata_pending_defects_log":{"count":4}`, "4 pending defects"},
+		{`"ata_device_statistics":{"pages":[{"table":[{"name":"Percentage Used Endurance Indicator","value":112}]}]}`, "112% of"},
+		{`"nvme_smart_health_information_log":{"percentage_used":97,"num_err_log_entries":900}`, "97% of"},
+		{`"nvme_smart_health_information_log":{"available_spare":4,"available_spare_threshold":10}`, "4% of its spare"},
+		{`"nvme_self_test_log":{"table":[null,{"self_test_code":{"value":1},"self_test_result":{"value":7}}]}`, "failed a self-test"},
+		{`"nvme_self_test_log":{"table":[{"self_test_code":{"value":1},"self_test_result":{"value":2}}]}`, ""},
+		{`"scsi_self_test_0":{"code":{"value":1},"result":{"value":0}},"scsi_self_test_1":{"code":{"value":2},"result":{"value":7}}`, "self-test"},
+		{`"scsi_self_test_0":{"code":{"value":2},"result":{"value":0}},"scsi_self_test_1":{"code":{"value":2},"result":{"value":7}}`, ""},
+		{`"scsi_percentage_used_endurance_indicator":100`, "100% of"},
+		{`"temperature":{"current":70,"drive_trip":68}`, "70 °C"},
+	} {
+		got := judgeReport([]byte(`{"smart_status":{"passed":true},`+c[0]+`}`), 0).Verdict
+		if want := map[bool]health.Status{true: health.OK, false: health.Warning}[c[1] == ""]; got.Status != want ||
+			!strings.Contains(strings.Join(got.Reasons, ""), c[1]) {
+			t.Errorf("%s: got %+v, want %q", c[0], got, c[1])
+		}
+	}
+}
+
+func TestLVMArrays(t *testing.T) {
+	h := hosttest.New(t)
+	check := func() health.Document { return New(h.Host, Settings{LVM: true}).Check(t.Context(), time.Now()) }
+	healthtest.Want(t, check().Verdict, health.OK)
+	h.Write(hosttest.Files{"/sys/block/dm-1/dm/name": "vg0-root_rimage_0\n"})
+	healthtest.Want(t, check().Verdict, health.Unknown, "lvs was not found")
+	h.Prints("lvs", `{"report":[{"lv":[]}]}`)
+	healthtest.Want(t, check().Verdict, health.Unknown, "may lack access")
+
+	const members = `{"lv_name":"[a_rimage_0]","lv_attr":"Iwi-aor-r-"},{"lv_name":"[a_rmeta_0]","lv_attr":"ewi-aor-r-"}`
+	for row, want := range map[string]health.Status{ // name, attributes, percent copied, action
+		"a rwi-aor--- 100.00 idle":           health.OK,
+		"a rwi-aor--- 12.00 resync":          health.OK,
+		"a rwi-aor-s- 12.00 reshape":         health.OK,
+		"a rwi---r--- - -":                   health.OK,
+		"a rwi-aor-m- 100.00 idle":           health.Warning,
+		"a rwi-XXr-X- - -":                   health.Unknown,
+		"a rwi-aor--- 12.00 recover":         health.Failing,
+		"a rwi-aor-r- 100.00 idle":           health.Failing,
+		"a rwi---r-p- - -":                   health.Failing,
+		"a mwi-aom-p- 100.00 -":              health.Failing,
+		"a owi-aor-r- 100.00 idle":           health.Failing,
+		"[p_tmeta] ewi-aor-r- 100.00 idle":   health.Failing,
+		"[c_corig] rwi-aoC-r- 100.00 frozen": health.Failing,
+	} {
+		f := strings.Fields(row)
+		h.Prints("lvs", fmt.Sprintf(`{"report":[{"lv":[{"vg_name":"vg0","lv_name":%q,"lv_attr":%q,"copy_percent":%q,"raid_sync_action":%q},%s]}]}`,
+			f[0], f[1], f[2], f[3], members))
+		if doc := check(); doc.Status != want || len(doc.Arrays) != 1 {
+			t.Errorf("%s: got %+v, want %s", row, doc, want)
+		}
+	}
+}
+
 func TestArraysAreFoundHoweverTheListIsSpaced(t *testing.T) {
 	arrays, err := parseMdstat("md0: active raid1 a[0]\n 9 blocks [2/1] [U_]\n  md1 : inactive b[0]\n  unused devices: <none>")
 	if err != nil || len(arrays) != 2 || arrays[0].Status != health.Failing || arrays[1].Name != "md1" {

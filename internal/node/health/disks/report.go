@@ -27,32 +27,54 @@ type smartReport struct {
 			Complaint string `json:"ie_string"`
 		} `json:"scsi"`
 	} `json:"smart_status"`
+	Temperature struct {
+		Current figure `json:"current"`
+		Trip    figure `json:"drive_trip"`
+	} `json:"temperature"`
+	Endurance struct {
+		Used figure `json:"current_percent"`
+	} `json:"endurance_used"`
+
 	ATA struct {
 		Attributes [256]ataAttribute `json:"table"` // an id is one byte
 	} `json:"ata_smart_attributes"`
-	NVMe         nvmeLog `json:"nvme_smart_health_information_log"`
-	GrownDefects figure  `json:"scsi_grown_defect_list"`
-	SCSIPending  struct {
-		Count figure `json:"count"`
-	} `json:"scsi_pending_defects"`
-	SCSIErrors struct {
+	ATAData struct {
+		LastTest ataSelfTest `json:"self_test"`
+	} `json:"ata_smart_data"`
+	ATATests struct {
+		Standard, Extended struct{ Table []ataSelfTest }
+	} `json:"ata_smart_self_test_log"`
+	ATAPending    counted `json:"ata_pending_defects_log"`
+	ATAStatistics struct {
+		Pages []struct {
+			Table []struct {
+				Name  string
+				Value figure
+			}
+		}
+	} `json:"ata_device_statistics"`
+
+	NVMe      nvmeLog                        `json:"nvme_smart_health_information_log"`
+	NVMeTests struct{ Table []nvmeSelfTest } `json:"nvme_self_test_log"`
+
+	GrownDefects  figure  `json:"scsi_grown_defect_list"`
+	SCSIPending   counted `json:"scsi_pending_defects"`
+	SCSIEndurance figure  `json:"scsi_percentage_used_endurance_indicator"`
+	SCSIErrors    struct {
 		Read, Write, Verify struct {
 			Uncorrected figure `json:"total_uncorrected_errors"`
 		}
 	} `json:"scsi_error_counter_log"`
 }
 
-type ataAttribute struct {
-	ID         figure `json:"id"`
-	Name       string `json:"name"`
-	WhenFailed string `json:"when_failed"`
-	Flags      struct {
-		Prefailure bool `json:"prefailure"`
-	} `json:"flags"`
-	Raw struct {
-		Value figure `json:"value"`
-		Text  string `json:"string"`
-	} `json:"raw"`
+type counted struct {
+	Count figure `json:"count"`
+}
+
+// coded is a number of the drive's, with smartctl's words for it.
+type coded struct {
+	Value figure `json:"value"`
+	Text  string `json:"string"`
 }
 
 type nvmeLog struct {

@@ -5,14 +5,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
-	"strconv"
+	"slices"
 	"strings"
-	"sync"
 
 	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/internal/node/health"
 )
+
+// wornPercent of an SSD's rated endurance is where vendors' own alarms are set.
+const wornPercent = 90
 
 // judgeReport reads and judges the output of smartctl --json.
 func judgeReport(data []byte, tolerated uint64) health.Disk {
@@ -38,6 +39,14 @@ func judgeReport(data []byte, tolerated uint64) health.Disk {
 		disk.Note(health.Failing, "%s", strings.Join(append([]string{"SMART did not pass"}, r.complaints()...), ": "))
 	case r.NVMe.CriticalWarning.isOdd():
 		disk.Note(health.Unknown, "its critical warnings cannot be read")
+	}
+	r.noteWear(&disk.Verdict)
+	r.noteAttributes(&disk.Verdict)
+	if test, failed := failedSelfTest(r.selfTests(data)); failed {
+		disk.Note(health.Warning, "it failed a self-test (%s)", cmp.Or(test.result, "no result is given"))
+	}
+	if t := r.Temperature; t.Trip > 0 && t.Current >= t.Trip {
+		disk.Note(health.Warning, "it is at %v °C, and its limit is %v", t.Current, t.Trip)
 	}
 	for _, defect := range r.defects() {
 		switch {
@@ -68,6 +77,57 @@ func (l nvmeLog) isOnlyWorn() bool {
 	return l.CriticalWarning == reliabilityDegraded && l.Spare > l.SpareThreshold
 }
 
+func (r *smartReport) noteWear(verdict *health.Verdict) {
+	if r.NVMe.isOnlyWorn() {
+		return // that is said with its status
+	}
+	if used := r.enduranceUsed(); used >= wornPercent {
+		verdict.Note(health.Warning, "%v%% of its rated endurance is used", used)
+	}
+	if l := r.NVMe; l.CriticalWarning == 0 && l.Spare < l.SpareThreshold {
+		verdict.Note(health.Warning, "%v%% of its spare is left, under its threshold of %v%%", l.Spare, l.SpareThreshold)
+	}
+}
+
+// enduranceUsed prefers what a standard defines to a vendor's attributes.
+func (r *smartReport) enduranceUsed() figure {
+	used := max(r.NVMe.PercentageUsed, r.SCSIEndurance)
+	for _, page := range r.ATAStatistics.Pages {
+		for _, statistic := range page.Table {
+			if statistic.Name == "Percentage Used Endurance Indicator" && statistic.Value > 0 {
+				return statistic.Value
+			}
+		}
+	}
+	// From these, smartctl guesses its own figure, and knows none of the vendors' exceptions.
+	guessed := slices.ContainsFunc(r.ATA.Attributes[:], func(a ataAttribute) bool {
+		return strings.HasPrefix(a.Name, "SSD_Life_Left") || strings.HasPrefix(a.Name, "Wear_Leveling")
+	})
+	if !guessed {
+		used = max(used, r.Endurance.Used)
+	}
+	for _, attribute := range r.ATA.Attributes {
+		used = max(used, attribute.enduranceUsed())
+	}
+	return used
+}
+
+// noteAttributes tells of those that have reached a threshold, but are not yet among the drive's complaints.
+func (r *smartReport) noteAttributes(verdict *health.Verdict) {
+	failing := verdict.Status == health.Failing
+	for _, a := range r.ATA.Attributes {
+		switch {
+		case a.failsNow() && failing && a.Flags.Prefailure:
+		case a.failsNow():
+			verdict.Note(health.Warning, "%s is past its threshold", a.Name)
+		case a.failedBefore():
+			verdict.Note(health.Warning, "%s has been past its threshold", a.Name)
+		case a.hasFewSpares():
+			verdict.Note(health.Warning, "%v%% of its spare is left", a.Value)
+		}
+	}
+}
+
 // complaints returns the drive's own reasons for not passing, as one phrase or none.
 func (r *smartReport) complaints() []string {
 	var all []string
@@ -80,7 +140,7 @@ func (r *smartReport) complaints() []string {
 		}
 	}
 	for _, attribute := range r.ATA.Attributes {
-		if attribute.WhenFailed == "now" && attribute.Flags.Prefailure {
+		if attribute.failsNow() && attribute.Flags.Prefailure {
 			all = append(all, attribute.Name+" is past its threshold")
 		}
 	}
@@ -101,7 +161,7 @@ type defect struct {
 func (r *smartReport) defects() []defect {
 	defects := []defect{
 		{"grown defect", r.GrownDefects},
-		{"pending defect", r.SCSIPending.Count},
+		{"pending defect", r.SCSIPending.Count + r.ATAPending.Count},
 		{"uncorrected error", r.SCSIErrors.Read.Uncorrected + r.SCSIErrors.Write.Uncorrected + r.SCSIErrors.Verify.Uncorrected},
 		{"media error", r.NVMe.MediaErrors},
 	}
@@ -111,28 +171,4 @@ func (r *smartReport) defects() []defect {
 		}
 	}
 	return defects
-}
-
-// otherMeaning matches smartctl's names for the attributes in which some SSDs
-// count their traffic, or nothing that is known, where others count defects.
-var otherMeaning = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)_Tot_|GiB|^Host_|^Total_(LBA|Read|Writ)|^(Not_In_Use|Unknown_|Bogus_)`)
-})
-
-func (a ataAttribute) defect() string {
-	what := map[figure]string{5: "reallocated sector", 187: "uncorrectable error", 197: "pending sector", 198: "uncorrectable sector"}[a.ID]
-	if what == "" || otherMeaning().MatchString(a.Name) {
-		return ""
-	}
-	return what
-}
-
-// count prefers smartctl's reading: vendors pack other figures into the raw
-// value, which it shows as "0 (2000 0)" or "0/200164941".
-func (a ataAttribute) count() figure {
-	first, _, _ := strings.Cut(strings.ReplaceAll(a.Raw.Text, "/", " "), " ")
-	if count, err := strconv.ParseUint(first, 10, 64); err == nil {
-		return figure(count)
-	}
-	return a.Raw.Value
 }

@@ -2,8 +2,10 @@
 package services
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -12,6 +14,13 @@ import (
 	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/internal/node/health"
 	"github.com/tagplane/tagplane/internal/node/host"
+)
+
+// A unit that runs is still in a loop if it has had loopRestarts, and has not
+// yet lasted for loopUptime: such a loop is often caught between two crashes.
+const (
+	loopRestarts = 10
+	loopUptime   = time.Minute
 )
 
 // Settings adjust the check.
@@ -89,13 +98,23 @@ func (c *Check) judge(name string, p properties) health.Unit {
 	unit := health.Unit{Name: name, State: state, Verdict: health.Fine()}
 	unit.Restarts, _ = strconv.Atoi(p["NRestarts"]) // only services have it
 	restarts := words.Count(unit.Restarts, "restart")
+	often := unit.Restarts >= c.settings.WarningRestarts
 	switch state {
 	case "active", "reloading", "refreshing":
-		if unit.Restarts >= c.settings.WarningRestarts && c.startedLately(p) {
+		switch up, known := c.uptime(p); {
+		case often && known && unit.Restarts >= loopRestarts && up < loopUptime:
+			unit.Note(health.Failing, "in a loop of restarts (%s, the last %s ago)", restarts, up.Round(time.Second))
+		case often && (!known || up < c.settings.RestartWindow):
+			// After that it recovers, though systemd's count of its restarts stays.
 			unit.Note(health.Warning, "restarting often (%s)", restarts)
 		}
 	case "activating", "deactivating", "maintenance":
-		unit.Note(health.Warning, "%s (%s, after %s)", state, detail, restarts)
+		// A unit that someone stops deactivates with success.
+		if often && (state == "activating" || cmp.Or(p["Result"], "success") != "success") {
+			unit.Note(health.Failing, "in a loop of restarts: %s (%s, after %s)", state, detail, restarts)
+		} else {
+			unit.Note(health.Warning, "%s (%s, after %s)", state, detail, restarts)
+		}
 	case "failed", "inactive":
 		unit.Note(health.Failing, "%s", whyDown(p))
 	default:
@@ -117,12 +136,35 @@ func whyDown(p properties) string {
 	return state
 }
 
-// startedLately lets a unit that has since run steadily recover, though
-// systemd's count of its restarts stays. In doubt the answer is yes.
-func (c *Check) startedLately(p properties) bool {
+// uptime returns how long a unit has been active.
+func (c *Check) uptime(p properties) (up time.Duration, known bool) {
 	text, _ := c.host.Value("/proc/uptime")
 	seconds, _, _ := strings.Cut(text, " ")
-	uptime, uptimeErr := strconv.ParseFloat(seconds, 64)
-	started, startedErr := strconv.ParseFloat(p["ActiveEnterTimestampMonotonic"], 64)
-	return uptimeErr != nil || startedErr != nil || uptime-started/1e6 < c.settings.RestartWindow.Seconds()
+	sinceBoot, bootErr := time.ParseDuration(seconds + "s")
+	started, startedErr := time.ParseDuration(p["ActiveEnterTimestampMonotonic"] + "us")
+	return max(sinceBoot-started, 0), bootErr == nil && startedErr == nil
+}
+
+// Recall finds the loop of a unit that runs for a while each time, by how its count of restarts grows.
+func (c *Check) Recall(previous, current health.Document) health.Document {
+	if previous.Stale(current.CheckedAt) || len(current.Units) == 0 {
+		return current
+	}
+	current.Units = slices.Clone(current.Units)
+	current.Verdict = health.Fine()
+	for i := range current.Units {
+		unit := &current.Units[i]
+		if at := slices.IndexFunc(previous.Units, func(u health.Unit) bool { return u.Name == unit.Name }); at >= 0 {
+			before := previous.Units[at]
+			more := unit.Restarts - before.Restarts
+			goesOn := before.Status == health.Failing && (more > 0 || previous.CheckedAt.Equal(current.CheckedAt))
+			counted := before.State != "" // it is empty if systemd did not answer
+			if unit.Status == health.Warning && counted && (more >= c.settings.WarningRestarts || goesOn) {
+				unit.Verdict = health.Fine()
+				unit.Note(health.Failing, "in a loop of restarts (%s, and still counting)", words.Count(unit.Restarts, "restart"))
+			}
+		}
+		current.Include(unit.Name, unit.Verdict)
+	}
+	return current
 }

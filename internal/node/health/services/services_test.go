@@ -24,7 +24,12 @@ func TestCheck(t *testing.T) {
 		{"ActiveState=active NRestarts=2", "", health.OK},
 		{"ActiveState=active NRestarts=3 ActiveEnterTimestampMonotonic=9900000000", "restarting often (3 restarts)", health.Warning},
 		{"ActiveState=active NRestarts=3 ActiveEnterTimestampMonotonic=9000000000", "", health.OK},
-		{"ActiveState=activating SubState=auto-restart NRestarts=40", "auto-restart, after 40 restarts", health.Warning},
+		{"ActiveState=activating SubState=auto-restart NRestarts=40", "auto-restart, after 40 restarts", health.Failing},
+		{"ActiveState=activating SubState=start NRestarts=8640", "loop of restarts", health.Failing},
+		{"ActiveState=activating SubState=auto-restart NRestarts=1", "after 1 restart", health.Warning},
+		{"ActiveState=deactivating SubState=stop-sigterm NRestarts=40 Result=success", "deactivating", health.Warning},
+		{"ActiveState=active NRestarts=8640 ActiveEnterTimestampMonotonic=9999000000", "the last 2s ago", health.Failing},
+		{"ActiveState=active NRestarts=8640 ActiveEnterTimestampMonotonic=9000000000", "", health.OK},
 		{"ActiveState=failed Result=oom-kill", "containerd: failed (oom-kill)", health.Failing},
 		{"ActiveState=inactive LoadState=loaded Result=success", "kubelet: inactive", health.Failing},
 		{"ActiveState=inactive LoadState=not-found", "no such unit", health.Failing},
@@ -32,6 +37,23 @@ func TestCheck(t *testing.T) {
 	} {
 		h.Prints("systemctl", strings.ReplaceAll(c.properties, " ", "\n"))
 		healthtest.Want(t, verdict(), c.want, c.reason)
+	}
+}
+
+func TestASlowLoopIsFoundAndEnds(t *testing.T) {
+	h := hosttest.New(t, hosttest.Files{"/proc/uptime": "1000.00 0\n"})
+	c := New(h.Host, Defaults())
+	var doc health.Document
+	for i, step := range []struct {
+		restarts string
+		want     health.Status
+	}{{"0", health.OK}, {"3", health.Failing}, {"4", health.Failing}, {"4", health.Warning}, {"5", health.Warning}} {
+		h.Prints("systemctl", "ActiveState=active\nActiveEnterTimestampMonotonic=920000000\nNRestarts="+step.restarts)
+		current := c.Check(t.Context(), time.Now())
+		current.CheckedAt = time.Unix(int64(i)*120, 0)
+		if doc = c.Recall(doc, current); doc.Status != step.want || c.Recall(doc, current).Status != step.want {
+			t.Errorf("cycle %d: got %+v, want %s", i, doc, step.want)
+		}
 	}
 }
 

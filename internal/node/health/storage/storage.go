@@ -12,6 +12,7 @@ import (
 
 	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/internal/node/health"
+	"github.com/tagplane/tagplane/internal/node/health/lvm"
 	"github.com/tagplane/tagplane/internal/node/host"
 )
 
@@ -42,12 +43,12 @@ type Check struct {
 	settings Settings
 	measure  func(path string) (host.Usage, error)
 	statfs   health.Guard[host.Usage]
-	lvm      health.Guard[[]byte]
+	lvm      *lvm.Reporter
 }
 
 // New returns the check.
 func New(h *host.Host, settings Settings) *Check {
-	return &Check{host: h, settings: settings, measure: h.Usage}
+	return &Check{host: h, settings: settings, measure: h.Usage, lvm: lvm.New(h)}
 }
 
 // Check inspects the filesystems and LVM side by side.
@@ -55,14 +56,10 @@ func (c *Check) Check(ctx context.Context, _ time.Time) health.Document {
 	ctx, cancel := health.ForParts(ctx)
 	defer cancel()
 	var group sync.WaitGroup
-	var groupsErr, poolsErr error
+	var lvmErr error
 	doc := health.Document{Verdict: health.Fine()}
 	if c.settings.LVM {
-		group.Go(func() {
-			if doc.VolumeGroups, groupsErr = c.volumeGroups(ctx); len(doc.VolumeGroups) > 0 {
-				doc.ThinPools, poolsErr = c.thinPools(ctx)
-			}
-		})
+		group.Go(func() { lvmErr = c.inspectLVM(ctx, &doc) })
 	}
 	mounts, mountsErr := c.mounts()
 	expected := c.expectedReadOnly()
@@ -72,7 +69,7 @@ func (c *Check) Check(ctx context.Context, _ time.Time) health.Document {
 	}
 	group.Wait()
 
-	for _, err := range []error{mountsErr, groupsErr, poolsErr} {
+	for _, err := range []error{mountsErr, lvmErr} {
 		if err != nil {
 			doc.Note(health.Unknown, "%v", err)
 		}
@@ -89,6 +86,9 @@ func summarize(doc health.Document) health.Document {
 	}
 	for _, pool := range doc.ThinPools {
 		doc.Include("thin pool "+pool.Name, pool.Verdict)
+	}
+	for _, volume := range doc.Volumes {
+		doc.Include("logical volume "+volume.Name, volume.Verdict)
 	}
 	doc.Summary = words.Count(len(doc.Filesystems), "filesystem")
 	if len(doc.VolumeGroups) > 0 {
@@ -139,7 +139,8 @@ func (c *Check) filesystem(ctx context.Context, m mount, expectedReadOnly host.P
 	}
 	// As in df, the space reserved for root counts as neither used nor available.
 	used := usage.Size - min(usage.Free, usage.Size)
-	f.SizeBytes, f.UsedPercent = usage.Size, percent(used, used+usage.Available)
+	f.SizeBytes = usage.Size
+	f.UsedPercent = percent(used, used+usage.Available)
 	f.InodesPercent = percent(usage.Inodes-min(usage.FreeInodes, usage.Inodes), usage.Inodes)
 	c.judge(&f.Verdict, f.UsedPercent, "space")
 	c.judge(&f.Verdict, f.InodesPercent, "inodes")

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tagplane/tagplane/internal/node/health"
 	"github.com/tagplane/tagplane/internal/node/health/healthtest"
+	"github.com/tagplane/tagplane/internal/node/health/lvm"
 	"github.com/tagplane/tagplane/internal/node/host"
 	"github.com/tagplane/tagplane/internal/node/host/hosttest"
 	"github.com/tagplane/tagplane/internal/testkit"
@@ -119,20 +120,32 @@ func TestLVM(t *testing.T) {
 		vgs, lvs, reason string
 		want             health.Status
 	}{
-		"fully allocated":    {"  WARNING: old\n" + fullGroup, plain, "", health.OK},
-		"a full thin volume": {fullGroup, volume("Vwi-aotz--", "100.00", ""), "", health.OK},
-		"an inactive pool":   {fullGroup, volume("twi---tz--", "", ""), "", health.OK},
-		"a filling pool":     {fullGroup, volume("twi-aotz--", "85,50", "1,00"), "thin pool vg0/p: 85.5% of data space", health.Warning},
-		"full metadata":      {fullGroup, volume("twi-aotz--", "10.00", "97.00"), "metadata space", health.Failing},
-		"a failed pool":      {fullGroup, volume("twi-aotzF-", "", ""), "has failed", health.Failing},
-		"no figures":         {fullGroup, volume("twi-XXtzX-", "", ""), "no figure", health.Unknown},
-		"a missing disk":     {strings.Replace(fullGroup, "wz--n-", "wz-pn-", 1), plain, "is missing", health.Failing},
-		"other units":        {strings.Replace(fullGroup, "4096", "4,00g", 1), plain, "not numbers of bytes", health.Unknown},
-		"vgs cut off":        {fullGroup[:40], plain, "cut off", health.Unknown},
-		"lvs cut off":        {fullGroup, "", "cut off", health.Unknown},
-		"another report":     {plain, plain, `no "vg" list`, health.Unknown},
-		"no access":          {`{"report":[{"vg":[]}]}`, plain, "may lack access", health.Unknown},
-		"no vgs":             {"", "", "vgs was not found", health.Unknown},
+		"fully allocated":                     {"  WARNING: old\n" + fullGroup, plain, "", health.OK},
+		"a full thin volume":                  {fullGroup, volume("Vwi-aotz--", "100.00", ""), "", health.OK},
+		"an inactive pool":                    {fullGroup, volume("twi---tz--", "", ""), "", health.OK},
+		"a filling pool":                      {fullGroup, volume("twi-aotz--", "85,50", "1,00"), "thin pool vg0/p: 85.5% of data space", health.Warning},
+		"full metadata":                       {fullGroup, volume("twi-aotz--", "10.00", "97.00"), "metadata space", health.Failing},
+		"a failed pool":                       {fullGroup, volume("twi-aotzF-", "", ""), "has failed", health.Failing},
+		"a pool to be checked":                {fullGroup, volume("twi-cotz--", "1.00", "1.00"), "needs a check", health.Warning},
+		"a failed thin volume":                {fullGroup, volume("Vwi-aotzF-", "", ""), "logical volume vg0/p: it has failed", health.Failing},
+		"a partial volume":                    {fullGroup, volume("-wi-ao--p-", "", ""), "partial", health.Failing},
+		"a full cache":                        {fullGroup, volume("Cwi-aoC---", "99.99", "12.00"), "", health.OK},
+		"a read-only cache":                   {fullGroup, volume("Cwi-aoC-M-", "50.00", "12.00"), "read-only", health.Failing},
+		"a broken write cache":                {fullGroup, volume("Cwi-aoC-E-", "", ""), "write cache", health.Failing},
+		"a filling snapshot":                  {fullGroup, volume("swi-a-s---", "97.00", ""), "snapshot's space", health.Warning},
+		"a lost snapshot":                     {fullGroup, volume("swi-I-s---", "100.00", ""), "invalid", health.Warning},
+		"a full VDO pool":                     {fullGroup, volume("dwi-------", "96.00", ""), "data space", health.Failing},
+		"a suspended volume":                  {fullGroup, volume("-wi-so----", "", ""), "suspended", health.Warning},
+		"a plain volume's state is not known": {fullGroup, volume("-wi-XX----", "", ""), "", health.OK},
+		"a RAID is for the disks":             {fullGroup, volume("rwi-aor-r-", "", ""), "", health.OK},
+		"no figures":                          {fullGroup, volume("twi-XXtzX-", "", ""), "no figure", health.Unknown},
+		"a missing disk":                      {strings.Replace(fullGroup, "wz--n-", "wz-pn-", 1), plain, "is missing", health.Failing},
+		"other units":                         {strings.Replace(fullGroup, "4096", "4,00g", 1), plain, "not numbers of bytes", health.Unknown},
+		"vgs cut off":                         {fullGroup[:40], plain, "cut off", health.Unknown},
+		"lvs cut off":                         {fullGroup, "", "cut off", health.Unknown},
+		"another report":                      {plain, plain, `no "vg" list`, health.Unknown},
+		"no access":                           {`{"report":[{"vg":[]}]}`, plain, "may lack access", health.Unknown},
+		"no vgs":                              {"", "", "vgs was not found", health.Unknown},
 	} {
 		t.Run(name, func(t *testing.T) {
 			check, h := newCheck(t, rootMount, roomy)
@@ -163,7 +176,7 @@ func TestPublicSamples(t *testing.T) {
 		t.Errorf("got %s, %v", got, err)
 	}
 	for _, kind := range []string{"lv", "pv"} {
-		if rows, err := parseReport(read("lvm/"+kind+"s_1.json"), kind); err != nil || len(rows) == 0 || rows[0].Group != "teavg" {
+		if rows, err := lvm.Parse[lvm.Volume](read("lvm/"+kind+"s_1.json"), kind); err != nil || len(rows) == 0 || rows[0].Group != "teavg" {
 			t.Errorf("%ss: got %+v, %v", kind, rows, err)
 		}
 	}
@@ -193,18 +206,20 @@ func FuzzLVM(f *testing.F) {
 	f.Add(`{"report":[{"vg":[{"vg_attr":"wz-pn-","vg_size":"1B","vg_free":"0"}],"lv":[{"lv_attr":"twi-a","data_percent":"96,5"}]}]}`)
 	c := New(nil, Defaults())
 	f.Fuzz(func(t *testing.T, text string) {
-		groups, err := parseVolumeGroups([]byte(text))
+		groups, err := lvm.Parse[lvm.Group]([]byte(text), "vg")
 		if err == nil && !strings.Contains(text, "[") {
 			t.Error("accepted output without a report")
 		}
-		doc := health.Document{Verdict: health.Fine(), VolumeGroups: groups}
-		rows, _ := parseReport([]byte(text), "lv")
-		for _, row := range rows {
-			pool := c.thinPool(row)
+		doc := health.Document{Verdict: health.Fine()}
+		for _, group := range groups {
+			doc.VolumeGroups = append(doc.VolumeGroups, judgeGroup(group))
+		}
+		volumes, _ := lvm.Parse[lvm.Volume]([]byte(text), "lv")
+		c.judgeVolumes(volumes, &doc)
+		for _, pool := range doc.ThinPools {
 			if pool.Status == health.OK && max(pool.DataPercent, pool.MetadataPercent) >= c.settings.WarningPercent {
 				t.Errorf("got %+v", pool)
 			}
-			doc.ThinPools = append(doc.ThinPools, pool)
 		}
 		if _, err := summarize(doc).Encode(); err != nil {
 			t.Error(err)

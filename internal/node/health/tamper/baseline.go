@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/tagplane/tagplane/internal/base/atomicfile"
@@ -62,19 +63,57 @@ func (c *Check) Record(ctx context.Context, now time.Time) (Recorded, error) {
 	if errors.Is(err, errNewer) {
 		return Recorded{}, err
 	}
-	state := c.scan(ctx, c.settings.Paths)
-	problems := []error{ctx.Err()}
-	for _, name := range state.unreadablePaths() {
-		problems = append(problems, state.unreadable[name])
-	}
-	if err := errors.Join(problems...); err != nil {
-		return Recorded{}, fmt.Errorf("no baseline was written:\n%w", err)
+	state, err := c.scanAll(ctx, c.settings.Paths)
+	if err != nil {
+		return Recorded{}, err
 	}
 	recorded := Recorded{
 		Baseline: c.settings.Baseline, Paths: len(state.files),
 		Accepted: c.compare(previous, state, previous.Watched),
 	}
 	return recorded, c.save(baseline{baselineVersion, now.UTC().Truncate(time.Second), c.settings.Paths, state.files})
+}
+
+// RecordMissing makes a new host's baseline, or adds to one the paths that were not watched when
+// it was made, and returns what it added. It accepts no change, and replaces no baseline
+// that is damaged, or that published, the host's last document, knows of.
+func (c *Check) RecordMissing(ctx context.Context, published health.Document, now time.Time) (host.Patterns, error) {
+	b, err := c.load()
+	switch {
+	case host.Absent(err) && baselineTime(published).IsZero():
+		b = baseline{Version: baselineVersion, CreatedAt: now.UTC().Truncate(time.Second), Files: map[string]file{}}
+	case host.Absent(err):
+		return nil, fmt.Errorf("the baseline %s is gone; see what has changed, then run tagplane-agent baseline", c.settings.Baseline)
+	case err != nil:
+		return nil, err
+	}
+	missing := slices.DeleteFunc(slices.Clone(c.settings.Paths), b.Watched.Cover)
+	if len(missing) == 0 {
+		return nil, nil
+	}
+	state, err := c.scanAll(ctx, missing)
+	if err != nil {
+		return nil, err
+	}
+	for name, entry := range state.files {
+		if !b.Watched.Cover(name) {
+			b.Files[name] = entry
+		}
+	}
+	b.Watched = append(b.Watched, missing...)
+	return missing, c.save(b)
+}
+
+func (c *Check) scanAll(ctx context.Context, patterns host.Patterns) (snapshot, error) {
+	state := c.scan(ctx, patterns)
+	problems := []error{ctx.Err()}
+	for _, name := range state.unreadablePaths() {
+		problems = append(problems, state.unreadable[name])
+	}
+	if err := errors.Join(problems...); err != nil {
+		return state, fmt.Errorf("no baseline was written:\n%w", err)
+	}
+	return state, nil
 }
 
 func (c *Check) save(b baseline) error {

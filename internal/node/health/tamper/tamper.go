@@ -34,6 +34,7 @@ func Defaults() Settings {
 			"/etc/passwd", "/etc/group", "/etc/sudoers", "/etc/sudoers.d", "/etc/ld.so.preload",
 			"/usr/bin/kubelet", "/usr/bin/containerd", "/usr/bin/runc", "/usr/sbin/runc",
 			"/usr/local/bin/kubelet", "/usr/local/bin/containerd", "/usr/local/sbin/runc",
+			"/opt/bin/kubelet", "/opt/bin/containerd", "/opt/bin/runc", "/var/lib/kubelet/config/kubelet",
 		},
 	}
 }
@@ -56,12 +57,12 @@ func (c *Check) Check(ctx context.Context, _ time.Time) health.Document {
 	if err != nil {
 		return health.Document{Verdict: health.Unchecked(err)}
 	}
-	doc := health.Document{Verdict: health.Fine()}
+	doc := health.Document{Verdict: health.Fine(), BaselineAt: baseline.CreatedAt}
 	var covered host.Patterns
 	for _, pattern := range c.settings.Paths {
 		if baseline.Watched.Cover(pattern) {
 			covered = append(covered, pattern)
-		} else {
+		} else if found := c.scan(ctx, host.Patterns{pattern}); len(found.files)+len(found.unreadable) > 0 {
 			doc.Note(health.Unknown, "%s: not in the baseline; run tagplane-agent baseline", pattern)
 		}
 	}
@@ -76,6 +77,22 @@ func (c *Check) Check(ctx context.Context, _ time.Time) health.Document {
 	doc.Summary = fmt.Sprintf("%s, against the baseline of %s",
 		words.Count(len(now.files), "path"), baseline.CreatedAt.UTC().Format(time.RFC3339))
 	return doc
+}
+
+// Recall remembers that there was a baseline, so that its loss is not taken for a new host.
+func (c *Check) Recall(previous, current health.Document) health.Document {
+	if current.BaselineAt.IsZero() {
+		current.BaselineAt = baselineTime(previous)
+	}
+	return current
+}
+
+// baselineTime falls back on the time of the check, for a document that does not give it.
+func baselineTime(doc health.Document) time.Time {
+	if doc.BaselineAt.IsZero() && doc.Summary != "" {
+		return doc.CheckedAt
+	}
+	return doc.BaselineAt
 }
 
 func (c *Check) compare(baseline baseline, now snapshot, watched host.Patterns) []health.Change {

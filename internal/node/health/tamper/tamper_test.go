@@ -79,6 +79,37 @@ func TestWhatCannotBeComparedIsUnknown(t *testing.T) {
 	healthtest.Want(t, verdict(t, c), health.Unknown, "no baseline")
 }
 
+func TestRecordMissing(t *testing.T) {
+	h := hosttest.New(t, files{"/etc/passwd": "root", "/opt/bin/kubelet": "v1"})
+	few := Defaults()
+	few.Paths = []string{"/etc/passwd"}
+	record := func(s Settings, published health.Document) error {
+		_, err := New(h.Host, s).RecordMissing(t.Context(), published, time.Now())
+		return err
+	}
+	if err := record(few, health.Document{}); err != nil {
+		t.Fatal(err)
+	}
+	c := New(h.Host, Defaults())
+	if got := verdict(t, c); len(got.Reasons) != 1 || !strings.HasPrefix(got.Reasons[0], "/opt/bin/kubelet: not in the baseline") {
+		t.Errorf("only a new path that exists is in doubt: got %+v", got)
+	}
+
+	h.Write(files{"/etc/passwd": "changed"})
+	if err := record(Defaults(), health.Document{}); err != nil {
+		t.Fatal(err)
+	}
+	h.Write(files{"/opt/bin/kubelet": "v2"})
+	published := c.Check(t.Context(), time.Now())
+	healthtest.Want(t, published.Verdict, health.Failing, "/etc/passwd: contents changed", "/opt/bin/kubelet: contents changed")
+
+	h.Remove(few.Baseline)
+	published = c.Recall(published, c.Check(t.Context(), time.Now()))
+	if err := record(Defaults(), published); err == nil || h.Exists(few.Baseline) {
+		t.Errorf("a lost baseline was replaced: %v", err)
+	}
+}
+
 func TestABaselineThatWasSavedOnWindows(t *testing.T) {
 	c, h := recorded(t)
 	saved, _ := h.Read(settings().Baseline)
