@@ -1,5 +1,6 @@
 # Confines an agent's token to the Node that its Pod runs on, and there to the
-# agent's own labels, annotations and conditions.
+# agent's own labels, annotations and conditions. tagplane-agent policy prints
+# this for any configuration and domain.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -38,7 +39,11 @@ spec:
          'autopilot.syself.com/services']
     - name: ownConditions
       expression: >-
-        ['StorageLow', 'DiskFailing', 'CertificateExpiring', 'TamperDetected', 'ServiceDown']
+        ['StorageLow',
+         'DiskFailing',
+         'CertificateExpiring',
+         'TamperDetected',
+         'ServiceDown']
     - {name: new, expression: dyn(object)}
     - {name: old, expression: dyn(oldObject)}
     - {name: newLabels, expression: "variables.new.metadata.?labels.orValue({})"}
@@ -62,10 +67,22 @@ spec:
           variables.oldManagers
             .filter(m, m.?fieldsV1[?'f:metadata'][?'f:labels'][?('f:' + k)].hasValue())
             .map(m, m.manager) != ['tagplane-agent-labels'])
+    # The agent may remove what its field managers hold from an earlier configuration,
+    # and they can come to hold nothing but its own keys.
+    - name: oldHeld
+      expression: >-
+        variables.oldManagers.filter(m, m.manager in ['tagplane-agent-labels', 'tagplane-agent-health'])
+    - name: newHeld
+      expression: >-
+        variables.newManagers.filter(m, m.manager in ['tagplane-agent-labels', 'tagplane-agent-health'])
+    - {name: newConditions, expression: "variables.new.status.?conditions.orValue([])"}
     - name: newForeignConditions
-      expression: variables.new.status.?conditions.orValue([]).filter(c, !(c.type in variables.ownConditions))
+      expression: variables.newConditions.filter(c, !(c.type in variables.ownConditions))
     - name: oldForeignConditions
-      expression: variables.old.status.?conditions.orValue([]).filter(c, !(c.type in variables.ownConditions))
+      expression: >-
+        variables.old.status.?conditions.orValue([]).filter(c, !(c.type in variables.ownConditions) && (
+          variables.newConditions.exists(n, n.type == c.type) ||
+          !variables.oldHeld.exists(m, m.?fieldsV1[?'f:status'][?'f:conditions'][?('k:{"type":"' + c.type + '"}')].hasValue())))
   validations:
     - message: tagplane-agent may change only the Node that it runs on
       reason: Forbidden
@@ -73,7 +90,9 @@ spec:
         request.userInfo.?extra[?'authentication.kubernetes.io/node-name'].orValue([]) == [object.metadata.name]
     - message: tagplane-agent may change only its own labels
       reason: Forbidden
-      expression: variables.changedLabels.all(k, k in variables.ownLabels || k in variables.topologyLabels)
+      expression: >-
+        variables.changedLabels.all(k, k in variables.ownLabels || k in variables.topologyLabels ||
+          !(k in variables.newLabels) && variables.oldHeld.exists(m, m.?fieldsV1[?'f:metadata'][?'f:labels'][?('f:' + k)].hasValue()))
     - message: tagplane-agent may not change a zone or region that someone else set
       reason: Forbidden
       expression: variables.changedLabels.all(k, !(k in variables.foreignTopology))
@@ -88,18 +107,34 @@ spec:
     - message: tagplane-agent may not take a label or annotation from someone else who manages it
       reason: Forbidden
       expression: >-
-        variables.oldManagers.all(was, was.manager == 'tagplane-agent-labels' ||
+        variables.oldManagers.all(was, was.manager in ['tagplane-agent-labels', 'tagplane-agent-health'] ||
           ['f:labels', 'f:annotations'].all(part, was.?fieldsV1[?'f:metadata'][?part].orValue({}).all(f,
             f == '.' || f.substring(2) in variables.ownLabels || f.substring(2) in variables.ownAnnotations ||
             variables.newManagers.exists(m, m.manager == was.manager && m.?fieldsV1[?'f:metadata'][?part][?f].hasValue()))))
     - message: tagplane-agent may change only its own annotations
       reason: Forbidden
-      expression: variables.changedAnnotations.all(k, k in variables.ownAnnotations)
+      expression: >-
+        variables.changedAnnotations.all(k, k in variables.ownAnnotations ||
+          !(k in variables.newAnnotations) &&
+          variables.oldHeld.exists(m, m.?fieldsV1[?'f:metadata'][?'f:annotations'][?('f:' + k)].hasValue()))
     - message: tagplane-agent may change only its own conditions
       reason: Forbidden
       expression: >-
         size(variables.newForeignConditions) == size(variables.oldForeignConditions) &&
         variables.oldForeignConditions.all(c, c in variables.newForeignConditions)
+    - message: tagplane-agent may manage only its own labels, annotations and conditions
+      reason: Forbidden
+      expression: >-
+        variables.newHeld.all(m,
+          m.?fieldsV1[?'f:metadata'][?'f:labels'].orValue({}).all(f,
+            f == '.' || f.substring(2) in variables.ownLabels || f.substring(2) in variables.topologyLabels ||
+            variables.oldHeld.exists(was, was.?fieldsV1[?'f:metadata'][?'f:labels'][?f].hasValue())) &&
+          m.?fieldsV1[?'f:metadata'][?'f:annotations'].orValue({}).all(f,
+            f == '.' || f.substring(2) in variables.ownAnnotations ||
+            variables.oldHeld.exists(was, was.?fieldsV1[?'f:metadata'][?'f:annotations'][?f].hasValue())) &&
+          m.?fieldsV1[?'f:status'][?'f:conditions'].orValue({}).all(f,
+            f == '.' || variables.ownConditions.exists(c, f == 'k:{"type":"' + c + '"}') ||
+            variables.oldHeld.exists(was, was.?fieldsV1[?'f:status'][?'f:conditions'][?f].hasValue())))
     - message: tagplane-agent may change nothing in a Node's status but conditions
       reason: Forbidden
       expression: >-

@@ -33,6 +33,8 @@ type Client struct {
 	Namespace   string
 	rest        *rest.RESTClient
 	readRetries int
+	// timeout bounds each request but a watch, unless it is 0.
+	timeout time.Duration
 }
 
 // Connect returns a client for the cluster that FindCluster finds. It sends no request.
@@ -54,17 +56,21 @@ func Connect(kubeconfig, contextName string) (*Client, error) {
 
 // New returns a client with a rate limit and a time-out, which repeats a read when the server asks it to.
 func New(config *rest.Config) (*Client, error) {
-	return newClient(config, 50, 10, func(transport http.RoundTripper) *http.Client {
-		return &http.Client{Transport: transport, Timeout: requestTimeout}
-	})
+	client, err := newClient(config, 50, func(transport http.RoundTripper) *http.Client { return &http.Client{Transport: transport} })
+	if err != nil {
+		return nil, err
+	}
+	client.readRetries = 10
+	client.timeout = requestTimeout
+	return client, nil
 }
 
 // NewWrapped leaves the rate limit, time-outs and retries to the HTTP client that wrap returns.
 func NewWrapped(config *rest.Config, wrap func(http.RoundTripper) *http.Client) (*Client, error) {
-	return newClient(config, -1, 0, wrap)
+	return newClient(config, -1, wrap)
 }
 
-func newClient(config *rest.Config, perSecond float32, readRetries int, wrap func(http.RoundTripper) *http.Client) (*Client, error) {
+func newClient(config *rest.Config, perSecond float32, wrap func(http.RoundTripper) *http.Client) (*Client, error) {
 	scheme := runtime.NewScheme()
 	metav1.AddToGroupVersion(scheme, schema.GroupVersion{Version: "v1"})
 	config = rest.CopyConfig(config)
@@ -81,7 +87,7 @@ func newClient(config *rest.Config, perSecond float32, readRetries int, wrap fun
 	if err != nil {
 		return nil, misconfigured(err)
 	}
-	return &Client{Namespace: metav1.NamespaceDefault, rest: client, readRetries: readRetries}, nil
+	return &Client{Namespace: metav1.NamespaceDefault, rest: client}, nil
 }
 
 // Close ends the client's idle connections.
@@ -93,41 +99,41 @@ func (c *Client) get(path string) *rest.Request {
 
 // Get reads the object at an API path.
 func Get[T any](ctx context.Context, c *Client, path string) (T, error) {
-	return send[T](ctx, c.get(path))
+	return send[T](ctx, c, c.get(path))
 }
 
 // Apply makes object the whole of what a field manager wants at path, taking
 // those fields from other managers, and returns the result.
 func Apply[T any](ctx context.Context, c *Client, path, manager string, object T) (T, error) {
-	return write[T](ctx, c.rest.Patch(types.ApplyPatchType).AbsPath(path).Param("force", "true"), manager, object)
+	return write[T](ctx, c, c.rest.Patch(types.ApplyPatchType).AbsPath(path).Param("force", "true"), manager, object)
 }
 
 // Merge sends a JSON merge patch and returns the result.
 func Merge[T any](ctx context.Context, c *Client, path, manager string, patch Patch) (T, error) {
-	return write[T](ctx, c.rest.Patch(types.MergePatchType).AbsPath(path), manager, patch)
+	return write[T](ctx, c, c.rest.Patch(types.MergePatchType).AbsPath(path), manager, patch)
 }
 
 // StrategicMerge is Merge for a built-in kind, whose lists it merges and does not replace.
 func StrategicMerge[T any](ctx context.Context, c *Client, path, manager string, patch Patch) (T, error) {
-	return write[T](ctx, c.rest.Patch(types.StrategicMergePatchType).AbsPath(path), manager, patch)
-}
-
-// Create adds an object to the collection at path.
-func Create[T any](ctx context.Context, c *Client, path, manager string, object T) (T, error) {
-	return write[T](ctx, c.rest.Post().AbsPath(path).SetHeader("Content-Type", "application/json"), manager, object)
+	return write[T](ctx, c, c.rest.Patch(types.StrategicMergePatchType).AbsPath(path), manager, patch)
 }
 
 // write leaves retrying to the caller, who may have a budget of writes.
-func write[T, Body any](ctx context.Context, request *rest.Request, manager string, body Body) (result T, err error) {
+func write[T, Body any](ctx context.Context, c *Client, request *rest.Request, manager string, body Body) (result T, err error) {
 	data, err := json.Marshal(body)
 	if err != nil {
 		return result, err
 	}
-	return send[T](ctx, request.Param("fieldManager", manager).MaxRetries(0).Body(data))
+	return send[T](ctx, c, request.Param("fieldManager", manager).MaxRetries(0).Body(data))
 }
 
 // send streams the answer because client-go's other calls log on their own.
-func send[T any](ctx context.Context, request *rest.Request) (result T, err error) {
+func send[T any](ctx context.Context, c *Client, request *rest.Request) (result T, err error) {
+	if c.timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, c.timeout)
+		defer cancel()
+	}
 	body, err := request.Stream(ctx)
 	if err != nil {
 		return result, err

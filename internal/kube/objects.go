@@ -26,11 +26,25 @@ func CheckName(name string) error {
 	return nil
 }
 
-// Node is a Node's metadata and conditions.
+// Node is a Node's metadata, taints and conditions.
 type Node struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
+	Spec              NodeSpec   `json:"spec,omitzero"`
 	Status            NodeStatus `json:"status,omitzero"`
+}
+
+// NodeSpec is the part of a Node's spec that keeps Pods away.
+type NodeSpec struct {
+	Taints []Taint `json:"taints,omitempty"`
+}
+
+// Taint has every field of a taint, since a Node's list of them is only ever written whole.
+type Taint struct {
+	Key       string       `json:"key"`
+	Value     string       `json:"value,omitempty"`
+	Effect    string       `json:"effect"`
+	TimeAdded *metav1.Time `json:"timeAdded,omitempty"`
 }
 
 // NodeStatus is the part of a Node's status that the agent shares with others.
@@ -44,6 +58,19 @@ const Ready = "Ready"
 // KubeletConditions returns the types that Kubernetes itself keeps on a Node. All but Ready are True when something is wrong.
 func KubeletConditions() []string {
 	return []string{Ready, "MemoryPressure", "DiskPressure", "PIDPressure", "NetworkUnavailable"}
+}
+
+// CheckOwnCondition refuses a type of condition that is malformed or is Kubernetes'.
+func CheckOwnCondition(conditionType string) error {
+	for _, reserved := range KubeletConditions() {
+		if strings.EqualFold(conditionType, reserved) {
+			return fmt.Errorf("%s is one of the kubelet's own conditions", reserved)
+		}
+	}
+	if len(validation.IsCIdentifier(conditionType)) > 0 || len(validation.IsQualifiedName(conditionType)) > 0 {
+		return fmt.Errorf("%q is not a condition such as NTPProblem: use at most 63 letters and digits", conditionType)
+	}
+	return nil
 }
 
 // Condition is one condition of a Node.
@@ -128,9 +155,10 @@ func (p *StatusPatch) Remove(conditionType string) {
 	p.Conditions = append(p.Conditions, conditionRemoval{conditionType, "delete"})
 }
 
-// SpecPatch changes the spec of an object that has a template.
+// SpecPatch changes an object's template, or replaces a Node's taints unless they are nil.
 type SpecPatch struct {
-	Template Patch `json:"template"`
+	Template Patch   `json:"template,omitzero"`
+	Taints   []Taint `json:"taints,omitzero"`
 }
 
 // MetadataPatch sets keys, and removes those whose value is nil. A UID or a

@@ -3,6 +3,7 @@ package agentcmd
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/tagplane/tagplane/internal/cli/clitest"
 	"github.com/tagplane/tagplane/internal/cli/console"
+	"github.com/tagplane/tagplane/internal/node/catalog"
+	"github.com/tagplane/tagplane/internal/node/policy"
 )
 
 func TestMain(m *testing.M) {
@@ -40,5 +43,12 @@ func TestTheAgentLinksNothingHeavy(t *testing.T) {
 		if strings.Contains(string(output), "\n"+heavy) {
 			t.Errorf("the agent links %s", heavy)
 		}
+	}
+}
+
+func TestTheShippedPolicyIsTheGeneratedOne(t *testing.T) {
+	shipped, err := os.ReadFile(filepath.Join(clitest.Root(), "deploy/agent/admission-policy.yaml"))
+	if err != nil || string(shipped) != policy.Generate(catalog.Default(), nil) {
+		t.Errorf("deploy/agent/admission-policy.yaml should be the output of tagplane-agent policy (%v)", err)
 	}
 }

@@ -23,7 +23,8 @@ func healthCommand(s *shared) *cobra.Command {
 		Use:   "health",
 		Short: "Check this host's storage, disks, certificates, files and services",
 		Long: `Check this host's storage, disks, certificates, watched files and services
-once, and print the results. It needs no cluster, and exits 0 whatever it finds.`,
+once, run the configuration's own checks, and print the results. It needs no
+cluster, and exits 0 whatever it finds.`,
 		Example: `  tagplane-agent health
   smartctl --json --all /dev/sda | tagplane-agent health --smart-report - -o json`,
 		Args: cobra.NoArgs,
@@ -52,14 +53,14 @@ once, and print the results. It needs no cluster, and exits 0 whatever it finds.
 		if *format == console.JSON {
 			return s.JSON(report)
 		}
-		return printHealth(s.Console, report)
+		return printHealth(s.Console, in.keys.Domains(), report)
 	}
 	return cmd
 }
 
-func printHealth(c *console.Console, report health.Report) error {
+func printHealth(c *console.Console, domains []catalog.Domain, report health.Report) error {
 	table := console.Table{Width: c.Width()}
-	for _, domain := range catalog.Domains() {
+	for _, domain := range domains {
 		if doc, ok := report[domain]; ok {
 			nodeui.AddDomain(&table, c.Styles(), domain, doc)
 		} else {

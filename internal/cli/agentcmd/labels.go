@@ -11,6 +11,7 @@ import (
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/node/catalog"
+	"github.com/tagplane/tagplane/internal/node/config"
 	"github.com/tagplane/tagplane/internal/node/hardware"
 )
 
@@ -36,8 +37,8 @@ func (f *labelFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringSliceVar(&f.gpus, "gpu", nil, "add the card `VENDOR:DEVICE` to the allowlist; repeatable")
 }
 
-func (f *labelFlags) options(allowed []hardware.PCIID) (hardware.Options, error) {
-	options := hardware.Options{MachineType: *f.machineType, GPUs: slices.Clone(allowed)}
+func (f *labelFlags) options(settings config.Config) (hardware.Options, error) {
+	options := hardware.Options{MachineType: *f.machineType, GPUs: slices.Clone(settings.GPUs), Rules: settings.Labels}
 	for _, text := range f.gpus {
 		id, err := hardware.ParsePCIID(text)
 		if err != nil {
@@ -99,7 +100,7 @@ func detect(in setting, flags labelFlags, name string) (hardware.Labels, error) 
 		}
 		identity.Hostname = hardware.Finding[string]{Value: name, Evidence: "--hostname"}
 	}
-	options, err := flags.options(in.config.GPUs)
+	options, err := flags.options(in.config)
 	if err != nil {
 		return hardware.Labels{}, err
 	}

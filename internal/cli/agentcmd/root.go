@@ -40,9 +40,9 @@ server or the kubelet failed.`,
 	s := &shared{Console: c, domain: nodeui.DomainFlag(root)}
 	flags := root.PersistentFlags()
 	flags.StringVar(&s.root, "root", "/", "the `DIR` with the host's files, mounted or saved")
-	flags.StringVar(&s.tools, "tools", "", "run smartctl, vgs, lvs and systemctl from `DIRS`, a list like PATH")
+	flags.StringVar(&s.tools, "tools", "", "run smartctl, vgs, lvs, systemctl and your checks from `DIRS`, a list like PATH")
 	flags.StringVar(&s.configPath, "config", "", "the configuration `FILE` (default "+defaultConfig+")")
-	root.AddCommand(labelsCommand(s), healthCommand(s), baselineCommand(s), runCommand(s), joinCommand(s))
+	root.AddCommand(labelsCommand(s), healthCommand(s), baselineCommand(s), runCommand(s), joinCommand(s), policyCommand(s))
 	c.AddVersion(root)
 	return root
 }
@@ -67,11 +67,15 @@ func (s *shared) open() (setting, error) {
 	}
 	keys, keysErr := s.domain.Catalog()
 	h, hostErr := host.Open(s.root, filepath.SplitList(s.tools))
-	settings, configErr := s.loadConfig()
-	return setting{keys, h, settings}, errors.Join(keysErr, hostErr, configErr)
+	settings, configErr := s.loadConfig(cmp.Or(keys, catalog.Default()))
+	if err := errors.Join(keysErr, hostErr, configErr); err != nil {
+		return setting{}, err
+	}
+	settings.AddKeys(keys)
+	return setting{keys, h, settings}, nil
 }
 
-func (s *shared) loadConfig() (config.Config, error) {
+func (s *shared) loadConfig(keys *catalog.Catalog) (config.Config, error) {
 	if _, err := os.Lstat(defaultConfig); s.configPath == "" && host.Absent(err) {
 		return config.Default(), nil
 	}
@@ -79,7 +83,7 @@ func (s *shared) loadConfig() (config.Config, error) {
 	if err != nil {
 		return config.Config{}, err
 	}
-	settings, problems := config.Parse(file)
+	settings, problems := config.Parse(file, keys)
 	s.Warn(problems.Only(diag.Warning)...)
 	return settings, problems.Err()
 }

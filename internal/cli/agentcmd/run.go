@@ -81,7 +81,7 @@ func (f *runFlags) options(s *shared, in setting) (agent.Options, error) {
 		options.Baseline = tamper.New(in.host, in.config.Tamper)
 	}
 	var hardwareErr, nodeErr, clientErr error
-	options.Hardware, hardwareErr = f.labels.options(in.config.GPUs)
+	options.Hardware, hardwareErr = f.labels.options(in.config)
 	options.Node, nodeErr = f.node.name(s, in.host)
 	options.Client, clientErr = f.cluster.Connect()
 	return options, errors.Join(hardwareErr, nodeErr, clientErr)

@@ -53,14 +53,17 @@ func newMetrics() *metrics { return &metrics{active: time.Now()} }
 func (m *metrics) inspected(report health.Report, took time.Duration) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.report, m.took, m.active = report, took, time.Now()
+	m.report = report
+	m.took = took
+	m.active = time.Now()
 	m.cycles++
 }
 
 func (m *metrics) detected(labels hardware.Labels, report health.Report) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.labels, m.report = labels, report
+	m.labels = labels
+	m.report = report
 }
 
 func (m *metrics) published(writes int, err error) {
@@ -153,7 +156,8 @@ func (s series) status(name, help string, present health.Status, label, value st
 func (s series) send(name, help string, value float64, labels ...string) {
 	var names, values []string
 	for i := 0; i < len(labels); i += 2 {
-		names, values = append(names, labels[i]), append(values, strings.ToValidUTF8(labels[i+1], "?"))
+		names = append(names, labels[i])
+		values = append(values, strings.ToValidUTF8(labels[i+1], "?"))
 	}
 	kind := prometheus.GaugeValue
 	if strings.HasSuffix(name, "_total") {

@@ -73,13 +73,9 @@ func (a *auditor) pendingSince() time.Time {
 }
 
 func (a *auditor) checkHealth() {
-	for _, domain := range catalog.Domains() {
-		key := a.Keys.Health[domain].Name
-		annotation, ok := a.object.Annotations[key]
-		if !ok {
-			continue // the check may be switched off
-		}
-		switch doc, err := health.Decode(annotation); {
+	for _, domain := range a.Keys.DomainsIn(a.object.Annotations) {
+		key := a.Keys.Annotation(domain)
+		switch doc, err := health.Decode(a.object.Annotations[key]); {
 		case err != nil:
 			a.warnf(UnreadableHealth, key, "%s cannot be read: %v", key, err)
 		case doc.Stale(a.Now):

@@ -26,6 +26,9 @@ type Catalog struct {
 	KubeletLocalPending, KubeletLocalDone             Key
 	ConstantHostname, ImageType                       Key
 	Health                                            map[Domain]Key
+
+	// site holds a site's own labels.
+	site []Key
 }
 
 // Default returns the catalogue for DefaultDomain.
@@ -39,10 +42,8 @@ func New(dnsDomain string) (*Catalog, error) {
 			return nil, fmt.Errorf("%q is not a DNS domain in lower case, such as example.com", dnsDomain)
 		}
 	}
-	for _, reserved := range []string{".kubernetes.io", ".k8s.io"} {
-		if strings.HasSuffix("."+dnsDomain, reserved) {
-			return nil, fmt.Errorf("the domain %q is reserved for Kubernetes", dnsDomain)
-		}
+	if isKubernetes(dnsDomain) {
+		return nil, fmt.Errorf("the domain %q is reserved for Kubernetes", dnsDomain)
 	}
 	return c, nil
 }
@@ -54,7 +55,8 @@ func (c *Catalog) Keys() []Key {
 		c.RootServer, c.MachineType, c.GPU, c.Virtualization, c.TPM,
 		c.KubeletLocalPending, c.KubeletLocalDone,
 	}
-	for _, domain := range Domains() {
+	keys = append(keys, c.site...)
+	for _, domain := range c.Domains() {
 		keys = append(keys, c.Health[domain])
 	}
 	return append(keys, c.ConstantHostname, c.ImageType)
@@ -108,7 +110,7 @@ func CheckValue(value string) error {
 func (c *Catalog) KubeletMaySet(name string) bool {
 	prefix, _, _ := strings.Cut(name, "/")
 	within := func(domain string) bool { return strings.HasSuffix("."+prefix, "."+domain) }
-	if !within("kubernetes.io") && !within("k8s.io") {
+	if !isKubernetes(prefix) {
 		return true
 	}
 	return within("node.kubernetes.io") || within("kubelet.kubernetes.io") ||

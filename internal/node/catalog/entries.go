@@ -11,7 +11,8 @@ func build(dnsDomain string) *Catalog {
 }
 
 func onNode(field Field, key Key) Key {
-	key.Field, key.Kinds = field, []Kind{Node}
+	key.Field = field
+	key.Kinds = []Kind{Node}
 	return key
 }
 

@@ -80,7 +80,7 @@ const (
 // IsVM reports whether the machine is known to be virtual.
 func (t MachineType) IsVM() bool { return t == HetznerCloud || t == Virtual }
 
-// Domain is one area of a node's health.
+// Domain is one area of a node's health: one of the five below, or a site's own check.
 type Domain string
 
 // The health domains.

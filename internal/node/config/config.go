@@ -10,6 +10,7 @@ import (
 	"github.com/tagplane/tagplane/internal/node/health"
 	"github.com/tagplane/tagplane/internal/node/health/certs"
 	"github.com/tagplane/tagplane/internal/node/health/disks"
+	"github.com/tagplane/tagplane/internal/node/health/plugin"
 	"github.com/tagplane/tagplane/internal/node/health/services"
 	"github.com/tagplane/tagplane/internal/node/health/storage"
 	"github.com/tagplane/tagplane/internal/node/health/tamper"
@@ -33,6 +34,10 @@ type Config struct {
 	Certs    certs.Settings
 	Tamper   tamper.Settings
 	Services services.Settings
+
+	// Labels and Checks are the site's own.
+	Labels []hardware.Rule
+	Checks []plugin.Settings
 }
 
 // Default returns the configuration that holds without a file.
@@ -63,5 +68,18 @@ func (c Config) Monitor(h *host.Host) *health.Monitor {
 			delete(checks, domain)
 		}
 	}
+	for _, check := range c.Checks {
+		checks[check.Name] = plugin.New(h, check)
+	}
 	return &health.Monitor{Checks: checks, Timeout: c.Timeout}
+}
+
+// AddKeys adds the site's labels and checks to a catalogue.
+func (c Config) AddKeys(keys *catalog.Catalog) {
+	for _, rule := range c.Labels {
+		keys.AddLabel(rule.Key, rule.Value)
+	}
+	for _, check := range c.Checks {
+		keys.AddCheck(check.Name, check.Condition)
+	}
 }

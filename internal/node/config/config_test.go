@@ -2,6 +2,7 @@ package config
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"github.com/tagplane/tagplane/internal/node/hardware"
 	"github.com/tagplane/tagplane/internal/node/health/certs"
 	"github.com/tagplane/tagplane/internal/node/health/disks"
+	"github.com/tagplane/tagplane/internal/node/health/plugin"
 	"github.com/tagplane/tagplane/internal/node/health/services"
 	"github.com/tagplane/tagplane/internal/node/health/storage"
 	"github.com/tagplane/tagplane/internal/node/health/tamper"
@@ -19,7 +21,7 @@ import (
 )
 
 func parse(text string) (Config, error) {
-	c, problems := Parse(source.File{Name: "agent.yaml", Text: []byte(text)})
+	c, problems := Parse(source.File{Name: "agent.yaml", Text: []byte(text)}, catalog.Default())
 	return c, problems.Err()
 }
 
@@ -46,6 +48,23 @@ func TestVersion1OpensWhole(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestASitesOwn(t *testing.T) {
+	got, err := parse(`
+labels:
+  - {key: example.com/nic, value: 1.10, when: {pci: {vendor: 0x15B3, class: 0200}, file: etc/raid.conf, module: [a, b], cpuFlag: AVX2}}
+  - {key: rack}
+checks: [{name: ntp, condition: NTPProblem, command: [/opt/ntp, -v, -v, " a "]}]`)
+	want := Default()
+	want.Labels = []hardware.Rule{{
+		Key: "example.com/nic", Value: "1.10", PCI: []hardware.PCIPattern{{Vendor: "15b3", Class: "0200"}},
+		Files: []string{"/etc/raid.conf"}, Modules: []string{"a", "b"}, CPUFlags: []string{"avx2"},
+	}, {Key: "rack", Value: "true"}}
+	want.Checks = []plugin.Settings{{Name: "ntp", Condition: "NTPProblem", Command: []string{"/opt/ntp", "-v", "-v", " a "}, Timeout: 5 * time.Second}}
+	if diff := cmp.Diff(want, got); diff != "" || err != nil {
+		t.Errorf("%v (-want +got):\n%s", err, diff)
 	}
 }
 
@@ -92,6 +111,36 @@ var mistakes = map[string]string{
 	"tamper: {paths: []}":             "set enabled to false",
 	"services: {units: [--all]}":      "not the name of a systemd unit",
 	"services: {units: [~]}":          "must be text",
+
+	"labels: [{value: x}]": "1:10: a label needs a key",
+	"labels: [{key: node-role.kubernetes.io/control-plane}]": "1:16: node-role.kubernetes.io is reserved",
+	"labels: [{key: x.k8s.io/a}]":                            "reserved for Kubernetes",
+	"labels: [{key: autopilot.syself.com/nic}]":              "is reserved",
+	"labels: [{key: instance.hetzner.cloud/provided-by}]":    "is reserved",
+	"labels: [{key: a b}]":                                   "not a label key",
+	"labels: [{key: a, value: b c}]":                         "not a label value",
+	"labels: [{key: a, when: }]":                             "when is empty",
+	"labels: [{key: a, when: avx}]":                          "when must be a map",
+	"labels: [{key: a, when: {cpuflags: avx}}]":              `did you mean "cpuFlag"`,
+	"labels: [{key: a, when: {cpuFlag: }}]":                  "cpuFlag has no value",
+	"labels: [{key: a, when: {cpuFlag: avx sse}}]":           "several go in a list",
+	"labels: [{key: a, when: {module: ../kernel}}]":          "not one name",
+	"labels: [{key: a, when: {pci: {}}}]":                    "needs a vendor",
+	"labels: [{key: a, when: {pci: {vendor: , class: 02}}}]": "vendor has no value",
+	"labels: [{key: a, when: {pci: {class: 200}}}]":          "2, 4 or 6 hexadecimal digits",
+	"checks: [{name: a, condition: A}]":                      "a check needs a command",
+	"checks: [~]":                                            "is empty",
+	"checks: [{name: disks}]":                                "the agent's own checks",
+	"checks: [{name: ''}]":                                   "not a check's name",
+	"checks: [{condition: ready}]":                           "1:22: Ready is one of the kubelet's",
+	"checks: [{condition: DiskFailing}]":                     "the agent's own check of disks",
+	`checks: [{condition: "A'"}]`:                            "not a condition",
+	"checks: [{name: a}, {name: a}]":                         "another check is named a",
+	"checks: [{condition: A}, {condition: A}]":               "another check has the condition A",
+	"checks: [{command: chronyc tracking}]":                  "no shell reads it",
+	"checks: [{command: [./check]}]":                         "its path on the host",
+	"checks: [{command: []}]":                                "needs a program",
+	"checks: [{timeout: 1m}]":                                "raise that too",
 }
 
 func TestMistakes(t *testing.T) {
@@ -108,7 +157,8 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		c, err := parse(text)
-		if err == nil && (c.Interval < MinInterval || c.Storage.WarningPercent > c.Storage.FailingPercent || len(c.Services.Units) == 0) {
+		if err == nil && (c.Interval < MinInterval || c.Storage.WarningPercent > c.Storage.FailingPercent || len(c.Services.Units) == 0 ||
+			slices.ContainsFunc(c.Checks, func(s plugin.Settings) bool { return len(s.Command) == 0 || s.Name == "" || s.Condition == "" })) {
 			t.Errorf("accepted %+v", c)
 		}
 	})

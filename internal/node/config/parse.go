@@ -16,8 +16,8 @@ import (
 const fileVersion = 1
 
 // Parse reads a configuration file. What the file leaves out keeps its default,
-// and a list in it replaces the default list.
-func Parse(file source.File) (Config, diag.List) {
+// and a list in it replaces the default list. A site's labels may not be among keys.
+func Parse(file source.File, keys *catalog.Catalog) (Config, diag.List) {
 	c := Default()
 	documents, problems := file.Documents()
 	if len(documents) > 1 {
@@ -43,6 +43,8 @@ func Parse(file source.File) (Config, diag.List) {
 			c.Off = append(c.Off, domain)
 		}
 	}
+	c.readLabels(top, keys)
+	c.readChecks(top, keys)
 	top.close()
 	return c, problems
 }
@@ -53,7 +55,8 @@ func readDomain(top *section, domain catalog.Domain, read func(*section)) (enabl
 	if enabled, ok := node.Bool(); ok {
 		return enabled
 	}
-	s, enabled := newSection(node, string(domain), top.problems), true
+	s := newSection(node, string(domain), top.problems)
+	enabled = true
 	s.flag("enabled", &enabled)
 	read(s)
 	s.close()

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/internal/source"
 )
 
@@ -40,6 +41,41 @@ func (s *section) get(key string) *source.Node {
 // errorf reports a problem with a key that is there.
 func (s *section) errorf(key, format string, args ...any) {
 	s.problems.Errorf(s.node.Get(key).Pos, "%s %s", key, fmt.Sprintf(format, args...))
+}
+
+// require reports a key that is missing.
+func (s *section) require(key, example string) {
+	if s.node != nil && !s.has(key) {
+		s.problems.Errorf(s.node.Pos, "%s needs %s, such as %s", s.name, words.A(key), example)
+	}
+}
+
+// refuseEmpty reports each key without a value, where leaving it at a default would widen a condition.
+func (s *section) refuseEmpty() {
+	if s.node == nil {
+		return
+	}
+	for _, field := range s.node.Fields {
+		if len(field.Value.Entries()) == 0 {
+			s.problems.Errorf(field.Pos, "%s has no value", field.Key)
+		}
+	}
+}
+
+// entries returns a section for each map in a list.
+func (s *section) entries(key, name string, limit int) (sections []*section) {
+	for i, node := range s.get(key).Entries() {
+		switch {
+		case i == limit:
+			s.problems.Errorf(node.Pos, "%s may have at most %d entries", key, limit)
+			return sections
+		case node.IsNull():
+			s.problems.Errorf(node.Pos, "an entry of %s is empty", key)
+		default:
+			sections = append(sections, newSection(node, name, s.problems))
+		}
+	}
+	return sections
 }
 
 // scalar returns nil unless the key has a single value.

@@ -27,6 +27,8 @@ func found[T any](value T, format string, args ...any) Finding[T] {
 type Facts struct {
 	MachineType   Finding[catalog.MachineType]
 	GPU, KVM, TPM Finding[bool]
+	// Site has an entry for each key of Options.Rules.
+	Site map[string]SiteLabel
 }
 
 // Options adjust Detect.
@@ -34,13 +36,14 @@ type Options struct {
 	// MachineType, if set, is believed in place of the host.
 	MachineType catalog.MachineType
 	// GPUs are allowed beside those of the built-in list.
-	GPUs []PCIID
+	GPUs  []PCIID
+	Rules []Rule
 }
 
 // Detect probes a host. It runs no program.
 func Detect(h *host.Host, options Options) Facts {
 	cpu, cpuErr := readCPU(h)
-	facts := Facts{GPU: findGPU(h, options.GPUs), TPM: findTPM(h)}
+	facts := Facts{GPU: findGPU(h, options.GPUs), TPM: findTPM(h), Site: findSiteLabels(h, options.Rules, cpu, cpuErr)}
 	if options.MachineType != "" {
 		facts.MachineType = found(options.MachineType, "--machine-type")
 	} else {

@@ -150,6 +150,33 @@ func TestCapabilities(t *testing.T) {
 	}
 }
 
+func TestASitesLabels(t *testing.T) {
+	h := hosttest.New(t, arm, hosttest.PCI("0000:02:00.0", "15B3", "101d", "020000"), files{
+		pciDevices + "/0000:01:00.0/vendor": "0x8086", pciDevices + "/0000:01:00.0/class/": "",
+		"/proc/modules": "nf_nat 1 0\nmegaraid_sas 2 0\n", "/sys/module/built_in/": "", "/etc/raid.conf": "", "/loop": "-> loop",
+	})
+	for want, rules := range map[string][]Rule{
+		"a: /proc/cpuinfo has the flag asimd":                            {{Value: "a", CPUFlags: []string{"asimd"}}},
+		": /proc/cpuinfo lacks the flag sve":                             {{Value: "a", CPUFlags: []string{"asimd", "sve"}}},
+		"a: /sys/bus/pci/devices/0000:02:00.0 has vendor 15b3, class 02": {{Value: "a", PCI: []PCIPattern{{Vendor: "15b3", Class: "02"}}}},
+		": /sys/bus/pci/devices lists no device with vendor 15b3, class": {{Value: "a", PCI: []PCIPattern{{Vendor: "15b3", Class: "0207"}}}},
+		": not known: /sys/bus/pci/devices/0000:01:00.0/class":           {{Value: "a", PCI: []PCIPattern{{Vendor: "8086", Class: "02"}}}},
+		"a: /proc/modules lists megaraid_sas, and /etc/raid.conf exists": {{Value: "a", Modules: []string{"megaraid-sas"}, Files: []string{"/etc/*.conf"}}},
+		": neither /proc/modules nor /sys/module has nf":                 {{Value: "a", Modules: []string{"built_in", "nf"}}},
+		": there is no /etc/raid.conf/x":                                 {{Value: "a", Files: []string{"/loop", "/etc/raid.conf/x"}}},
+		"b: the configuration":                                           {{Value: "a", Files: []string{"/no"}}, {Value: "b"}, {Value: "c"}},
+		": not known: /loop":                                             {{Value: "a", Files: []string{"/loop"}}, {Value: "b"}},
+	} {
+		for i := range rules {
+			rules[i].Key = "k"
+		}
+		labels := Detect(h.Host, Options{Rules: rules}).Labels(catalog.Default(), Identity{})
+		if got := labels.Values["k"] + ": " + labels.Evidence["k"]; !strings.HasPrefix(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestAnInvalidValueSpoilsNoOtherLabel(t *testing.T) {
 	keys := catalog.Default()
 	labels := Detect(hosttest.New(t, metal).Host, Options{}).Labels(keys, Identity{Hostname: found(strings.Repeat("a", 64), "")})

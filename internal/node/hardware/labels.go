@@ -58,6 +58,9 @@ func (f Facts) Labels(keys *catalog.Catalog, identity Identity) Labels {
 	l.mark(keys.GPU, f.GPU)
 	l.mark(keys.Virtualization, f.KVM)
 	l.mark(keys.TPM, f.TPM)
+	for name, label := range f.Site {
+		l.mark(catalog.Key{Name: name, Values: []string{label.Value}}, label.Holds)
+	}
 	return l
 }
 
@@ -81,7 +84,8 @@ func (l Labels) set(key catalog.Key, finding Finding[string]) {
 		l.Evidence[key.Name] = strings.TrimSuffix(fmt.Sprintf("not known: %v; %s", finding.Err, finding.Evidence), "; ")
 		return
 	}
-	l.Values[key.Name], l.Evidence[key.Name] = finding.Value, finding.Evidence
+	l.Values[key.Name] = finding.Value
+	l.Evidence[key.Name] = finding.Evidence
 }
 
 // mark sets a label that has one value, and is otherwise absent.

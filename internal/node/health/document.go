@@ -1,11 +1,14 @@
 package health
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/tagplane/tagplane/internal/node/catalog"
 )
 
 // Version is that of the documents written here. Adding a field does not change it.
@@ -24,6 +27,10 @@ type Document struct {
 	Summary string `json:"summary,omitempty"`
 	// IntervalSeconds is how soon the next document is due, if one is.
 	IntervalSeconds float64 `json:"intervalSeconds,omitempty"`
+	// Off lists the domains that the agent does not check, which tells them from those that fail to report.
+	Off []catalog.Domain `json:"off,omitempty"`
+	// Condition is the type of the Node condition that goes with a site's own check.
+	Condition string `json:"condition,omitempty"`
 	// BaselineAt is when the tamper check's baseline was made. It stays if the baseline is lost.
 	BaselineAt time.Time `json:"baselineAt,omitzero"`
 
@@ -146,20 +153,17 @@ func Decode(annotation string) (Document, error) {
 
 // Stale reports whether three refreshes have been missed.
 func (d Document) Stale(now time.Time) bool {
-	interval := DefaultInterval.Seconds()
+	return now.Sub(d.CheckedAt) > d.MaxAge()
+}
+
+// MaxAge is how long the document holds.
+func (d Document) MaxAge() time.Duration {
+	const year = 365 * 24 * 60 * 60
 	if d.IntervalSeconds > 0 {
-		interval = d.IntervalSeconds
+		return time.Duration(3 * min(d.IntervalSeconds, year) * float64(time.Second))
 	}
-	return now.Sub(d.CheckedAt).Seconds() > 3*interval
+	return 3 * DefaultInterval
 }
 
 // Headline returns the worst reason and how many follow, or else the summary.
-func (d Document) Headline() string {
-	switch len(d.Reasons) {
-	case 0:
-		return d.Summary
-	case 1:
-		return clip(d.Reasons[0])
-	}
-	return fmt.Sprintf("%s (and %d more)", clip(d.Reasons[0]), len(d.Reasons)-1)
-}
+func (d Document) Headline() string { return cmp.Or(d.Verdict.Headline(), d.Summary) }

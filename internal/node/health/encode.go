@@ -28,10 +28,10 @@ func (d Document) Encode() (string, error) {
 // cutTo keeps at most n entries in each list, and always the worst reason.
 func (d Document) cutTo(n int) Document {
 	d.Truncated = true
-	d.Summary = clip(d.Summary)
+	d.Summary = Clip(d.Summary)
 	d.Reasons = slices.Clone(d.Reasons[:min(len(d.Reasons), max(min(n, 20), 1))])
 	for i, reason := range d.Reasons {
-		d.Reasons[i] = clip(reason)
+		d.Reasons[i] = Clip(reason)
 	}
 	d.Filesystems = worst(d.Filesystems, n)
 	d.VolumeGroups = worst(d.VolumeGroups, n)
@@ -56,7 +56,8 @@ func worst[Entry interface{ verdict() Verdict }](entries []Entry, n int) []Entry
 	return entries[:n]
 }
 
-func clip(text string) string {
+// Clip cuts a reason to the length that a document keeps.
+func Clip(text string) string {
 	if len(text) <= maxReasonBytes {
 		return text
 	}

@@ -50,7 +50,8 @@ func (m *Monitor) Run(ctx context.Context, now time.Time) Report {
 			if err != nil {
 				doc = Document{Verdict: Unchecked(fmt.Errorf("the check %w", err))}
 			}
-			doc.Version, doc.CheckedAt = Version, now.UTC().Truncate(time.Second)
+			doc.Version = Version
+			doc.CheckedAt = now.UTC().Truncate(time.Second)
 			doc.IntervalSeconds = m.Interval.Seconds()
 			mu.Lock()
 			defer mu.Unlock()

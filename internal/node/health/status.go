@@ -55,10 +55,22 @@ func (v *Verdict) add(status Status, reasons ...string) {
 	switch {
 	case status == OK:
 	case status.Rank() > v.Status.Rank():
-		v.Status, v.Reasons = status, slices.Concat(reasons, v.Reasons)
+		v.Status = status
+		v.Reasons = slices.Concat(reasons, v.Reasons)
 	default:
 		v.Reasons = append(v.Reasons, reasons...)
 	}
+}
+
+// Headline returns the worst reason and how many follow, or "".
+func (v Verdict) Headline() string {
+	switch len(v.Reasons) {
+	case 0:
+		return ""
+	case 1:
+		return Clip(v.Reasons[0])
+	}
+	return fmt.Sprintf("%s (and %d more)", Clip(v.Reasons[0]), len(v.Reasons)-1)
 }
 
 func (v Verdict) verdict() Verdict { return v }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path"
@@ -46,18 +47,43 @@ func (h *Host) Run(ctx context.Context, program string, args ...string) (Output,
 		return Output{}, err
 	}
 	var stdout, stderr boundedBuffer
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
+	err = run(cmd)
+	return ended(ctx, Output{Program: program, Stdout: stdout.kept.Bytes(), Stderr: stderr.kept.Bytes()}, err)
+}
+
+// RunPlugin is Run for a site's own program, which may be a path and may behave in any way.
+// Only the start of its standard output is kept, and no process that it starts outlives it.
+func (h *Host) RunPlugin(ctx context.Context, program string, args ...string) (Output, error) {
+	cmd, err := h.command(ctx, program, args)
+	if err != nil {
+		return Output{}, err
+	}
+	var stdout headBuffer
+	cmd.Stdout = &stdout
+	defer inOwnGroup(cmd)()
+	if err = run(cmd); errors.Is(err, exec.ErrWaitDelay) {
+		err = nil
+	}
+	return ended(ctx, Output{Program: program, Stdout: stdout.kept}, err)
+}
+
+func run(cmd *exec.Cmd) error {
 	cmd.Env = append(cmd.Environ(), "LC_ALL=C")
 	cmd.WaitDelay = time.Second // for a child that keeps the pipes open
-	err = cmd.Run()
-	output := Output{Program: program, Stdout: stdout.kept.Bytes(), Stderr: stderr.kept.Bytes()}
+	return cmd.Run()
+}
+
+func ended(ctx context.Context, output Output, err error) (Output, error) {
 	if ctx.Err() != nil {
-		return output, fmt.Errorf("%s did not finish: %w", program, context.Cause(ctx))
+		return output, fmt.Errorf("%s did not finish: %w", output.Program, context.Cause(ctx))
 	}
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() {
-		output.ExitCode, err = exit.ExitCode(), nil
+		output.ExitCode = exit.ExitCode()
+		return output, nil
 	}
-	return output, Named(program, err)
+	return output, Named(output.Program, err)
 }
 
 func (h *Host) command(ctx context.Context, program string, args []string) (*exec.Cmd, error) {
@@ -70,13 +96,14 @@ func (h *Host) command(ctx context.Context, program string, args []string) (*exe
 		// This machine's programs would describe this machine, and the tree's cannot be trusted.
 		return nil, fmt.Errorf("%s %w: the root is a saved tree, and --tools is not given", program, ErrNoProgram)
 	}
-	for folder := range strings.SplitSeq(systemPath, ":") {
-		if name := path.Join(folder, program); h.Exists(name) {
+	for _, name := range candidates(strings.Split(systemPath, ":"), program) {
+		if h.Exists(name) {
 			cmd := exec.CommandContext(ctx, name, args...)
 			// In a chroot systemctl would ignore its command, and systemd's
 			// private socket does not work from another PID namespace.
 			cmd.Env = []string{"PATH=" + systemPath, "SYSTEMD_IGNORE_CHROOT=1", "SYSTEMCTL_FORCE_BUS=1"}
-			cmd.Dir, cmd.SysProcAttr = "/", chroot(h.root)
+			cmd.Dir = "/"
+			cmd.SysProcAttr = chroot(h.root)
 			return cmd, nil
 		}
 	}
@@ -89,17 +116,41 @@ func (h *Host) isRunning() bool {
 	return err == nil && isProcfs(proc)
 }
 
-func localCommand(ctx context.Context, folders []string, program string, args []string) (*exec.Cmd, error) {
+// candidates returns where a program may be.
+func candidates(folders []string, program string) (names []string) {
+	if path.IsAbs(program) {
+		return []string{program}
+	}
 	for _, folder := range folders {
-		name, err := filepath.Abs(filepath.Join(folder, program))
-		if folder == "" || err != nil {
-			continue
+		if folder != "" {
+			names = append(names, path.Join(folder, program))
 		}
-		if _, err := exec.LookPath(name); err == nil {
+	}
+	return names
+}
+
+func localCommand(ctx context.Context, folders []string, program string, args []string) (*exec.Cmd, error) {
+	for _, name := range candidates(folders, program) {
+		name, err := filepath.Abs(name)
+		if err == nil {
+			_, err = exec.LookPath(name)
+		}
+		if err == nil {
 			return exec.CommandContext(ctx, name, args...), nil
+		}
+		if path.IsAbs(program) && errors.Is(err, fs.ErrPermission) {
+			return nil, fmt.Errorf("%s is not executable", program)
 		}
 	}
 	return nil, fmt.Errorf("%s %w", program, ErrNoProgram)
+}
+
+// headBuffer drops all but the first 4 KiB, as Node Problem Detector does.
+type headBuffer struct{ kept []byte }
+
+func (b *headBuffer) Write(data []byte) (int, error) {
+	b.kept = append(b.kept, data[:min(len(data), 4<<10-len(b.kept))]...)
+	return len(data), nil
 }
 
 // boundedBuffer stops a runaway program from using up the agent's memory.

@@ -1,14 +1,36 @@
 package host
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"io/fs"
+	"os/exec"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 )
 
 func chroot(root string) *syscall.SysProcAttr { return &syscall.SysProcAttr{Chroot: root} }
+
+// inOwnGroup makes cmd, when it is cancelled, take along what it has started. cleanUp does so after any end.
+func inOwnGroup(cmd *exec.Cmd) (cleanUp func()) {
+	cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, &syscall.SysProcAttr{})
+	cmd.SysProcAttr.Setpgid = true
+	cmd.SysProcAttr.Pdeathsig = syscall.SIGKILL
+	cmd.Cancel = func() error { return unix.Kill(-cmd.Process.Pid, unix.SIGKILL) }
+	return func() {
+		if cmd.Process == nil || cmd.Cancel() != nil {
+			return
+		}
+		// As a container's first process, the agent inherits the orphans.
+		for {
+			if _, err := unix.Wait4(-cmd.Process.Pid, nil, 0, nil); err != nil && !errors.Is(err, unix.EINTR) {
+				return
+			}
+		}
+	}
+}
 
 func isProcfs(folder string) bool {
 	var stat unix.Statfs_t

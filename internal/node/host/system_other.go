@@ -5,12 +5,15 @@ package host
 import (
 	"errors"
 	"io/fs"
+	"os/exec"
 	"syscall"
 )
 
 // Only a saved tree can be inspected on other systems.
 
 func chroot(string) *syscall.SysProcAttr { return nil }
+
+func inOwnGroup(*exec.Cmd) (cleanUp func()) { return func() {} }
 
 func isProcfs(string) bool { return false }
 

@@ -2,7 +2,9 @@ package publish
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+	"unicode"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -15,17 +17,23 @@ import (
 func healthIntent(keys *catalog.Catalog, node kube.Node, report health.Report) (kube.Node, error) {
 	intent := node.Intent()
 	intent.Annotations = map[string]string{}
-	for _, domain := range catalog.Domains() {
+	off := slices.DeleteFunc(catalog.Domains(), func(domain catalog.Domain) bool { return report[domain].Status != "" })
+	for _, domain := range keys.Domains() {
 		doc, ok := report[domain]
 		if !ok {
 			continue
+		}
+		key := keys.Health[domain]
+		// Readers have no configuration to tell them these.
+		if doc.Off = off; domain.Condition() == "" {
+			doc.Condition = key.Condition
 		}
 		annotation, err := doc.Encode()
 		if err != nil {
 			return intent, fmt.Errorf("encoding the health of %s: %w", domain, err)
 		}
-		intent.Annotations[keys.Health[domain].Name] = annotation
-		intent.Status.Conditions = append(intent.Status.Conditions, condition(domain, doc, node.Condition(domain.Condition())))
+		intent.Annotations[key.Name] = annotation
+		intent.Status.Conditions = append(intent.Status.Conditions, condition(domain, key.Condition, doc, node.Condition(key.Condition)))
 	}
 	return intent, nil
 }
@@ -35,18 +43,33 @@ func healthRemoval(keys *catalog.Catalog, node kube.Node) kube.Patch {
 		Metadata: kube.MetadataPatch{UID: node.UID, Annotations: map[string]*string{}},
 		Status:   &kube.StatusPatch{},
 	}
-	for _, domain := range catalog.Domains() {
-		patch.Metadata.Annotations[keys.Health[domain].Name] = nil
-		patch.Status.Remove(domain.Condition())
+	for annotation, conditionType := range healthKeys(keys, node) {
+		patch.Metadata.Annotations[annotation] = nil
+		patch.Status.Remove(conditionType)
 	}
 	return patch
 }
 
+// healthKeys maps each annotation to its condition: those of the catalogue, and of a site's checks that have left it.
+func healthKeys(keys *catalog.Catalog, node kube.Node) map[string]string {
+	all := map[string]string{}
+	for _, domain := range keys.DomainsIn(node.Annotations) {
+		name := keys.Annotation(domain)
+		if doc, err := health.Decode(node.Annotations[name]); err == nil && kube.CheckOwnCondition(doc.Condition) == nil {
+			all[name] = doc.Condition
+		}
+	}
+	for _, key := range keys.Health {
+		all[key.Name] = key.Condition
+	}
+	return all
+}
+
 // condition takes the time of the last transition from the Node, so that it outlives the agent.
-func condition(domain catalog.Domain, doc health.Document, previous kube.Condition) kube.Condition {
+func condition(domain catalog.Domain, conditionType string, doc health.Document, previous kube.Condition) kube.Condition {
 	checked := metav1.NewTime(doc.CheckedAt)
 	c := kube.Condition{
-		Type: domain.Condition(), Status: metav1.ConditionFalse, Reason: reason(domain, doc.Status), Message: doc.Headline(),
+		Type: conditionType, Status: metav1.ConditionFalse, Reason: reason(domain, conditionType, doc.Status), Message: doc.Headline(),
 		LastHeartbeatTime: checked, LastTransitionTime: checked,
 	}
 	switch doc.Status {
@@ -62,23 +85,29 @@ func condition(domain catalog.Domain, doc health.Document, previous kube.Conditi
 }
 
 // reason is that of conditions and Events: DiskFailing, DisksWarning, DisksUnknown or DisksOK.
-func reason(domain catalog.Domain, status health.Status) string {
-	capital := func(word string) string { return strings.ToUpper(word[:1]) + word[1:] }
+func reason(domain catalog.Domain, conditionType string, status health.Status) string {
 	switch status {
 	case health.Failing:
-		return domain.Condition()
+		return conditionType
 	case health.OK:
-		return capital(string(domain)) + "OK"
+		return camelCase(string(domain)) + "OK"
 	}
-	return capital(string(domain)) + capital(string(status))
+	return camelCase(string(domain) + "-" + string(status))
+}
+
+func camelCase(name string) (joined string) {
+	for _, word := range strings.FieldsFunc(name, unicode.IsPunct) {
+		joined += strings.ToUpper(word[:1]) + word[1:]
+	}
+	return joined
 }
 
 // hasHealth reports whether the Node already says what the intent does, as it
 // can when a cycle is tried again.
 func hasHealth(keys *catalog.Catalog, node, intent kube.Node) bool {
-	for domain, key := range keys.Health {
-		if node.Annotations[key.Name] != intent.Annotations[key.Name] ||
-			node.Condition(domain.Condition()).Status != intent.Condition(domain.Condition()).Status {
+	for annotation, conditionType := range healthKeys(keys, node) {
+		if node.Annotations[annotation] != intent.Annotations[annotation] ||
+			node.Condition(conditionType).Status != intent.Condition(conditionType).Status {
 			return false
 		}
 	}
@@ -88,7 +117,7 @@ func hasHealth(keys *catalog.Catalog, node, intent kube.Node) bool {
 // healthChanges compares with what the Node says, so that a restart repeats no Event.
 func healthChanges(keys *catalog.Catalog, node kube.Node, report health.Report) []Change {
 	var changes []Change
-	for _, domain := range catalog.Domains() {
+	for _, domain := range keys.Domains() {
 		doc, checked := report[domain]
 		previous, err := health.Decode(node.Annotations[keys.Health[domain].Name])
 		if !checked || doc.Status == previous.Status || err != nil && doc.Status == health.OK {
@@ -98,10 +127,10 @@ func healthChanges(keys *catalog.Catalog, node kube.Node, report health.Report) 
 		if err == nil {
 			was = fmt.Sprintf(" (was %s)", previous.Status)
 		}
-		changes = append(changes, Change{
-			Reason: reason(domain, doc.Status), Warning: doc.Status != health.OK, rank: doc.Status.Rank(),
+		changes = append(changes, Change{rank: doc.Status.Rank(), Event: kube.Event{
+			Reason: reason(domain, keys.Health[domain].Condition, doc.Status), Warning: doc.Status != health.OK,
 			Message: fmt.Sprintf("%s is %s%s: %s", domain, doc.Status, was, doc.Headline()),
-		})
+		}})
 	}
 	return changes
 }

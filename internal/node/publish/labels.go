@@ -85,13 +85,14 @@ func isApplied(node kube.Node, owners map[string][]kube.Owner, labels map[string
 
 // labelChanges returns one change for all labels, and none for a Node's first ones.
 func labelChanges(keys *catalog.Catalog, before, after kube.Node) []Change {
-	change := Change{Reason: "LabelsChanged"}
+	change := Change{Event: kube.Event{Reason: "LabelsChanged"}}
 	var parts []string
 	for _, key := range keys.AgentKeys(catalog.Label) {
 		old, was := before.Labels[key.Name]
 		switch value, is := after.Labels[key.Name]; {
 		case was && !is:
-			parts, change.Warning = append(parts, "removed "+key.Name), true
+			parts = append(parts, "removed "+key.Name)
+			change.Warning = true
 		case is && (!was || old != value):
 			parts = append(parts, "set "+key.Name+"="+value)
 		}

@@ -6,7 +6,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/tagplane/tagplane/internal/kube"
 	"github.com/tagplane/tagplane/internal/node/catalog"
@@ -52,6 +55,9 @@ func (p *Publisher) Publish(
 ) (Outcome, error) {
 	var outcome Outcome
 	err := errors.Join(p.writeLabels(ctx, node, labels, &outcome), p.writeHealth(ctx, node, report, &outcome))
+	if apierrors.IsForbidden(err) && strings.Contains(err.Error(), "only its own") {
+		err = fmt.Errorf("%w\napply the output of tagplane-agent policy, with the agents' configuration and domain", err)
+	}
 	if eventsErr := p.writeEvents(ctx, node, now, &outcome); eventsErr != nil {
 		outcome.Warnings = append(outcome.Warnings, fmt.Sprintf("recording an Event: %v", eventsErr))
 	}
@@ -61,7 +67,8 @@ func (p *Publisher) Publish(
 func (p *Publisher) writeLabels(ctx context.Context, node kube.Node, labels hardware.Labels, outcome *Outcome) error {
 	plan := planLabels(p.keys, node, labels)
 	outcome.Warnings = append(outcome.Warnings, plan.warnings...)
-	path, latest := kube.NodePath(node.Name), node
+	path := kube.NodePath(node.Name)
+	latest := node
 	// Each write names the version that the plan was made for, so that it cannot
 	// take a label that someone else has set since.
 	var err error
@@ -75,7 +82,8 @@ func (p *Publisher) writeLabels(ctx context.Context, node kube.Node, labels hard
 	if plan.needsApply {
 		outcome.Writes++
 		intent := node.Intent()
-		intent.ResourceVersion, intent.Labels = latest.ResourceVersion, plan.apply
+		intent.ResourceVersion = latest.ResourceVersion
+		intent.Labels = plan.apply
 		if latest, err = kube.Apply(ctx, p.client, path, labelsManager, intent); err != nil {
 			return fmt.Errorf("writing labels: %w", err)
 		}

@@ -86,7 +86,7 @@ func TestCondition(t *testing.T) {
 		health.OK: "False DisksOK 1000", health.Warning: "False DisksWarning 1000",
 		health.Unknown: "Unknown DisksUnknown 2000", health.Failing: "True DiskFailing 2000",
 	} {
-		c := condition(catalog.Disks, health.Document{CheckedAt: now, Verdict: health.Verdict{Status: status}}, previous)
+		c := condition(catalog.Disks, "DiskFailing", health.Document{CheckedAt: now, Verdict: health.Verdict{Status: status}}, previous)
 		if got := fmt.Sprintf("%s %s %d", c.Status, c.Reason, c.LastTransitionTime.Unix()); got != want {
 			t.Errorf("%s: got %s, want %s", status, got, want)
 		}
