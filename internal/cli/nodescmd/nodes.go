@@ -18,12 +18,12 @@ import (
 func Command(c *console.Console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "nodes",
-		Short: "Explain, audit and read the labels and health of Kubernetes nodes",
+		Short: "Explain, audit and act on the labels and health of Kubernetes nodes",
 		Example: `  tagplane nodes health
   tagplane nodes explain gpu`,
 	}
 	domain := nodeui.DomainFlag(cmd)
-	cmd.AddCommand(explainCommand(c, domain), auditCommand(c, domain), healthCommand(c, domain), keepHostnamesCommand(c, domain))
+	cmd.AddCommand(explainCommand(c, domain), auditCommand(c, domain), healthCommand(c, domain), guardCommand(c, domain), keepHostnamesCommand(c, domain))
 	return cmd
 }
 
