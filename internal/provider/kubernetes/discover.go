@@ -13,9 +13,8 @@ import (
 	"github.com/tagplane/tagplane/internal/kube"
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/inventory"
+	"github.com/tagplane/tagplane/tag"
 )
-
-const mebibyte = 1 << 20
 
 func regionOf(labels map[string]string) string {
 	return cmp.Or(labels[corev1.LabelTopologyRegion], "default")
@@ -25,10 +24,11 @@ func regionOf(labels map[string]string) string {
 func (c *Cluster) Discover(ctx context.Context) (*inventory.Inventory, error) {
 	inv := &inventory.Inventory{Accounts: []inventory.Account{c.account}}
 	inv.KubernetesZones = []inventory.KubernetesZone{{Meta: inventory.Meta{Name: c.account.Name}, Account: c.account.Name}}
-	if err := c.addNodes(ctx, inv); err != nil {
+	use, err := c.readUse(ctx)
+	if err := provider.WarnDenied(inv, "the nodes look empty, as their use", err); err != nil {
 		return nil, err
 	}
-	if err := provider.WarnDenied(inv, "the nodes look empty, as their use", c.addUse(ctx, inv.Computes)); err != nil {
+	if err := c.addNodes(ctx, inv, use); err != nil {
 		return nil, err
 	}
 	if err := provider.SkipDenied(inv, inventory.StorageProfiles, c.addStorageClasses(ctx, inv)); err != nil {
@@ -37,8 +37,9 @@ func (c *Cluster) Discover(ctx context.Context) (*inventory.Inventory, error) {
 	return inv, nil
 }
 
-func (c *Cluster) addNodes(ctx context.Context, inv *inventory.Inventory) error {
-	regions, others := slices.Clone(c.account.Regions), []string(nil)
+func (c *Cluster) addNodes(ctx context.Context, inv *inventory.Inventory, use map[string]nodeUse) error {
+	regions := slices.Clone(c.account.Regions)
+	var others []string
 	err := kube.Each(ctx, c.client, kube.NodesPath, kube.Query{}, func(node *corev1.Node) {
 		region := regionOf(node.Labels)
 		if len(c.account.Regions) > 0 && !slices.Contains(c.account.Regions, region) {
@@ -46,7 +47,7 @@ func (c *Cluster) addNodes(ctx context.Context, inv *inventory.Inventory) error 
 			return
 		}
 		regions = append(regions, region)
-		inv.Computes = append(inv.Computes, computeOf(node, inventory.NewRegion(c.account.Name, region)))
+		inv.Computes = append(inv.Computes, computeOf(node, inventory.NewRegion(c.account.Name, region), use[node.Name]))
 	})
 	if slices.Sort(others); len(others) > 0 {
 		inv.Warnings.Warningf(diag.Pos{}, "nodes were left out, since the account does not name their regions: %s",
@@ -57,40 +58,52 @@ func (c *Cluster) addNodes(ctx context.Context, inv *inventory.Inventory) error 
 	return mark(err)
 }
 
-func computeOf(node *corev1.Node, region inventory.Region) inventory.Compute {
-	room := amountOf(node.Status.Allocatable)
+func computeOf(node *corev1.Node, region inventory.Region, use nodeUse) inventory.Compute {
+	pods, limited := node.Status.Allocatable[corev1.ResourcePods]
 	compute := inventory.Compute{
 		Meta: inventory.Meta{Name: node.Name}, Region: region, Type: inventory.Node,
 		Capabilities: provider.Discovered(provider.FromMap(node.Labels)),
-		Capacity:     inventory.Size{CPU: room.milliCPU / 1000, MemoryMB: room.bytes / mebibyte, GPU: room.gpu},
+		Dedicated:    dedicatedBy(node.Spec.Taints),
+		MaxMachines:  pods.Value(),
+		Used:         inventory.Use{Machines: use.pods},
 	}
-	if room.milliCPU > 0 {
-		compute.Capacity.CPU = max(compute.Capacity.CPU, 1) // 0 would mean no limit
-	}
+	compute.Capacity, compute.Used.Size = room(amountOf(node.Status.Allocatable), use.requested)
 	ready := slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
 		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
 	})
-	if !ready || node.Spec.Unschedulable {
+	if !ready || node.Spec.Unschedulable || limited && pods.IsZero() {
 		compute.Available = new(false)
 	}
 	return compute
 }
 
-// addUse counts each node's pods as its machines, and their requests as its use.
-func (c *Cluster) addUse(ctx context.Context, computes []inventory.Compute) error {
-	pods, requested := map[string]int64{}, map[string]amount{}
-	const live = "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed"
-	err := kube.Each(ctx, c.client, "/api/v1/pods", kube.Query{Fields: live}, func(pod *corev1.Pod) {
-		pods[pod.Spec.NodeName]++
-		requested[pod.Spec.NodeName] = requested[pod.Spec.NodeName].plus(requestOf(pod))
-	})
-	for i := 0; err == nil && i < len(computes); i++ {
-		used := requested[computes[i].Name]
-		computes[i].Used = inventory.Use{Machines: pods[computes[i].Name], Size: inventory.Size{
-			CPU: (used.milliCPU + 999) / 1000, MemoryMB: (used.bytes + mebibyte - 1) / mebibyte, GPU: used.gpu,
-		}}
+// dedicatedBy returns the taints that a pod must tolerate, as the tags that a machine must ask for.
+func dedicatedBy(taints []corev1.Taint) (dedicated tag.Set) {
+	for _, taint := range taints {
+		if taint.Effect == corev1.TaintEffectNoSchedule || taint.Effect == corev1.TaintEffectNoExecute {
+			dedicated = tag.Union(dedicated, provider.FromMap(map[string]string{taint.Key: taint.Value}))
+		}
 	}
-	return mark(err)
+	return dedicated
+}
+
+// nodeUse is what a node's pods take of it.
+type nodeUse struct {
+	pods      int64
+	requested amount
+}
+
+func (c *Cluster) readUse(ctx context.Context) (map[string]nodeUse, error) {
+	const live = "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed"
+	use := map[string]nodeUse{}
+	err := kube.Each(ctx, c.client, "/api/v1/pods", kube.Query{Fields: live}, func(pod *corev1.Pod) {
+		before := use[pod.Spec.NodeName]
+		use[pod.Spec.NodeName] = nodeUse{before.pods + 1, before.requested.plus(requestOf(pod))}
+	})
+	if err != nil {
+		return nil, mark(err)
+	}
+	return use, nil
 }
 
 func (c *Cluster) addStorageClasses(ctx context.Context, inv *inventory.Inventory) error {

@@ -1,6 +1,7 @@
 package kubernetes
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/provider/kubernetes/kubernetestest"
@@ -84,6 +86,25 @@ func TestDiscover(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestANodeHasTheRoomThatTheSchedulerSees(t *testing.T) {
+	for _, c := range []struct{ allocatable, requested, capacity, free int64 }{
+		{1920, 0, 1, 1}, {1920, 350, 1, 1}, {1920, 921, 1, 0}, {3920, 900, 3, 3}, {4000, 1, 4, 3}, {940, 0, 1, 0}, {0, 0, 1, 0}, {2000, 2100, 2, -1},
+	} {
+		capacity, used := room(amount{milliCPU: c.allocatable}, amount{milliCPU: c.requested})
+		if capacity.CPU != c.capacity || capacity.CPU-used.CPU != c.free {
+			t.Errorf("%+v: got %d of %d used", c, used.CPU, capacity.CPU)
+		}
+	}
+	var node corev1.Node
+	err := json.Unmarshal([]byte(`{"status": {"allocatable": {"pods": "110"}}, "spec": {"taints": [
+		{"key": "node-role.kubernetes.io/control-plane", "effect": "NoSchedule"}, {"key": "spot", "effect": "PreferNoSchedule"},
+		{"key": "gpu", "value": "a100", "effect": "NoSchedule"}, {"key": "gpu", "value": "a100", "effect": "NoExecute"}]}}`), &node)
+	got := computeOf(&node, inventory.NewRegion("a", "r"), nodeUse{})
+	if err != nil || got.MaxMachines != 110 || fmt.Sprint(got.Dedicated) != "[gpu:a100 node-role.kubernetes.io/control-plane]" {
+		t.Errorf("got %+v, %v", got, err)
 	}
 }
 
