@@ -15,7 +15,7 @@ import (
 )
 
 // BenchmarkRunningAgent reports the peak resident memory of an agent that runs
-// all five checks and is scraped. An operation is one write; give
+// all five checks and two of a site's, of which one floods, and is scraped. An operation is one write; give
 // -benchtime 60x or more, so that the heap reaches its steady size.
 func BenchmarkRunningAgent(b *testing.B) {
 	w := newWorld(b, false)
@@ -25,7 +25,12 @@ func BenchmarkRunningAgent(b *testing.B) {
 	}
 	m.baseline(b)
 	address := fmt.Sprint("127.0.0.1:", process.FreePort(b))
-	cmd := m.command("run", "--kubeconfig", m.kubeconfig, "--interval", "1s", "--metrics-listen", address)
+	m.Program("ntp", "echo in step")
+	m.Program("flood", "head -c 50000000 /dev/zero")
+	config := writeFile(b, `{labels: [{key: example.com/nic, when: {pci: {vendor: 15b3}}}],
+checks: [{name: ntp, condition: NTPProblem, command: [ntp]}, {name: flood, condition: Flood, command: [flood]}]}`)
+	w.applyPolicy(b, m, config, "NTPProblem", true)
+	cmd := m.command("run", "--config", config, "--kubeconfig", m.kubeconfig, "--interval", "1s", "--metrics-listen", address)
 	process.Start(b, cmd)
 	for b.Loop() {
 		before := m.writes.Load()

@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/tagplane/tagplane/internal/kube"
 	"github.com/tagplane/tagplane/internal/node/catalog"
 	"github.com/tagplane/tagplane/internal/node/health"
@@ -71,16 +73,42 @@ func (w *world) testAuditAndHealth(t *testing.T) {
 	m := w.addMachine(t, "audited", nil, hosttest.CPU("vmx"))
 	m.cycle(t)
 	wantText(t, w.tagplane(t, 0, "audit"), "1 object: 0 errors, 0 warnings")
-	wantText(t, w.tagplane(t, 0, "health"), "audited baremetal unknown ok ok unknown ok")
+	wantText(t, w.tagplane(t, 0, "health"), "audited unknown baremetal ok unknown ok ok unknown ok")
 
 	m.Prints("smartctl", failingDisk)
 	m.cycle(t)
 	w.AddNode(t, "bare", map[string]string{keys.ImageType.Name: "x", keys.KubeletLocalPending.Name: "true"})
-	wantText(t, w.tagplane(t, 1, "health"), "disks failing /dev/sda: SMART did not pass", "bare reports no health")
-	wantText(t, w.tagplane(t, 0, "health", "-l", keys.ImageType.Name), "bare - - -")
+	wantText(t, w.tagplane(t, 1, "health"), "disks failing /dev/sda: SMART did not pass", "bare agent unknown reports no health")
+	wantText(t, w.tagplane(t, 0, "health", "-l", keys.ImageType.Name), "bare unknown - ok unknown")
+
+	m.Prints("smartctl", passingDisk)
+	m.cycle(t, "--config", writeFile(t, "{storage: off, tamper: off}"))
+	wantText(t, w.tagplane(t, 0, "health", m.name, "--strict"), "audited ok baremetal ok off ok ok off ok")
+	w.Must(t, http.MethodPatch, kube.NodePath(m.name)+"/status", `{"status":{"conditions":[{"type":"Ready","status":"False","message":"no network"}]}}`)
+	wantText(t, w.tagplane(t, 1, "health", m.name), "kubelet failing NotReady: no network")
 	later := time.Now().Add(time.Hour).Format(time.RFC3339)
 	wantText(t, w.tagplane(t, 1, "audit", "--at", later),
 		"Node bare [wrong-object]", "Node bare [missing-machine-type]", "Node bare [pending-too-long]", "Node audited [stale-health]")
+}
+
+func (w *world) testFirstBaseline(t *testing.T) {
+	m := w.addMachine(t, "fresh", nil, hosttest.CPU("vmx"), hosttest.Files{"/opt/bin/kubelet": "v1"})
+	step := func(want metav1.ConditionStatus) {
+		t.Helper()
+		if log := m.cycle(t, "--baseline-if-missing"); w.node(t, m.name).Condition("TamperDetected").Status != want {
+			t.Fatalf("TamperDetected is not %s after:\n%s", want, log)
+		}
+	}
+	const ready = `{"status":{"conditions":[{"type":"Ready","status":%q}]}}`
+	w.Must(t, http.MethodPatch, kube.NodePath(m.name)+"/status", fmt.Sprintf(ready, "False"))
+	step("Unknown")
+	w.Must(t, http.MethodPatch, kube.NodePath(m.name)+"/status", fmt.Sprintf(ready, "True"))
+	step("False")
+	m.Write(hosttest.Files{"/opt/bin/kubelet": "v2"})
+	step("True")
+	m.Remove("/var/lib/tagplane-agent")
+	step("Unknown")
+	step("Unknown")
 }
 
 func (w *world) testOutage(t *testing.T) {

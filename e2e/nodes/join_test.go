@@ -93,6 +93,19 @@ func (p plane) finish(t *testing.T) {
 	}
 }
 
+func (w *world) testJoinOnAWorker(t *testing.T) {
+	p := w.addPlane(t, w.proxy(t, func(_ *http.Request, forward func()) { forward() }), kubeletToken)
+	p.Remove("/etc/kubernetes/manifests")
+	before := w.node(t, p.name).ResourceVersion
+	wantText(t, p.mustJoin(t, 2), "no API server, so nothing was changed")
+	silent := fmt.Sprint("https://127.0.0.1:", process.FreePort(t))
+	wantText(t, p.mustJoin(t, 3, "--local-server", silent, "--timeout", "1s"), "nothing was changed")
+	if w.node(t, p.name).ResourceVersion != before || p.file(kubeletConf) != p.original {
+		t.Error("a worker was changed")
+	}
+	wantText(t, p.mustJoin(t, 0, "--local-server", p.local.URL), "has joined")
+}
+
 // testJoinKilled kills join just before and just after each of its requests, and during each call of systemctl.
 func (w *world) testJoinKilled(t *testing.T) {
 	var countdown atomic.Int64

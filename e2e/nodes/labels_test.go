@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -30,22 +31,23 @@ func (w *world) testScheduling(t *testing.T) {
 			}
 		}
 	}
-	if got := w.schedule(t, "both", wantsGPU+","+avoidsRootServers); got != "" {
+	if got := w.schedule(t, "maybe-both", wantsGPU+","+avoidsRootServers); got != "" {
 		t.Errorf("a Pod that no node suits went to %s", got)
 	}
 }
 
-// schedule returns the node that the scheduler chose for a new Pod, or "" if it found none.
+// schedule returns the node that the scheduler chose for a new Pod. Only for
+// a name that begins with "maybe-" does it take none for an answer, and return "".
 func (w *world) schedule(t *testing.T, name, rule string) (node string) {
 	const pods = "/api/v1/namespaces/default/pods"
 	w.Must(t, http.MethodPost, pods, fmt.Sprintf(`{"metadata":{"name":%q},
-		"spec":{%s,"containers":[{"name":"c","image":"none","resources":{"requests":{"cpu":"1"}}}]}}`, name, rule))
+		"spec":{%s,"containers":[{"name":"c","image":"none","resources":{"requests":{"cpu":"1","memory":"1Gi"}}}]}}`, name, rule))
 	process.Await(t, "the scheduler", func() error {
 		pod := decode[struct {
 			Spec   struct{ NodeName string }
 			Status struct{ Conditions []struct{ Reason string } }
 		}](t, w.Must(t, http.MethodGet, pods+"/"+name, ""))
-		if node = pod.Spec.NodeName; node == "" && (name != "both" || len(pod.Status.Conditions) == 0) {
+		if node = pod.Spec.NodeName; node == "" && (!strings.HasPrefix(name, "maybe-") || len(pod.Status.Conditions) == 0) {
 			return errors.New("no verdict yet")
 		}
 		return nil

@@ -6,6 +6,7 @@ package nodes
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -17,11 +18,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tagplane/tagplane/internal/cli/console"
+	"github.com/tagplane/tagplane/internal/cli/importcmd"
 	"github.com/tagplane/tagplane/internal/cli/nodescmd"
+	"github.com/tagplane/tagplane/internal/cli/placecmd"
 	"github.com/tagplane/tagplane/internal/kube"
 	"github.com/tagplane/tagplane/internal/node/catalog"
+	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/internal/provider/kubernetes"
 	"github.com/tagplane/tagplane/internal/testkit/kubetest"
 	"github.com/tagplane/tagplane/internal/testkit/process"
+	"github.com/tagplane/tagplane/inventory"
 )
 
 const (
@@ -48,6 +54,11 @@ func TestNodes(t *testing.T) {
 	t.Run("the token is confined", w.testPolicy)
 	t.Run("the token takes no label from its manager", w.testOwnership)
 	t.Run("the kubelet's credentials serve", w.testKubeletCredentials)
+	t.Run("a site's own labels and checks", w.testSite)
+	t.Run("a new node gets its baseline", w.testFirstBaseline)
+	t.Run("the guard keeps new Pods off a failing disk", w.testGuard)
+	t.Run("the guard's token changes only its taints", w.testGuardPolicy)
+	t.Run("join leaves a worker alone", w.testJoinOnAWorker)
 	t.Run("join finishes after any kill", w.testJoinKilled)
 	t.Run("join restores the kubeconfig", w.testJoinRollsBack)
 	t.Run("audit and health read the cluster", w.testAuditAndHealth)
@@ -61,7 +72,7 @@ func newWorld(tb testing.TB, scheduler bool) *world {
 		Scheduler: scheduler,
 		Users:     []kubetest.User{{Name: "system:node:" + kubeletNode, Token: kubeletToken, Groups: []string{"system:nodes"}}},
 	})
-	w.Kubectl(tb, "", "apply", "--validate=strict", "-f", manifests, "-f", "testdata/crds.yaml")
+	w.Kubectl(tb, "", "apply", "--validate=strict", "-f", manifests, "-f", "../../deploy/guard", "-f", "testdata/crds.yaml")
 	w.AddNode(tb, "canary", nil)
 	token := w.agentToken(tb, "canary")
 	process.Await(tb, "the admission policy", func() error {
@@ -106,14 +117,25 @@ func (w *world) node(tb testing.TB, name string) kube.Node {
 // tagplane runs a command of tagplane nodes as the administrator.
 func (w *world) tagplane(t *testing.T, wantCode int, args ...string) string {
 	t.Helper()
-	var output bytes.Buffer
-	c, root := console.System(), &cobra.Command{Use: "tagplane"}
-	c.Stdout, c.Stderr = &output, &output
-	root.AddCommand(nodescmd.Command(c))
-	if code := c.Execute(t.Context(), root, append(append([]string{"nodes"}, args...), "--kubeconfig", w.Kubeconfig)); code != wantCode {
-		t.Fatalf("nodes %v exited with %d, want %d:\n%s", args, code, wantCode, &output)
+	code, output := execute(t.Context(), "", append(append([]string{"nodes"}, args...), "--kubeconfig", w.Kubeconfig)...)
+	if code != wantCode {
+		t.Fatalf("nodes %v exited with %d, want %d:\n%s", args, code, wantCode, output)
 	}
-	return output.String()
+	return output
+}
+
+func execute(ctx context.Context, stdin string, args ...string) (code int, output string) {
+	var printed bytes.Buffer
+	c, root := console.System(), &cobra.Command{Use: "tagplane"}
+	c.Stdin = strings.NewReader(stdin)
+	c.Stdout = &printed
+	c.Stderr = &printed
+	open := func(ctx context.Context, account inventory.Account, env provider.Env) (provider.Provider, error) {
+		return kubernetes.Open(ctx, account, env)
+	}
+	root.AddCommand(nodescmd.Command(c), importcmd.Command(c, open), placecmd.Simulate(c))
+	code = c.Execute(ctx, root, args)
+	return code, printed.String()
 }
 
 func decode[T any](tb testing.TB, data []byte) (value T) {

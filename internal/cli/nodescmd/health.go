@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/tagplane/tagplane/internal/base/suggest"
+	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/cli/nodeui"
 	"github.com/tagplane/tagplane/internal/kube"
@@ -25,8 +26,9 @@ func healthCommand(c *console.Console, domain *nodeui.Domain) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "health [NODE]...",
 		Short: "Show each node's health, and the detail behind each problem",
-		Long: `Show each node's five health domains, and the detail behind each problem.
-Exit 1 if a domain is failing, or with --strict if any node is not ok.`,
+		Long: `Show each node's status, which is the worst of the kubelet's own conditions,
+the five health domains and your own checks, and the detail behind each problem.
+Exit 1 if a node is failing, or with --strict if any is not ok.`,
 		Example: `  tagplane nodes health
   tagplane nodes health -l autopilot.syself.com/machine-type=baremetal -o json`,
 	}
@@ -53,7 +55,7 @@ Exit 1 if a domain is failing, or with --strict if any node is not ok.`,
 			_, err = fmt.Fprint(c.Stdout, overview(c, nodes), problems(c, nodes))
 		}
 		isBad := func(n nodeinfo.Node) bool {
-			return n.Status() == health.Failing || c.Strict() && n.Status() != health.OK
+			return n.Status == health.Failing || c.Strict() && n.Status != health.OK
 		}
 		if err == nil && slices.ContainsFunc(nodes, isBad) {
 			return console.ErrNo
@@ -112,19 +114,31 @@ func overview(c *console.Console, nodes []nodeinfo.Node) string {
 	}
 	style := c.Styles()
 	var table console.Table
-	header := []string{style.Bold("NODE"), style.Bold("TYPE")}
+	hasChecks := slices.ContainsFunc(nodes, func(node nodeinfo.Node) bool { return node.Checks().Status != "" })
+	header := []string{style.Bold("NODE"), style.Bold("STATUS"), style.Bold("TYPE"), style.Bold("KUBELET")}
 	for _, domain := range catalog.Domains() {
 		header = append(header, style.Bold(strings.ToUpper(string(domain))))
 	}
+	if hasChecks {
+		header = append(header, style.Bold("CHECKS"))
+	}
 	table.Row(header...)
 	for _, node := range nodes {
-		row := []string{console.Safe(node.Name), console.Safe(cmp.Or(string(node.MachineType), "-"))}
-		for _, domain := range catalog.Domains() {
-			if report, ok := node.Health[domain]; ok {
-				row = append(row, nodeui.Status(style, report.Status))
+		row := []string{
+			console.Safe(node.Name), nodeui.Status(style, node.Status),
+			console.Safe(cmp.Or(string(node.MachineType), "-")), nodeui.Status(style, node.Kubelet.Status),
+		}
+		for _, part := range node.Parts()[:len(catalog.Domains())] {
+			if part.Off {
+				row = append(row, style.Dim("off"))
 			} else {
-				row = append(row, style.Dim("-"))
+				row = append(row, nodeui.Status(style, part.Status))
 			}
+		}
+		if checks := node.Checks(); checks.Status != "" {
+			row = append(row, nodeui.Status(style, checks.Status))
+		} else if hasChecks {
+			row = append(row, style.Dim("-"))
 		}
 		table.Row(row...)
 	}
@@ -133,18 +147,26 @@ func overview(c *console.Console, nodes []nodeinfo.Node) string {
 
 // problems shows the worst nodes first.
 func problems(c *console.Console, nodes []nodeinfo.Node) string {
-	nodes = slices.DeleteFunc(slices.Clone(nodes), func(node nodeinfo.Node) bool { return node.Status() == health.OK })
-	slices.SortStableFunc(nodes, func(a, b nodeinfo.Node) int { return cmp.Compare(b.Status().Rank(), a.Status().Rank()) })
+	nodes = slices.DeleteFunc(slices.Clone(nodes), func(node nodeinfo.Node) bool {
+		return node.Status == health.OK && len(node.TaintedFor) == 0
+	})
+	slices.SortStableFunc(nodes, func(a, b nodeinfo.Node) int { return cmp.Compare(b.Status.Rank(), a.Status.Rank()) })
 	var out strings.Builder
 	for _, node := range nodes {
 		table := console.Table{Indent: "  ", Width: c.Width()}
-		if len(node.Health) == 0 {
-			table.Row("reports no health; does the agent run there?")
+		if node.Kubelet.Status != health.OK {
+			nodeui.AddDomain(&table, c.Styles(), "kubelet", health.Document{Verdict: node.Kubelet})
 		}
-		for _, domain := range catalog.Domains() {
-			if report, ok := node.Health[domain]; ok && report.Status != health.OK {
-				nodeui.AddDomain(&table, c.Styles(), domain, report.Document)
+		if len(node.Health) == 0 {
+			table.Row("agent", nodeui.Status(c.Styles(), health.Unknown), nodeinfo.Silent)
+		}
+		for _, part := range node.Parts() {
+			if len(node.Health) > 0 && !part.Off && part.Status != health.OK {
+				nodeui.AddDomain(&table, c.Styles(), part.Domain, part.Document)
 			}
+		}
+		if len(node.TaintedFor) > 0 {
+			table.Row("guard", "tainted", console.Safe("takes no new Pods, for "+words.All(node.TaintedFor)))
 		}
 		out.WriteString("\n" + c.Styles().Bold(console.Safe(node.Name)) + "\n" + table.String())
 	}

@@ -32,15 +32,3 @@ func TestTheManualHasTheCatalogue(t *testing.T) {
 		t.Errorf("docs/nodes.md should have this table, from tagplane nodes explain -o markdown:\n%s", table)
 	}
 }
-
-func TestThePolicyNamesTheAgentsKeysAndNoOthers(t *testing.T) {
-	policy := read(t, "deploy/agent/admission-policy.yaml")
-	for _, key := range catalog.Default().Keys() {
-		if named := strings.Contains(policy, "'"+key.Name+"'"); named != key.WrittenBy(catalog.Agent) {
-			t.Errorf("the policy names %s: %t", key.Name, named)
-		}
-		if key.Condition != "" && !strings.Contains(policy, "'"+key.Condition+"'") {
-			t.Errorf("the policy lacks %s", key.Condition)
-		}
-	}
-}

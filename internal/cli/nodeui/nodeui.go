@@ -60,10 +60,10 @@ func Status(style console.Styles, status health.Status) string {
 // AddDomain adds the rows of one domain to a table: its status, and each reason or else the summary.
 func AddDomain(table *console.Table, style console.Styles, domain catalog.Domain, doc health.Document) {
 	if len(doc.Reasons) == 0 {
-		table.Row(string(domain), Status(style, doc.Status), console.Safe(doc.Summary))
+		table.Row(console.Safe(string(domain)), Status(style, doc.Status), console.Safe(doc.Summary))
 		return
 	}
-	table.Row(string(domain), Status(style, doc.Status), console.Safe(doc.Reasons[0]))
+	table.Row(console.Safe(string(domain)), Status(style, doc.Status), console.Safe(doc.Reasons[0]))
 	for _, reason := range doc.Reasons[1:] {
 		table.Row("", "", console.Safe(reason))
 	}

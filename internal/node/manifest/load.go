@@ -22,7 +22,8 @@ func Load(stdin io.Reader, paths ...string) (objects []Object, problems diag.Lis
 		empty := len(unlisted) == 0
 		for _, name := range names {
 			some, more := loadFile(stdin, name, name != path)
-			objects, empty = append(objects, some...), empty && len(some) == 0 && more.Err() == nil
+			objects = append(objects, some...)
+			empty = empty && len(some) == 0 && more.Err() == nil
 			problems.Add(more...)
 		}
 		// A failed kubectl leaves an empty file or pipe, which must not pass for a clean cluster.

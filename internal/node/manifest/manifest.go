@@ -36,12 +36,19 @@ func (o Object) At(path ...string) *source.Node {
 	return node
 }
 
-// AsNode returns the object with its conditions.
+// AsNode returns the object with its taints and conditions.
 func (o Object) AsNode() kube.Node {
 	node := kube.Node{ObjectMeta: o.ObjectMeta}
+	for _, entry := range o.At("spec", "taints").Entries() {
+		node.Spec.Taints = append(node.Spec.Taints, kube.Taint{Key: entry.Get("key").Scalar(), Effect: entry.Get("effect").Scalar()})
+	}
 	for _, entry := range o.At("status", "conditions").Entries() {
+		status := metav1.ConditionUnknown
+		if holds, ok := entry.Get("status").Bool(); ok { // also where the quotes of "True" were lost
+			status = map[bool]metav1.ConditionStatus{true: metav1.ConditionTrue, false: metav1.ConditionFalse}[holds]
+		}
 		node.Status.Conditions = append(node.Status.Conditions, kube.Condition{
-			Type: entry.Get("type").Scalar(), Status: metav1.ConditionStatus(entry.Get("status").Scalar()),
+			Type: entry.Get("type").Scalar(), Status: status, Reason: entry.Get("reason").Scalar(), Message: entry.Get("message").Scalar(),
 		})
 	}
 	return node
@@ -92,8 +99,10 @@ func (c *collector) collect(tree *source.Node, version, kind string) {
 func newObject(kind catalog.Kind, tree *source.Node, problems *diag.List) Object {
 	metadata := tree.Get("metadata")
 	o := Object{Kind: kind, Tree: tree}
-	o.Name, o.Namespace = metadata.Get("name").Scalar(), metadata.Get("namespace").Scalar()
-	o.Labels, o.Annotations = texts(metadata, "labels", problems), texts(metadata, "annotations", problems)
+	o.Name = metadata.Get("name").Scalar()
+	o.Namespace = metadata.Get("namespace").Scalar()
+	o.Labels = texts(metadata, "labels", problems)
+	o.Annotations = texts(metadata, "annotations", problems)
 	decode(metadata, "uid", "text", &o.UID, problems)
 	decode(metadata, "creationTimestamp", "a time such as 2026-01-31T12:00:00Z", &o.CreationTimestamp, problems)
 	decode(metadata, "ownerReferences", "a list as Kubernetes writes it", &o.OwnerReferences, problems)

@@ -1,9 +1,11 @@
-// Package nodeinfo describes what an agent has published about its node.
+// Package nodeinfo describes a node as its kubelet and its agent report it, and judges it.
 // It stands apart from fleet, which reads it, so that its users link no Kubernetes client.
 package nodeinfo
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/tagplane/tagplane/internal/node/catalog"
@@ -18,7 +20,9 @@ type Lister interface {
 
 // Node is what one Node says of itself.
 type Node struct {
-	Name   string       `json:"name"`
+	Name string `json:"name"`
+	// Verdict is the worst of Kubelet and Health, as Judge sets it. Every front shows this one.
+	health.Verdict
 	Role   catalog.Role `json:"role"`
 	Ready  bool         `json:"ready"`
 	Zone   string       `json:"zone,omitempty"`
@@ -29,8 +33,14 @@ type Node struct {
 	GPU         bool                `json:"gpu"`
 	KVM         bool                `json:"kvm"`
 	TPM         bool                `json:"tpm"`
-	// Health lacks the domains that the node does not report.
+	// Kubelet is what Kubernetes' own conditions say, in its words.
+	Kubelet health.Verdict `json:"kubelet"`
+	// Health has the domains that the node reports, and its site's checks.
 	Health map[catalog.Domain]Report `json:"health"`
+	// Missing lists the domains that neither report nor are switched off, as Judge sets it.
+	Missing []catalog.Domain `json:"missing,omitempty"`
+	// TaintedFor lists the conditions for which tagplane nodes guard keeps new Pods off the node.
+	TaintedFor []string `json:"taintedFor,omitempty"`
 }
 
 // Report is a health document as a reader should take it. One that is stale or
@@ -41,16 +51,59 @@ type Report struct {
 	Stale bool `json:"stale,omitempty"`
 }
 
-// Status returns the worst status of the node's domains, and Unknown if it reports none.
-func (n Node) Status() health.Status {
+// Part is one of the things that a node's verdict is the worst of.
+type Part struct {
+	Domain catalog.Domain
+	Report
+	// Off marks a domain that is switched off. It has no status.
+	Off bool
+}
+
+// Judge sets the node's verdict.
+func (n *Node) Judge() {
+	n.Missing = slices.DeleteFunc(catalog.Domains(), func(domain catalog.Domain) bool {
+		_, reports := n.Health[domain]
+		return reports || slices.ContainsFunc(slices.Collect(maps.Values(n.Health)), func(r Report) bool { return slices.Contains(r.Off, domain) })
+	})
+	n.Verdict = health.Fine()
+	n.Include("kubelet", n.Kubelet)
 	if len(n.Health) == 0 {
-		return health.Unknown
+		n.Note(health.Unknown, "%s", Silent)
+		return
 	}
-	worst := health.OK
-	for _, report := range n.Health {
-		if report.Status.Rank() > worst.Rank() {
-			worst = report.Status
+	for _, part := range n.Parts() {
+		if !part.Off {
+			n.Include(string(part.Domain), part.Verdict)
 		}
 	}
-	return worst
+}
+
+// Silent is the reason given for a node that has no health document at all.
+const Silent = "reports no health; does the agent run there?"
+
+// Parts returns the five domains, whether they report or not, and then the site's checks.
+func (n Node) Parts() []Part {
+	var parts []Part
+	for _, domain := range catalog.SortDomains(slices.AppendSeq(catalog.Domains(), maps.Keys(n.Health))) {
+		report, reports := n.Health[domain]
+		missing := slices.Contains(n.Missing, domain)
+		if missing {
+			report.Verdict = health.Verdict{Status: health.Unknown, Reasons: []string{"no report"}}
+		}
+		parts = append(parts, Part{Domain: domain, Report: report, Off: !reports && !missing})
+	}
+	return parts
+}
+
+// Checks returns the verdict on all of the site's checks. It has no status if there are none.
+func (n Node) Checks() health.Verdict {
+	checks := n.Parts()[len(catalog.Domains()):]
+	if len(checks) == 0 {
+		return health.Verdict{}
+	}
+	verdict := health.Fine()
+	for _, check := range checks {
+		verdict.Include(string(check.Domain), check.Verdict)
+	}
+	return verdict
 }

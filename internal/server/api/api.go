@@ -55,6 +55,7 @@ func New(service *service.Service) http.Handler {
 	a.templateRoutes()
 	a.deploymentRoutes()
 	a.tagRoutes()
+	a.nodeRoutes()
 	a.accessRoutes()
 	a.recoveryRoutes()
 	return a

@@ -9,11 +9,18 @@ import (
 	"github.com/tagplane/tagplane/internal/node/nodeinfo"
 )
 
-// Nodes makes up a small cluster, in which two nodes need attention.
+// Nodes makes up a small cluster, in which three nodes need attention.
 func (account) Nodes(_ context.Context, now time.Time) ([]nodeinfo.Node, error) {
 	control := wellNode("control-1", now)
-	control.Role, control.MachineType, control.RootServer, control.KVM = catalog.ControlPlane, catalog.HetznerCloud, false, false
+	control.Role = catalog.ControlPlane
+	control.MachineType = catalog.HetznerCloud
+	control.RootServer = false
+	control.KVM = false
 	delete(control.Health, catalog.Disks)
+	for domain, report := range control.Health {
+		report.Off = []catalog.Domain{catalog.Disks}
+		control.Health[domain] = report
+	}
 
 	gpu := wellNode("gpu-1", now)
 	gpu.GPU = true
@@ -28,8 +35,17 @@ func (account) Nodes(_ context.Context, now time.Time) ([]nodeinfo.Node, error) 
 	disks.Disks[1].Note(health.Failing, "its SMART self-assessment failed")
 	disks.Include("/dev/nvme1", disks.Disks[1].Verdict)
 	worn.Health[catalog.Disks] = disks
+	worn.TaintedFor = []string{catalog.Disks.Condition()}
 
-	return []nodeinfo.Node{control, gpu, wellNode("worker-1", now), worn}, nil
+	fresh := wellNode("worker-3", now)
+	fresh.Ready = false
+	fresh.Kubelet.Note(health.Failing, "NotReady: container runtime network not ready: cni plugin not initialized")
+
+	nodes := []nodeinfo.Node{control, gpu, wellNode("worker-1", now), worn, fresh}
+	for i := range nodes {
+		nodes[i].Judge()
+	}
+	return nodes, nil
 }
 
 func wellNode(name string, now time.Time) nodeinfo.Node {
@@ -49,11 +65,13 @@ func wellNode(name string, now time.Time) nodeinfo.Node {
 		}},
 	}
 	node := nodeinfo.Node{
-		Name: name, Role: catalog.Worker, Ready: true, Region: "eu-central", Zone: "fsn1-dc14",
+		Name: name, Role: catalog.Worker, Ready: true, Kubelet: fine, Region: "eu-central", Zone: "fsn1-dc14",
 		MachineType: catalog.BareMetal, RootServer: true, KVM: true, TPM: true, Health: map[catalog.Domain]nodeinfo.Report{},
 	}
 	for domain, document := range documents {
-		document.Version, document.CheckedAt, document.Verdict = health.Version, now.Add(-time.Minute), fine
+		document.Version = health.Version
+		document.CheckedAt = now.Add(-time.Minute)
+		document.Verdict = fine
 		node.Health[domain] = nodeinfo.Report{Document: document}
 	}
 	return node

@@ -48,6 +48,7 @@ func trials() []trial {
 		{"POST /v1/inventory/accounts/{name}/import", "/v1/inventory/accounts/cloud/import", "", admin(200)},
 		{"GET /v1/projects", "", "", all},
 		{"GET /v1/computes", "", "", all},
+		{"GET /v1/clusters/{name}/nodes", "/v1/clusters/cloud/nodes", "", admin(404)},
 
 		{"GET /v1/templates", "", "", all},
 		{"GET /v1/templates/{name}", "/v1/templates/shared", "", all},

@@ -56,7 +56,7 @@ func (p *nodesPage) list(v *visit) {
 	}
 	p.Working = !ready
 	p.Nodes, p.Pager = paged(v, "page", slices.DeleteFunc(slices.Clone(all), func(n nodeinfo.Node) bool {
-		return p.Unwell && n.Ready && n.Status() == health.OK || !strings.Contains(n.Name, strings.ToLower(p.Name))
+		return p.Unwell && n.Status == health.OK && len(n.TaintedFor) == 0 || !strings.Contains(n.Name, strings.ToLower(p.Name))
 	}))
 }
 
@@ -64,11 +64,10 @@ type nodePage struct {
 	nodeinfo.Node
 	Cluster string
 	Working bool
-	Domains []catalog.Domain
 }
 
 func showNode(v *visit) error {
-	p := nodePage{Cluster: v.form.Get("cluster"), Domains: catalog.Domains()}
+	p := nodePage{Cluster: v.form.Get("cluster")}
 	name := v.form.Get("name")
 	all, ready, err := v.nodes(p.Cluster)
 	if err != nil {
