@@ -86,7 +86,7 @@ It reads files only, and needs no cluster.`,
 	return cmd
 }
 
-func detect(in setting, flags labelFlags, name string) (hardware.Labels, error) {
+func detect(in environment, flags labelFlags, name string) (hardware.Labels, error) {
 	if *flags.role == "" {
 		return hardware.Labels{}, errors.New("the role is needed: give --role worker or --role control-plane")
 	}

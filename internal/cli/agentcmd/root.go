@@ -54,25 +54,25 @@ type shared struct {
 	root, tools, configPath string
 }
 
-// setting is what those flags stand for.
-type setting struct {
+// environment is what those flags stand for.
+type environment struct {
 	keys   *catalog.Catalog
 	host   *host.Host
 	config config.Config
 }
 
-func (s *shared) open() (setting, error) {
+func (s *shared) open() (environment, error) {
 	if s.root == "" {
-		return setting{}, errors.New("--root is empty; give / for this machine")
+		return environment{}, errors.New("--root is empty; give / for this machine")
 	}
 	keys, keysErr := s.domain.Catalog()
 	h, hostErr := host.Open(s.root, filepath.SplitList(s.tools))
 	settings, configErr := s.loadConfig(cmp.Or(keys, catalog.Default()))
 	if err := errors.Join(keysErr, hostErr, configErr); err != nil {
-		return setting{}, err
+		return environment{}, err
 	}
 	settings.AddKeys(keys)
-	return setting{keys, h, settings}, nil
+	return environment{keys, h, settings}, nil
 }
 
 func (s *shared) loadConfig(keys *catalog.Catalog) (config.Config, error) {

@@ -71,7 +71,7 @@ Events. Without --role, the role is taken from the Node and the host.`,
 	return cmd
 }
 
-func (f *runFlags) options(s *shared, in setting) (agent.Options, error) {
+func (f *runFlags) options(s *shared, in environment) (agent.Options, error) {
 	options := agent.Options{
 		Keys: in.keys, Host: in.host, Role: *f.labels.role, Datacenter: f.labels.datacenter,
 		Monitor: in.config.Monitor(in.host), Log: slog.New(slog.NewTextHandler(s.Stderr, nil)),

@@ -97,7 +97,8 @@ func printFindings(c *console.Console, format console.Format, findings []audit.F
 	for _, f := range findings {
 		severity := style.Caution("warning")
 		if f.Severity == diag.Error {
-			severity, errs = style.Bad("error"), errs+1
+			severity = style.Bad("error")
+			errs++
 		}
 		if place := f.Pos; place.File != "" {
 			out.WriteString(console.Safe(place.String()) + ": ")

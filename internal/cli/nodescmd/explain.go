@@ -44,7 +44,8 @@ part after the slash, or a node condition such as DiskFailing.`,
 			if err != nil {
 				return err
 			}
-			keys, text = []catalog.Key{key}, describeKey(c, key)
+			keys = []catalog.Key{key}
+			text = describeKey(c, key)
 		}
 		switch *format {
 		case console.JSON:

@@ -19,7 +19,7 @@ import (
 	"github.com/tagplane/tagplane/internal/node/catalog"
 )
 
-type keeper struct {
+type keepHostnames struct {
 	*console.Console
 	cluster   *nodeui.Cluster
 	namespace string
@@ -37,7 +37,7 @@ it against the management cluster. It never touches a Node.`,
   tagplane nodes keep-hostnames prod-metal -n prod`,
 		Args: cobra.ExactArgs(1),
 	}
-	k := keeper{Console: c, cluster: nodeui.ClusterFlags(cmd)}
+	k := keepHostnames{Console: c, cluster: nodeui.ClusterFlags(cmd)}
 	cmd.Flags().StringVarP(&k.namespace, "namespace", "n", "", "the deployment's `NAMESPACE` (default that of the context)")
 	cmd.Flags().BoolVar(&k.dryRun, "dry-run", false, "show what would be marked, and change nothing")
 	format := console.FormatFlag(cmd, console.Text, console.JSON)
@@ -64,7 +64,7 @@ it against the management cluster. It never touches a Node.`,
 	return cmd
 }
 
-func (k keeper) keep(ctx context.Context, keys *catalog.Catalog, name string) (capi.Plan, error) {
+func (k keepHostnames) keep(ctx context.Context, keys *catalog.Catalog, name string) (capi.Plan, error) {
 	objects, namespace, err := k.read(ctx)
 	if err != nil {
 		return capi.Plan{}, err
@@ -90,7 +90,7 @@ func (k keeper) keep(ctx context.Context, keys *catalog.Catalog, name string) (c
 	return plan, nil
 }
 
-func (k keeper) read(ctx context.Context) (objects *capi.Objects, namespace string, err error) {
+func (k keepHostnames) read(ctx context.Context) (objects *capi.Objects, namespace string, err error) {
 	client, err := k.cluster.Connect()
 	if err != nil {
 		return nil, "", err
@@ -108,7 +108,7 @@ func (k keeper) read(ctx context.Context) (objects *capi.Objects, namespace stri
 	return objects, namespace, nil
 }
 
-func (k keeper) print(plan capi.Plan) error {
+func (k keepHostnames) print(plan capi.Plan) error {
 	var table console.Table
 	for _, target := range plan.Targets {
 		state := "marked"

@@ -111,7 +111,7 @@ func (a *Agent) recordBaseline(ctx context.Context) {
 	published, _ := health.Decode(node.Annotations[o.Keys.Health[catalog.Tamper].Name])
 	ctx, cancel := context.WithTimeout(ctx, o.Monitor.Timeout)
 	defer cancel()
-	added, err := new(health.Guard[host.Patterns]).Do(ctx, "", func() (host.Patterns, error) {
+	added, err := new(health.Watchdog[host.Patterns]).Do(ctx, "", func() (host.Patterns, error) {
 		return o.Baseline.RecordMissing(ctx, published, time.Now())
 	})
 	if err != nil {

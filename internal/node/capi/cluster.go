@@ -53,7 +53,8 @@ func (o *Objects) list(ctx context.Context, kind catalog.Kind, namespace string)
 	for _, version := range group.Versions {
 		objects, err := manifest.List(ctx, o.client, kind, collection(version.GroupVersion, namespace, kind))
 		if !apierrors.IsNotFound(err) {
-			o.ByKind[kind], o.versions[kind] = objects, version.GroupVersion
+			o.ByKind[kind] = objects
+			o.versions[kind] = version.GroupVersion
 			return err
 		}
 	}

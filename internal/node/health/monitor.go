@@ -32,7 +32,7 @@ type Monitor struct {
 	// Interval, if set, tells readers when a document is stale.
 	Interval time.Duration
 
-	guard Guard[Document]
+	watchdog Watchdog[Document]
 }
 
 // Run runs all checks side by side. One that hangs or crashes is Unknown.
@@ -46,7 +46,7 @@ func (m *Monitor) Run(ctx context.Context, now time.Time) Report {
 	)
 	for domain, check := range m.Checks {
 		group.Go(func() {
-			doc, err := m.guard.Do(ctx, string(domain), func() (Document, error) { return check.Check(ctx, now), nil })
+			doc, err := m.watchdog.Do(ctx, string(domain), func() (Document, error) { return check.Check(ctx, now), nil })
 			if err != nil {
 				doc = Document{Verdict: Unchecked(fmt.Errorf("the check %w", err))}
 			}

@@ -9,8 +9,8 @@ import (
 	"github.com/tagplane/tagplane/internal/kube"
 )
 
-// maxUntold bounds what is remembered while Events are refused.
-const maxUntold = 10
+// maxPending bounds what is remembered while Events are refused.
+const maxPending = 10
 
 // Change is something that happened to a node.
 type Change struct {
@@ -20,18 +20,18 @@ type Change struct {
 
 // writeEvents spends the writes that are left. With none, the changes wait for the next cycle.
 func (p *Publisher) writeEvents(ctx context.Context, node kube.Node, now time.Time, outcome *Outcome) error {
-	p.untold = append(p.untold, outcome.Changes...)
-	p.untold = p.untold[max(len(p.untold)-maxUntold, 0):]
-	for len(p.untold) > 0 && outcome.Writes < MaxWrites {
+	p.pending = append(p.pending, outcome.Changes...)
+	p.pending = p.pending[max(len(p.pending)-maxPending, 0):]
+	for len(p.pending) > 0 && outcome.Writes < MaxWrites {
 		outcome.Writes++
-		told := 1
+		count := 1
 		if outcome.Writes == MaxWrites {
-			told = len(p.untold)
+			count = len(p.pending)
 		}
-		if err := newEvent(p.untold[:told]).Record(ctx, p.client, eventsManager, node.Name, node.UID, now); err != nil {
+		if err := newEvent(p.pending[:count]).Record(ctx, p.client, eventsManager, node.Name, node.UID, now); err != nil {
 			return err
 		}
-		p.untold = p.untold[told:]
+		p.pending = p.pending[count:]
 	}
 	return nil
 }

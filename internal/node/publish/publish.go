@@ -32,8 +32,8 @@ const MaxWrites = 3
 type Publisher struct {
 	client *kube.Client
 	keys   *catalog.Catalog
-	// untold are the changes that no Event has reported yet.
-	untold []Change
+	// pending are the changes that no Event has reported yet.
+	pending []Change
 }
 
 // New returns a publisher.

@@ -62,7 +62,8 @@ func configure(account inventory.Account, env provider.Env) (config *rest.Config
 		}
 	}
 	if account.CAFile != "" {
-		config.CAFile, config.Insecure = "", false
+		config.CAFile = ""
+		config.Insecure = false
 		config.CAData, err = provider.ReadCertificates("caFile", account.CAFile)
 	}
 	return config, err

@@ -49,8 +49,8 @@ func Defaults() Settings { return Settings{SMART: true} }
 type Check struct {
 	host     *host.Host
 	settings Settings
-	smartctl health.Guard[health.Disk]
-	scan     health.Guard[[]Device]
+	smartctl health.Watchdog[health.Disk]
+	scan     health.Watchdog[[]Device]
 	lvm      *lvm.Reporter
 }
 

@@ -16,7 +16,8 @@ func (c *Check) Recall(previous, current health.Document) health.Document {
 	if len(current.Disks) == 0 && current.Status.Rank() >= health.Unknown.Rank() {
 		return unlisted(previous, current)
 	}
-	current.Disks, current.Reasons = slices.Clone(current.Disks), slices.Clone(current.Reasons)
+	current.Disks = slices.Clone(current.Disks)
+	current.Reasons = slices.Clone(current.Reasons)
 	gone, arrivals := match(previous.Disks, current.Disks)
 	for _, disk := range gone {
 		status := lastKnown(disk)
@@ -29,7 +30,8 @@ func (c *Check) Recall(previous, current health.Document) health.Document {
 			arrivals = slices.Delete(arrivals, i, i+1)
 			continue
 		}
-		disk.Verdict, disk.LastKnown = health.Fine(), status
+		disk.Verdict = health.Fine()
+		disk.LastKnown = status
 		disk.Note(status, "it has vanished since its status was %s, and no new disk has taken its place", status)
 		current.Disks = append(current.Disks, disk)
 		current.Include(disk.Name(), disk.Verdict)
@@ -41,7 +43,8 @@ func (c *Check) Recall(previous, current health.Document) health.Document {
 func unlisted(previous, current health.Document) health.Document {
 	current.Truncated = previous.Truncated
 	for _, disk := range previous.Disks {
-		disk.LastKnown, disk.Verdict = lastKnown(disk), health.Fine()
+		disk.LastKnown = lastKnown(disk)
+		disk.Verdict = health.Fine()
 		disk.Note(health.Unknown, "it was not checked")
 		current.Disks = append(current.Disks, disk)
 	}
@@ -59,7 +62,8 @@ func match(before, now []health.Disk) (gone, arrivals []health.Disk) {
 			return false
 		}
 		if disk.Status == health.Unknown {
-			disk.Serial, disk.LastKnown = cmp.Or(disk.Serial, gone[i].Serial), lastKnown(gone[i])
+			disk.Serial = cmp.Or(disk.Serial, gone[i].Serial)
+			disk.LastKnown = lastKnown(gone[i])
 		}
 		gone = slices.Delete(gone, i, i+1)
 		return true

@@ -25,7 +25,7 @@ func (g Group) IsPartial() bool { return letter(g.Attributes, 3) == 'p' }
 // Reporter runs the programs. One that hangs is not started again until it has ended.
 type Reporter struct {
 	host    *host.Host
-	running health.Guard[[]byte]
+	running health.Watchdog[[]byte]
 }
 
 // New returns a reporter for a host.

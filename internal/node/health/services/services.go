@@ -41,7 +41,7 @@ func Defaults() Settings {
 type Check struct {
 	host      *host.Host
 	settings  Settings
-	systemctl health.Guard[properties]
+	systemctl health.Watchdog[properties]
 }
 
 // New returns the check.

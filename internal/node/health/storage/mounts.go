@@ -79,7 +79,8 @@ func parseMountinfoLine(fields []string) (mount, bool) {
 		m.filesystemReadOnly = isReadOnly(rest[0])
 		return m, m.filesystemReadOnly || strings.HasPrefix(rest[0], "rw")
 	}
-	m.source, m.filesystemReadOnly = unescape(rest[0]), isReadOnly(rest[1])
+	m.source = unescape(rest[0])
+	m.filesystemReadOnly = isReadOnly(rest[1])
 	return m, true
 }
 
@@ -105,7 +106,8 @@ func unescape(text string) string {
 		c := text[i]
 		if c == '\\' && i+4 <= len(text) {
 			if code, err := strconv.ParseUint(text[i+1:i+4], 8, 8); err == nil {
-				c, i = byte(code), i+3
+				c = byte(code)
+				i += 3
 			}
 		}
 		out = append(out, c)
@@ -143,7 +145,8 @@ func filesystems(mounts []mount, ignore host.Patterns) []mount {
 		}
 		id := [2]string{m.device, m.source}
 		if at, ok := seen[id]; !ok {
-			seen[id], chosen = len(chosen), append(chosen, m)
+			seen[id] = len(chosen)
+			chosen = append(chosen, m)
 		} else if chosen[at].readOnly && m.isWritable() {
 			chosen[at] = m
 		}

@@ -42,7 +42,7 @@ type Check struct {
 	host     *host.Host
 	settings Settings
 	measure  func(path string) (host.Usage, error)
-	statfs   health.Guard[host.Usage]
+	statfs   health.Watchdog[host.Usage]
 	lvm      *lvm.Reporter
 }
 

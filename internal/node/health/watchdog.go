@@ -13,18 +13,18 @@ var (
 	errStuck    = errors.New("timed out earlier and has still not returned")
 )
 
-// Guard makes calls that may never return, as statfs on a lost NFS server does.
+// Watchdog makes calls that may never return, as statfs on a lost NFS server does.
 // Such a call cannot be stopped, so it is abandoned, and not made again until
 // it has ended. The zero value is ready for use.
-type Guard[T any] struct {
+type Watchdog[T any] struct {
 	running sync.Map
 }
 
 // Do returns the result of call, or an error if ctx ends first, if call panics,
 // or if the last call with this key is still running.
-func (g *Guard[T]) Do(ctx context.Context, key string, call func() (T, error)) (T, error) {
+func (w *Watchdog[T]) Do(ctx context.Context, key string, call func() (T, error)) (T, error) {
 	var none T
-	if _, stuck := g.running.LoadOrStore(key, true); stuck {
+	if _, stuck := w.running.LoadOrStore(key, true); stuck {
 		return none, errStuck
 	}
 	type result struct {
@@ -38,7 +38,7 @@ func (g *Guard[T]) Do(ctx context.Context, key string, call func() (T, error)) (
 			if cause := recover(); cause != nil {
 				r.err = fmt.Errorf("crashed: %v", cause)
 			}
-			g.running.Delete(key)
+			w.running.Delete(key)
 			done <- r
 		}()
 		r.value, r.err = call()
