@@ -2,6 +2,7 @@ package aws_test
 
 import (
 	"fmt"
+	"path"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -166,7 +167,7 @@ func TestDiscover(t *testing.T) {
 	fake.SetField(fake.Add("security-group", "far", nil), "vpc-id", "vpc-far")
 	far := fake.Add("subnet", "far", tags("Name:far"))
 	fake.SetField(far, "vpc-id", "vpc-far")
-	fake.SetField(ours, "subnet-id", far)
+	fake.SetField(ours, "subnet-id", path.Base(far))
 	fake.SetField(far, "cidr", "10.1.0.0/24")
 	fake.Decide(func(action string) providertest.Fate {
 		if action == "DescribeLoadBalancers" {
