@@ -7,6 +7,8 @@ type Machine struct {
 	Meta
 	Region  Region `json:"region"`
 	Compute string `json:"compute" ref:"computes"`
+	// Zone is the one that it was placed through, where that is known.
+	Zone string `json:"zone,omitempty"`
 
 	// Project, Deployment, Template and Resource say which request made it.
 	// Resource is its name in the template, without an index.
@@ -23,6 +25,8 @@ type Machine struct {
 	StorageGB  int64    `json:"storageGB,omitempty"`
 	Networks   []string `json:"networks,omitempty" ref:"networks"`
 	Datastores []string `json:"datastores,omitempty" ref:"datastores"`
+	// StorageProfiles are those that its disks were placed by, where that is known.
+	StorageProfiles []string `json:"storageProfiles,omitempty"`
 
 	// Tags are metadata: they meet no constraint.
 	Tags tag.Set `json:"tags,omitempty"`

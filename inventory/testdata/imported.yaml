@@ -28,9 +28,11 @@ machines:
   - name: db-01
     region: vc/dc
     compute: c1
+    zone: drained
     type: Cloud.Machine
     flavor: small
     image: ubuntu
+    storageProfiles: [gold]
     interfaces:
       - networkType: existing
         constraints: ['net:app']

@@ -21,15 +21,22 @@ func (c *comparison) stranded() (changes []Change) {
 		m := &c.after.inv.Machines[i]
 		later[computeName{m.Region, m.Name}] = m
 	}
-	for _, m := range slices.Concat(c.before.inv.Machines, c.options.Machines) {
+	running := choices.Running(c.before.inv, c.options.Machines)
+	for i, m := range running {
 		if len(c.options.Projects) > 0 && !slices.Contains(c.options.Projects, m.Project) || c.before.strands(&m) != "" {
 			continue
 		}
 		now := later[computeName{m.Region, m.Name}]
-		if now == nil {
+		if isOwn := i >= len(running)-len(c.options.Machines); isOwn {
+			own := m
+			if now != nil {
+				own.Compute = now.Compute
+			}
+			now = &own
+		} else if now == nil {
 			// An import that lists machines but not this one has seen it deleted, unless its compute went too.
 			_, computeKept := c.after.computes().byName[computeName{m.Region, m.Compute}]
-			if computeKept && len(later) > 0 && !slices.ContainsFunc(c.options.Machines, func(own inventory.Machine) bool { return own.Name == m.Name }) {
+			if computeKept && len(later) > 0 {
 				continue
 			}
 			now = &m

@@ -102,6 +102,7 @@ func (p *plan) planResource(i int) *deployment.Resource {
 		return r
 	}
 	r.NSX = placed.Account.NSX
+	r.Origin = deployment.NewOrigin(p.decision, i)
 	r.Payload = hook.PayloadOf(p.decision, i)
 	if placed.Flavor != nil {
 		r.Flavor = *placed.Flavor

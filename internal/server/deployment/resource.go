@@ -79,6 +79,8 @@ type Resource struct {
 	Storage   string           `json:"storage,omitempty"`
 	Encrypted bool             `json:"encrypted,omitempty"`
 	Payload   *hook.Payload    `json:"payload,omitempty"`
+	// Origin is nil for a volume, and for a machine that was placed before origins were kept.
+	Origin *Origin `json:"origin,omitempty"`
 
 	// Unwritten is nil when the cloud has the Tags.
 	Unwritten *Unwritten `json:"unwritten,omitempty"`

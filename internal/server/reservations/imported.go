@@ -29,8 +29,10 @@ type Footprint struct {
 //
 // Two kinds stay counted: one that has moved to a compute which its reservation
 // does not cover, and one that had outlived its reservation when the inventory
-// was applied, at seq.
-func discountOurs(ctx context.Context, q store.Queries, inv *inventory.Inventory, seq int64) error {
+// was applied, at seq. The others also leave the inventory's list of machines.
+//
+// It returns what that list had of our machines, by their tagplane.id.
+func discountOurs(ctx context.Context, q store.Queries, inv *inventory.Inventory, seq int64) (map[string]inventory.Machine, error) {
 	seenOn := map[string]*inventory.Compute{}
 	var ids []string
 	for i := range inv.Computes {
@@ -40,29 +42,40 @@ func discountOurs(ctx context.Context, q store.Queries, inv *inventory.Inventory
 	}
 	slices.Sort(ids)
 	ours, err := q.ResourcesByID(ctx, slices.Compact(ids))
-	if err != nil {
-		return err
+	if err != nil || len(ours) == 0 {
+		return nil, err
 	}
-	discounted := map[string]bool{}
+	imported, discounted := map[string]inventory.Machine{}, map[string]bool{}
 	for _, resource := range ours {
 		var machine struct {
 			Footprint Footprint `json:"footprint"`
 		}
 		if err := json.Unmarshal(resource.State, &machine); err != nil {
-			return err
+			return nil, err
 		}
 		f, compute := machine.Footprint, seenOn[resource.ID]
 		outlived := resource.Released != 0 && resource.Released < seq && !f.Removed
-		if compute.Name == f.Compute && !outlived {
+		discounted[resource.ID] = compute.Name == f.Compute && !outlived
+		if discounted[resource.ID] {
 			f.discount(inv, compute)
-			discounted[resource.ID] = true
 		}
 	}
 	// A listed machine would count again, as part of its compute's sum.
 	inv.Machines = slices.DeleteFunc(inv.Machines, func(m inventory.Machine) bool {
-		return slices.ContainsFunc(m.Tags, func(t tag.Tag) bool { return strings.EqualFold(t.Key, provider.IDKey) && discounted[t.Value] })
+		at := slices.IndexFunc(m.Tags, func(t tag.Tag) bool { return strings.EqualFold(t.Key, provider.IDKey) })
+		if at < 0 {
+			return false
+		}
+		// A copy of one of our machines has its id too, and is another machine.
+		id := m.Tags[at].Value
+		covered, isOurs := discounted[id]
+		if _, seen := imported[id]; seen || !isOurs || seenOn[id].Name != m.Compute {
+			return false
+		}
+		imported[id] = m
+		return covered
 	})
-	return nil
+	return imported, nil
 }
 
 func (f Footprint) discount(inv *inventory.Inventory, compute *inventory.Compute) {

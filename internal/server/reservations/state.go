@@ -19,6 +19,8 @@ type State struct {
 	Revision store.Revision
 	// Site's inventory leaves our own machines out of what computes have used.
 	Site *engine.Site
+	// Imported is what the inventory's files list of those machines, by tagplane.id.
+	Imported map[string]inventory.Machine
 
 	seq       atomic.Int64
 	mu        sync.RWMutex // guards the use against readers; only the holder of Reservations.turn writes
@@ -88,10 +90,11 @@ func Preview(ctx context.Context, q store.Queries, inv *inventory.Inventory) (*S
 }
 
 func build(ctx context.Context, q store.Queries, inv *inventory.Inventory, revision store.Revision) (*State, error) {
-	if err := discountOurs(ctx, q, inv, revision.Seq); err != nil {
+	imported, err := discountOurs(ctx, q, inv, revision.Seq)
+	if err != nil {
 		return nil, err
 	}
-	s := &State{Revision: revision, Site: engine.NewSite(inv), addresses: ipam.Held{}}
+	s := &State{Revision: revision, Site: engine.NewSite(inv), Imported: imported, addresses: ipam.Held{}}
 	s.usage = s.Site.Index.NewUsage()
 	return s, q.Changes(ctx, 0, func(r store.Reservation) error {
 		holding, err := decodeHolding(r.Deployment, r.Holding)

@@ -145,22 +145,27 @@ func (s *Service) Impact(ctx context.Context, who auth.Principal, req apitypes.I
 		}
 		after = preview.After.Inventory()
 	}
+	machines, err := s.ownMachines(ctx, who, v.world)
+	if err != nil {
+		return nil, err
+	}
 	return sweeping(ctx, s, func(ctx context.Context) (*impact.Report, error) {
 		after, err := retagged(after, req)
 		if err != nil {
 			return nil, err
 		}
-		return s.impact(ctx, v.Inventory, after, v.files, v.options)
+		return s.impact(ctx, v.Inventory, after, v.files, impact.Options{Options: v.options, Machines: machines})
 	})
 }
 
 // impact compares two inventories, each with all that is reserved now.
-func (s *Service) impact(ctx context.Context, before, after *inventory.Inventory, files []*choices.File, options choices.Options) (*impact.Report, error) {
+func (s *Service) impact(ctx context.Context, before, after *inventory.Inventory, files []*choices.File, options impact.Options) (*impact.Report, error) {
 	held, err := reservations.All(ctx, s.store.Queries)
 	if err != nil {
 		return nil, err
 	}
-	return impact.Run(ctx, before, after, files, impact.Options{Options: options, Reserve: held.AddTo})
+	options.Reserve = held.AddTo
+	return impact.Run(ctx, before, after, files, options)
 }
 
 func retagged(inv *inventory.Inventory, req apitypes.ImpactRequest) (_ *inventory.Inventory, err error) {

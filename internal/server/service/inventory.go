@@ -65,9 +65,13 @@ func (s *Service) Preview(ctx context.Context, who auth.Principal, a apitypes.Ap
 	}
 	before, after := new(inventory.Inventory), p.After.Inventory()
 	var files []*choices.File
+	options := impact.Options{Options: choices.Options{Now: s.Now()}}
 	if p.Before != nil && !p.Unchanged {
 		before = p.Before.Inventory()
 		if files, err = s.storedFiles(ctx, who); err != nil {
+			return nil, err
+		}
+		if options.Machines, err = s.ownMachines(ctx, who, p.Before); err != nil {
 			return nil, err
 		}
 	} else if p.Unchanged {
@@ -82,7 +86,7 @@ func (s *Service) Preview(ctx context.Context, who auth.Principal, a apitypes.Ap
 	}
 	// It takes no turn: changing the inventory must not wait behind everyone's checks.
 	preview.Impact, err = timed(ctx, func(ctx context.Context) (*impact.Report, error) {
-		return s.impact(ctx, before, after, files, choices.Options{Now: s.Now()})
+		return s.impact(ctx, before, after, files, options)
 	})
 	return preview, err
 }
