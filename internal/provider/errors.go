@@ -10,6 +10,8 @@ import (
 var (
 	// ErrGone means that the resource does not exist.
 	ErrGone = errors.New("the resource is gone")
+	// ErrUnsure means that something is where the resource was, and may or may not be it.
+	ErrUnsure = errors.New("the resource cannot be told from another")
 	// ErrConflict means that the resource changed after it was read.
 	ErrConflict = errors.New("the resource was changed by someone else")
 	// ErrThrottled means that the cloud still limits us after every retry.
@@ -45,6 +47,9 @@ func Setupf(format string, args ...any) error { return Mark(ErrSetup, fmt.Errorf
 
 // Refusef returns an ErrRefused in the given words.
 func Refusef(format string, args ...any) error { return Mark(ErrRefused, fmt.Errorf(format, args...)) }
+
+// Unsuref returns an ErrUnsure in the given words.
+func Unsuref(format string, args ...any) error { return Mark(ErrUnsure, fmt.Errorf(format, args...)) }
 
 // MarkStatus gives err the kind that an HTTP status stands for, if any.
 func MarkStatus(status int, err error) error {

@@ -14,10 +14,13 @@ const IDKey = tag.StandardPrefix + "id"
 // Provisioner makes and removes machines and volumes in one account.
 //
 // The caller may die at any point in any call and then make the same call
-// again, so each one converges: it looks for what carries Handle.ID, and does
-// only what is left to do. Nothing without that id is ever changed or removed,
-// even if it has the wanted name.
+// again, so each one converges: it looks for Handle.CloudID, or else for what
+// carries Handle.ID, and does only what is left to do. Nothing else is ever
+// changed or removed, even if it has the wanted name. What may or may not be the
+// handle's is ErrUnsure, and never counts as gone.
 type Provisioner interface {
+	// Properties says which of a template's properties the cloud's specs carry out.
+	Properties() Properties
 	// CheckMachine and CheckVolume refuse, without a network call, what this
 	// cloud cannot make. They run before anything is reserved, when texts that
 	// depend on other resources are still empty and volumes have no CloudID.
@@ -29,7 +32,7 @@ type Provisioner interface {
 	CreateMachine(ctx context.Context, spec MachineSpec) (Machine, error)
 	CreateVolume(ctx context.Context, spec VolumeSpec) (Volume, error)
 
-	// FindMachine and FindVolume report false if nothing has the handle's id.
+	// FindMachine and FindVolume report false if the resource does not exist.
 	FindMachine(ctx context.Context, h Handle) (Machine, bool, error)
 	FindVolume(ctx context.Context, h Handle) (Volume, bool, error)
 
@@ -42,7 +45,7 @@ type Provisioner interface {
 
 	// DeleteMachine removes the machine with its own disks and interfaces, also
 	// those that an interrupted CreateMachine left behind. Attached volumes
-	// survive. For both calls, what is already gone is a success.
+	// and persistent disks survive. For both calls, what is already gone is a success.
 	DeleteMachine(ctx context.Context, h Handle) error
 	DeleteVolume(ctx context.Context, h Handle) error
 }

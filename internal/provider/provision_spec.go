@@ -29,10 +29,12 @@ type MachineSpec struct {
 	Image inventory.Image
 
 	BootDisk DiskSpec
-	// Disks are further disks that live and die with the machine.
+	// Disks are further disks that are made with the machine.
 	Disks []DiskSpec
 	// Volumes exist already, and are attached in this order after Disks.
 	Volumes []Handle
+	// VolumeOptions says, by a volume's Handle.ID, how it is attached.
+	VolumeOptions map[string]DiskOptions
 	// Interfaces is in device order. If it is empty, the image's or the cloud's
 	// default network applies.
 	Interfaces []InterfaceSpec
@@ -42,6 +44,12 @@ type MachineSpec struct {
 	RemoteAccess RemoteAccess
 	// CustomizationSpec names a guest customization specification in vCenter.
 	CustomizationSpec string
+	// Dedicated asks AWS for hardware that no other customer shares.
+	Dedicated bool
+	// InstanceProfile names the IAM profile of an instance on AWS.
+	InstanceProfile string
+	// NeedsZone refuses a compute that is not one of Azure's availability zones.
+	NeedsZone bool
 }
 
 // DiskSpec is a disk's size and class.
@@ -54,6 +62,9 @@ type DiskSpec struct {
 	// Datastore has an empty Name if placement chose none.
 	Datastore inventory.Meta
 	Encrypted bool
+	// Persistent keeps a further disk when its machine is deleted.
+	Persistent bool
+	Options    DiskOptions
 }
 
 // InterfaceSpec connects a machine to an existing network.
@@ -80,6 +91,7 @@ type VolumeSpec struct {
 	// Datastore has an empty Name if placement chose none.
 	Datastore inventory.Meta
 	Encrypted bool
+	Options   DiskOptions
 }
 
 // Authentication is how a user first logs in to a machine.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/provider/cloudinit"
 	"github.com/tagplane/tagplane/tag"
@@ -15,6 +17,16 @@ const (
 	// maxDisks is the number of device names from /dev/sdf to /dev/sdz.
 	maxDisks = 21
 )
+
+// Properties implements provider.Provisioner.
+func (*Cloud) Properties() provider.Properties {
+	disk := []string{"iops", "volumeType"}
+	return provider.Properties{
+		Machine:   []string{"dedicatedInstance", "iamInstanceProfileName"},
+		Interface: []string{"assignPublicIpAddress"},
+		Storage:   disk, Disk: disk, Volume: disk,
+	}
+}
 
 // CheckMachine implements provider.Provisioner.
 func (*Cloud) CheckMachine(spec provider.MachineSpec) error {
@@ -30,9 +42,14 @@ func (*Cloud) CheckMachine(spec provider.MachineSpec) error {
 		refuse("it has %d further disks, and %d can be attached", n, maxDisks)
 	}
 	// A boot disk of 0 keeps the image's size.
-	problems = append(problems, checkDisk(cmp.Or(spec.BootDisk.CapacityGB, 1), spec.BootDisk.Storage))
+	boot := spec.BootDisk
+	boot.CapacityGB = cmp.Or(boot.CapacityGB, 1)
+	problems = append(problems, checkDisk(boot, ""))
+	if t := diskType(boot, ""); t == types.VolumeTypeSt1 || t == types.VolumeTypeSc1 {
+		refuse("a machine cannot boot from a disk of the type %s", t)
+	}
 	for _, disk := range spec.Disks {
-		problems = append(problems, checkDisk(disk.CapacityGB, disk.Storage))
+		problems = append(problems, checkDisk(disk, types.VolumeTypeGp3))
 	}
 	for _, nic := range spec.Interfaces {
 		if nic.PublicAddress && len(spec.Interfaces) > 1 {
@@ -47,7 +64,7 @@ func (*Cloud) CheckMachine(spec provider.MachineSpec) error {
 
 // CheckVolume implements provider.Provisioner.
 func (*Cloud) CheckVolume(spec provider.VolumeSpec) error {
-	return provider.Mark(provider.ErrRefused, cmp.Or(checkCount(spec.Tags), checkDisk(spec.CapacityGB, spec.Storage)))
+	return provider.Mark(provider.ErrRefused, cmp.Or(checkCount(spec.Tags), checkDisk(diskOf(spec), types.VolumeTypeGp3)))
 }
 
 func checkUserData(data provider.Secret) error {

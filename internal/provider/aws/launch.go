@@ -13,6 +13,7 @@ import (
 
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/provider/cloudinit"
+	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/tag"
 )
 
@@ -27,9 +28,12 @@ func (c *client) launch(ctx context.Context, spec provider.MachineSpec) (*types.
 	if err != nil {
 		return nil, err
 	}
-	image, err := c.findImage(ctx, spec.Image.Image)
+	image, err := c.findImage(ctx, imageReference(spec.Image))
 	if err != nil {
 		return nil, err
+	}
+	if spec.BootDisk.Encrypted && image.RootDeviceType == types.DeviceTypeInstanceStore {
+		return nil, provider.Refusef("the image %s does not boot from EBS, so its boot disk cannot be encrypted", text(image.ImageId))
 	}
 	in := &ec2.RunInstancesInput{
 		ClientToken: &spec.ID, MinCount: new(int32(1)), MaxCount: new(int32(1)),
@@ -42,6 +46,14 @@ func (c *client) launch(ctx context.Context, spec provider.MachineSpec) (*types.
 			{ResourceType: types.ResourceTypeVolume, Tags: toEC2(withID(spec.Tags, spec.ID))},
 			{ResourceType: types.ResourceTypeNetworkInterface, Tags: toEC2(withID(spec.Tags, spec.ID))},
 		},
+	}
+	if spec.Dedicated {
+		in.Placement.Tenancy = types.TenancyDedicated
+	}
+	if strings.HasPrefix(spec.InstanceProfile, "arn:") {
+		in.IamInstanceProfile = &types.IamInstanceProfileSpecification{Arn: &spec.InstanceProfile}
+	} else if spec.InstanceProfile != "" {
+		in.IamInstanceProfile = &types.IamInstanceProfileSpecification{Name: &spec.InstanceProfile}
 	}
 	if spec.RemoteAccess.Authentication == provider.AuthKeyPairName {
 		if in.KeyName = optional(spec.RemoteAccess.KeyPair); in.KeyName == nil {
@@ -78,6 +90,14 @@ func creationTags(h provider.Handle, labels provider.Labels) []types.Tag {
 	return toEC2(tags)
 }
 
+// imageReference prefers a mapping's id to its name, which a newer image may have taken.
+func imageReference(image inventory.Image) string {
+	if !isID(image.Image, "ami-") && isID(image.ID, "ami-") {
+		return image.ID
+	}
+	return image.Image
+}
+
 // findImage takes an id or a name. Anyone can publish an image under any name,
 // so a name is looked for only among the account's own and Amazon's.
 func (c *client) findImage(ctx context.Context, reference string) (types.Image, error) {
@@ -97,7 +117,8 @@ func (c *client) findImage(ctx context.Context, reference string) (types.Image, 
 	}), nil
 }
 
-// blockDevices makes every disk die with the instance, whatever the image says.
+// blockDevices makes every disk but the persistent ones die with the instance,
+// whatever the image says.
 func blockDevices(spec provider.MachineSpec, image types.Image) []types.BlockDeviceMapping {
 	var mappings []types.BlockDeviceMapping
 	var taken []string
@@ -106,7 +127,7 @@ func blockDevices(spec provider.MachineSpec, image types.Image) []types.BlockDev
 		if inherited.Ebs == nil {
 			continue
 		}
-		disk := provider.DiskSpec{}
+		disk := provider.DiskSpec{Encrypted: spec.BootDisk.Encrypted}
 		if text(inherited.DeviceName) == text(image.RootDeviceName) {
 			disk = spec.BootDisk
 		}
@@ -124,10 +145,10 @@ func blockDevices(spec provider.MachineSpec, image types.Image) []types.BlockDev
 }
 
 func ebs(disk provider.DiskSpec, fallback types.VolumeType) *types.EbsBlockDevice {
-	volumeType := cmp.Or(volumeTypeOf(disk.Storage), fallback)
+	volumeType := diskType(disk, fallback)
 	return &types.EbsBlockDevice{
-		DeleteOnTermination: new(true), Encrypted: optional(disk.Encrypted), VolumeSize: optional(int32(disk.CapacityGB)),
-		VolumeType: volumeType, Iops: iops(volumeType, disk.CapacityGB),
+		DeleteOnTermination: new(!disk.Persistent), Encrypted: optional(disk.Encrypted), VolumeSize: optional(int32(disk.CapacityGB)),
+		VolumeType: volumeType, Iops: iops(disk, volumeType),
 	}
 }
 

@@ -75,7 +75,7 @@ func (c *Cloud) SetPower(ctx context.Context, h provider.Handle, on bool) error 
 }
 
 // DeleteMachine implements provider.Provisioner. The instance's own disks and
-// interfaces were made by its launch, and go with it.
+// interfaces were made by its launch, and go with it unless they are persistent.
 func (c *Cloud) DeleteMachine(ctx context.Context, h provider.Handle) error {
 	api := c.client(h.Region.Name())
 	instance, err := settled(ctx, c.env, h, api.findInstance)
@@ -98,17 +98,35 @@ func settled[T any](
 	return resource, err
 }
 
-// findInstance returns nil if nothing has the handle's id. Restoring a backup
-// and "launch more like this" copy tags; only the original has our client token.
+// findInstance returns nil if the instance does not exist. Restoring a backup and
+// "launch more like this" copy tags; only the original has our client token.
 func (c *client) findInstance(ctx context.Context, h provider.Handle) (*types.Instance, error) {
-	tagged, err := provider.All(c.instances(ctx, filter("tag:"+provider.IDKey, h.ID)))
-	for _, instance := range tagged {
-		original := text(instance.InstanceId) == h.CloudID || h.CloudID == "" && text(instance.ClientToken) == h.ID
-		if original && valueOf(instance.Tags, provider.IDKey) == h.ID {
+	found, err := provider.All(c.instances(ctx, locating(h, "instance-id")))
+	for _, instance := range found {
+		if text(instance.InstanceId) == h.CloudID {
+			return unlessAnothers(h, &instance, instance.Tags)
+		}
+		if h.CloudID == "" && text(instance.ClientToken) == h.ID && valueOf(instance.Tags, provider.IDKey) == h.ID {
 			return &instance, nil
 		}
 	}
 	return nil, err
+}
+
+// locating looks by the id that AWS gave, once there is one: a tag can be removed.
+func locating(h provider.Handle, idFilter string) types.Filter {
+	if h.CloudID != "" {
+		return filter(idFilter, h.CloudID)
+	}
+	return filter("tag:"+provider.IDKey, h.ID)
+}
+
+// unlessAnothers refuses a resource that someone has marked as another deployment's.
+func unlessAnothers[T any](h provider.Handle, resource *T, tags []types.Tag) (*T, error) {
+	if id := valueOf(tags, provider.IDKey); id != "" && id != h.ID {
+		return nil, provider.Unsuref("%s now has another %s; if it is still %s, set that tag to %s", h.CloudID, provider.IDKey, h.Name, h.ID)
+	}
+	return resource, nil
 }
 
 func (c *client) requireInstance(ctx context.Context, h provider.Handle) (types.Instance, error) {

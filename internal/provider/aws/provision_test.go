@@ -140,9 +140,9 @@ func TestCopiesOfOurTagsAreLeftAlone(t *testing.T) {
 	fake.Create("restored", tags("Name:web", "tagplane.id:id-of-web"))
 	fake.SetField(fake.Add("volume", "restored", tags("tagplane.id:id-of-data")), "snapshot", "snap-1")
 	stranger := handle("web")
-	stranger.CloudID = strings.TrimPrefix(fake.Create("stranger", nil), awstest.Region+"/")
+	stranger.CloudID = strings.TrimPrefix(fake.Create("stranger", tags("tagplane.id:another")), awstest.Region+"/")
 	must(t, cloud.DeleteMachine(t.Context(), handle("web")))
-	must(t, cloud.DeleteMachine(t.Context(), stranger))
+	providertest.WantError(t, cloud.DeleteMachine(t.Context(), stranger), provider.ErrUnsure, "id-of-web")
 	must(t, cloud.DeleteVolume(t.Context(), handle("data")))
 	if left := list(t, cloud, provider.VM, provider.Disk); len(left) != 3 {
 		t.Errorf("left only %v", left)
@@ -201,4 +201,35 @@ func TestAMachinesOwnPartsGetItsTags(t *testing.T) {
 			t.Errorf("%s, attached to %q, has %v", part.ID, part.Parent, part.Tags)
 		}
 	}
+}
+
+func TestAriasProperties(t *testing.T) {
+	_, cloud := start(t)
+	providertest.HoldAgainstAria(t, cloud.Properties(), "Cloud.AWS.EC2.Instance", "Cloud.AWS.Volume",
+		"dedicatedInstance", "iamInstanceProfileName", "iops", "volumeType", "networks.assignPublicIpAddress")
+}
+
+func TestPropertiesReachTheLaunch(t *testing.T) {
+	fake, cloud := start(t)
+	spec := machineSpec()
+	spec.Volumes = nil
+	spec.Image = inventory.Image{Meta: inventory.Meta{ID: awstest.Image}, Image: "since-renamed"}
+	spec.Dedicated = true
+	spec.InstanceProfile = "web"
+	spec.BootDisk.Encrypted = true
+	spec.Disks[0].Persistent = true
+	spec.Disks[0].Options = provider.DiskOptions{VolumeType: "io2", IOPS: 400}
+	made, err := cloud.CreateMachine(t.Context(), spec)
+	must(t, err)
+	for name, want := range map[string]string{
+		"ImageId": awstest.Image, "Placement.Tenancy": "dedicated", "IamInstanceProfile.Name": "web",
+		"BlockDeviceMapping.1.Ebs.Encrypted": "true", "BlockDeviceMapping.2.Ebs.DeleteOnTermination": "false",
+		"BlockDeviceMapping.2.Ebs.VolumeType": "io2", "BlockDeviceMapping.2.Ebs.Iops": "400",
+	} {
+		if got := fake.Request(made.CloudID).Get(name); got != want {
+			t.Errorf("%s = %q, want %q", name, got, want)
+		}
+	}
+	spec.Disks[0].Options.VolumeType = "gp2"
+	providertest.WantError(t, cloud.CheckMachine(spec), provider.ErrRefused, "iops needs")
 }

@@ -31,19 +31,37 @@ func checkStorage(profile inventory.StorageProfile) error {
 	return nil
 }
 
-func checkDisk(capacityGB int64, profile inventory.StorageProfile) error {
-	if capacityGB < 1 || capacityGB > maxVolumeGB {
-		return fmt.Errorf("capacityGb must be from 1 to %d, not %d", maxVolumeGB, capacityGB)
-	}
-	return checkStorage(profile)
+// diskType returns the template's type, or else the profile's, or else fallback.
+func diskType(disk provider.DiskSpec, fallback types.VolumeType) types.VolumeType {
+	return cmp.Or(types.VolumeType(disk.Options.VolumeType), volumeTypeOf(disk.Storage), fallback)
 }
 
-// iops gives the types that need a rate the baseline of gp3, if their size allows it.
-func iops(volumeType types.VolumeType, capacityGB int64) *int32 {
-	if volumeType != types.VolumeTypeIo1 && volumeType != types.VolumeTypeIo2 {
-		return nil
+func diskOf(volume provider.VolumeSpec) provider.DiskSpec {
+	return provider.DiskSpec{CapacityGB: volume.CapacityGB, Storage: volume.Storage, Encrypted: volume.Encrypted, Options: volume.Options}
+}
+
+func checkDisk(disk provider.DiskSpec, fallback types.VolumeType) error {
+	volumeType := diskType(disk, fallback)
+	switch {
+	case disk.CapacityGB < 1 || disk.CapacityGB > maxVolumeGB:
+		return fmt.Errorf("capacityGb must be from 1 to %d, not %d", maxVolumeGB, disk.CapacityGB)
+	case disk.Options.IOPS > 0 && !needsIOPS(volumeType) && volumeType != types.VolumeTypeGp3:
+		return errors.New("iops needs a volumeType of gp3, io1 or io2")
 	}
-	return new(int32(min(max(50*capacityGB, 100), 3000)))
+	return checkStorage(disk.Storage)
+}
+
+func needsIOPS(volumeType types.VolumeType) bool {
+	return volumeType == types.VolumeTypeIo1 || volumeType == types.VolumeTypeIo2
+}
+
+// iops returns the template's rate. Without one, the types that need a rate get
+// the baseline of gp3, if their size allows it.
+func iops(disk provider.DiskSpec, volumeType types.VolumeType) *int32 {
+	if disk.Options.IOPS > 0 || !needsIOPS(volumeType) {
+		return optional(int32(disk.Options.IOPS))
+	}
+	return new(int32(min(max(50*disk.CapacityGB, 100), 3000)))
 }
 
 // CreateVolume implements provider.Provisioner.
@@ -76,10 +94,10 @@ func (c *client) newVolume(ctx context.Context, spec provider.VolumeSpec) (id st
 	if err != nil {
 		return "", err
 	}
-	volumeType := cmp.Or(volumeTypeOf(spec.Storage), types.VolumeTypeGp3)
+	volumeType := diskType(diskOf(spec), types.VolumeTypeGp3)
 	out, err := c.createVolume(ctx, &ec2.CreateVolumeInput{
 		ClientToken: &spec.ID, AvailabilityZone: &zone, Size: new(int32(spec.CapacityGB)),
-		VolumeType: volumeType, Iops: iops(volumeType, spec.CapacityGB), Encrypted: optional(spec.Encrypted),
+		VolumeType: volumeType, Iops: iops(diskOf(spec), volumeType), Encrypted: optional(spec.Encrypted),
 		TagSpecifications: []types.TagSpecification{
 			{ResourceType: types.ResourceTypeVolume, Tags: creationTags(spec.Handle, spec.Labels)},
 		},
@@ -122,14 +140,16 @@ func (c *Cloud) DeleteVolume(ctx context.Context, h provider.Handle) error {
 	return nil
 }
 
-// findVolume returns nil if nothing has the handle's id. A volume restored from
+// findVolume returns nil if the volume does not exist. One that was restored from
 // a snapshot may have copies of our tags, but ours are made empty.
 func (c *client) findVolume(ctx context.Context, h provider.Handle) (*types.Volume, error) {
-	tagged, err := provider.All(c.volumes(ctx, filter("tag:"+provider.IDKey, h.ID)))
-	for _, volume := range tagged {
-		original := text(volume.VolumeId) == h.CloudID || h.CloudID == "" && text(volume.SnapshotId) == ""
-		deleted := volume.State == types.VolumeStateDeleting || volume.State == types.VolumeStateDeleted
-		if original && !deleted && valueOf(volume.Tags, provider.IDKey) == h.ID {
+	found, err := provider.All(c.volumes(ctx, locating(h, "volume-id")))
+	for _, volume := range found {
+		switch {
+		case volume.State == types.VolumeStateDeleting || volume.State == types.VolumeStateDeleted:
+		case text(volume.VolumeId) == h.CloudID:
+			return unlessAnothers(h, &volume, volume.Tags)
+		case h.CloudID == "" && text(volume.SnapshotId) == "" && valueOf(volume.Tags, provider.IDKey) == h.ID:
 			return &volume, nil
 		}
 	}

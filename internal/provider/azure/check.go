@@ -18,6 +18,17 @@ const (
 	defaultDiskType = "StandardSSD_LRS"
 )
 
+// Properties implements provider.Provisioner. Azure encrypts every managed disk.
+func (*Provider) Properties() provider.Properties {
+	return provider.Properties{
+		Machine:   []string{"attachAvailabilityZone", "resourceGroupName"},
+		Interface: []string{"assignPublicIpAddress"},
+		Storage:   []string{"diskCaching", "managedDiskType"},
+		Disk:      []string{"diskCaching", "managedDiskType", "performanceTier"},
+		Volume:    []string{"diskCaching", "managedDiskType", "performanceTier", "resourceGroupName"},
+	}
+}
+
 // CheckMachine implements provider.Provisioner.
 func (p *Provider) CheckMachine(spec provider.MachineSpec) error {
 	_, imageErr := imageOf(spec.Image)
@@ -32,7 +43,10 @@ func (p *Provider) CheckMachine(spec provider.MachineSpec) error {
 		problems = append(problems, checkInterface(nic))
 	}
 	for _, disk := range spec.Disks {
-		problems = append(problems, checkCapacity(disk.CapacityGB))
+		problems = append(problems, checkCapacity(disk.CapacityGB), checkTier(disk.Storage, disk.Options))
+	}
+	if spec.NeedsZone && zonesOf(spec.Compute) == nil {
+		problems = append(problems, fmt.Errorf("attachAvailabilityZone is set, and the compute %q is no availability zone", spec.Compute.Name))
 	}
 	if n := len(cloudinit.WithHeader(spec.CloudConfig)); n > maxCustomData {
 		problems = append(problems, fmt.Errorf("cloudConfig has %d bytes, and Azure takes %d", n, maxCustomData))
@@ -42,7 +56,14 @@ func (p *Provider) CheckMachine(spec provider.MachineSpec) error {
 
 // CheckVolume implements provider.Provisioner.
 func (p *Provider) CheckVolume(spec provider.VolumeSpec) error {
-	return provider.Mark(provider.ErrRefused, errors.Join(p.checkHandle(spec.Handle), checkCapacity(spec.CapacityGB)))
+	return provider.Mark(provider.ErrRefused, errors.Join(p.checkHandle(spec.Handle), checkCapacity(spec.CapacityGB), checkTier(spec.Storage, spec.Options)))
+}
+
+func checkTier(storage inventory.StorageProfile, options provider.DiskOptions) error {
+	if t := diskType(storage, options); options.Tier != "" && !strings.HasPrefix(t, "Premium_") {
+		return fmt.Errorf("performanceTier needs a Premium SSD, not %s", t)
+	}
+	return nil
 }
 
 // checkHandle lets an empty name pass: it may depend on another resource.
@@ -100,6 +121,9 @@ func sizeOf(flavor inventory.Flavor) string {
 
 func imageOf(image inventory.Image) (imageReference, error) {
 	text := strings.TrimSpace(image.Image)
+	if !strings.ContainsAny(text, "/:") && strings.HasPrefix(image.ID, "/") {
+		text = image.ID // a bare name finds nothing on Azure
+	}
 	switch lower, urn := strings.ToLower(text), strings.Split(text, ":"); {
 	case strings.HasPrefix(lower, "/subscriptions/"):
 		return imageReference{ID: text}, nil
@@ -127,8 +151,8 @@ func zonesOf(compute inventory.Compute) []string {
 	return nil
 }
 
-func diskType(storage inventory.StorageProfile) string {
-	return cmp.Or(storage.StoragePolicy, defaultDiskType)
+func diskType(storage inventory.StorageProfile, options provider.DiskOptions) string {
+	return cmp.Or(options.ManagedType, storage.StoragePolicy, defaultDiskType)
 }
 
 // isZoneRedundant reports a disk type that spans zones, and so cannot be given one.

@@ -64,7 +64,7 @@ func (c creation) document(ctx context.Context) (vm envelope[machineProperties],
 	properties.Hardware.Size = sizeOf(c.spec.Flavor)
 	properties.Storage.OSDisk = attachedDisk{
 		Name: partName(c.spec.Handle, "boot"), CreateOption: "FromImage", DeleteOption: "Delete",
-		SizeGB: boot.CapacityGB, Managed: managedDisk{Type: diskType(boot.Storage)},
+		SizeGB: boot.CapacityGB, Caching: boot.Options.Caching, Managed: managedDisk{Type: diskType(boot.Storage, boot.Options)},
 	}
 	if properties.Storage.Image, err = imageOf(c.spec.Image); err != nil {
 		return vm, err
@@ -89,19 +89,20 @@ func (c creation) document(ctx context.Context) (vm envelope[machineProperties],
 // dataDisks makes the machine's own disks and finds its volumes. All are only
 // detached when the machine goes; DeleteMachine then picks out its own.
 func (c creation) dataDisks(ctx context.Context) (attached []attachedDisk, err error) {
-	attach := func(id string) {
+	attach := func(id string, options provider.DiskOptions) {
 		attached = append(attached, attachedDisk{
-			LUN: new(len(attached)), CreateOption: "Attach", DeleteOption: "Detach", Managed: managedDisk{ID: id},
+			LUN: new(len(attached)), CreateOption: "Attach", DeleteOption: "Detach",
+			Caching: options.Caching, Managed: managedDisk{ID: id},
 		})
 	}
 	for i, spec := range c.spec.Disks {
-		id := disks.id(c.group, partName(c.spec.Handle, fmt.Sprint("disk", i)))
-		disk := emptyDisk(spec.CapacityGB, spec.Storage, c.spec.Compute)
+		id := disks.id(c.group, partName(c.spec.Handle, diskRole(i, spec.Persistent)))
+		disk := emptyDisk(spec.CapacityGB, spec.Storage, spec.Options, c.spec.Compute)
 		disk.Tags = tagsFor(c.spec.Handle, c.spec.Tags)
 		if err := ensure(ctx, c.Provider, disks, c.spec.Handle, id, disk); err != nil {
 			return nil, err
 		}
-		attach(id)
+		attach(id, spec.Options)
 	}
 	for _, volume := range c.spec.Volumes {
 		id, err := c.locate(ctx, disks, volume)
@@ -111,7 +112,7 @@ func (c creation) dataDisks(ctx context.Context) (attached []attachedDisk, err e
 		if err != nil {
 			return nil, err
 		}
-		attach(id)
+		attach(id, c.spec.VolumeOptions[volume.ID])
 	}
 	return attached, nil
 }

@@ -42,7 +42,7 @@ func (p *Provider) describe(ctx context.Context, id string) (provider.Machine, e
 	if err != nil {
 		return provider.Machine{}, err
 	}
-	machine := provider.Machine{CloudID: id, Name: vm.Name, PoweredOn: vm.Properties.powerState() == "running"}
+	machine := provider.Machine{CloudID: id, Incarnation: vm.Properties.VMID, Name: vm.Name, PoweredOn: vm.Properties.powerState() == "running"}
 	for _, attached := range vm.Properties.Network.Interfaces {
 		nic, err := p.describeInterface(ctx, attached.ID)
 		if err != nil {

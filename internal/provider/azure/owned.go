@@ -1,10 +1,12 @@
 package azure
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -25,12 +27,22 @@ func partName(h provider.Handle, role string) string { return h.Name + "-" + rol
 
 func partSuffix(h provider.Handle) string { return "-" + h.ID[:min(len(h.ID), 8)] }
 
-// isPartOf looks at the name too, since a copy or a restored backup of one of
-// our disks has its tags, and is not ours.
+// partRoles are those of the parts that go with a machine. A persistent disk has another.
+var partRoles = regexp.MustCompile(`^(boot|(disk|nic|ip)\d+)$`)
+
+// isPartOf goes by the name, since a copy or a restored backup of one of our disks
+// has its tags and is not ours, while ours may have lost them.
 func (e envelope[Properties]) isPartOf(h provider.Handle) bool {
-	name := strings.ToLower(e.Name)
-	return e.carries(h) && strings.HasPrefix(name, strings.ToLower(h.Name)+"-") &&
-		strings.HasSuffix(name, strings.ToLower(partSuffix(h)))
+	role, starts := strings.CutPrefix(strings.ToLower(e.Name), strings.ToLower(h.Name)+"-")
+	role, ends := strings.CutSuffix(role, strings.ToLower(partSuffix(h)))
+	return h.ID != "" && starts && ends && partRoles.MatchString(role) && (e.carries(h) || e.tag(provider.IDKey) == "")
+}
+
+func diskRole(index int, persistent bool) string {
+	if persistent {
+		return fmt.Sprint("kept", index)
+	}
+	return fmt.Sprint("disk", index)
 }
 
 // tagsFor returns the tags with h's id among them. A later set's key replaces an earlier one's.
@@ -42,7 +54,7 @@ func tagsFor(h provider.Handle, sets ...tag.Set) map[string]string {
 	return provider.ToMap(tags)
 }
 
-// locate returns the id of what has h's name and id, or ErrGone. A name cannot
+// locate returns the id of h's resource, or ErrGone. A name cannot
 // change on Azure, but a resource can be moved to another group.
 func (p *Provider) locate(ctx context.Context, k kind, h provider.Handle) (string, error) {
 	usual := h.CloudID
@@ -52,11 +64,11 @@ func (p *Provider) locate(ctx context.Context, k kind, h provider.Handle) (strin
 	if err := p.confirm(ctx, k, h, usual); !errors.Is(err, provider.ErrGone) {
 		return usual, err
 	}
-	tagged, err := p.tagged(ctx, h)
+	candidates, err := p.candidates(ctx, k, h)
 	if err != nil {
 		return "", err
 	}
-	for _, e := range tagged {
+	for _, e := range candidates {
 		if !strings.EqualFold(e.Name, h.Name) {
 			continue
 		}
@@ -65,6 +77,19 @@ func (p *Provider) locate(ctx context.Context, k kind, h provider.Handle) (strin
 		}
 	}
 	return "", fmt.Errorf("%s %q: %w", k.common, h.Name, provider.ErrGone)
+}
+
+// candidates returns what may be h's resource in another group. One that can be
+// known without its tag is looked for among all of its kind.
+func (p *Provider) candidates(ctx context.Context, k kind, h provider.Handle) ([]envelope[struct{}], error) {
+	if h.Incarnation == "" {
+		return p.tagged(ctx, h)
+	}
+	all, err := armclient.All[envelope[struct{}]](ctx, p.client, k.in(p.client.Subscription))
+	if errors.Is(err, provider.ErrDenied) { // the credentials reach only the group itself
+		return nil, nil
+	}
+	return all, err
 }
 
 // tagged searches the subscription for h's id. The answer may be out of date, and has no tags.
@@ -78,7 +103,8 @@ func (p *Provider) tagged(ctx context.Context, h provider.Handle) ([]envelope[st
 	return found, err
 }
 
-// confirm returns ErrGone unless id is of this kind and carries h's id right now.
+// confirm returns ErrGone unless id is of this kind and is h's resource right now:
+// it carries h's id, or Azure knows it for the one that was made.
 func (p *Provider) confirm(ctx context.Context, k kind, h provider.Handle, id string) error {
 	if !isIDOf(id, k.native) {
 		return provider.ErrGone
@@ -86,11 +112,15 @@ func (p *Provider) confirm(ctx context.Context, k kind, h provider.Handle, id st
 	if _, err := p.parseID(id); err != nil {
 		return err
 	}
-	e, err := armclient.Get[envelope[struct{}]](ctx, p.client, k.at(id))
-	if err == nil && !e.carries(h) {
-		return provider.ErrGone
+	e, err := armclient.Get[envelope[identity]](ctx, p.client, k.at(id))
+	incarnation := cmp.Or(e.Properties.VMID, e.Properties.UniqueID)
+	switch {
+	case err != nil || e.carries(h) || h.Incarnation != "" && strings.EqualFold(incarnation, h.Incarnation):
+		return err
+	case (h.Incarnation == "" || incarnation == "") && strings.EqualFold(id, h.CloudID) && e.tag(provider.IDKey) == "":
+		return provider.Unsuref("%s has no %s; if it is still the one that was made, set that tag to %s", id, provider.IDKey, h.ID)
 	}
-	return err
+	return provider.ErrGone
 }
 
 // ensure makes a resource unless an earlier call did, and waits until it is

@@ -208,3 +208,55 @@ func TestAFailedAllocationIsTriedAgain(t *testing.T) {
 	must(t, err)
 	s.wantMade(t, complete...)
 }
+
+func TestAriasProperties(t *testing.T) {
+	providertest.HoldAgainstAria(t, newSite(t).Properties(), "Cloud.Azure.Machine", "Cloud.Azure.Disk", "attachAvailabilityZone",
+		"diskCaching", "managedDiskType", "storage.managedDiskType", "performanceTier", "resourceGroupName", "networks.assignPublicIpAddress")
+}
+
+func TestDiskPropertiesAreHonoured(t *testing.T) {
+	s := newSite(t)
+	s.machine.BootDisk.Options.ManagedType = "Standard_LRS"
+	s.machine.Disks[0].Persistent = true
+	s.volume.Options = provider.DiskOptions{ManagedType: "Premium_LRS", Tier: "P30", Caching: "ReadOnly"}
+	s.machine.VolumeOptions = map[string]provider.DiskOptions{volumeID: s.volume.Options}
+	machine, err := s.create(t.Context())
+	must(t, err)
+	vm, _ := s.fake.Resource(machine.CloudID)
+	storage := vm.Properties.Storage
+	volume, _ := s.fake.Resource(storage.DataDisks[1].Managed.ID)
+	if storage.OSDisk.Managed.Type != "Standard_LRS" || storage.DataDisks[1].Caching != "ReadOnly" ||
+		volume.SKU.Name != "Premium_LRS" || volume.Properties.Tier != "P30" {
+		t.Errorf("Azure holds %+v and %+v", storage, volume)
+	}
+	must(t, s.destroy(t.Context()))
+	if left := s.made(); len(left) != 1 || !strings.HasPrefix(left[0], "web_1-kept0-") {
+		t.Errorf("left %q", left)
+	}
+	s.machine.NeedsZone = true
+	s.machine.Compute.Type = ""
+	providertest.WantError(t, s.CheckMachine(s.machine), provider.ErrRefused, "no availability zone")
+}
+
+func TestWhatHasLostItsTagsIsNotGone(t *testing.T) {
+	s, ctx := newSite(t), t.Context()
+	volume, err := s.CreateVolume(ctx, s.volume)
+	must(t, err)
+	machine, err := s.CreateMachine(ctx, s.machine)
+	must(t, err)
+	for _, r := range s.fake.All() {
+		s.fake.Untag(strings.ToLower(r.ID))
+	}
+	s.machine.CloudID = machine.CloudID
+	providertest.WantError(t, s.destroy(ctx), provider.ErrUnsure, machineID)
+	s.machine.Incarnation = "a namesake's"
+	if _, found, err := s.FindMachine(ctx, s.machine.Handle); found || err != nil {
+		t.Errorf("a namesake gave %v, %v", found, err)
+	}
+
+	s.machine.Incarnation = machine.Incarnation
+	s.volume.Incarnation = volume.Incarnation
+	s.volume.CloudID = strings.Replace(strings.ToLower(volume.CloudID), "main-rg", "before-its-move", 1)
+	must(t, s.destroy(ctx))
+	s.wantMade(t)
+}

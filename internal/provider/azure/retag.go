@@ -20,14 +20,15 @@ func (p *Provider) retagParts(ctx context.Context, h provider.Handle, id string,
 	retagPart := func(k kind, role string, edit provider.Change) {
 		part := k.id(p.groupOf(id), partName(h, role))
 		e, err := armclient.Get[envelope[struct{}]](ctx, p.client, k.at(part))
-		if err == nil && e.carries(h) {
+		if err == nil && (e.carries(h) || e.isPartOf(h)) {
 			err = p.retag(ctx, part, edit)
 		}
 		failures = append(failures, unlessGone(err))
 	}
 	retagPart(disks, "boot", change.Change)
 	for i := range vm.Properties.Storage.DataDisks {
-		retagPart(disks, fmt.Sprint("disk", i), change.Change)
+		retagPart(disks, diskRole(i, false), change.Change)
+		retagPart(disks, diskRole(i, true), change.Change)
 	}
 	for i := range vm.Properties.Network.Interfaces {
 		retagPart(interfaces, fmt.Sprint("nic", i), change.OfInterface(i))

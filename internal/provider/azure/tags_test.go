@@ -94,7 +94,7 @@ func TestListAndReadAgree(t *testing.T) {
 		"logs Microsoft.Storage/storageAccounts westus données(1) false false\n",
 		"Web-1 vm westeurope main-rg true true\n",
 		"Pool scaleSet westeurope main-rg false false\n",
-		"50% #1? disk westeurope main-rg false false\n",
+		"50% #1? disk westeurope main-rg false true\n",
 	}
 	if diff := cmp.Diff(want, seen); diff != "" {
 		t.Error(diff)

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/internal/provider/azure/armclient"
 	"github.com/tagplane/tagplane/inventory"
 )
 
@@ -17,20 +18,23 @@ func (p *Provider) CreateVolume(ctx context.Context, spec provider.VolumeSpec) (
 	if err != nil {
 		return provider.Volume{}, err
 	}
-	disk := emptyDisk(spec.CapacityGB, spec.Storage, spec.Compute)
+	disk := emptyDisk(spec.CapacityGB, spec.Storage, spec.Options, spec.Compute)
 	disk.Tags = tagsFor(spec.Handle, spec.Tags)
 	if err := ensure(ctx, p, disks, spec.Handle, id, disk); err != nil {
 		return provider.Volume{}, err
 	}
-	return provider.Volume{CloudID: id, Name: spec.Name}, nil
+	made, err := armclient.Get[envelope[identity]](ctx, p.client, disks.at(id))
+	return provider.Volume{CloudID: id, Incarnation: made.Properties.UniqueID, Name: spec.Name}, err
 }
 
-func emptyDisk(gb int64, storage inventory.StorageProfile, compute inventory.Compute) envelope[diskProperties] {
-	disk := envelope[diskProperties]{SKU: sku{diskType(storage)}}
+func emptyDisk(gb int64, storage inventory.StorageProfile, options provider.DiskOptions, compute inventory.Compute) envelope[diskProperties] {
+	disk := envelope[diskProperties]{SKU: sku{diskType(storage, options)}}
 	if !isZoneRedundant(disk.SKU.Name) {
 		disk.Zones = zonesOf(compute)
 	}
-	disk.Properties.SizeGB, disk.Properties.Creation.Option = gb, "Empty"
+	disk.Properties.SizeGB = gb
+	disk.Properties.Tier = options.Tier
+	disk.Properties.Creation.Option = "Empty"
 	return disk
 }
 

@@ -8,6 +8,7 @@ type state struct {
 }
 
 type machineProperties struct {
+	VMID     string `json:"vmId,omitempty"`
 	Hardware struct {
 		Size string `json:"vmSize"`
 	} `json:"hardwareProfile"`
@@ -42,6 +43,7 @@ type attachedDisk struct {
 	LUN          *int        `json:"lun,omitempty"`
 	CreateOption string      `json:"createOption"`
 	DeleteOption string      `json:"deleteOption"`
+	Caching      string      `json:"caching,omitempty"`
 	SizeGB       int64       `json:"diskSizeGB,omitempty"`
 	Managed      managedDisk `json:"managedDisk"`
 }
@@ -79,7 +81,8 @@ type authorizedKey struct {
 }
 
 type diskProperties struct {
-	SizeGB   int64 `json:"diskSizeGB"`
+	SizeGB   int64  `json:"diskSizeGB"`
+	Tier     string `json:"tier,omitempty"`
 	Creation struct {
 		Option string `json:"createOption"`
 	} `json:"creationData"`

@@ -124,6 +124,15 @@ func (c *Cloud) SetTag(id string, t tag.Tag) {
 	})
 }
 
+// Untag takes all tags off a resource, as someone else would.
+func (c *Cloud) Untag(id string) {
+	c.locked(func() {
+		r := c.resources[id]
+		r.Tags = nil
+		c.store(r)
+	})
+}
+
 // Delete implements Fake. The resource's place stays, so that cursors hold.
 func (c *Cloud) Delete(id string) {
 	c.locked(func() {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/vmware/govmomi/object"
@@ -28,6 +29,17 @@ const (
 
 const maxName = 80
 
+// Properties implements provider.Provisioner.
+func (*VCenter) Properties() provider.Properties {
+	disk := []string{"SCSIController", "dataStore", "provisioningType", "unitNumber"}
+	return provider.Properties{
+		Machine:   []string{"cpuCount", "customizationSpec", "folderName", "totalMemoryMB"},
+		Interface: []string{"dns", "gateway"},
+		Storage:   []string{"dataStore", "provisioningType"},
+		Disk:      disk, Volume: disk,
+	}
+}
+
 // CheckMachine implements provider.Provisioner.
 func (v *VCenter) CheckMachine(spec provider.MachineSpec) error {
 	problems := []error{cloudinit.Check(spec)}
@@ -49,6 +61,14 @@ func (v *VCenter) CheckMachine(spec provider.MachineSpec) error {
 	}
 	for _, disk := range spec.Disks {
 		problems = append(problems, checkCapacity(disk.CapacityGB))
+	}
+	if slices.ContainsFunc(append([]provider.DiskSpec{spec.BootDisk}, spec.Disks...), func(disk provider.DiskSpec) bool {
+		return disk.Encrypted && disk.Storage.StoragePolicy == ""
+	}) {
+		problems = append(problems, errNoPolicy)
+	}
+	if _, err := assignSlots(attachments(spec), nil); err != nil {
+		problems = append(problems, err)
 	}
 	for _, nic := range spec.Interfaces {
 		if len(nic.SecurityGroups) > 0 && v.account.NSX == "" {
@@ -166,7 +186,8 @@ func (p *plan) loadImage(ctx context.Context) (*machine, error) {
 	if image == nil || image.state.Config == nil {
 		return nil, cmp.Or(err, fmt.Errorf("the template %s is out of reach", p.spec.Image.Image))
 	}
-	return image, cmp.Or(image.checkBootDisk(p.spec.BootDisk.CapacityGB), image.checkGPUs(p.spec.Flavor.GPU))
+	_, slotsErr := assignSlots(attachments(p.spec), image.takenSlots())
+	return image, cmp.Or(image.checkBootDisk(p.spec.BootDisk.CapacityGB), image.checkGPUs(p.spec.Flavor.GPU), slotsErr)
 }
 
 func (p *plan) clone(ctx context.Context) (*machine, error) {
@@ -183,7 +204,7 @@ func (p *plan) clone(ctx context.Context) (*machine, error) {
 	}
 	// A cluster without DRS needs to be told the host, and one with it moves the machine as it likes.
 	location := types.VirtualMachineRelocateSpec{
-		Pool: &p.pool, Host: &p.hosts[0].Self, Datastore: &p.boot.datastore, Profile: p.boot.policy,
+		Pool: &p.pool, Host: &p.hosts[0].Self, Datastore: &p.boot.datastore, Profile: p.boot.policy, Disk: p.copiedDisks(),
 	}
 	// The template's own networks may not exist on that host.
 	var rewiring refit

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/vmware/govmomi/object"
 	"github.com/vmware/govmomi/vim25/types"
@@ -125,23 +126,38 @@ func (m *machine) equip(ctx context.Context, p *plan) error {
 	if err := r.matchCards(ctx, m, p.networks); err != nil {
 		return err
 	}
-	if capacity, disks := p.spec.BootDisk.CapacityGB<<20, m.virtualDisks(); len(disks) > 0 &&
-		(capacity > disks[0].CapacityInKB || p.boot.policy != nil) {
-		disks[0].CapacityInKB = max(capacity, disks[0].CapacityInKB)
-		disks[0].CapacityInBytes = disks[0].CapacityInKB << 10
-		r.change(types.VirtualDeviceConfigSpecOperationEdit, disks[0]).Profile = p.boot.policy
+	slots, err := assignSlots(attachments(p.spec), m.takenSlots())
+	if err != nil {
+		return err
 	}
+	for i, disk := range m.virtualDisks() {
+		capacity := p.spec.BootDisk.CapacityGB << 20
+		grows := i == 0 && capacity > disk.CapacityInKB
+		if grows {
+			disk.CapacityInKB = capacity
+			disk.CapacityInBytes = capacity << 10
+		}
+		if grows || p.boot.policy != nil && (i == 0 || p.spec.BootDisk.Encrypted) {
+			r.change(types.VirtualDeviceConfigSpecOperationEdit, disk).Profile = p.boot.policy
+		}
+	}
+	var persistent []string
 	for i, place := range p.disks {
+		disk := p.spec.Disks[i]
 		// A path with no file lets vCenter name it, in the machine's folder on that datastore.
-		change := r.addDisk(place.datastore, "["+place.name+"]", p.spec.Disks[i].CapacityGB<<20)
-		change.FileOperation, change.Profile = types.VirtualDeviceConfigSpecFileOperationCreate, place.policy
+		change := r.addDisk(slots[i], backing(place.datastore, "["+place.name+"]", disk.Options.Provisioning), disk.CapacityGB<<20)
+		change.FileOperation = types.VirtualDeviceConfigSpecFileOperationCreate
+		change.Profile = place.policy
+		if disk.Persistent {
+			persistent = append(persistent, slots[i].String())
+		}
 	}
-	for _, file := range p.volumes {
-		r.addDisk(file.datastore, file.path, file.capacityMB<<10)
+	for i, file := range p.volumes {
+		provisioning := p.spec.VolumeOptions[p.spec.Volumes[i].ID].Provisioning
+		r.addDisk(slots[len(p.disks)+i], backing(file.datastore, file.path, provisioning), file.capacityMB<<10)
 	}
-	return m.reconfigure(ctx, types.VirtualMachineConfigSpec{
-		DeviceChange: r.changes, ExtraConfig: settings(map[string]string{stageKey: stageEquipped}),
-	})
+	values := map[string]string{stageKey: stageEquipped, persistentKey: strings.Join(persistent, " ")}
+	return m.reconfigure(ctx, types.VirtualMachineConfigSpec{DeviceChange: r.changes, ExtraConfig: settings(values)})
 }
 
 // rewire moves the template's cards, for which the guest has drivers, to the first networks.
@@ -179,37 +195,35 @@ func (c *conn) plugIn(ctx context.Context, card *types.VirtualEthernetCard, netw
 	return err
 }
 
-func (r *refit) addDisk(datastore ref, path string, capacityKB int64) *types.VirtualDeviceConfigSpec {
-	controller, unit := r.freeSlot()
+func (r *refit) addDisk(at slot, file *types.VirtualDiskFlatVer2BackingInfo, capacityKB int64) *types.VirtualDeviceConfigSpec {
 	return r.add(&types.VirtualDisk{
-		CapacityInKB: capacityKB,
-		VirtualDevice: types.VirtualDevice{
-			ControllerKey: controller, UnitNumber: &unit,
-			Backing: &types.VirtualDiskFlatVer2BackingInfo{
-				VirtualDeviceFileBackingInfo: types.VirtualDeviceFileBackingInfo{FileName: path, Datastore: &datastore},
-				DiskMode:                     string(types.VirtualDiskModePersistent), ThinProvisioned: new(true),
-			},
-		},
+		CapacityInKB:  capacityKB,
+		VirtualDevice: types.VirtualDevice{ControllerKey: r.controllerOn(at.bus), UnitNumber: &at.unit, Backing: file},
 	})
 }
 
-// freeSlot finds room on a SCSI controller, and adds one if there is none.
-func (r *refit) freeSlot() (controller, unit int32) {
-	const units, controllersOwnUnit = 16, 7
-	existing := r.devices.SelectByType((*types.VirtualSCSIController)(nil))
-	for _, candidate := range existing {
-		controller = candidate.GetVirtualDevice().Key
-		for unit = range units {
-			taken := slices.ContainsFunc(r.devices, func(other types.BaseVirtualDevice) bool {
-				d := other.GetVirtualDevice()
-				return d.ControllerKey == controller && d.UnitNumber != nil && *d.UnitNumber == unit
-			})
-			if !taken && unit != controllersOwnUnit {
-				return controller, unit
-			}
-		}
+// backing describes a disk's file, which is thin unless provisioning says otherwise.
+func backing(datastore ref, path string, provisioning provider.Provisioning) *types.VirtualDiskFlatVer2BackingInfo {
+	return &types.VirtualDiskFlatVer2BackingInfo{
+		VirtualDeviceFileBackingInfo: types.VirtualDeviceFileBackingInfo{FileName: path, Datastore: &datastore},
+		DiskMode:                     string(types.VirtualDiskModePersistent),
+		ThinProvisioned:              new(provisioning == "" || provisioning == provider.Thin),
+		EagerlyScrub:                 new(provisioning == provider.EagerZeroedThick),
 	}
-	added, _ := r.devices.CreateSCSIController("pvscsi") // fails only for an unknown name
-	r.add(added)
-	return added.GetVirtualDevice().Key, 0
+}
+
+// copiedDisks says how a clone copies the template's disks, if not as they are.
+func (p *plan) copiedDisks() (locators []types.VirtualMachineRelocateSpecDiskLocator) {
+	boot := p.spec.BootDisk
+	if boot.Options.Provisioning == "" && !boot.Encrypted {
+		return nil
+	}
+	for _, disk := range p.image.virtualDisks() {
+		locator := types.VirtualMachineRelocateSpecDiskLocator{DiskId: disk.Key, Datastore: p.boot.datastore, Profile: p.boot.policy}
+		if boot.Options.Provisioning != "" {
+			locator.DiskBackingInfo = backing(p.boot.datastore, "["+p.boot.name+"]", boot.Options.Provisioning)
+		}
+		locators = append(locators, locator)
+	}
+	return locators
 }

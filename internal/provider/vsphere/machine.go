@@ -24,7 +24,7 @@ type machine struct {
 
 func (m *machine) refresh(ctx context.Context) (err error) {
 	m.state, err = fetch[mo.VirtualMachine](ctx, m.conn, m.vm.Reference(),
-		"name", "config", "customValue", "runtime.powerState", "runtime.connectionState", "runtime.host",
+		"name", "config", "customValue", "runtime.powerState", "runtime.connectionState", "runtime.host", "snapshot",
 		"guest.net", "guest.toolsRunningStatus")
 	return err
 }
@@ -62,7 +62,7 @@ func instanceUUID(id string) string {
 	return uuid.NewSHA1(uuid.NameSpaceOID, []byte(id)).String()
 }
 
-// findMachine returns nil if nothing has the handle's id. A copy of our machine
+// findMachine returns nil if the machine does not exist. A copy of our machine
 // has its settings too, but neither its object id nor its UUID.
 func (c *conn) findMachine(ctx context.Context, h provider.Handle) (*machine, error) {
 	for _, locate := range []func(context.Context, provider.Handle) (object.Reference, error){c.byCloudID, c.byUUID, c.byName} {
@@ -78,8 +78,13 @@ func (c *conn) findMachine(ctx context.Context, h provider.Handle) (*machine, er
 			return nil, err
 		case m == nil:
 		case m.state.Config != nil:
-			if m.setting(provider.IDKey) == h.ID && !m.state.Config.Template {
+			marked := m.setting(provider.IDKey) == h.ID || m.state.Config.InstanceUuid == instanceUUID(h.ID)
+			if marked && !m.state.Config.Template {
 				return m, nil
+			}
+			if found.Reference().Value == h.CloudID {
+				return nil, provider.Unsuref("%s is now a template, or has lost both its instance UUID and its setting %s = %s",
+					h.CloudID, provider.IDKey, h.ID)
 			}
 		case h.CloudID != "" || m.state.Runtime.ConnectionState == types.VirtualMachineConnectionStateConnected:
 			return nil, provider.Mark(provider.ErrNotYet, fmt.Errorf("%s is still being made, or is out of reach", m.state.Name))
@@ -160,7 +165,7 @@ func (v *VCenter) DeleteMachine(ctx context.Context, h provider.Handle) error {
 		if m == nil {
 			return err
 		}
-		if err = m.destroy(ctx); isFault[*types.ManagedObjectNotFound](err) {
+		if err = m.destroy(ctx, h.CloudID != ""); isFault[*types.ManagedObjectNotFound](err) {
 			if left, lookErr := c.load(ctx, m.vm.Reference()); left == nil {
 				return lookErr // someone was quicker
 			}
@@ -169,14 +174,15 @@ func (v *VCenter) DeleteMachine(ctx context.Context, h provider.Handle) error {
 	})
 }
 
-func (m *machine) destroy(ctx context.Context) error {
+// destroy takes whether its creation is known to have ended.
+func (m *machine) destroy(ctx context.Context, complete bool) error {
 	if err := m.powerOff(ctx); err != nil {
 		return err
 	}
 	if err := m.refresh(ctx); err != nil {
 		return err
 	}
-	if err := m.detachOtherDisks(ctx); err != nil {
+	if err := m.detachOtherDisks(ctx, complete); err != nil {
 		return err
 	}
 	return m.wait(ctx)(m.vm.Destroy(ctx))

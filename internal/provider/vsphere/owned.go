@@ -15,6 +15,9 @@ import (
 // machine, and so may be deleted with it.
 const disksKey = tag.StandardPrefix + "disks"
 
+// persistentKey lists the slots of the persistent disks, from when they are made.
+const persistentKey = tag.StandardPrefix + "persistent"
+
 func fileOf(disk *types.VirtualDisk) string {
 	if backing, ok := disk.Backing.(types.BaseVirtualDeviceFileBackingInfo); ok {
 		return backing.GetVirtualDeviceFileBackingInfo().FileName
@@ -41,6 +44,9 @@ func identity(disk *types.VirtualDisk) string {
 func (m *machine) ownDisks(volumes []volumeFile) string {
 	own := []string{"v1"} // an empty value would delete the setting
 	for _, disk := range m.virtualDisks() {
+		if at, ok := slotOf(m.devices(), disk); ok && slices.Contains(strings.Fields(m.setting(persistentKey)), at.String()) {
+			continue
+		}
 		if !slices.ContainsFunc(volumes, func(file volumeFile) bool { return file.path == fileOf(disk) }) {
 			own = append(own, identity(disk))
 		}
@@ -48,10 +54,14 @@ func (m *machine) ownDisks(volumes []volumeFile) string {
 	return strings.Join(own, " ")
 }
 
-// detachOtherDisks saves volumes, and disks that someone has added, from being
-// destroyed with the machine.
-func (m *machine) detachOtherDisks(ctx context.Context) error {
-	own, known := strings.Fields(m.setting(disksKey)), m.setting(stageKey) == stageReady
+// detachOtherDisks saves volumes, persistent disks and those that someone has
+// added from being destroyed with the machine.
+func (m *machine) detachOtherDisks(ctx context.Context, complete bool) error {
+	own := strings.Fields(m.setting(disksKey))
+	known := complete || m.setting(stageKey) == stageReady
+	if disks := m.virtualDisks(); len(own) == 0 && len(disks) > 0 {
+		own = []string{identity(disks[0])} // the setting was removed, and only the boot disk is sure
+	}
 	var r refit
 	for _, disk := range m.virtualDisks() {
 		firstClass := disk.VDiskId != nil && disk.VDiskId.Id != ""
@@ -61,6 +71,18 @@ func (m *machine) detachOtherDisks(ctx context.Context) error {
 	}
 	if len(r.changes) == 0 {
 		return nil
+	}
+	// vCenter detaches no disk that a snapshot holds. The snapshots would go with the
+	// machine anyway, and removing them merges the latest data into each disk.
+	if m.state.Snapshot != nil && len(m.state.Snapshot.RootSnapshotList) > 0 {
+		if err := m.wait(ctx)(m.vm.RemoveAllSnapshot(ctx, new(true))); err != nil {
+			return fmt.Errorf("removing its snapshots, to detach the disks that are not its own: %w", err)
+		}
+		if err := m.refresh(ctx); err != nil {
+			return err
+		}
+		m.state.Snapshot = nil
+		return m.detachOtherDisks(ctx, complete) // the disks' files have changed
 	}
 	if err := m.reconfigure(ctx, types.VirtualMachineConfigSpec{DeviceChange: r.changes}); err != nil {
 		return fmt.Errorf("detaching the disks that are not its own: %w", err)

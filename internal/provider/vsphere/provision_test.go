@@ -17,6 +17,7 @@ import (
 
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/provider/providertest"
+	"github.com/tagplane/tagplane/internal/provider/vsphere"
 	"github.com/tagplane/tagplane/internal/provider/vsphere/vspheretest"
 	"github.com/tagplane/tagplane/inventory"
 )
@@ -179,7 +180,7 @@ func TestAMachineOfTheSameNameIsLeftAlone(t *testing.T) {
 	providertest.WantError(t, err, provider.ErrRefused, `named "web"`)
 	must(t, vc.DeleteMachine(t.Context(), spec.Handle))
 	spec.CloudID = strings.TrimPrefix(theirs, "VirtualMachine:")
-	must(t, vc.DeleteMachine(t.Context(), spec.Handle))
+	providertest.WantError(t, vc.DeleteMachine(t.Context(), spec.Handle), provider.ErrUnsure, spec.ID)
 	wantCount(t, vc, 1)
 	providertest.WantTags(t, fake, theirs, "owner:them")
 }
@@ -188,18 +189,22 @@ func TestRefusalsComeBeforeTheClone(t *testing.T) {
 	fake, vc := start(t)
 	fake.Create("running", nil)
 	for words, spoil := range map[string]func(*provider.MachineSpec){
-		`did you mean "ubuntu"`: func(s *provider.MachineSpec) { s.Image.Image = "ubunut" },
-		`no template "running"`: func(s *provider.MachineSpec) { s.Image.Image = "running" },
-		"no content library":    func(s *provider.MachineSpec) { s.Image.Image = "base / ubuntu" },
-		`no compute "gold"`:     func(s *provider.MachineSpec) { s.Compute.Name = "gold" },
-		`named "dmz"`:           func(s *provider.MachineSpec) { s.Interfaces[1].Network.Name = "dmz" },
-		`named "ds9"`:           func(s *provider.MachineSpec) { s.BootDisk.Storage.Datastore = "ds9" },
-		`storage policy "x"`:    func(s *provider.MachineSpec) { s.Disks[0].Storage.StoragePolicy = "x" },
-		"cannot shrink":         func(s *provider.MachineSpec) { s.BootDisk.CapacityGB = 5 },
-		`specification "x"`:     func(s *provider.MachineSpec) { s.CustomizationSpec = "x" },
-		"capacityGb must be":    func(s *provider.MachineSpec) { s.BootDisk.CapacityGB = 1 << 44 },
-		"needs 1 GPU":           func(s *provider.MachineSpec) { s.Flavor.GPU = 1 },
-		"needs a cidr":          func(s *provider.MachineSpec) { s.Interfaces[0].Network.CIDR = netip.Prefix{} },
+		`did you mean "ubuntu"`:  func(s *provider.MachineSpec) { s.Image.Image = "ubunut" },
+		`no template "running"`:  func(s *provider.MachineSpec) { s.Image.Image = "running" },
+		"no content library":     func(s *provider.MachineSpec) { s.Image.Image = "base / ubuntu" },
+		`no compute "gold"`:      func(s *provider.MachineSpec) { s.Compute.Name = "gold" },
+		`named "dmz"`:            func(s *provider.MachineSpec) { s.Interfaces[1].Network.Name = "dmz" },
+		`named "ds9"`:            func(s *provider.MachineSpec) { s.BootDisk.Storage.Datastore = "ds9" },
+		`storage policy "x"`:     func(s *provider.MachineSpec) { s.Disks[0].Storage.StoragePolicy = "x" },
+		"cannot shrink":          func(s *provider.MachineSpec) { s.BootDisk.CapacityGB = 5 },
+		`specification "x"`:      func(s *provider.MachineSpec) { s.CustomizationSpec = "x" },
+		"capacityGb must be":     func(s *provider.MachineSpec) { s.BootDisk.CapacityGB = 1 << 44 },
+		"needs 1 GPU":            func(s *provider.MachineSpec) { s.Flavor.GPU = 1 },
+		"needs a cidr":           func(s *provider.MachineSpec) { s.Interfaces[0].Network.CIDR = netip.Prefix{} },
+		"storagePolicy encrypts": func(s *provider.MachineSpec) { s.BootDisk.Encrypted = true },
+		"no SCSI slot": func(s *provider.MachineSpec) {
+			s.Disks[0].Options = provider.DiskOptions{Controller: new(int32(0)), Unit: new(int32(0))}
+		},
 		"has no nsx": func(s *provider.MachineSpec) {
 			s.Interfaces[0].SecurityGroups = make([]inventory.SecurityGroup, 1)
 		},
@@ -275,12 +280,7 @@ func TestOnlyItsOwnDisksGoWithAMachine(t *testing.T) {
 	theirs.CapacityInKB, theirs.Key, theirs.UnitNumber = 3<<20, ours.Key, ours.UnitNumber
 	must(t, vm.AddDevice(ctx, theirs))
 
-	fake.Decide(func(operation string) providertest.Fate {
-		if operation == "Destroy_Task" {
-			return providertest.LoseRequest
-		}
-		return providertest.Serve
-	})
+	holdDestruction(fake)
 	if err := vc.DeleteMachine(ctx, spec.Handle); err == nil {
 		t.Fatal("the lost request went unnoticed")
 	}
@@ -319,4 +319,79 @@ func TestGPUsComeWithTheImage(t *testing.T) {
 	if n := len(devices.SelectByType((*types.VirtualPCIPassthrough)(nil))); n != 1 {
 		t.Errorf("it has %d GPUs", n)
 	}
+}
+
+func TestAriasProperties(t *testing.T) {
+	providertest.HoldAgainstAria(t, new(vsphere.VCenter).Properties(), "Cloud.vSphere.Machine", "Cloud.vSphere.Disk",
+		"SCSIController", "cpuCount", "customizationSpec", "dataStore", "folderName", "provisioningType", "totalMemoryMB", "unitNumber",
+		"networks.dns", "networks.gateway")
+}
+
+// holdDestruction makes deleting a machine stop at its last step, where its disks can be seen.
+func holdDestruction(fake *vspheretest.VCenter) {
+	fake.Decide(func(operation string) providertest.Fate {
+		if operation == "Destroy_Task" {
+			return providertest.LoseRequest
+		}
+		return providertest.Serve
+	})
+}
+
+func TestDiskPropertiesAreHonoured(t *testing.T) {
+	fake, vc := start(t)
+	ctx, spec, volume := t.Context(), fullSpec("web"), volumeSpec("data")
+	volume.Options = provider.DiskOptions{Provisioning: provider.Thick, Controller: new(int32(0)), Unit: new(int32(1))}
+	spec.VolumeOptions = map[string]provider.DiskOptions{volume.ID: volume.Options}
+	spec.Disks = []provider.DiskSpec{
+		{CapacityGB: 2},
+		{CapacityGB: 3, Persistent: true, Options: provider.DiskOptions{Provisioning: provider.EagerZeroedThick, Controller: new(int32(2)), Unit: new(int32(5))}},
+	}
+	_, err := vc.CreateVolume(ctx, volume)
+	must(t, err)
+	_, err = vc.CreateMachine(ctx, spec)
+	must(t, err)
+	devices := object.VirtualDeviceList(inspect(t, fake, "vm/teams/shop/web").Config.Hardware.Device)
+	var got []string
+	for _, device := range devices.SelectByType((*types.VirtualDisk)(nil))[1:] {
+		disk := device.(*types.VirtualDisk)
+		file := disk.Backing.(*types.VirtualDiskFlatVer2BackingInfo)
+		bus := devices.FindByKey(disk.ControllerKey).(types.BaseVirtualSCSIController).GetVirtualSCSIController().BusNumber
+		got = append(got, fmt.Sprintf("%d GB at %d:%d thin=%v eager=%v", disk.CapacityInKB>>20, bus, *disk.UnitNumber, *file.ThinProvisioned, *file.EagerlyScrub))
+	}
+	slices.Sort(got)
+	want := []string{"1 GB at 0:1 thin=false eager=false", "2 GB at 0:2 thin=true eager=false", "3 GB at 2:5 thin=false eager=true"}
+	if !slices.Equal(got, want) {
+		t.Errorf("it has %q", got)
+	}
+	holdDestruction(fake)
+	_ = vc.DeleteMachine(ctx, spec.Handle)
+	if got := hardware(inspect(t, fake, "vm/teams/shop/web")); !strings.Contains(got, "false, disk 02, disk 20, poweredOff") {
+		t.Errorf("it was to be destroyed with %s", got)
+	}
+}
+
+func TestAMachineWithASnapshotAndNoMarksIsDeleted(t *testing.T) {
+	fake, vc := start(t)
+	ctx, spec, data := t.Context(), fullSpec("web"), handle("data")
+	volume, err := vc.CreateVolume(ctx, volumeSpec("data"))
+	must(t, err)
+	made, err := vc.CreateMachine(ctx, spec)
+	must(t, err)
+	spec.CloudID = made.CloudID
+	data.CloudID = volume.CloudID
+	wait := func(task *object.Task, err error) {
+		t.Helper()
+		must(t, err)
+		must(t, task.Wait(ctx))
+	}
+	vm := object.NewVirtualMachine(fake.Client, fake.Ref("vm/teams/shop/web"))
+	unmarked := object.OptionValueListFromMap(map[string]string{"tagplane.id": "", "tagplane.stage": "", "tagplane.disks": ""})
+	wait(vm.Reconfigure(ctx, types.VirtualMachineConfigSpec{ExtraConfig: unmarked}))
+	wait(vm.CreateSnapshot(ctx, "before the upgrade", "", false, false))
+	data.ID = "no-longer-in-its-name" // the simulator cannot rename a disk
+
+	must(t, vc.DeleteMachine(ctx, spec.Handle))
+	wantCount(t, vc, 1)
+	must(t, vc.DeleteVolume(ctx, data))
+	wantCount(t, vc, 0)
 }

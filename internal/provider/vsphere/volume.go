@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/vmware/govmomi/vim25/types"
@@ -68,7 +69,7 @@ func (c *conn) newVolume(ctx context.Context, spec provider.VolumeSpec) (namedDi
 		Name: volumeName(spec.Handle), CapacityInMB: spec.CapacityGB << 10, KeepAfterDeleteVm: new(true), Profile: place.policy,
 		BackingSpec: &types.VslmCreateSpecDiskFileBackingSpec{
 			VslmCreateSpecBackingSpec: types.VslmCreateSpecBackingSpec{Datastore: place.datastore},
-			ProvisioningType:          string(types.BaseConfigInfoDiskFileBackingInfoProvisioningTypeThin),
+			ProvisioningType:          string(provisioningType(spec.Options.Provisioning)),
 		},
 	}
 	for _, t := range spec.Standard {
@@ -81,6 +82,17 @@ func (c *conn) newVolume(ctx context.Context, spec provider.VolumeSpec) (namedDi
 		return namedDisk{}, fmt.Errorf("making the disk: %w", cmp.Or(err, errors.New("the task has no result")))
 	}
 	return namedDisk{disk{c, place.datastore, made.Config.Id.Id}, request.Name}, nil
+}
+
+func provisioningType(provisioning provider.Provisioning) types.BaseConfigInfoDiskFileBackingInfoProvisioningType {
+	switch provisioning {
+	case provider.Thick:
+		return types.BaseConfigInfoDiskFileBackingInfoProvisioningTypeLazyZeroedThick
+	case provider.EagerZeroedThick:
+		return types.BaseConfigInfoDiskFileBackingInfoProvisioningTypeEagerZeroedThick
+	default:
+		return types.BaseConfigInfoDiskFileBackingInfoProvisioningTypeThin
+	}
 }
 
 func (c *conn) checkEncrypts(ctx context.Context, policy string) error {
@@ -105,13 +117,14 @@ func (d namedDisk) summary() provider.Volume {
 	return provider.Volume{CloudID: d.String(), Name: d.name}
 }
 
-// findVolumes returns the disk that the handle's shortcut leads to, or else searches.
+// findVolumes returns the disk that has the handle's CloudID, whatever its name
+// is now, or else searches.
 func (c *conn) findVolumes(ctx context.Context, h provider.Handle) ([]namedDisk, error) {
 	if d, ok := c.parseDisk(h.CloudID); ok {
 		config, err := d.config(ctx)
-		if strings.HasSuffix(config.Name, volumeSuffix(h)) {
+		if err == nil {
 			return []namedDisk{{d, config.Name}}, nil
-		} else if err != nil && !errors.Is(err, provider.ErrGone) {
+		} else if !errors.Is(err, provider.ErrGone) {
 			return nil, err
 		}
 	}
@@ -126,6 +139,7 @@ func (c *conn) searchVolumes(ctx context.Context, h provider.Handle) ([]namedDis
 		return nil, err
 	}
 	datastores, err := c.entities(ctx, datacenter, kindDatastore)
+	made, _ := c.parseDisk(h.CloudID)
 	var found []namedDisk
 	for _, datastore := range datastores {
 		disks, err := c.disksOn(ctx, datastore.Self)
@@ -133,7 +147,7 @@ func (c *conn) searchVolumes(ctx context.Context, h provider.Handle) ([]namedDis
 			return nil, err
 		}
 		for _, d := range disks {
-			if strings.HasSuffix(d.name, volumeSuffix(h)) {
+			if d.id == made.id || strings.HasSuffix(d.name, volumeSuffix(h)) {
 				found = append(found, d)
 			}
 		}
@@ -168,12 +182,15 @@ func (v *VCenter) DeleteVolume(ctx context.Context, h provider.Handle) error {
 			return err
 		}
 		// A search passes over a datastore that is out of reach, so ask it directly first.
-		if d, ok := c.parseDisk(h.CloudID); ok {
-			if _, err := d.config(ctx); err != nil && !errors.Is(err, provider.ErrGone) {
-				return err
-			}
+		found, err := c.findVolumes(ctx, h)
+		if err != nil {
+			return err
 		}
-		found, err := c.searchVolumes(ctx, h)
+		if len(found) == 1 && found[0].String() == h.CloudID { // an overlapping attempt may have made a twin
+			var twins []namedDisk
+			twins, err = c.searchVolumes(ctx, h)
+			found = append(found, slices.DeleteFunc(twins, func(d namedDisk) bool { return d.id == found[0].id })...)
+		}
 		for _, d := range found {
 			switch err := c.wait(ctx)(c.disks().Delete(ctx, d.datastore, d.id)); {
 			case isFault[*types.InvalidState](err):

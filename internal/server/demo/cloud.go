@@ -170,6 +170,10 @@ func (account) Discover(context.Context) (*inventory.Inventory, error) {
 
 // Nothing reads back what the rest would do.
 
+func (account) Properties() provider.Properties {
+	return provider.Properties{Machine: []string{"cpuCount", "totalMemoryMB"}, Interface: []string{"assignPublicIpAddress"}}
+}
+
 func (account) CheckMachine(provider.MachineSpec) error { return nil }
 func (account) CheckVolume(provider.VolumeSpec) error   { return nil }
 func (account) Close() error                            { return nil }

@@ -274,3 +274,23 @@ func TestTheSealedRequestGoesEvenIfAnUpdateIsStuck(t *testing.T) {
 	r.Must(err)
 	equal(t, "the sealed request", decision.Sealed, nil)
 }
+
+func TestPropertiesAreHonouredRefusedOrNamed(t *testing.T) {
+	r := rig(t)
+	_, err := r.Engine.Deploy(t.Context(), deploytest.Request("a", machine("availabilitySetName: web", "")))
+	r.Refuses(err, apitypes.Refused, "availabilitySetName is not supported there, and bears on availability")
+	_, err = r.Engine.Deploy(t.Context(), deploytest.Request("a", machine("storage: {disks: [{capacityGb: 1, persistent: ture}]}", "")))
+	r.Refuses(err, apitypes.Invalid, "persistent of app must be true or false")
+	equal(t, "calls", r.Cloud.Calls(), nil)
+
+	id := r.Deploy(deploytest.Request("a", machine(
+		`count: 2, snapshotLimit: 3, dedicatedInstance: true, storage: {encrypted: true, disks: [[{capacityGb: 1, persistent: true}]]}`, "")))
+	detail := r.Step(id, store.Ready)
+	equal(t, "warnings", len(detail.Placement.Warnings), 1)
+	mentions(t, detail.Placement.Warnings[0], "shop.yaml:", "snapshotLimit is not supported there, and is left out")
+	spec := r.Cloud.Things()[0].Spec
+	equal(t, "dedicated, encrypted twice, persistent",
+		[]bool{spec.Dedicated, spec.BootDisk.Encrypted, spec.Disks[0].Encrypted, spec.Disks[0].Persistent}, []bool{true, true, true, true})
+	r.Delete(id)
+	mentions(t, strings.Join(r.Step(id, store.Deleted).Notes, "\n"), "leaves 1 persistent disk in vc/dc1")
+}

@@ -56,16 +56,21 @@ func (r *reservation) prepare(ctx context.Context, d *engine.Decision) (err erro
 	r.plan = newPlan(d)
 	r.attempt.stored.Found = provisioning.FoundIn(d.Result)
 	if r.attempt.req.ReserveOnly {
-		for _, problem := range r.plan.uncreatable.Sorted() {
-			problem.Severity = diag.Warning
-			r.document.WarningDetails.Add(problem)
-		}
-		r.document.Warnings = r.document.WarningDetails.Strings()
+		r.warn(r.plan.uncreatable)
 	} else if r.decision.Sealed, err = r.readyToProvision(ctx); err != nil {
 		return err
 	}
 	r.decision.Document, err = json.Marshal(r.document)
 	return err
+}
+
+// warn adds problems to the document, as warnings.
+func (r *reservation) warn(problems diag.List) {
+	for _, problem := range problems.Sorted() {
+		problem.Severity = diag.Warning
+		r.document.WarningDetails.Add(problem)
+		r.document.Warnings = append(r.document.Warnings, diag.List{problem}.Strings()...)
+	}
 }
 
 func (r *reservation) readyToProvision(ctx context.Context) (sealed []byte, _ error) {
@@ -74,9 +79,10 @@ func (r *reservation) readyToProvision(ctx context.Context) (sealed []byte, _ er
 		if err != nil {
 			return nil, err
 		}
-		for _, problem := range problems {
+		for _, problem := range problems.Only(diag.Error) {
 			r.plan.uncreatable.Add(problem.WithCode(cannotCreate))
 		}
+		r.warn(problems.Only(diag.Warning))
 	}
 	if err := refuseCreation(r.plan.uncreatable); err != nil {
 		return nil, err

@@ -62,6 +62,8 @@ type Resource struct {
 	Machine *provider.Machine `json:"machine,omitempty"`
 	// Persistent is set for a volume that deleting the deployment keeps.
 	Persistent bool `json:"persistent,omitempty"`
+	// PersistentDisks counts those of a machine's own disks that deleting it keeps.
+	PersistentDisks int `json:"persistentDisks,omitempty"`
 	// Suspended is set if the lease has powered it off.
 	Suspended bool `json:"suspended,omitempty"`
 

@@ -34,7 +34,7 @@ func (r *Record) RecordFailure(err error, problem string, now time.Time) {
 	}
 	r.Problem = problem
 	r.RetryAt = now.Add(min(pause, maxPause))
-	r.Blocked = isAny(err, errBlocked, provider.ErrSetup, provider.ErrDenied, provider.ErrUnauthenticated)
+	r.Blocked = isAny(err, errBlocked, provider.ErrUnsure, provider.ErrSetup, provider.ErrDenied, provider.ErrUnauthenticated)
 
 	waitedOut := !r.WaitingSince.IsZero() && now.Sub(r.WaitingSince) >= patience
 	switch {

@@ -1,8 +1,10 @@
 package provisioning
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/netip"
 	"slices"
 
@@ -14,7 +16,8 @@ import (
 )
 
 // DryRun provisions on paper, with made-up ids and addresses, so that what
-// could never be made is refused before anything is. It returns what the clouds refuse.
+// could never be made is refused before anything is. It returns what the clouds
+// refuse, and as warnings the properties that they would leave out.
 func DryRun(
 	ctx context.Context, request *StoredRequest, clouds *Clouds, evaluation *template.Evaluation, resources []*deployment.Resource,
 ) (problems diag.List, _ error) {
@@ -31,12 +34,17 @@ func DryRun(
 			return nil, apitypes.Invalid.Wrap(problemsIn(err))
 		}
 		for _, r := range wave {
+			pos := instanceOf(evaluation, r.Instance.ID()).Pos
 			cloud, err := clouds.provisioner(ctx, r)
 			if err == nil {
 				err = specs[r.Name].check(cloud)
+				for _, problem := range specs[r.Name].review(cloud) {
+					problem.Pos = cmp.Or(problem.Pos, pos)
+					problem.Message = fmt.Sprintf("%s on the account %q: %s", r.Instance.Name, r.Handle.Region.Account(), problem.Message)
+					problems.Add(problem)
+				}
 			}
 			for _, problem := range diag.From(err) {
-				pos := instanceOf(evaluation, r.Instance.ID()).Pos
 				problems.Errorf(pos, "%s cannot be made: %s", r.Instance.Name, request.Mask(problem.Error()))
 			}
 			pretendMade(r)
@@ -54,7 +62,8 @@ func problemsIn(err error) error {
 }
 
 func pretendMade(r *deployment.Resource) {
-	r.Stage, r.Handle.CloudID = deployment.Active, r.Handle.ID
+	r.Stage = deployment.Active
+	r.Handle.CloudID = r.Handle.ID
 	if r.IsMachine() {
 		example := netip.AddrFrom4([4]byte{192, 0, 2, 1})
 		nic := provider.Interface{MAC: "00:00:5e:00:53:01", Address: example, PublicAddress: example}

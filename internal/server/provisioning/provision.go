@@ -118,6 +118,7 @@ func (t *task) create(ctx context.Context, r *deployment.Resource, s resourceSpe
 		r.Stage = deployment.Creating
 		r.Handle = s.handle()
 		r.Cloud = identity
+		r.PersistentDisks = s.persistentDisks()
 		r.Calling = true
 	})
 	if err != nil {

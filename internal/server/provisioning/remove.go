@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/server/deployment"
 	"github.com/tagplane/tagplane/internal/server/store"
@@ -72,6 +73,9 @@ func (t *task) removeResource(ctx context.Context, r *deployment.Resource) error
 	}
 	if err := t.changeGroups(ctx, r, provider.GroupKeeper.LeaveGroups); err != nil {
 		return err
+	}
+	if r.PersistentDisks > 0 && r.Handle.CloudID != "" {
+		t.notef("%s: %s leaves %s in %s", r.Name, r.Handle.Name, words.Count(r.PersistentDisks, "persistent disk"), r.Handle.Region)
 	}
 	return t.recordResult(ctx, r, func(r *deployment.Resource) {
 		r.Stage = deployment.Removed

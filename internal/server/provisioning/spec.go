@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -27,6 +26,8 @@ var errUnknown = errors.New("a value is not known yet")
 type resourceSpec struct {
 	machine *provider.MachineSpec
 	volume  *provider.VolumeSpec
+	// properties are the template's, with secrets masked.
+	properties *source.Node
 }
 
 func (s resourceSpec) handle() provider.Handle {
@@ -41,6 +42,27 @@ func (s resourceSpec) check(cloud provider.Provisioner) error {
 		return cloud.CheckMachine(*s.machine)
 	}
 	return cloud.CheckVolume(*s.volume)
+}
+
+// review names the properties that a cloud would drop.
+func (s resourceSpec) review(cloud provider.Provisioner) diag.List {
+	if s.machine != nil {
+		return cloud.Properties().ReviewMachine(s.properties)
+	}
+	return cloud.Properties().ReviewVolume(s.properties)
+}
+
+// persistentDisks counts a machine's own disks that outlive it.
+func (s resourceSpec) persistentDisks() (n int) {
+	if s.machine == nil {
+		return 0
+	}
+	for _, disk := range s.machine.Disks {
+		if disk.Persistent {
+			n++
+		}
+	}
+	return n
 }
 
 // create returns the handle with what the cloud has added to it.
@@ -86,7 +108,7 @@ func (r *StoredRequest) specs(inv *inventory.Inventory, all, wave []*deployment.
 		if in == nil {
 			return nil, fmt.Errorf("the template no longer gives the instance %s", res.Name)
 		}
-		if specs[res.Name], err = r.spec(inv, res, in, byID); err != nil {
+		if specs[res.Name], err = r.spec(inv, evaluation, res, in, byID); err != nil {
 			return nil, err
 		}
 	}
@@ -146,9 +168,10 @@ func plain(in *template.Instance, names ...string) (map[string]string, error) {
 }
 
 func (r *StoredRequest) spec(
-	inv *inventory.Inventory, of *deployment.Resource, in *template.Instance, byID map[placement.ID]*deployment.Resource,
+	inv *inventory.Inventory, evaluation *template.Evaluation, of *deployment.Resource, in *template.Instance,
+	byID map[placement.ID]*deployment.Resource,
 ) (resourceSpec, error) {
-	values, err := plain(in, "folderName", "resourceGroupName", "customizationSpec", "imageRef")
+	values, err := plain(in, "folderName", "resourceGroupName", "customizationSpec", "imageRef", "iamInstanceProfileName")
 	if err != nil {
 		return resourceSpec{}, err
 	}
@@ -156,11 +179,15 @@ func (r *StoredRequest) spec(
 	if of.Stage == deployment.Planned {
 		handle.Folder, handle.ResourceGroup = values["folderName"], values["resourceGroupName"]
 	}
+	properties := in.Properties()
+	read := propertyReader{in: in}
 	if !of.IsMachine() {
-		return resourceSpec{volume: &provider.VolumeSpec{
+		volume := &provider.VolumeSpec{
 			Handle: handle, Labels: of.Labels(), Compute: of.ComputeIn(inv),
 			CapacityGB: in.StorageGB, Storage: of.StorageIn(inv), Encrypted: of.Encrypted,
-		}}, nil
+			Options: read.diskOptions(properties, of.StorageIn(inv)),
+		}
+		return resourceSpec{volume: volume, properties: properties}, read.problems.Err()
 	}
 	spec := &provider.MachineSpec{
 		Handle: handle, Labels: of.Labels(), Compute: of.ComputeIn(inv), Flavor: of.Flavor,
@@ -169,32 +196,28 @@ func (r *StoredRequest) spec(
 			Region: handle.Region, Image: cmp.Or(of.Image, values["imageRef"]),
 		},
 		Interfaces: of.InterfaceSpecs(inv), CustomizationSpec: values["customizationSpec"],
+		InstanceProfile: values["iamInstanceProfileName"],
+		Dedicated:       read.flag(properties, "dedicatedInstance", false),
+		NeedsZone:       read.flag(properties, "attachAvailabilityZone", false),
+		VolumeOptions:   map[string]provider.DiskOptions{},
 	}
 	if spec.Image.Image == "" {
 		return resourceSpec{}, diag.Errorf(in.Pos, "%s needs an image or an imageRef to be made from", in.ID)
 	}
-	spec.BootDisk, spec.Disks = ownDisks(in.Properties().Get("storage"), of.StorageIn(inv))
+	spec.BootDisk, spec.Disks = read.ownDisks(properties, of.StorageIn(inv))
 	for _, id := range in.Disks {
-		spec.Volumes = append(spec.Volumes, byID[id].Handle)
+		volume := byID[id]
+		spec.Volumes = append(spec.Volumes, volume.Handle)
+		spec.VolumeOptions[volume.Handle.ID] = read.diskOptions(instanceOf(evaluation, id).Properties(), volume.StorageIn(inv))
 	}
-	return resourceSpec{machine: spec}, r.addAccess(spec, in)
-}
-
-func ownDisks(storage *source.Node, profile inventory.StorageProfile) (boot provider.DiskSpec, others []provider.DiskSpec) {
-	boot.Storage = profile
-	boot.CapacityGB = gigabytes(storage.Get("bootDiskCapacityInGB"))
-	for _, disk := range storage.Get("disks").Entries() {
-		if capacity := gigabytes(disk.Get("capacityGb")); capacity > 0 {
-			others = append(others, provider.DiskSpec{Name: disk.Get("name").Scalar(), CapacityGB: capacity, Storage: profile})
+	// Only a static address comes with a gateway and DNS servers.
+	written := in.InterfaceProperties()
+	for i, nic := range of.Interfaces {
+		if nic.Address.IsValid() && nic.Entry < len(written) {
+			read.overrideNetwork(written[nic.Entry], &spec.Interfaces[i].Network)
 		}
 	}
-	return boot, others
-}
-
-// gigabytes rounds up, as the reservation did.
-func gigabytes(size *source.Node) int64 {
-	amount, _ := size.Float()
-	return int64(math.Ceil(amount))
+	return resourceSpec{machine: spec, properties: properties}, cmp.Or(read.problems.Err(), r.addAccess(spec, in))
 }
 
 // addAccess adds the properties that may hold secrets.

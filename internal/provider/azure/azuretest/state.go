@@ -73,6 +73,9 @@ func (a *ARM) store(r Resource) string {
 	if r.Type == VM && r.Properties.VMID == "" {
 		r.Properties.VMID = fmt.Sprintf("00000000-0000-4000-8000-%012d", a.serial)
 	}
+	if r.Type == Disk && r.Properties.UniqueID == "" {
+		r.Properties.UniqueID = fmt.Sprintf("00000000-0000-4000-9000-%012d", a.serial)
+	}
 	id := strings.ToLower(r.ID)
 	a.groups[strings.ToLower(r.Group)] = true
 	a.Put(provider.Resource{ID: id, NativeType: provider.Type(r.Type), Scope: r.Group, Tags: provider.FromMap(r.Tags)})
@@ -158,6 +161,8 @@ type Properties struct {
 	Power string `json:"-"`
 
 	SizeGB   int64             `json:"diskSizeGB,omitempty"`
+	UniqueID string            `json:"uniqueId,omitempty"`
+	Tier     string            `json:"tier,omitempty"`
 	Creation map[string]string `json:"creationData,omitempty"`
 
 	Primary        bool       `json:"primary,omitempty"`
@@ -189,6 +194,7 @@ type AttachedDisk struct {
 	LUN          *int   `json:"lun,omitempty"`
 	CreateOption string `json:"createOption"`
 	DeleteOption string `json:"deleteOption"`
+	Caching      string `json:"caching,omitempty"`
 	SizeGB       int64  `json:"diskSizeGB,omitempty"`
 	Managed      struct {
 		ID   string `json:"id,omitempty"`

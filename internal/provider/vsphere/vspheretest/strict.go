@@ -21,12 +21,24 @@ import (
 	"github.com/tagplane/tagplane/internal/provider/providertest"
 )
 
-// onMethod pages every answer of the property collector.
-func (v *VCenter) onMethod(_ *simulator.Context, method *simulator.Method) (mo.Reference, types.BaseMethodFault) {
+// onMethod pages every answer of the property collector, and like vCenter refuses
+// to detach a disk from a machine that has a snapshot.
+func (v *VCenter) onMethod(ctx *simulator.Context, method *simulator.Method) (mo.Reference, types.BaseMethodFault) {
 	if request, ok := method.Body.(*types.RetrievePropertiesEx); ok {
 		request.Options.MaxObjects = PageSize
 	}
+	if request, ok := method.Body.(*types.ReconfigVM_Task); ok && slices.ContainsFunc(request.Spec.DeviceChange, detachesDisk) {
+		if vm, ok := ctx.Map.Get(method.This).(*simulator.VirtualMachine); ok && vm.Snapshot != nil {
+			return nil, new(types.InvalidDeviceOperation)
+		}
+	}
 	return nil, nil
+}
+
+func detachesDisk(change types.BaseVirtualDeviceConfigSpec) bool {
+	spec := change.GetVirtualDeviceConfigSpec()
+	_, isDisk := spec.Device.(*types.VirtualDisk)
+	return isDisk && spec.Operation == types.VirtualDeviceConfigSpecOperationRemove && spec.FileOperation == ""
 }
 
 func (v *VCenter) strict(next http.Handler) http.Handler {

@@ -76,6 +76,14 @@ func (c connection) change(method string, h provider.Handle, effect func(*Thing)
 	})
 }
 
+func (connection) Properties() provider.Properties {
+	return provider.Properties{
+		Machine:   []string{"cpuCount", "customizationSpec", "dedicatedInstance", "folderName", "resourceGroupName", "totalMemoryMB"},
+		Interface: []string{"assignPublicIpAddress", "dns", "gateway"},
+		Volume:    []string{"unitNumber"},
+	}
+}
+
 func (connection) CheckMachine(provider.MachineSpec) error { return nil }
 
 func (connection) CheckVolume(spec provider.VolumeSpec) error {
