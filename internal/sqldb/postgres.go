@@ -28,7 +28,7 @@ func OpenPostgres(ctx context.Context, url string) (*DB, error) {
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = 10 * time.Second
 	}
-	pool := stdlib.OpenDB(*config)
+	pool := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(limitIdleTransactions))
 	pool.SetMaxOpenConns(postgresConnections)
 	pool.SetMaxIdleConns(postgresConnections)
 	pool.SetConnMaxLifetime(time.Hour)
@@ -38,6 +38,14 @@ func OpenPostgres(ctx context.Context, url string) (*DB, error) {
 		return nil, errors.Join(err, db.Close())
 	}
 	return db, nil
+}
+
+// limitIdleTransactions keeps a replica that is cut off in the middle of a
+// transaction from holding its locks for good, unless the database has a limit.
+func limitIdleTransactions(ctx context.Context, conn *pgx.Conn) error {
+	_, err := conn.Exec(ctx, `SELECT set_config('idle_in_transaction_session_timeout', '1min', false)
+		WHERE current_setting('idle_in_transaction_session_timeout') = '0'`, pgx.QueryExecModeSimpleProtocol)
+	return err
 }
 
 // IsUnavailable reports whether an error from any query means that the database

@@ -216,7 +216,7 @@ func TestAriasProperties(t *testing.T) {
 
 func TestDiskPropertiesAreHonoured(t *testing.T) {
 	s := newSite(t)
-	s.machine.BootDisk.Options.ManagedType = "Standard_LRS"
+	s.machine.BootDisk.Options.ManagedType = "StandardSSD_LRS"
 	s.machine.Disks[0].Persistent = true
 	s.volume.Options = provider.DiskOptions{ManagedType: "Premium_LRS", Tier: "P30", Caching: "ReadOnly"}
 	s.machine.VolumeOptions = map[string]provider.DiskOptions{volumeID: s.volume.Options}
@@ -225,7 +225,7 @@ func TestDiskPropertiesAreHonoured(t *testing.T) {
 	vm, _ := s.fake.Resource(machine.CloudID)
 	storage := vm.Properties.Storage
 	volume, _ := s.fake.Resource(storage.DataDisks[1].Managed.ID)
-	if storage.OSDisk.Managed.Type != "Standard_LRS" || storage.DataDisks[1].Caching != "ReadOnly" ||
+	if storage.OSDisk.Managed.Type != "StandardSSD_LRS" || storage.DataDisks[1].Caching != "ReadOnly" ||
 		volume.SKU.Name != "Premium_LRS" || volume.Properties.Tier != "P30" {
 		t.Errorf("Azure holds %+v and %+v", storage, volume)
 	}
