@@ -105,6 +105,8 @@ func (p *parser) notATemplate(root *source.Node) {
 	advice := ""
 	if strings.Contains(root.Get("content").Scalar(), "resources:") {
 		advice = `; this looks like a reply of Aria's API, so save the text of its "content" as a file`
+	} else if isManifest(root) {
+		advice = "; this looks like the manifest of a Build Tools project, whose templates are in src/main/resources/blueprints"
 	}
 	p.problems.Add(errorf(NotATemplate, root.Pos, "this is not a cloud template: it has no resources at its top level%s", advice))
 }

@@ -60,7 +60,7 @@ const (
 type Template struct {
 	// File is the name that messages use.
 	File string
-	// Name is the template's own, or else its file's without the extension.
+	// Name is the template's own, or else its FileName without the extension.
 	Name        string
 	Version     string
 	Description string
@@ -138,11 +138,14 @@ func Parse(file source.File) (*Template, error) {
 		return nil, err
 	}
 	root, problems := file.Document("a template")
+	if root.Get("resources") == nil && (IsTerraform(file.Name) || terraformBlock().Match(file.Text)) {
+		return nil, TerraformProblem(file.Name)
+	}
 	if root == nil {
 		return nil, problems.Err()
 	}
 	parse := func(passwords map[*diag.Pos]bool) *parser {
-		base := filepath.Base(file.Name)
+		base := FileName(file.Name)
 		p := &parser{compiler: newCompiler(file), problems: slices.Clone(problems)}
 		p.template = &Template{File: file.Name, source: file, Name: strings.TrimSuffix(base, filepath.Ext(base))}
 		p.passwords = passwords

@@ -66,10 +66,10 @@ var looksLikeTemplate = sync.OnceValue(func() *regexp.Regexp {
 // Find reads the named files, and the YAML files below the named folders. The
 // path "-" stands for stdin.
 func Find(stdin io.Reader, paths ...string) Found {
-	names, problems := source.Find(paths, ".yaml", ".yml")
+	names, asked, problems := findFiles(paths)
 	found := Found{Problems: problems}
 	for _, path := range names {
-		named := slices.Contains(paths, path)
+		named := slices.Contains(asked, path)
 		name, data, err := source.ReadBytes(path, stdin, template.Limit)
 		if err != nil {
 			found.Problems.Add(diag.From(err)...)

@@ -13,6 +13,7 @@ import (
 	"github.com/tagplane/tagplane/internal/check/choices"
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/client/apitypes"
+	"github.com/tagplane/tagplane/internal/template"
 )
 
 type templateList struct {
@@ -98,6 +99,9 @@ func findTemplates(s session, name string) (files []apitypes.File, _ error) {
 	for _, file := range found.Files {
 		problems.Add(file.Problems...)
 		stored := cmp.Or(name, filepath.Base(file.Name))
+		if name == "" && len(found.Files) > 1 {
+			stored = template.FileName(file.Name)
+		}
 		if other, clash := taken[stored]; clash {
 			return nil, fmt.Errorf("%s and %s would both be stored as %s; store one alone, with --name", other, file.Name, stored)
 		}
