@@ -77,7 +77,7 @@ func (f *parsedFile) entries(key string) []*source.Node {
 func (r *reader) readFiles(files []File) {
 	var parsed []*parsedFile
 	for _, f := range files {
-		if file, err := openFile(f); err == nil {
+		if file, err := openFile(f, len(files) == 1); err == nil {
 			parsed = append(parsed, file)
 		} else {
 			r.problems.Add(diag.From(err)...)
@@ -97,13 +97,17 @@ func (r *reader) readFiles(files []File) {
 	r.scopeGaps()
 }
 
-func openFile(f File) (*parsedFile, error) {
+// openFile takes a file that is alone for an import, as it adds to none.
+func openFile(f File, alone bool) (*parsedFile, error) {
 	text, err := source.Decode(f.Name, f.Data)
 	if err == nil {
 		err = fileLimit.Check(f.Name, int64(len(f.Data)))
 	}
 	file := &parsedFile{File: text, writer: byHand}
-	if err != nil || !bytes.Contains(text.Text, []byte("imports")) {
+	if alone {
+		file.writer = byCloud
+	}
+	if err != nil || alone || !bytes.Contains(text.Text, []byte("imports")) {
 		return file, err
 	}
 	file.documents, file.problems = text.Documents()

@@ -2,10 +2,10 @@ package inventory
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"reflect"
-	"slices"
 	"strconv"
 
 	"go.yaml.in/yaml/v4"
@@ -26,24 +26,39 @@ func (inv *Inventory) YAML() ([]byte, error) {
 			sorted.Hooks[i].Script = ""
 		}
 	}
+	out := bytes.NewBufferString("version: " + strconv.Itoa(Version) + "\n")
 	var w writer
-	root := yamlout.Compact(w.node(reflect.ValueOf(sorted)))
+	for _, f := range shapeOf(reflect.TypeFor[Inventory]()).fields {
+		switch value := reflect.ValueOf(sorted).FieldByIndex(f.index); {
+		case isBlank(value):
+		case value.Kind() == reflect.Slice && isObject(value.Type().Elem()):
+			w.list(out, f.key, value)
+		default:
+			out.Write(w.entry(f.key, yamlout.Compact(w.node(value))))
+		}
+	}
 	if w.err != nil {
 		return nil, w.err
 	}
-	out := bytes.NewBufferString("version: " + strconv.Itoa(Version) + "\n")
-	for pair := range slices.Chunk(root.Content, 2) {
-		if key := pair[0].Value; isKind(key) || key == "imports" || key == "caveats" {
-			out.WriteByte('\n')
-			pair[1].Style = 0
-		}
-		text, err := yamlout.Entry(pair[0].Value, pair[1])
-		if err != nil {
-			return nil, err
-		}
-		out.Write(text)
-	}
 	return out.Bytes(), nil
+}
+
+// list writes a few objects at a time, as their nodes take a hundred times the room of their text.
+func (w *writer) list(out *bytes.Buffer, key string, objects reflect.Value) {
+	const atOnce = 64
+	out.WriteString("\n" + key + ":\n")
+	for from := 0; from < objects.Len(); from += atOnce {
+		part := yamlout.Compact(w.node(objects.Slice(from, min(from+atOnce, objects.Len()))))
+		part.Style = 0
+		_, items, _ := bytes.Cut(w.entry(key, part), []byte("\n"))
+		out.Write(items)
+	}
+}
+
+func (w *writer) entry(key string, value *yaml.Node) []byte {
+	text, err := yamlout.Entry(key, value)
+	w.err = cmp.Or(w.err, err)
+	return text
 }
 
 type writer struct{ err error }

@@ -2,10 +2,12 @@ package aria
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // page is one reply to a listing.
@@ -55,12 +57,25 @@ func keyOf(item json.RawMessage) text {
 	return text(item)
 }
 
-// idOf returns "" for what is not an object with an id.
-func idOf(item json.RawMessage) text {
-	var head struct {
-		ID  text `json:"id"`
-		Key text `json:"key"` // of a setting
+// idOf returns "" for what is not an object with an id. It stops there, as an item can be long.
+func idOf(item json.RawMessage) (id text) {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(item), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	if open, _ := decoder.ReadToken(); open.Kind() != '{' {
+		return ""
 	}
-	_ = json.Unmarshal(item, &head)
-	return cmp.Or(head.ID, head.Key)
+	for decoder.PeekKind() == '"' {
+		name, _ := decoder.ReadToken() // after an error, reading the value fails too
+		key := name.String()
+		value, err := decoder.ReadValue()
+		if err != nil {
+			break
+		}
+		// A setting has a key in place of an id.
+		if strings.EqualFold(key, "id") || key == "key" {
+			if _ = id.UnmarshalJSON(value); key != "key" {
+				break
+			}
+		}
+	}
+	return id
 }
