@@ -88,7 +88,11 @@ func (a *applying) run(ctx context.Context, s session) error {
 	if err != nil {
 		return err
 	}
-	return show(s, applied{preview, &stored.Revision}, "\n"+sentence("Stored as revision %d.", stored.Revision.Number))
+	outcome := sentence("Stored as revision %d.", stored.Revision.Number)
+	if stored.Unchanged {
+		outcome = sentence("The leases are shortened.")
+	}
+	return show(s, applied{preview, &stored.Revision}, "\n"+outcome)
 }
 
 func (a *applying) agree(s session, preview *apitypes.Preview) error {

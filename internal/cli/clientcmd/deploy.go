@@ -58,7 +58,7 @@ func (d *deploying) run(cmd *cobra.Command, args []string) error {
 	if err := errors.Join(serverErr, d.read(args[0])); err != nil {
 		return err
 	}
-	if c.Strict() {
+	if d.order.Strict = c.Strict(); d.order.Strict {
 		doc, err := server.Simulate(ctx, apitypes.Simulation{Request: d.order.Request})
 		if err != nil {
 			return err

@@ -91,7 +91,7 @@ func listTokens(c *console.Console) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		tokens = slices.DeleteFunc(tokens, func(t auth.Token) bool { return !*all && t.State(s.Now()) != auth.Active })
+		tokens = slices.DeleteFunc(tokens, func(t auth.Token) bool { return !*all && hasEnded(t, s.Now()) })
 		text := table(s, "tokens", tokens, []string{"ID", "NAME", "EXPIRES", "ROLES"}, func(t auth.Token) []string {
 			expires := t.ExpiresAt.Format(time.DateOnly)
 			if state := t.State(s.Now()); state != auth.Active {
@@ -101,6 +101,10 @@ func listTokens(c *console.Console) *cobra.Command {
 		})
 		return show(s, tokenList{tokens}, text)
 	})
+}
+
+func hasEnded(t auth.Token, now time.Time) bool {
+	return t.State(now) == auth.Expired || t.State(now) == auth.Revoked
 }
 
 func revokeToken(c *console.Console) *cobra.Command {
@@ -142,7 +146,7 @@ func tokenID(ctx context.Context, s session, wanted string) (string, error) {
 		if t.ID == wanted {
 			return wanted, nil
 		}
-		if t.Name == wanted && t.State(s.Now()) == auth.Active {
+		if t.Name == wanted && !hasEnded(t, s.Now()) {
 			ids = append(ids, t.ID)
 		}
 	}

@@ -30,6 +30,7 @@ type Simulation struct {
 type Order struct {
 	Request
 	ReserveOnly bool `json:"reserveOnly,omitempty" doc:"Hold the room and the addresses, and make nothing."`
+	Strict      bool `json:"strict,omitempty" doc:"Refuse if a cloud would leave out any property."`
 	// IdempotencyKey travels as a header.
 	IdempotencyKey string `json:"-"`
 }

@@ -1,6 +1,7 @@
 package deploy_test
 
 import (
+	"errors"
 	"strings"
 	"testing"
 	"time"
@@ -110,4 +111,22 @@ func TestARenamedCloudIsKnownByItsMachines(t *testing.T) {
 	r.Delete(id)
 	r.Step(id, store.Deleted)
 	equal(t, "left", len(r.Cloud.Things()), 0)
+}
+
+func TestAnUpgradeLearnsTheCloudAndMasksSecrets(t *testing.T) {
+	r, ctx := rig(t), t.Context()
+	id := r.Deploy(deploytest.Request("a", deploytest.Machine))
+	machine := r.Step(id, store.Ready).Resources[0]
+	r.Must(r.Store.Write(ctx, func(tx *store.Tx) error {
+		record, err := deployment.Decode(tx.LockDeployment(ctx, id))
+		r.Must(err)
+		record.Outputs = []byte(`{"apiToken":"hush","port":8080}`)
+		machine.Cloud = provider.Identity{}
+		machine.Payload.CustomProperties = map[string]string{"api_key": "hush", "owner": "ana"}
+		return errors.Join(record.Save(ctx, tx, r.Clock.Now()), machine.Save(ctx, tx), deployment.Upgrade(ctx, tx))
+	}))
+	detail := r.Step(id, store.Ready)
+	equal(t, "outputs", string(detail.Outputs), `{"apiToken":"(secret)","port":8080}`)
+	equal(t, "properties", detail.Resources[0].Payload.CustomProperties, map[string]string{"owner": "ana"})
+	equal(t, "its cloud", detail.Resources[0].Cloud, ours)
 }

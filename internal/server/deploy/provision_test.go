@@ -281,6 +281,10 @@ func TestPropertiesAreHonouredRefusedOrNamed(t *testing.T) {
 	r.Refuses(err, apitypes.Refused, "availabilitySetName is not supported there, and bears on availability")
 	_, err = r.Engine.Deploy(t.Context(), deploytest.Request("a", machine("storage: {disks: [{capacityGb: 1, persistent: ture}]}", "")))
 	r.Refuses(err, apitypes.Invalid, "persistent of app must be true or false")
+	strict := deploytest.Request("a", machine("snapshotLimit: 3", ""))
+	strict.Strict = true
+	_, err = r.Engine.Deploy(t.Context(), strict)
+	r.Refuses(err, apitypes.Refused, "snapshotLimit")
 	equal(t, "calls", r.Cloud.Calls(), nil)
 
 	id := r.Deploy(deploytest.Request("a", machine(

@@ -12,9 +12,7 @@ import (
 	"github.com/tagplane/tagplane/internal/report"
 	"github.com/tagplane/tagplane/internal/server/deployment"
 	"github.com/tagplane/tagplane/internal/server/store"
-	"github.com/tagplane/tagplane/internal/source"
 	"github.com/tagplane/tagplane/internal/sqldb"
-	"github.com/tagplane/tagplane/internal/template/expr"
 )
 
 // Deployment is a deployment's summary.
@@ -36,29 +34,11 @@ type Deployment struct {
 }
 
 func summaryOf(r *deployment.Record) *Deployment {
-	d := &Deployment{
+	return &Deployment{
 		ID: r.ID, Name: r.Name, Project: r.Project, Status: r.Status, Requester: r.Requester, Template: r.Template,
 		ReserveOnly: r.ReserveOnly, Revision: r.Revision, CreatedAt: r.CreatedAt, UpdatedAt: r.UpdatedAt,
 		Progress: r.Progress, seq: r.Seq,
 	}
-	d.Outputs = withoutSecrets(d.Outputs)
-	return d
-}
-
-// withoutSecrets masks outputs that were stored when fewer names counted as secrets.
-func withoutSecrets(outputs json.RawMessage) json.RawMessage {
-	if len(outputs) == 0 {
-		return outputs
-	}
-	node, problems := new(source.JSONReader).Parse(source.File{Text: outputs})
-	if problems.Err() != nil {
-		return outputs
-	}
-	masked, err := expr.FromNode(node).MarshalJSON()
-	if err != nil {
-		return outputs
-	}
-	return masked
 }
 
 // Detail is all that is known of a deployment.

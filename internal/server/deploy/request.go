@@ -38,6 +38,8 @@ type Request struct {
 
 	// ReserveOnly holds the room and the addresses, and makes nothing.
 	ReserveOnly bool
+	// Strict refuses a property that would otherwise be left out with a warning.
+	Strict bool
 	// IdempotencyKey makes the same request by the same requester return the
 	// deployment that it made before.
 	IdempotencyKey string

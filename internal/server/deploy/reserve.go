@@ -79,8 +79,10 @@ func (r *reservation) readyToProvision(ctx context.Context) (sealed []byte, _ er
 		if err != nil {
 			return nil, err
 		}
-		for _, problem := range problems.Only(diag.Error) {
-			r.plan.uncreatable.Add(problem.WithCode(cannotCreate))
+		for _, problem := range problems {
+			if problem.Severity == diag.Error || r.attempt.req.Strict {
+				r.plan.cannotf(problem.Pos, "%s", problem.Message)
+			}
 		}
 		r.warn(problems.Only(diag.Warning))
 	}

@@ -41,6 +41,8 @@ type Progress struct {
 	// Restored is set if it was being provisioned in a backup that was restored.
 	// All of it may then exist, and be in use.
 	Restored bool `json:"restored,omitempty"`
+	// Unidentified is set until a job has tried to learn the cloud of resources that have none.
+	Unidentified bool `json:"unidentified,omitempty"`
 	// Extensions are the latest that had an idempotency key.
 	Extensions []keyedExtension `json:"extensions,omitempty"`
 }
@@ -105,7 +107,7 @@ func (r *Record) Save(ctx context.Context, tx *store.Tx, now time.Time) error {
 // NextWork is when a job has something to do, or zero.
 func (r *Record) NextWork(now time.Time) time.Time {
 	switch {
-	case r.Status.Settled() && (r.Status != store.Ready || r.WatchUntil.IsZero()):
+	case r.Status.Settled() && (r.Status != store.Ready || r.WatchUntil.IsZero() && !r.Unidentified):
 		return time.Time{}
 	case r.RetryAt.After(now):
 		return r.RetryAt

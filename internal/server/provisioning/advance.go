@@ -81,6 +81,7 @@ func (t *task) run(ctx context.Context) (store.Status, error) {
 	case store.Provisioning:
 		return store.Ready, t.provision(ctx)
 	case store.Ready:
+		t.identify(ctx)
 		t.watch(ctx)
 		return store.Ready, nil
 	case store.Updating:

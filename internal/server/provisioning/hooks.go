@@ -3,9 +3,7 @@ package provisioning
 import (
 	"cmp"
 	"context"
-	"maps"
 
-	"github.com/tagplane/tagplane/internal/base/secret"
 	"github.com/tagplane/tagplane/internal/engine"
 	"github.com/tagplane/tagplane/internal/engine/tagging"
 	"github.com/tagplane/tagplane/internal/hook"
@@ -28,9 +26,6 @@ func (t *task) runHooks(ctx context.Context, r *deployment.Resource, topic inven
 	machine.Payload.ResourceNames = []string{r.Handle.Name}
 	machine.Payload.ExternalIDs = []string{cmp.Or(r.Handle.CloudID, r.Handle.Name)}
 	machine.Payload.Addresses = [][]string{addressesOf(r)}
-	// What was stored may date from when fewer names counted as secrets.
-	machine.Payload.CustomProperties = maps.Clone(machine.Payload.CustomProperties)
-	maps.DeleteFunc(machine.Payload.CustomProperties, func(name, _ string) bool { return secret.IsName(name) })
 	t.hooksMu.Lock()
 	defer t.hooksMu.Unlock()
 	runner := hook.Runner{Options: t.runner.config.Hooks}

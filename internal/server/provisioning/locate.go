@@ -39,6 +39,20 @@ func (t *task) reach(ctx context.Context, r *deployment.Resource) (provider.Prov
 	return nil, misled(r, now)
 }
 
+// identify looks for the resources that have no cloud recorded. It cannot fail
+// the deployment: the next work on them looks again.
+func (t *task) identify(ctx context.Context) {
+	err := t.each(ctx, t.resources, func(ctx context.Context, r *deployment.Resource) (err error) {
+		if r.Exists() && r.Cloud == (provider.Identity{}) {
+			_, err = t.reach(ctx, r)
+		}
+		return err
+	})
+	if err != nil {
+		t.runner.config.Logger.WarnContext(ctx, "looking for a deployment's cloud failed", t.record.LogAttrs("error", t.explain(err))...)
+	}
+}
+
 func find(ctx context.Context, cloud provider.Provisioner, r *deployment.Resource) (found bool, err error) {
 	if r.IsMachine() {
 		_, found, err = cloud.FindMachine(ctx, r.Handle)

@@ -33,6 +33,9 @@ func (t *task) refresh(ctx context.Context) error {
 // watch fills in the addresses that came after the deployment was ready, and
 // the outputs that use them. It cannot fail the deployment.
 func (t *task) watch(ctx context.Context) {
+	if t.record.WatchUntil.IsZero() {
+		return
+	}
 	err := t.openRequest(ctx)
 	if err == nil {
 		err = t.refresh(ctx)
@@ -54,6 +57,9 @@ func (t *task) evaluateOutputs() {
 func (t *task) finish(r *deployment.Record, before store.Status, now time.Time) {
 	if t.outputs != nil {
 		r.Outputs = t.outputs
+	}
+	if before == store.Ready {
+		r.Unidentified = false
 	}
 	if before == store.Provisioning {
 		r.WatchUntil = now.Add(watchTime)

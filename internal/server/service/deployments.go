@@ -36,7 +36,9 @@ func (s *Service) Deploy(ctx context.Context, who auth.Principal, order apitypes
 	if err := cmp.Or(err, needMember(who, req.Project)); err != nil {
 		return nil, err
 	}
-	req.By, req.ReserveOnly = who, order.ReserveOnly
+	req.By = who
+	req.ReserveOnly = order.ReserveOnly
+	req.Strict = order.Strict
 	// The reasons are stored, for everyone who sees the project.
 	req.Visible = s.visibleTo(auth.Grants{{Role: auth.Viewer, Project: req.Project}})
 	if req.IdempotencyKey, err = scopedKey(who, req.Project, order.IdempotencyKey); err != nil {

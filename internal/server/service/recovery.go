@@ -42,10 +42,13 @@ func changeEach(ctx context.Context, tx *store.Tx, filter store.Filter, now time
 	})
 }
 
-// Prepare does what must precede the first request: it pauses a restored
-// database, and encrypts the secrets of templates that were stored in the clear.
+// Prepare does what must precede the first request: it finishes the
+// migration of an older database, and pauses a restored one.
 func (s *Service) Prepare(ctx context.Context) error {
 	err := s.store.Write(ctx, func(tx *store.Tx) error {
+		if err := deployment.Upgrade(ctx, tx); err != nil {
+			return err
+		}
 		if restored, err := tx.TakeRestored(ctx); !restored || err != nil {
 			return err
 		}
@@ -122,8 +125,10 @@ func nextAction(r *deployment.Record) string {
 		return "delete its machines and volumes now"
 	case r.Status == store.Expiring:
 		return "power it off now" + deletion
+	case r.Status == store.Updating && r.ExpiresAt.IsZero():
+		return "finish updating its tags and power"
 	case r.Status == store.Updating:
-		return "write its tags, and power on what its lease had stopped"
+		return "finish updating its tags and power, then power it off at " + apitypes.Minute(r.ExpiresAt) + deletion
 	case !r.ExpiresAt.IsZero():
 		return "power it off at " + apitypes.Minute(r.ExpiresAt) + deletion
 	}

@@ -41,6 +41,11 @@ func (q Queries) AnySealed(ctx context.Context) (id string, sealed []byte, err e
 	return id, sealed, err
 }
 
+// TakeUpgrade reports true to the first caller after the tables were migrated.
+func (tx *Tx) TakeUpgrade(ctx context.Context) (bool, error) {
+	return tx.changed(ctx, `UPDATE server SET upgraded = TRUE WHERE NOT upgraded`)
+}
+
 // Probe commits a write that changes nothing else.
 func (s *Store) Probe(ctx context.Context) error {
 	return s.Write(ctx, func(tx *Tx) error { return tx.exec(ctx, `UPDATE server SET probes = probes + 1`) })

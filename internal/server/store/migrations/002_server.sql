@@ -8,6 +8,8 @@ CREATE TABLE server (
     -- origin changes when PostgreSQL's rows are restored from a dump.
     origin     TEXT NOT NULL,
     paused_at  BIGINT,
-    probes     BIGINT NOT NULL
+    probes     BIGINT NOT NULL,
+    -- upgraded is set once the documents inside the rows have been migrated too.
+    upgraded   BOOLEAN NOT NULL
 );
-INSERT INTO server VALUES (1, '', '', NULL, 0);
+INSERT INTO server VALUES (1, '', '', NULL, 0, FALSE);
