@@ -16,8 +16,8 @@ import (
 	"github.com/tagplane/tagplane/internal/testkit/process"
 )
 
-func (w *world) guardToken(t *testing.T) string {
-	return strings.TrimSpace(w.Kubectl(t, "", "create", "token", "tagplane-guard", "-n", "kube-system"))
+func (w *world) guardToken(tb testing.TB) string {
+	return strings.TrimSpace(w.Kubectl(tb, "", "create", "token", "tagplane-guard", "-n", "kube-system"))
 }
 
 func (w *world) testGuard(t *testing.T) {

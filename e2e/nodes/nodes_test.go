@@ -67,7 +67,7 @@ func TestNodes(t *testing.T) {
 }
 
 func newWorld(tb testing.TB, scheduler bool) *world {
-	w := &world{agent: buildAgent(tb)}
+	w := &world{agent: build(tb, "tagplane-agent")}
 	w.Cluster = kubetest.Start(tb, kubetest.Options{
 		Scheduler: scheduler,
 		Users:     []kubetest.User{{Name: "system:node:" + kubeletNode, Token: kubeletToken, Groups: []string{"system:nodes"}}},
@@ -86,9 +86,9 @@ func newWorld(tb testing.TB, scheduler bool) *world {
 	return w
 }
 
-func buildAgent(tb testing.TB) string {
-	path := filepath.Join(tb.TempDir(), "tagplane-agent")
-	if output, err := exec.Command("go", "build", "-o", path, "../../cmd/tagplane-agent").CombinedOutput(); err != nil {
+func build(tb testing.TB, program string) string {
+	path := filepath.Join(tb.TempDir(), program)
+	if output, err := exec.Command("go", "build", "-o", path, "../../cmd/"+program).CombinedOutput(); err != nil {
 		tb.Fatalf("%v\n%s", err, output)
 	}
 	return path

@@ -177,6 +177,7 @@ func tour(b browser, d demo) {
 		{"deployments", "/deployments", "storefront"},
 		{"nodes", "/nodes", "SMART"},
 		{"node", "/node?cluster=edge&name=worker-2", "/dev/nvme1"},
+		{"node-not-ready", "/node?cluster=edge&name=worker-3", "cni plugin not initialized"},
 		{"audit", "/audit", "deployment.create"},
 	} {
 		b.open(d.url + page.address)

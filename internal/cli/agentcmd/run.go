@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -88,6 +89,7 @@ func (f *runFlags) options(s *shared, in environment) (agent.Options, error) {
 }
 
 func (f *runFlags) run(ctx context.Context, options agent.Options) error {
+	debug.SetGCPercent(50) // memory is paid for on every node, and a cycle allocates little
 	a := agent.New(options)
 	if f.listen != "" {
 		listener, err := net.Listen("tcp", f.listen)

@@ -119,6 +119,7 @@ var mistakes = map[string]string{
 	"labels: [{key: instance.hetzner.cloud/provided-by}]":    "is reserved",
 	"labels: [{key: a b}]":                                   "not a label key",
 	"labels: [{key: a, value: b c}]":                         "not a label value",
+	"labels: [{key: a, value: }]":                            "value is empty",
 	"labels: [{key: a, when: }]":                             "when is empty",
 	"labels: [{key: a, when: avx}]":                          "when must be a map",
 	"labels: [{key: a, when: {cpuflags: avx}}]":              `did you mean "cpuFlag"`,

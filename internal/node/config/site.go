@@ -27,6 +27,9 @@ func (c *Config) readLabels(top *section, keys *catalog.Catalog) {
 		rule := hardware.Rule{Value: catalog.True}
 		value(s, "key", &rule.Key, func(name string) (string, error) { return name, keys.CheckSiteLabel(name) })
 		value(s, "value", &rule.Value, func(text string) (string, error) { return text, catalog.CheckValue(text) })
+		if node := s.node.Get("value"); node != nil && node.IsNull() {
+			s.errorf("value", `is empty; write "" for an empty label, or leave it out for "true"`)
+		}
 		if node := s.get("when"); node != nil {
 			readConditions(newSection(node, "when", s.problems), &rule)
 			if node.IsNull() || node.Kind == source.Map && len(node.Fields) == 0 {
