@@ -3,9 +3,12 @@ package placement
 import (
 	"iter"
 	"math/bits"
+	"slices"
 )
 
 func setBit(words []uint64, i int) { words[uint(i)/wordSize] |= 1 << (uint(i) % wordSize) }
+
+func clearBit(words []uint64, i int) { words[uint(i)/wordSize] &^= 1 << (uint(i) % wordSize) }
 
 // hasBit takes a set that is too short to hold i as not holding it.
 func hasBit(words []uint64, i int) bool {
@@ -37,6 +40,15 @@ func union(into, other []uint64) {
 	for i, word := range other[:len(into)] {
 		into[i] |= word
 	}
+}
+
+// difference returns the bits of words that are not in other, which may be empty.
+func difference(words, other []uint64) []uint64 {
+	left := slices.Clone(words)
+	for i := range min(len(left), len(other)) {
+		left[i] &^= other[i]
+	}
+	return left
 }
 
 // operand is a bitset or, if flip is all ones, its complement.

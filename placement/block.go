@@ -123,8 +123,11 @@ func order(a, b ratio) (less, more uint64) {
 
 // fits reports whether a slot with that use has room. What is not asked for is
 // not checked, so an overbooked compute still takes a machine of no size.
-func (s *slot) fits(used *load, ask size) bool {
-	for d, amount := range ask {
+func (s *slot) fits(used *load, ask load) bool {
+	if ask.machines > 0 && used.machines+ask.machines > s.maxMachines {
+		return false
+	}
+	for d, amount := range ask.size {
 		if amount > 0 && used.size[d]+amount > s.limit[d] {
 			return false
 		}

@@ -16,6 +16,9 @@ const MaxSize = 1_000_000_000
 // their own limit, but together would take gigabytes.
 const maxAllConstraints = 1_000_000
 
+// maxDataDisks bounds the disks of one machine, each of which is a choice.
+const maxDataDisks = 256
+
 // ErrNoProject means that a request's project is missing or unknown.
 var ErrNoProject = errors.New("no project")
 
@@ -34,6 +37,9 @@ func sortInstances(resources []Resource, imposed *inventory.ProjectConstraints) 
 		// The instances of a machine unit share their constraints.
 		if !continues(sorted, i) || r.Type.Kind() != Machine {
 			constraints += len(r.Constraints) + len(r.BootDisk) + len(imposed.Compute) + len(imposed.Network) + len(imposed.Storage)
+			for j := range r.DataDisks {
+				constraints += len(r.DataDisks[j].Constraints) + len(imposed.Storage)
+			}
 		}
 	}
 	if constraints > maxAllConstraints {
@@ -53,22 +59,37 @@ func sortInstances(resources []Resource, imposed *inventory.ProjectConstraints) 
 	return sorted, problems.Err()
 }
 
-func (r *Resource) check(problems *diag.List) {
-	for _, constraints := range [...]tag.Constraints{r.Constraints, r.BootDisk} {
-		if len(constraints) > tag.MaxConstraints {
-			problems.Errorf(constraints[tag.MaxConstraints].Pos, "%s has more constraints than the limit of 1,000", r.ID.Name)
-			continue
-		}
-		for i := range constraints {
-			if err := constraints[i].Validate(); err != nil {
-				problems.Errorf(constraints[i].Pos, "a constraint of %s: %v", r.ID.Name, err)
-			}
+func (r *Resource) checkConstraints(constraints tag.Constraints, problems *diag.List) {
+	if len(constraints) > tag.MaxConstraints {
+		problems.Errorf(constraints[tag.MaxConstraints].Pos, "%s has more constraints than the limit of 1,000", r.ID.Name)
+		return
+	}
+	for i := range constraints {
+		if err := constraints[i].Validate(); err != nil {
+			problems.Errorf(constraints[i].Pos, "a constraint of %s: %v", r.ID.Name, err)
 		}
 	}
+}
+
+func (r *Resource) checkSize(amount *int64, problems *diag.List) {
+	if amount != nil && (*amount < 0 || *amount > MaxSize) {
+		problems.Errorf(diag.Pos{}, "a size of %s is %d, but must be from 0 to 1,000,000,000", r.ID.Name, *amount)
+	}
+}
+
+func (r *Resource) check(problems *diag.List) {
+	r.checkConstraints(r.Constraints, problems)
+	r.checkConstraints(r.BootDisk, problems)
 	for _, amount := range [...]*int64{r.CPU, r.MemoryMB, r.GPU, &r.StorageGB} {
-		if amount != nil && (*amount < 0 || *amount > MaxSize) {
-			problems.Errorf(diag.Pos{}, "a size of %s is %d, but must be from 0 to 1,000,000,000", r.ID.Name, *amount)
-		}
+		r.checkSize(amount, problems)
+	}
+	if len(r.DataDisks) > maxDataDisks {
+		problems.Errorf(diag.Pos{}, "%s has more disks than the limit of %d", r.ID.Name, maxDataDisks)
+		return
+	}
+	for i := range r.DataDisks {
+		r.checkConstraints(r.DataDisks[i].Constraints, problems)
+		r.checkSize(&r.DataDisks[i].SizeGB, problems)
 	}
 	if !r.NetworkType.known() && r.Type.Kind().isNetwork() {
 		problems.Errorf(diag.Pos{}, "the network %s cannot be of the type %q", r.ID.Name, r.NetworkType)

@@ -32,25 +32,84 @@ func (it *item) mappings(r *region) []*mapping {
 	return r.images[it.Image]
 }
 
-// chooseCompute fills in the best compute of z, and the image mapping to go
-// with it, among those whose penalty is no more than ceiling.
-func (p *placer) chooseCompute(z *zone, it *item, c *choice, ceiling int) (ok bool) {
+// query is what a compute is looked for by.
+type query struct {
+	zone     *zone
+	mappings []*mapping
+	terms    []term
+	ask      load
+	// trial is not nil if computes differ in the storage that they reach. The
+	// disks of this unit of this group must then find storage there.
+	trial *trial
+	group *group
+	unit  int
+	// admits, if not nil, has the last word on a slot.
+	admits func(slot int) bool
+}
+
+// queryFor asks for all that a unit needs, after the choices of a trial so far.
+func (p *placer) queryFor(g *group, unit int, t *trial) *query {
+	z, c := t.projectZone.zone, &t.choices[unit]
+	q := p.newQuery(z, &g.items[unit], c.terms, c.load)
+	if len(z.pool.mounts) > 1 {
+		q.trial = t
+		q.group = g
+		q.unit = unit
+	}
+	return q
+}
+
+// newQuery returns one that lasts until the next call.
+func (p *placer) newQuery(z *zone, it *item, terms []term, ask load) *query {
+	p.query = query{zone: z, mappings: it.mappings(z.region), terms: terms, ask: p.needed(ask)}
+	return &p.query
+}
+
+// needed returns the room that a load must find.
+func (p *placer) needed(ask load) load {
+	if p.draft.ignoresRoom {
+		return load{}
+	}
+	return ask
+}
+
+// suits reports whether a slot that meets the terms, and has that use, will do.
+func (p *placer) suits(q *query, slot int, used *load) bool {
+	if !p.index.slots[slot].fits(used, q.ask) || q.admits != nil && !q.admits(slot) {
+		return false
+	}
+	if q.trial == nil {
+		return true
+	}
+	start := p.draft.mark()
+	defer p.draft.undo(start)
+	return p.storeAt(q.group, q.unit, q.trial, p.index.mountsAt(slot))
+}
+
+// chooseCompute fills in the best compute, and the image mapping to go with it,
+// among those whose penalty is no more than ceiling.
+func (p *placer) chooseCompute(q *query, c *choice, ceiling int) (ok bool) {
 	var best find
-	for _, m := range it.mappings(z.region) {
-		found, matched := p.search(z, c.terms, m.terms, c.load.size, ceiling)
+	for _, m := range q.mappings {
+		found, matched := p.bestCompute(q, m.terms, ceiling)
 		if matched && (!ok || found.compare(best) < 0) {
-			best, ok, ceiling = found, true, found.penalty
-			c.hasCompute, c.slot, c.penalty, c.image = true, found.slot, found.penalty, m
+			best = found
+			ok = true
+			ceiling = found.penalty
+			c.hasCompute = true
+			c.slot = found.slot
+			c.penalty = found.penalty
+			c.image = m
 		}
 	}
 	return ok
 }
 
-// search returns the compute with the least penalty, then the best rank, then
-// the first name, among those that meet the hard terms and have room.
-func (p *placer) search(z *zone, terms, imageTerms []term, ask size, ceiling int) (best find, ok bool) {
-	s, ix := &p.matcher, p.index
-	candidates := p.candidates(z, terms, imageTerms, ask)
+// bestCompute returns the one with the least penalty, then the best rank, then
+// the first name, among those that meet the hard terms and suit the query.
+func (p *placer) bestCompute(q *query, imageTerms []term, ceiling int) (best find, ok bool) {
+	s, z := &p.matcher, q.zone
+	candidates := p.candidates(z, q.terms, imageTerms, q.ask.size)
 	if candidates == nil || s.floor > ceiling {
 		return find{}, false
 	}
@@ -66,11 +125,13 @@ func (p *placer) search(z *zone, terms, imageTerms []term, ask size, ceiling int
 				break
 			}
 			slot := word*wordSize + bit
-			if !ix.slots[slot].fits(&b.used[bit], ask) {
+			if !p.suits(q, slot, &b.used[bit]) {
 				left &^= 1 << bit
 				continue
 			}
-			best, ok, ceiling = find{slot, penalty, b.ranks[bit]}, true, penalty
+			best = find{slot, penalty, b.ranks[bit]}
+			ok = true
+			ceiling = penalty
 			if z.pool.policy == inventory.PolicyDefault && penalty == s.floor {
 				return best, true // all that follow have later names
 			}
@@ -100,13 +161,18 @@ func (p *placer) candidates(z *zone, terms, imageTerms []term, ask size) []uint6
 	return words
 }
 
-// matching returns the computes of z that meet a unit's hard constraints with
-// some image mapping, room aside. It lasts until the next call.
-func (p *placer) matching(z *zone, it *item) []uint64 {
+// matching returns the computes of z that meet some hard terms with one of a
+// unit's image mappings, room aside. It lasts until the next call.
+func (p *placer) matching(z *zone, it *item, terms []term) []uint64 {
+	return p.matchingWithRoom(z, it, terms, size{})
+}
+
+// matchingWithRoom leaves out those that plainly have no room.
+func (p *placer) matchingWithRoom(z *zone, it *item, terms []term, ask size) []uint64 {
 	p.matched = resized(p.matched, z.pool.to-z.pool.from)
 	clear(p.matched)
 	for _, m := range it.mappings(z.region) {
-		if words := p.candidates(z, it.terms, m.terms, size{}); words != nil {
+		if words := p.candidates(z, terms, m.terms, ask); words != nil {
 			union(p.matched, words)
 		}
 	}

@@ -8,43 +8,171 @@ import (
 	"github.com/tagplane/tagplane/tag"
 )
 
-// describe says why a trial failed.
+// describe says why a trial's first choices failed.
 func (e *explainer) describe(g *group, t *trial, v *ZoneVerdict) {
 	z := t.projectZone.zone
-	if t.cause == NoCommonProfile && (!e.index.limitedSecurityGroups || !e.blameSecurityGroup(g, t)) {
-		e.blameNetwork(g, z, t)
+	if t.cause == NoCommonProfile && !e.blameNetwork(g, t) {
+		e.blameSecurityGroup(g, t)
 	}
 	it := &g.items[t.item]
-	v.Verdict, v.Cause, v.Resource = t.cause.verdict(), t.cause, it.Resource
+	v.Cause = t.cause
+	v.Resource = it.Resource
 	switch t.cause {
 	case NoFlavor:
 		v.Nearest, _ = suggest.Nearest(it.Flavor, maps.Keys(z.region.flavors))
 	case NoImage:
 		v.Nearest, _ = suggest.Nearest(it.Image, maps.Keys(z.region.images))
-	case NoMatchingNetwork, NoSecurityGroup, NoLoadBalancer, NoStorageProfile:
-		v.Class = map[Cause]Class{
-			NoMatchingNetwork: OnNetwork, NoSecurityGroup: OnSecurityGroup, NoLoadBalancer: OnLoadBalancer, NoStorageProfile: OnStorage,
-		}[t.cause]
-		v.count(it.constraints[v.Class], it.offers(v.Class, z.region, z.pool))
+	case NoMatchingNetwork:
+		v.countOffers(it, OnNetwork, it.constraints[OnNetwork], z)
+	case NoSecurityGroup:
+		v.countOffers(it, OnSecurityGroup, it.constraints[OnSecurityGroup], z)
+	case NoLoadBalancer:
+		v.countOffers(it, OnLoadBalancer, it.constraints[OnLoadBalancer], z)
+	case NoStorageProfile:
+		v.countOffers(it, OnStorage, it.disks[t.disk].constraints, z)
+		v.Storage = it.disks[t.disk].rules
+	case StorageOutOfReach, NoDatastoreRoom:
+		e.describeDisk(&it.disks[t.disk], v, z.pool.mounts)
+	case NoMatchingZone:
+		v.count(it.constraints[OnCompute], []tag.Set{z.tags})
 	case NoAddresses:
 		v.Shortages = []Shortage{{Addresses, it.addresses, e.maxAddresses(it, z)}}
+		v.OwnUse = e.alone().servable(it, z, it.addresses)
 	case OverLimit:
-		short, _ := overLimit(t.projectZone.Limits, e.draft.quota(t.projectZone), t.asked)
+		short, projectWide, _ := e.draft.overLimit(t.projectZone, t.asked)
+		_, _, overAlone := e.alone().draft.overLimit(t.projectZone, t.asked)
 		v.Shortages = []Shortage{short}
+		v.ProjectWide = projectWide
+		v.OwnUse = !overAlone
 	case NoMatchingCompute:
-		v.Candidates = z.pool.computes
-		e.countComputes(z, it.constraints[OnCompute], v)
-		if mappings := it.mappings(z.region); len(mappings) == 1 || e.candidates(z, it.terms, nil, size{}) != nil {
-			for _, m := range mappings {
-				e.countComputes(z, m.constraints, v)
+		e.describeMismatch(it, z, v)
+	case NoRoom:
+		e.describeUnit(g, t, v)
+	}
+	v.Verdict = v.Cause.verdict()
+}
+
+// alone returns a placer for which the request has taken nothing.
+func (e *explainer) alone() *placer {
+	return &placer{index: e.index, project: e.project, admitsNetwork: e.admitsNetwork, draft: draft{base: e.draft.base}}
+}
+
+func (v *ZoneVerdict) countOffers(it *item, class Class, want constraints, z *zone) {
+	v.Class = class
+	v.count(want, it.offers(class, z.region, z.pool))
+}
+
+func (e *explainer) describeMismatch(it *item, z *zone, v *ZoneVerdict) {
+	v.Candidates = z.pool.computes
+	for bit := range setBits(e.matching(z, it, it.terms[:it.tagged])) {
+		v.Cause = OnlyDedicated
+		v.Matching++
+		for _, t := range e.index.computeIn(z.pool.from*wordSize + bit).Dedicated {
+			if !it.constraints[OnCompute].asksFor(t) && e.visible(t) && !v.Dedicated.Has(t) {
+				v.Dedicated = tag.Union(v.Dedicated, tag.Set{t})
 			}
 		}
-	case NoRoom:
-		earlier := t.order[:slices.Index(t.order, t.item)]
-		e.hold(t, earlier, 1)
-		v.Matching, v.Shortages = t.choices[t.item].matching, e.maxRoom(z, it, t.choices[t.item].load.size)
-		e.hold(t, earlier, -1)
 	}
+	if v.Cause == OnlyDedicated {
+		return
+	}
+	e.countComputes(z, it.constraints[OnCompute], v)
+	if mappings := it.mappings(z.region); len(mappings) == 1 || e.candidates(z, it.terms[:it.tagged], nil, size{}) != nil {
+		for _, m := range mappings {
+			e.countComputes(z, m.constraints, v)
+		}
+	}
+}
+
+// describeUnit finds what a unit lacked, after those before it: computes that are
+// apart, room on those, the reach of its networks, or storage.
+func (e *explainer) describeUnit(g *group, t *trial, v *ZoneVerdict) {
+	defer e.draft.undo(e.draft.mark())
+	z, it, c := t.projectZone.zone, &g.items[t.item], &t.choices[t.item]
+	for unit := range e.replayUnits(g, t) {
+		if unit == t.item {
+			break
+		}
+	}
+	for n, m := range it.apart {
+		if countBits(e.matching(z, it, it.terms[:it.eligible+n+1])) == 0 {
+			v.Cause = NotApart
+			v.Apart = m.rule.constraint
+			v.Matching = e.countValues(it, z, m.rule.key())
+			return
+		}
+	}
+	if len(e.withRoom(z, it, it.terms, c.load)) == 0 {
+		v.Matching = countBits(e.matching(z, it, it.terms))
+		v.Shortages = e.maxRoom(z, it, c.load)
+		v.OwnUse = len(e.alone().withRoom(z, it, it.terms[:it.eligible], c.load)) > 0
+		return
+	}
+	reached := e.withRoom(z, it, c.terms, c.load)
+	if len(reached) == 0 {
+		v.Cause = OutOfReach
+		return
+	}
+	// Its disks may be short of room only together, and then the last is.
+	for _, i := range slices.Concat([]int{t.item}, it.volumes) {
+		v.Resource = g.items[i].Resource
+		for n := range g.items[i].count * len(g.items[i].disks) {
+			d := g.items[i].disk(n)
+			if t.choices[i].stored {
+				continue
+			}
+			chosen, ok := e.chooseStorage(d, reached...)
+			if !ok {
+				e.describeDisk(d, v, reached)
+				return
+			}
+			e.drawDisk(d, chosen)
+		}
+	}
+	v.Cause = StorageOutOfReach // no one compute reaches all of them
+	v.Resource = it.Resource
+}
+
+// withRoom returns the mounts of the computes that meet some terms and have room.
+func (p *placer) withRoom(z *zone, it *item, terms []term, ask load) (reached []*mounts) {
+	seen := map[*mounts]bool{}
+	for bit := range setBits(p.matching(z, it, terms)) {
+		s := z.pool.from*wordSize + bit
+		if m := p.index.mountsAt(s); p.index.slots[s].fits(p.draft.usedIn(s), p.needed(ask)) && !seen[m] {
+			seen[m] = true
+			if reached = append(reached, m); len(reached) == len(z.pool.mounts) {
+				break
+			}
+		}
+	}
+	return reached
+}
+
+func (e *explainer) describeDisk(d *disk, v *ZoneVerdict, from []*mounts) {
+	v.Class = OnStorage
+	v.Storage = d.rules
+	v.Cause = StorageOutOfReach
+	if most, reached := e.maxStorage(d, unlimited, from...); reached {
+		alone, _ := e.alone().maxStorage(d, d.sizeGB, from...)
+		v.Cause = NoDatastoreRoom
+		v.Shortages = []Shortage{{StorageGB, d.sizeGB, min(most, d.sizeGB)}}
+		v.OwnUse = alone >= d.sizeGB
+	}
+}
+
+// countValues counts the values of a key, or the computes, that a unit could have were it alone.
+func (e *explainer) countValues(it *item, z *zone, key string) int {
+	eligible := e.matching(z, it, it.terms[:it.eligible])
+	if key == "" {
+		return countBits(eligible)
+	}
+	values := map[string]bool{}
+	for bit := range setBits(eligible) {
+		for _, value := range e.index.appendValues(nil, key, z, z.pool.from*wordSize+bit) {
+			values[value] = true
+		}
+	}
+	return len(values)
 }
 
 // count notes how many of a few candidates each hard constraint rules out.
@@ -88,9 +216,9 @@ func (e *explainer) failingComputes(z *zone, c *tag.Constraint) int {
 
 func (e *explainer) maxAddresses(it *item, z *zone) (most int64) {
 	for _, from := range z.region.profiles {
-		for _, o := range from.networks {
-			if _, ok := e.admits(it, o, z, 0, joined{}); ok {
-				most = max(most, e.draft.freeAddresses(o.object))
+		for option := range e.networkOptions(it, from, z, 0, joined{}) {
+			if option.network != nil {
+				most = max(most, e.draft.free(option.network.stock))
 			}
 		}
 	}
@@ -99,14 +227,20 @@ func (e *explainer) maxAddresses(it *item, z *zone) (most int64) {
 
 // maxRoom returns the dimensions in which no matching compute has enough. If
 // some compute has enough of each, but none of all, it returns all that are asked for.
-func (e *explainer) maxRoom(z *zone, it *item, ask size) []Shortage {
+func (e *explainer) maxRoom(z *zone, it *item, want load) []Shortage {
 	var most size
-	for bit := range setBits(e.matching(z, it)) {
+	var machines int64
+	for bit := range setBits(e.matching(z, it, it.terms)) {
 		s := z.pool.from*wordSize + bit
+		machines = max(machines, e.index.slots[s].maxMachines-e.draft.usedIn(s).machines)
 		for d := range most {
 			most[d] = max(most[d], e.index.slots[s].limit[d]-e.draft.usedIn(s).size[d])
 		}
 	}
+	if machines < want.machines {
+		return []Shortage{{Machines, want.machines, machines}}
+	}
+	ask := want.size
 	var asked, short []Shortage
 	for d, measure := range [...]Measure{cpu: CPU, memory: MemoryMB, gpu: GPU} {
 		if ask[d] > 0 {

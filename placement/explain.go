@@ -12,19 +12,41 @@ import (
 // so it costs more; the answer is the same. Once a request has 250,000 verdicts,
 // each further group keeps only its first three, and a warning says so.
 func (u *Usage) Explain(req Request) (*Explanation, error) {
-	e := &explainer{attempts: maxAttempts, missing: map[missingKey]*MissingTag{}, visible: req.Visible}
-	if e.visible == nil {
-		e.visible = func(tag.Tag) bool { return true }
-	}
-	e.out.Reasons = make([]Reasons, len(req.Resources))
-	result, err := u.place(req, e.observe)
+	p, groups, err := u.begin(&req)
 	if err != nil {
 		return nil, err
 	}
-	if e.out.Result = *result; e.abridged {
+	defer p.recycle()
+	e := &explainer{placer: p, attempts: maxAttempts, missing: map[missingKey]*MissingTag{}, visible: req.Visible}
+	if e.visible == nil {
+		e.visible = func(tag.Tag) bool { return true }
+	}
+	e.out.Result = *p.place(groups)
+	e.out.Reasons = make([]Reasons, len(req.Resources))
+	e.out.Groups = make([]Group, 0, len(groups))
+	for g := range p.replay(groups) {
+		e.explain(g)
+	}
+	if e.abridged {
 		e.out.Warnings.Warningf(diag.Pos{}, "the request has over 250,000 verdicts, so its later groups list only their %d best zones", keptVerdicts)
 	}
 	return &e.out, nil
+}
+
+// replay yields each group that has been decided, with the draft as it was before it.
+func (p *placer) replay(groups []group) func(yield func(*group) bool) {
+	return func(yield func(*group) bool) {
+		p.draft.undo(mark{})
+		for n := range groups {
+			g := &groups[n]
+			if !yield(g) {
+				return
+			}
+			if g.decision.trial != nil && n+1 < len(groups) {
+				p.take(g, g.decision.trial)
+			}
+		}
+	}
 }
 
 // Thousands of groups in hundreds of zones would take gigabytes to explain in full.
@@ -44,8 +66,8 @@ type explainer struct {
 	scratch  trial
 }
 
-func (e *explainer) observe(p *placer, g *group, d decision) {
-	e.placer = p
+func (e *explainer) explain(g *group) {
+	d := g.decision
 	out := Group{Status: d.status, Kubernetes: g.items[0].kind == Kubernetes}
 	switch {
 	case d.status == Skipped:
@@ -55,7 +77,8 @@ func (e *explainer) observe(p *placer, g *group, d decision) {
 		out.Zones = e.zoneVerdicts(g)
 	}
 	if e.verdicts >= maxVerdicts && len(out.Zones) > keptVerdicts {
-		out.Zones, e.abridged = slices.Clone(out.Zones[:keptVerdicts]), true
+		out.Zones = slices.Clone(out.Zones[:keptVerdicts])
+		e.abridged = true
 	}
 	e.verdicts += len(out.Zones)
 	ties := e.countTies(g, d.trial)
@@ -63,10 +86,11 @@ func (e *explainer) observe(p *placer, g *group, d decision) {
 		it := &g.items[i]
 		reasons := Reasons{Group: len(e.out.Groups), Constraints: e.judge(it, d, i), TiedComputes: ties[i]}
 		for at := it.first; at < it.first+it.count; at++ {
-			out.Members, e.out.Reasons[at] = append(out.Members, at), reasons
+			out.Members = append(out.Members, at)
+			e.out.Reasons[at] = reasons
 		}
 	}
-	if d.status == Failed {
+	if d.status == Failed && e.out.Complete {
 		out.Fixes, out.SearchStopped = e.findFixes(g)
 	}
 	e.out.Groups = append(e.out.Groups, out)
@@ -76,18 +100,42 @@ func (e *explainer) zoneVerdicts(g *group) []ZoneVerdict {
 	e.explaining = true
 	defer func() { e.explaining = false }()
 	verdicts := make([]ZoneVerdict, 0, len(e.project.zones))
+	var winner ZoneVerdict
+	if t := g.decision.trial; t != nil {
+		winner = e.standing(t)
+	}
 	for to := range e.project.eachZone {
-		z, t := to.zone, &e.scratch
-		v := ZoneVerdict{Name: z.Name, Region: z.Region, Account: z.region.account, Priority: to.Priority}
-		if e.try(g, to, t, noCeiling) {
-			rank := e.rankOf(z)
-			v.Penalty, v.Used, v.Total = t.penalty, int64(rank.above), int64(rank.below)
-		} else {
+		t := &e.scratch
+		switch {
+		case g.decision.trial != nil && g.decision.trial.projectZone == to:
+			verdicts = append(verdicts, winner)
+			continue
+		case slices.Contains(g.searchedIn, to):
+			e.try(g, to, t, noCeiling)
+		default:
+			e.settle(g, to, t, noCeiling)
+		}
+		v := e.standing(t)
+		if order, _ := compareZones(&v, &winner); t.outcome == passed && (g.decision.trial == nil || order < 0) {
+			t.fail(NeededByOthers, 0)
+		}
+		if t.outcome != passed {
+			v = ZoneVerdict{Name: v.Name, Region: v.Region, Account: v.Account, Priority: v.Priority}
 			e.describe(g, t, &v)
 		}
 		verdicts = append(verdicts, v)
 	}
 	return rankVerdicts(verdicts)
+}
+
+// standing has what ranks the zone of a trial that has passed.
+func (e *explainer) standing(t *trial) ZoneVerdict {
+	z := t.projectZone.zone
+	rank := e.rankOf(z)
+	return ZoneVerdict{
+		Name: z.Name, Region: z.Region, Account: z.region.account, Priority: t.projectZone.Priority,
+		Penalty: t.penalty, Used: int64(rank.above), Total: int64(rank.below),
+	}
 }
 
 func (e *explainer) kubernetesVerdicts(it *item) []ZoneVerdict {
@@ -96,7 +144,8 @@ func (e *explainer) kubernetesVerdicts(it *item) []ZoneVerdict {
 		g := &e.project.kubernetes[i]
 		v := ZoneVerdict{Name: g.zone.Name, Account: g.account, Priority: g.priority}
 		if v.Penalty, v.Cause = g.judge(it); v.Cause != "" {
-			v.Verdict, v.Resource = v.Cause.verdict(), it.Resource
+			v.Verdict = v.Cause.verdict()
+			v.Resource = it.Resource
 			v.count(it.constraints[OnCompute], []tag.Set{g.tags})
 		}
 		verdicts = append(verdicts, v)

@@ -95,6 +95,8 @@ const (
 	OverLimit              Cause = "over-limit"
 	NoMatchingCompute      Cause = "no-matching-compute"
 	NoRoom                 Cause = "no-room"
+	// NoMatchingZone means that the tags of the zone and its account do not meet a zone helper's constraints.
+	NoMatchingZone Cause = "no-matching-zone"
 	// OnlyDedicated means that every compute that matches is dedicated to a tag that was not asked for.
 	OnlyDedicated Cause = "only-dedicated"
 	// NotApart means that the computes that would do are taken by others of an apart group.
@@ -119,7 +121,7 @@ func (c Cause) verdict() Verdict {
 		return ByStorage
 	case OverLimit:
 		return ByLimit
-	case NoMatchingCompute, OnlyDedicated, NotApart:
+	case NoMatchingCompute, NoMatchingZone, OnlyDedicated, NotApart:
 		return ByConstraint
 	case NoRoom, NeededByOthers:
 		return ByCapacity
@@ -160,6 +162,8 @@ type ZoneVerdict struct {
 	// Apart is the rule that could not be kept. Matching is then the number of
 	// values, or of computes, that there are to go round.
 	Apart *tag.Constraint
+	// Storage has the rules of the disk that found no storage.
+	Storage StorageRules
 	// Dedicated are the tags that the matching computes need to be asked for.
 	Dedicated tag.Set
 	// Nearest is the name of a mapping that is close to the missing one.

@@ -38,9 +38,9 @@ func (g *group) droppable() []Drop {
 	var drops []Drop
 	for i := range g.items {
 		it := &g.items[i]
-		for class, want := range it.constraints {
+		for class, want := range it.allConstraints {
 			for _, c := range want {
-				if d := (Drop{it.ID.Name, Class(class), c.Constraint, c.Source}); !c.Constraint.Soft {
+				if d := (Drop{it.ID.Name, class, c.Constraint, c.Source}); !c.Constraint.Soft {
 					drops = append(drops, d)
 				}
 			}
@@ -75,7 +75,7 @@ func (e *explainer) findFixes(g *group) (fixes []Fix, stopped bool) {
 			s.pairs += len(want) * len(want)
 		}
 	}
-	defer g.prepare(e.index, e.project, nil)
+	defer e.prepare(g, nil)
 	var required []Drop
 	optional := g.droppable()
 	if len(optional) > exhaustive {
@@ -144,7 +144,7 @@ func (s *fixSearch) attempt(drop []Drop) (zone string, ok bool) {
 		return "", false
 	}
 	s.attempts -= 1 + (len(s.group.items)*(len(s.project.zones)+len(drop))+s.pairs/16)/256
-	s.group.prepare(s.index, s.project, drop)
+	s.prepare(s.group, drop)
 	switch d := s.decide(s.group); {
 	case d.trial != nil:
 		return d.trial.projectZone.Name, true

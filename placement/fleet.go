@@ -8,6 +8,9 @@ import (
 	"math/big"
 	"slices"
 	"strconv"
+	"strings"
+	"sync"
+	"unique"
 
 	"github.com/tagplane/tagplane/inventory"
 )
@@ -54,10 +57,11 @@ type fleet struct {
 
 // slot is one compute in one pool.
 type slot struct {
-	limit    size  // capacity times the zone's overcommit
-	memoryMB int64 // capacity alone, for the policies
-	compute  int32
-	next     int32 // the compute's next slot, in a ring
+	limit       size  // capacity times the zone's overcommit
+	memoryMB    int64 // capacity alone, for the policies
+	maxMachines int64
+	compute     int32
+	next        int32 // the compute's next slot, in a ring
 }
 
 // pool is a run of slots. Zones with the same computes, policy and overcommit
@@ -68,10 +72,15 @@ type pool struct {
 	computes        int
 	policy          inventory.Policy
 	hosts, memoryMB int64
+	// mounts are those of its computes, each once. peers lists its slots by the
+	// storage and the networks that they reach.
+	mounts []*mounts
+	peers  [][]int32
+	// names stands for its computes' names, and is the same in any index.
+	names func() unique.Handle[string]
 }
 
 func (f *fleet) poolFor(computes []inventory.Compute, z *inventory.Zone, members []int) *pool {
-	members = slices.DeleteFunc(members, func(i int) bool { return !computes[i].IsAvailable() })
 	slices.SortFunc(members, func(i, j int) int { return cmp.Compare(computes[i].Name, computes[j].Name) })
 	cpuFactor, memoryFactor := newFactor(z.Overcommit.CPU), newFactor(z.Overcommit.MemoryMB)
 
@@ -95,7 +104,7 @@ func (f *fleet) addPool(computes []inventory.Compute, members []int, policy inve
 		for bit, i := range chunk {
 			capacity := computes[i].Capacity
 			limit := size{cpuFactor.times(capacity.CPU), memoryFactor.times(capacity.MemoryMB), capacity.GPU}
-			word[bit] = slot{limit: limit, memoryMB: capacity.MemoryMB, compute: int32(i)}
+			word[bit] = slot{limit: limit, memoryMB: capacity.MemoryMB, maxMachines: cmp.Or(computes[i].MaxMachines, unlimited), compute: int32(i)}
 			p.hosts += max(computes[i].Hosts, 1)
 			p.memoryMB += capacity.MemoryMB
 			for d, amount := range limit {
@@ -109,6 +118,13 @@ func (f *fleet) addPool(computes []inventory.Compute, members []int, policy inve
 		f.poolAt = append(f.poolAt, p)
 	}
 	p.to = len(f.occupied)
+	p.names = sync.OnceValue(func() unique.Handle[string] {
+		var names strings.Builder
+		for _, i := range members {
+			names.WriteString(strconv.Quote(computes[i].Name))
+		}
+		return unique.Make(names.String())
+	})
 	f.pools = append(f.pools, p)
 	return p
 }
@@ -137,7 +153,8 @@ func (f *fleet) finishFleet(computes []inventory.Compute) {
 	for s := range setBits(f.occupied) {
 		this, home := &f.slots[s], &f.home[f.slots[s].compute]
 		if *home < 0 {
-			*home, this.next = int32(s), int32(s)
+			*home = int32(s)
+			this.next = int32(s)
 		}
 		this.next, f.slots[*home].next = f.slots[*home].next, int32(s)
 	}

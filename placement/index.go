@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/tagplane/tagplane/internal/base/suggest"
 	"github.com/tagplane/tagplane/inventory"
@@ -19,11 +20,21 @@ type Index struct {
 	zones     map[string]*zone
 	projects  map[string]*project
 	networks  []*network
-	quotas    int // the number of pairs of a project and one of its zones
+	stocks    []*stock
+	quotas    int // the number of projects, and of pairs of a project and one of its zones
 	fleet
-	tags tagIndex
+	mountsOf []*mounts // by compute; nil for one that no zone holds
+	tags     tagIndex
+	// dedicated holds the computes that have any of the dedications.
+	dedicated   posting
+	dedications []dedication
 	// limitedSecurityGroups is set if some security group lists its networks.
 	limitedSecurityGroups bool
+
+	// ignoresAvailability is set in the index that possible places are found in,
+	// whose use unhindered returns.
+	ignoresAvailability bool
+	unhindered          func() *Usage
 }
 
 // zone is a pool of computes, with what all of them inherit there.
@@ -33,27 +44,53 @@ type zone struct {
 	region *region
 	pool   *pool
 	tags   tag.Set // the zone's, its account's and the built-in one
+	closed Cause   // why it can take nothing, or ""
 }
 
 type project struct {
 	*inventory.Project
+	quota int // its index in tally.quotas
 	// tiers groups the zones by priority, best first, each by name.
 	tiers      [][]projectZone
 	zones      map[string]*projectZone
+	pools      map[*pool]bool   // of those zones
 	kubernetes []kubernetesZone // by priority, then name
 }
 
-// projectZone is a project's right to use a zone.
+// projectZone is a zone as one project may use it.
 type projectZone struct {
 	*inventory.ProjectZone
-	zone  *zone
-	quota int // its index in Usage.quotas
+	project *project
+	zone    *zone
+	quota   int  // its index in tally.quotas
+	limited bool // it or the project has limits
 }
 
 // NewIndex prepares an inventory, which must be one that inventory.Parse would
 // accept, and must not change afterwards.
 func NewIndex(inv *inventory.Inventory) *Index {
-	ix := &Index{inventory: inv, zones: map[string]*zone{}, projects: map[string]*project{}}
+	ix := newIndex(inv, false)
+	ix.unhindered = sync.OnceValue(func() *Usage {
+		if anyUnavailable(inv) {
+			return newIndex(inv, true).NewUsage()
+		}
+		return ix.NewUsage()
+	})
+	return ix
+}
+
+func anyUnavailable(inv *inventory.Inventory) bool {
+	return slices.ContainsFunc(inv.Accounts, func(a inventory.Account) bool { return !a.IsAvailable() }) ||
+		slices.ContainsFunc(inv.Zones, func(z inventory.Zone) bool { return !z.IsAvailable() }) ||
+		slices.ContainsFunc(inv.Computes, func(c inventory.Compute) bool { return !c.IsAvailable() })
+}
+
+func (ix *Index) available(a inventory.Availability) bool {
+	return ix.ignoresAvailability || a.IsAvailable()
+}
+
+func newIndex(inv *inventory.Inventory, ignoreAvailability bool) *Index {
+	ix := &Index{inventory: inv, zones: map[string]*zone{}, projects: map[string]*project{}, ignoresAvailability: ignoreAvailability}
 	ix.indexRegions()
 	members := inv.Members()
 	for i := range inv.Zones {
@@ -63,12 +100,22 @@ func NewIndex(inv *inventory.Inventory) *Index {
 		}
 		account := z.region.account
 		z.tags = tag.Union(z.AllTags(), account.AllTags(), tag.Set{account.Type.Tag()})
-		z.pool = ix.poolFor(inv.Computes, z.Zone, members[i])
+		z.pool = ix.poolFor(inv.Computes, z.Zone, slices.DeleteFunc(members[i], func(c int) bool { return !ix.available(inv.Computes[c].Availability) }))
+		switch {
+		case !ix.available(account.Availability):
+			z.closed = AccountUnavailable
+		case !ix.available(z.Availability):
+			z.closed = ZoneUnavailable
+		case z.pool.computes == 0:
+			z.closed = NoComputes
+		}
 		ix.zones[z.Name] = z
 	}
 	ix.finishFleet(inv.Computes)
 	ix.indexTags()
+	ix.indexDedications()
 	ix.indexReach()
+	ix.indexMounts()
 	for i := range inv.Projects {
 		ix.projects[inv.Projects[i].Name] = ix.indexProject(&inv.Projects[i])
 	}
@@ -79,11 +126,13 @@ func NewIndex(inv *inventory.Inventory) *Index {
 func (ix *Index) Inventory() *inventory.Inventory { return ix.inventory }
 
 func (ix *Index) indexProject(source *inventory.Project) *project {
-	p := &project{Project: source, zones: map[string]*projectZone{}}
+	p := &project{Project: source, quota: ix.quotas, zones: map[string]*projectZone{}, pools: map[*pool]bool{}}
+	ix.quotas++
 	var zones []projectZone
 	for i := range source.Zones {
 		if z := ix.zones[source.Zones[i].Name]; z != nil {
-			zones = append(zones, projectZone{&source.Zones[i], z, ix.quotas})
+			limited := source.Limits != inventory.Quota{} || source.Zones[i].Limits != inventory.Quota{}
+			zones = append(zones, projectZone{&source.Zones[i], p, z, ix.quotas, limited})
 			ix.quotas++
 		}
 	}
@@ -93,8 +142,10 @@ func (ix *Index) indexProject(source *inventory.Project) *project {
 	start := 0
 	for i := range zones {
 		p.zones[zones[i].Name] = &zones[i]
+		p.pools[zones[i].zone.pool] = true
 		if i+1 == len(zones) || zones[i+1].Priority != zones[i].Priority {
-			p.tiers, start = append(p.tiers, zones[start:i+1]), i+1
+			p.tiers = append(p.tiers, zones[start:i+1])
+			start = i + 1
 		}
 	}
 	p.kubernetes = ix.kubernetesZonesOf(source)

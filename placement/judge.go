@@ -24,11 +24,23 @@ func (e *explainer) judge(it *item, d decision, index int) []Judged {
 			judged = append(judged, j)
 		}
 	}
-	for class, want := range it.constraints {
-		switch class := Class(class); {
-		case d.status == Skipped:
+	disk := -1
+	for class, want := range it.allConstraints {
+		if class == OnStorage {
+			disk++
+		}
+		switch {
+		case d.status == Skipped, len(want) == 0 && class != OnCompute:
 		case d.kubernetes != nil:
 			add(class, want, d.kubernetes.tags, true)
+		case d.trial != nil && class == OnStorage:
+			if profile := d.trial.disksOf(it)[disk].profile; profile != nil {
+				add(class, want, profile.tags, true)
+			} else {
+				add(class, want, nil, false)
+			}
+		case d.trial != nil && it.kind == ZoneHelper:
+			add(class, want, d.trial.projectZone.zone.tags, true)
 		case d.trial != nil:
 			c := &d.trial.choices[index]
 			tags, found := e.chosenTags(class, d.trial.projectZone.zone, c)
@@ -38,11 +50,12 @@ func (e *explainer) judge(it *item, d decision, index int) []Judged {
 			}
 		case len(want) > 0:
 			start := len(judged)
-			field := e.field(it, class)
+			field := e.field(it, class, want)
 			add(class, want, field.closest, field.size > 0)
 			for i := start; i < len(judged); i++ {
 				if j := &judged[i]; !j.Constraint.Soft && j.Standing != Overridden {
-					j.RulesOut, j.Candidates = field.failing(&j.Constraint), field.size
+					j.RulesOut = field.failing(&j.Constraint)
+					j.Candidates = field.size
 				}
 			}
 		}
@@ -60,8 +73,6 @@ func (e *explainer) chosenTags(class Class, z *zone, c *choice) (tags tag.Set, f
 		return tag.Union(c.network.AllTags(), c.profile.tags), true
 	case class == OnNetwork && c.profile != nil:
 		return c.profile.tags, true
-	case class == OnStorage && c.storage != nil:
-		return c.storage.AllTags(), true
 	case class == OnSecurityGroup && c.securityGroup != nil:
 		return c.securityGroup.AllTags(), true
 	case class == OnLoadBalancer && c.loadBalancer != nil:
@@ -81,8 +92,8 @@ type field struct {
 	failing func(*tag.Constraint) int
 }
 
-func (e *explainer) field(it *item, class Class) field {
-	if class == OnCompute && it.kind != Kubernetes {
+func (e *explainer) field(it *item, class Class, want constraints) field {
+	if class == OnCompute && it.takesCompute() {
 		return e.computeField(it)
 	}
 	var candidates []tag.Set
@@ -93,21 +104,27 @@ func (e *explainer) field(it *item, class Class) field {
 	}
 	seen := map[*region]bool{}
 	for to := range e.project.eachZone {
-		if r := to.zone.region; to.zone.closed() == "" && !seen[r] {
-			seen[r], candidates = true, append(candidates, it.offers(class, r, nil)...)
+		switch r := to.zone.region; {
+		case to.zone.closed != "":
+		case it.kind == ZoneHelper:
+			candidates = append(candidates, to.zone.tags)
+		case !seen[r]:
+			seen[r] = true
+			candidates = append(candidates, it.offers(class, r, nil)...)
 		}
 	}
 	f := field{size: len(candidates), failing: func(c *tag.Constraint) int { return failing(c, candidates) }}
 	least := 0
 	for i, tags := range candidates {
 		distance := 0
-		for _, c := range it.constraints[class] {
+		for _, c := range want {
 			if c.OverriddenBy == nil && !c.Constraint.Holds(tags) {
 				distance += lenientCost(c.Constraint.Cost())
 			}
 		}
 		if i == 0 || distance < least {
-			f.closest, least = tags, distance
+			f.closest = tags
+			least = distance
 		}
 	}
 	return f
@@ -122,7 +139,7 @@ func lenientCost(cost int) int {
 }
 
 func (e *explainer) computeField(it *item) field {
-	lenient := slices.Clone(it.terms)
+	lenient := slices.Clone(it.terms[:it.tagged])
 	for i := range lenient {
 		lenient[i].cost = lenientCost(lenient[i].cost)
 	}
@@ -131,12 +148,14 @@ func (e *explainer) computeField(it *item) field {
 	ceiling := noCeiling
 	for to := range e.project.eachZone {
 		z := to.zone
-		if z.closed() != "" {
+		if z.closed != "" {
 			continue
 		}
-		open, f.size = append(open, z), f.size+z.pool.computes
-		if found, ok := e.search(z, lenient, nil, size{}, ceiling); ok {
-			f.closest, ceiling = e.tagsIn(z, found.slot), found.penalty-1
+		open = append(open, z)
+		f.size += z.pool.computes
+		if found, ok := e.bestCompute(e.newQuery(z, it, lenient, load{}), nil, ceiling); ok {
+			f.closest = e.tagsIn(z, found.slot)
+			ceiling = found.penalty - 1
 		}
 	}
 	f.failing = func(c *tag.Constraint) (count int) {
@@ -155,7 +174,11 @@ func (it *item) offers(class Class, r *region, reaching *pool) []tag.Set {
 	case OnNetwork:
 		return it.networkOffers(r, reaching)
 	case OnStorage:
-		return tagsOf(r.storage)
+		tags := make([]tag.Set, len(r.storage))
+		for i, p := range r.storage {
+			tags[i] = p.tags
+		}
+		return tags
 	case OnSecurityGroup:
 		return tagsOf(r.securityGroups)
 	case OnLoadBalancer:

@@ -8,12 +8,13 @@ import (
 	"github.com/tagplane/tagplane/tag"
 )
 
-// kubernetesZone is a project's right to use a Kubernetes zone.
+// kubernetesZone is a Kubernetes zone as one project may use it.
 type kubernetesZone struct {
 	zone     *inventory.KubernetesZone
 	account  *inventory.Account // or nil
 	priority int64
 	tags     tag.Set // the zone's and its account's
+	closed   bool    // its account is unavailable
 }
 
 func (ix *Index) kubernetesZonesOf(p *inventory.Project) []kubernetesZone {
@@ -24,9 +25,10 @@ func (ix *Index) kubernetesZonesOf(p *inventory.Project) []kubernetesZone {
 		if i < 0 {
 			continue
 		}
-		g := kubernetesZone{&listed[i], ix.inventory.Account(listed[i].Account), entry.Priority, listed[i].AllTags()}
+		g := kubernetesZone{&listed[i], ix.inventory.Account(listed[i].Account), entry.Priority, listed[i].AllTags(), false}
 		if g.account != nil {
 			g.tags = tag.Union(g.tags, g.account.AllTags())
+			g.closed = !ix.available(g.account.Availability)
 		}
 		zones = append(zones, g)
 	}
@@ -40,7 +42,7 @@ func (ix *Index) kubernetesZonesOf(p *inventory.Project) []kubernetesZone {
 func (g *kubernetesZone) judge(it *item) (penalty int, cause Cause) {
 	penalty, ok := it.constraints[OnCompute].penalty(g.tags)
 	switch {
-	case g.account != nil && !g.account.IsAvailable():
+	case g.closed:
 		return 0, AccountUnavailable
 	case !ok:
 		return 0, NoMatchingCompute
@@ -54,7 +56,8 @@ func (p *project) chooseKubernetes(it *item) (best *kubernetesZone) {
 	for i := range p.kubernetes {
 		g := &p.kubernetes[i]
 		if penalty, cause := g.judge(it); cause == "" && (best == nil || g.priority == best.priority && penalty < least) {
-			best, least = g, penalty
+			best = g
+			least = penalty
 		}
 	}
 	return best

@@ -2,6 +2,7 @@ package placement
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/tagplane/tagplane/inventory"
 )
@@ -21,6 +22,10 @@ func (p *Placement) Objects() iter.Seq[inventory.Ref] {
 			yieldRef(yield, inventory.Networks, region, p.Network) &&
 			yieldRef(yield, inventory.NetworkProfiles, region, p.NetworkProfile) &&
 			yieldRef(yield, inventory.StorageProfiles, region, p.StorageProfile) &&
+			yieldRef(yield, inventory.Datastores, region, p.Datastore) &&
+			!slices.ContainsFunc(p.DataDisks, func(s Storage) bool {
+				return !yieldRef(yield, inventory.StorageProfiles, region, s.Profile) || !yieldRef(yield, inventory.Datastores, region, s.Datastore)
+			}) &&
 			yieldRef(yield, inventory.SecurityGroups, region, p.SecurityGroup) &&
 			yieldRef(yield, inventory.LoadBalancers, region, p.LoadBalancer)
 	}

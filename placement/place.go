@@ -1,6 +1,8 @@
 package placement
 
 import (
+	"slices"
+
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/inventory"
 )
@@ -8,71 +10,46 @@ import (
 // Place decides where a request goes, and takes nothing. That it cannot be
 // placed is a result. An error means that the request itself is wrong: it wraps
 // ErrNoProject, or diag.From gives its problems.
-func (u *Usage) Place(req Request) (*Result, error) { return u.place(req, nil) }
-
-// observer is told of each group before its room is taken.
-type observer func(p *placer, g *group, d decision)
+func (u *Usage) Place(req Request) (*Result, error) {
+	p, groups, err := u.begin(&req)
+	if err != nil {
+		return nil, err
+	}
+	defer p.recycle()
+	return p.place(groups), nil
+}
 
 // decision is what became of a group.
 type decision struct {
 	status     Status
 	trial      *trial          // if it was placed in a zone
 	kubernetes *kubernetesZone // if it was placed in a Kubernetes zone
+	// unproved is set if it failed, but a search ran out of steps.
+	unproved bool
 }
 
-func (u *Usage) place(req Request, observe observer) (*Result, error) {
-	project, err := u.index.project(req.Project)
-	if err != nil {
-		return nil, err
-	}
-	instances, err := sortInstances(req.Resources, &project.Constraints)
-	if err != nil {
-		return nil, err
-	}
-	result := &Result{Project: project.Project, Placed: true, Complete: true, Resources: make([]Placement, len(instances))}
-	claims, checked := Claims{Project: project.Name}, false
-	p := newPlacer(u, project)
-	defer p.recycle()
-	groups := p.connector.connect(instances)
+// place leaves in each group its decision.
+func (p *placer) place(groups []group) *Result {
+	result := &Result{Project: p.project.Project, Placed: true, Complete: true}
 	for n := range groups {
 		g := &groups[n]
-		if u.index.limitedSecurityGroups {
-			g.pairSecurityGroups(instances)
-		}
-		g.prepare(u.index, project, nil)
-		d := p.decide(g)
-		for i := range g.items {
-			it, placement := &g.items[i], d.placement(u.index, i)
-			for at := it.first; at < it.first+it.count; at++ {
-				placement.ID, placement.Type = instances[at].ID, instances[at].Type
-				result.Resources[at] = placement
-			}
-			it.warn(&placement, project, &result.Warnings)
-		}
-		if d.status == Failed {
-			p.warnOfGaps(g, &result.Warnings)
-		}
-		if observe != nil {
-			observe(p, g, d)
-		}
-		result.Placed, checked = result.Placed && d.status != Failed, checked || d.status != Skipped
-		if d.trial != nil {
-			claims.add(u.index, g, d.trial)
-			if n+1 < len(groups) {
-				p.draft.take(g, d.trial)
-			}
+		g.searchedIn = g.searchedIn[:0]
+		g.keep(p.decide(g))
+		result.Placed = result.Placed && g.decision.status != Failed
+		if g.decision.trial != nil && n+1 < len(groups) {
+			p.take(g, g.decision.trial)
 		}
 	}
-	if result.Placed {
-		result.Claims = claims
+	if !result.Placed {
+		outcome := p.searchAcross(groups)
+		result.Placed = outcome == passed
+		result.Complete = outcome != outOfSteps
 	}
-	if !checked {
-		result.Warnings.Add(diag.Warningf(diag.Pos{}, "nothing was checked: the request has no resource that tagplane places").WithCode(NotChecked))
-	}
-	result.Warnings = result.Warnings.Sorted()
-	return result, nil
+	p.report(groups, result)
+	return result
 }
 
+// decide places one group after what the draft holds.
 func (p *placer) decide(g *group) decision {
 	switch it := &g.items[0]; it.kind {
 	case Other:
@@ -84,25 +61,98 @@ func (p *placer) decide(g *group) decision {
 		if !p.index.knows("", inventory.KubernetesZones) {
 			return decision{status: Skipped}
 		}
-	default:
-		if t := p.chooseZone(g); t != nil {
-			return decision{status: Placed, trial: t}
-		}
+		return decision{status: Failed}
 	}
-	return decision{status: Failed}
+	t, complete := p.chooseZone(g)
+	if t == nil {
+		return decision{status: Failed, unproved: !complete}
+	}
+	return decision{status: Placed, trial: t}
 }
 
-func (d decision) placement(ix *Index, item int) Placement {
-	out := Placement{Status: d.status}
+// keep makes a decision the group's own, by trading memory with its trial.
+func (g *group) keep(d decision) {
+	if d.trial != nil {
+		g.chosen, *d.trial = *d.trial, g.chosen
+		d.trial = &g.chosen
+	}
+	g.decision = d
+}
+
+func (g *group) takesZone() bool { return g.items[0].kind != Other && g.items[0].kind != Kubernetes }
+
+func (p *placer) report(groups []group, result *Result) {
+	instances := p.connector.instances
+	result.Resources = make([]Placement, len(instances))
+	checked := false
+	for n := range groups {
+		g := &groups[n]
+		d := &g.decision
+		for i := range g.items {
+			it := &g.items[i]
+			for n := range it.count {
+				out := &result.Resources[it.first+n]
+				out.ID = instances[it.first+n].ID
+				out.Type = instances[it.first+n].Type
+				d.describe(p.index, g, i, n, out)
+			}
+			it.warn(&result.Resources[it.first], p.project, &result.Warnings)
+		}
+		checked = checked || d.status != Skipped
+		switch {
+		case d.status == Failed:
+			p.warnOfGaps(g, &result.Warnings)
+		case d.trial != nil:
+			p.warnOfUncheckedStorage(g, &result.Warnings)
+			if move := d.trial.move; move != nil && result.Placed && !result.Searched {
+				result.Searched = true
+				result.Moved = move.moved
+				result.MovedFor = move.movedFor
+			}
+		}
+	}
+	if result.Placed && !p.draft.ignoresRoom {
+		result.Claims = p.claims(groups)
+	}
+	if !checked {
+		result.Warnings.Add(diag.Warningf(diag.Pos{}, "nothing was checked: the request has no resource that tagplane places").WithCode(NotChecked))
+	}
+	result.Warnings = result.Warnings.Sorted()
+}
+
+func (p *placer) claims(groups []group) Claims {
+	claims, units := Claims{Project: p.project.Name}, 0
+	for n := range groups {
+		units += len(groups[n].units)
+	}
+	claims.Computes = slices.Grow(claims.Computes, units)
+	for n := range groups {
+		if g := &groups[n]; g.decision.trial != nil {
+			for c := range g.chosen.charges(g) {
+				claims.add(p.index, &c)
+			}
+		}
+	}
+	return claims
+}
+
+// describe fills in where one instance of an item goes.
+func (d *decision) describe(ix *Index, g *group, item, instance int, out *Placement) {
+	out.Status = d.status
 	if d.kubernetes != nil {
-		out.KubernetesZone, out.Account = d.kubernetes.zone, d.kubernetes.account
+		out.KubernetesZone = d.kubernetes.zone
+		out.Account = d.kubernetes.account
 	}
 	if d.trial == nil {
-		return out
+		return
 	}
-	z, c := d.trial.projectZone.zone, &d.trial.choices[item]
-	out.Account, out.Zone, out.Flavor, out.Size = z.region.account, z.Zone, c.flavor, c.each.public()
-	out.StorageProfile, out.SecurityGroup, out.LoadBalancer = c.storage, c.securityGroup, c.loadBalancer
+	z, it, c := d.trial.projectZone.zone, &g.items[item], &d.trial.choices[item]
+	out.Account = z.region.account
+	out.Zone = z.Zone
+	out.Flavor = c.flavor
+	out.Size = c.each.public()
+	out.SecurityGroup = c.securityGroup
+	out.LoadBalancer = c.loadBalancer
 	if c.hasCompute {
 		out.Compute = ix.computeIn(c.slot)
 	}
@@ -115,39 +165,12 @@ func (d decision) placement(ix *Index, item int) Placement {
 	if c.profile != nil {
 		out.NetworkProfile = c.profile.NetworkProfile
 	}
-	return out
-}
-
-// warn reports each constraint that was written but did not get its say.
-func (it *item) warn(got *Placement, p *project, warnings *diag.List) {
-	add := func(code diag.Code, pos diag.Pos, format string, args ...any) {
-		warnings.Add(diag.Warningf(pos, format, args...).WithCode(code))
-	}
-	for _, want := range it.constraints {
-		for i := range want {
-			if c, by := &want[i].Constraint, want[i].OverriddenBy; by != nil && !c.Soft {
-				add(OverriddenConstraint, c.Pos, "the constraint %q of %s is dropped: the project %s overrides it with %q", c, it.ID.Name, p.Name, by)
-			}
+	for n, chosen := range d.trial.disksOf(it)[instance*len(it.disks):][:len(it.disks)] {
+		if got := chosen.public(); n > 0 {
+			out.DataDisks = append(out.DataDisks, got)
+		} else {
+			out.StorageProfile = got.Profile
+			out.Datastore = got.Datastore
 		}
-	}
-	var pos diag.Pos
-	if len(it.Constraints) > 0 {
-		pos = it.Constraints[0].Pos
-	}
-	notImported := func(kind inventory.Kind) {
-		add(NotChecked, pos, "%s was not checked: the inventory lists %s under notImported", it.ID.Name, kind)
-	}
-	switch placed := got.Status == Placed; {
-	case it.kind == Kubernetes && got.Status == Skipped:
-		notImported(inventory.KubernetesZones)
-	case len(it.Constraints) == 0:
-	case it.kind == Other, it.kind == FlavorHelper, it.kind == ImageHelper:
-		add(UnusedConstraint, pos, "the constraints of %s were not checked: they take no part in placing the type %s", it.ID.Name, it.Type)
-	case it.kind == SecurityGroup && !it.Existing:
-		add(UnusedConstraint, pos, "the constraints of %s are not used: it is created, unless securityGroupType is existing", it.ID.Name)
-	case it.kind == SecurityGroup && placed && got.SecurityGroup == nil:
-		notImported(inventory.SecurityGroups)
-	case it.kind == LoadBalancer && placed && got.LoadBalancer == nil && it.constraints[OnLoadBalancer].anyHard():
-		notImported(inventory.LoadBalancers)
 	}
 }

@@ -34,7 +34,7 @@ func (ix *Index) indexTags() {
 	var previous [64]*keyPostings
 	for s := range setBits(ix.occupied) {
 		compute, n := ix.computeIn(s), 0
-		for _, tags := range [...]tag.Set{compute.Tags, compute.ExternalTags} {
+		for _, tags := range [...]tag.Set{compute.Tags, compute.ExternalTags, compute.Dedicated} {
 			for _, t := range tags {
 				key := &previous[n%len(previous)]
 				if n++; *key == nil || (*key).name != t.Key {
@@ -178,6 +178,14 @@ func (ti tagIndex) appendTerms(terms []term, want constraints) []term {
 	return terms
 }
 
+// appendNegation appends the hard term of being in none of the postings.
+func appendNegation(terms []term, postings ...*posting) []term {
+	terms = slices.Grow(terms, 1)[:len(terms)+1]
+	last := &terms[len(terms)-1]
+	*last = term{postings: append(last.postings[:0], postings...), not: true}
+	return terms
+}
+
 func (ti tagIndex) compile(t *term, c *tag.Constraint) {
 	*t = term{postings: t.postings[:0], not: c.Not, cost: c.Cost()}
 	add := func(p *posting) {
@@ -188,7 +196,8 @@ func (ti tagIndex) compile(t *term, c *tag.Constraint) {
 	switch c.Form {
 	case tag.Exact:
 		add(ti.find(c.Tag))
-	case tag.Exists:
+	case tag.Exists, tag.Apart:
+		t.not = t.not || c.Tag.Key == "" // any compute is one to be apart on
 		if postings := ti[c.Tag.Key]; postings != nil {
 			add(&postings.anyValue)
 		}

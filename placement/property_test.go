@@ -1,13 +1,13 @@
 package placement_test
 
 import (
+	"cmp"
 	"errors"
+	"math/big"
 	"reflect"
 	"slices"
 	"sync"
 	"testing"
-
-	"github.com/google/go-cmp/cmp"
 
 	"github.com/tagplane/tagplane/internal/testkit/plain"
 	"github.com/tagplane/tagplane/inventory"
@@ -22,25 +22,6 @@ func nameOf[T any](object *T) string {
 	return reflect.ValueOf(object).Elem().FieldByName("Name").String()
 }
 
-func answers(e *placement.Explanation) map[placement.ID]plain.Answer {
-	all := map[placement.ID]plain.Answer{}
-	for i, r := range e.Resources {
-		a := plain.Answer{
-			Status: r.Status, Zone: nameOf(r.Zone), Compute: nameOf(r.Compute), Network: nameOf(r.Network), NetworkProfile: nameOf(r.NetworkProfile),
-			StorageProfile: nameOf(r.StorageProfile), SecurityGroup: nameOf(r.SecurityGroup), LoadBalancer: nameOf(r.LoadBalancer),
-			KubernetesZone: nameOf(r.KubernetesZone), Verdicts: map[string]placement.Verdict{},
-		}
-		if r.Image != nil {
-			a.Image = r.Image.Image
-		}
-		for _, z := range e.Groups[e.Reasons[i].Group].Zones {
-			a.Verdicts[z.Name] = z.Verdict
-		}
-		all[r.ID] = a
-	}
-	return all
-}
-
 func explain(t *testing.T, usage *placement.Usage, req placement.Request) *placement.Explanation {
 	t.Helper()
 	e, err := usage.Explain(req)
@@ -50,8 +31,110 @@ func explain(t *testing.T, usage *placement.Usage, req placement.Request) *place
 	return e
 }
 
-func TestAgreesWithThePlainEvaluator(t *testing.T) {
-	seen, causes := map[placement.Verdict]int{}, map[placement.Cause]int{}
+// standing is what the orders of preference make of a place for a lone machine.
+type standing struct {
+	priority          int64
+	penalty           int
+	zoneLoad, ownLoad *big.Rat
+	place             placement.Placement
+}
+
+func fraction(above, below int64) *big.Rat {
+	if below == 0 {
+		return new(big.Rat)
+	}
+	return big.NewRat(above, below)
+}
+
+func (s standing) compare(other standing) int {
+	return cmp.Or(cmp.Compare(s.priority, other.priority), s.penalty-other.penalty, s.zoneLoad.Cmp(other.zoneLoad),
+		cmp.Compare(s.place.Zone.Name, other.place.Zone.Name), s.ownLoad.Cmp(other.ownLoad), cmp.Compare(s.place.Compute.Name, other.place.Compute.Name))
+}
+
+func standingOf(inv *inventory.Inventory, world *plain.World, used []inventory.Use, r *placement.Resource, p placement.Placement) standing {
+	project, tags := &inv.Projects[0], world.Tags(p.Zone, p.Compute)
+	penalty := func(template, imposed tag.Constraints) (total int, ok bool) {
+		var inForce tag.Constraints
+		for _, c := range tag.Combine(template, imposed) {
+			if c.OverriddenBy == nil {
+				inForce = append(inForce, c.Constraint)
+			}
+		}
+		return inForce.Penalty(tags)
+	}
+	s := standing{place: p, ownLoad: new(big.Rat)}
+	s.priority = project.Zones[slices.IndexFunc(project.Zones, func(z inventory.ProjectZone) bool { return z.Name == p.Zone.Name })].Priority
+	s.penalty, _ = penalty(r.Constraints, project.Constraints.Compute)
+	var ofImages []int
+	for _, m := range inv.Images {
+		if added, ok := penalty(m.Constraints, nil); ok && m.Name == r.Image && m.Region == p.Zone.Region {
+			ofImages = append(ofImages, added)
+		}
+	}
+	if len(ofImages) > 0 {
+		s.penalty += slices.Min(ofImages)
+	}
+	var above, below int64
+	for _, c := range world.Members(p.Zone) {
+		use := used[slices.IndexFunc(inv.Computes, func(other inventory.Compute) bool { return other.Name == c.Name && other.Region == c.Region })]
+		switch {
+		case !c.IsAvailable():
+		case project.Policy == inventory.PolicySpread:
+			above += use.Machines
+			below += max(c.Hosts, 1)
+		case project.Policy == inventory.PolicySpreadMemory:
+			above += use.MemoryMB
+			below += c.Capacity.MemoryMB
+		}
+		if c == p.Compute {
+			s.ownLoad = cmp.Or(map[inventory.Policy]*big.Rat{
+				inventory.PolicySpread: fraction(use.Machines, 1), inventory.PolicySpreadMemory: fraction(use.MemoryMB, c.Capacity.MemoryMB),
+				inventory.PolicyBinpack: fraction(-use.MemoryMB, c.Capacity.MemoryMB),
+			}[p.Zone.Policy], s.ownLoad)
+		}
+	}
+	s.zoneLoad = fraction(above, below)
+	return s
+}
+
+func TestALoneMachineGetsTheBestOfItsPlaces(t *testing.T) {
+	placed := 0
+	for seed := range 150 {
+		d := newDice(seed)
+		inv := d.inventory()
+		inv.Projects[0].Constraints.Network = nil // its profile would be chosen before its compute
+		usage, world := placement.NewIndex(inv).NewUsage(), plain.New(inv)
+		for step := range 4 {
+			req := placement.Request{Project: "p", Resources: []placement.Resource{d.machine()}}
+			var standings []standing
+			for assignment := range world.Assignments(req) {
+				if n := len(standings); n == 0 || standings[n-1].place.Compute != assignment[0].Compute || standings[n-1].place.Zone != assignment[0].Zone {
+					standings = append(standings, standingOf(inv, world, usage.OnComputes(), &req.Resources[0], assignment[0]))
+				}
+			}
+			got := explain(t, usage, req)
+			if got.Placed != (len(standings) > 0) {
+				t.Fatalf("seed %d, request %d: placed is %v, with %d places", seed, step, got.Placed, len(standings))
+			}
+			if !got.Placed {
+				continue
+			}
+			placed++
+			if want, r := slices.MinFunc(standings, standing.compare).place, got.Resources[0]; r.Zone != want.Zone || r.Compute != want.Compute {
+				t.Fatalf("seed %d, request %d: got %s in %s, want %s in %s", seed, step, r.Compute.Name, r.Zone.Name, want.Compute.Name, want.Zone.Name)
+			}
+			usage.Restore(got.Claims)
+			world.Take(req, got.Resources)
+		}
+	}
+	if placed < 100 {
+		t.Errorf("only %d were placed", placed)
+	}
+}
+
+// These estates are too large for brute force to search, but it can check an answer.
+func TestAnswersOnLargeEstatesObeyTheRules(t *testing.T) {
+	seen := map[placement.Verdict]int{}
 	for seed := range 400 {
 		t.Cleanup(placement.CopyCapacityAfter(1 + seed%16))
 		d := newDice(seed)
@@ -59,29 +142,15 @@ func TestAgreesWithThePlainEvaluator(t *testing.T) {
 		usage, world := placement.NewIndex(inv).NewUsage(), plain.New(inv)
 		for step := range 8 {
 			req := d.request()
-			result, _ := usage.Place(req)
-			got := explain(t, usage, req)
-			want, placed := world.Place(req)
-			if !reflect.DeepEqual(want, answers(got)) || placed != got.Placed {
-				t.Fatalf("seed %d, request %d (-plain +indexed):\n%s", seed, step, cmp.Diff(want, answers(got)))
-			}
-			if !reflect.DeepEqual(result.Resources, got.Resources) {
-				t.Fatalf("seed %d, request %d: explaining changed the answer", seed, step)
-			}
-			if err := usage.Commit(got.Claims); err != nil {
+			got, err := decide(usage, world, req)
+			if err != nil {
 				t.Fatalf("seed %d, request %d: %v", seed, step, err)
 			}
 			for _, g := range got.Groups {
 				for _, z := range g.Zones {
 					seen[z.Verdict]++
-					causes[z.Cause]++
 				}
 			}
-		}
-	}
-	for _, cause := range []placement.Cause{placement.OutOfReach, placement.NoServingSecurityGroup} {
-		if causes[cause] < 20 {
-			t.Errorf("the cause %s came up only %d times", cause, causes[cause])
 		}
 	}
 	for _, verdict := range placement.Verdicts() {
@@ -160,9 +229,9 @@ projects: [{name: p, zones: [{name: z, limits: {machines: 5}}]}]`)
 	}
 }
 
-// placesWithout asks the plain evaluator about a request and a project from which
+// placesWithout asks brute force for the zones of a request and a project from which
 // the constraints have really been deleted.
-func placesWithout(inv inventory.Inventory, req placement.Request, drops []placement.Drop) (zone string) {
+func placesWithout(inv inventory.Inventory, req placement.Request, drops []placement.Drop) (zones []string) {
 	inv.Projects, req.Resources = slices.Clone(inv.Projects), slices.Clone(req.Resources)
 	for _, d := range drops {
 		remove := func(list *tag.Constraints) { *list = slices.DeleteFunc(slices.Clone(*list), d.Constraint.Same) }
@@ -176,24 +245,26 @@ func placesWithout(inv inventory.Inventory, req placement.Request, drops []place
 			remove(&r.BootDisk)
 		}
 	}
-	got, _ := plain.New(&inv).Place(req)
-	return got[req.Resources[0].ID].Zone
+	for assignment := range plain.New(&inv).Assignments(req) {
+		zones = append(zones, assignment[0].Zone.Name)
+	}
+	return zones
 }
 
 func TestFixesAreTrueAndSmallest(t *testing.T) {
 	sizes := map[int]int{}
 	for seed := range 600 {
 		d := newDice(seed)
-		inv, machine := d.inventory(), d.machine()
+		inv, machine := d.inventoryOf(1, 3, 6), d.machine()
 		machine.ID.Name, machine.Constraints = "vm", d.constraints(9)
 		req := placement.Request{Project: "p", Resources: []placement.Resource{machine}}
 		for _, fix := range explain(t, placement.NewIndex(inv).NewUsage(), req).Groups[0].Fixes {
 			sizes[len(fix.Drop)]++
-			if zone := placesWithout(*inv, req, fix.Drop); zone != fix.Zone {
-				t.Fatalf("seed %d: %v gives %q", seed, fix, zone)
+			if zones := placesWithout(*inv, req, fix.Drop); !slices.Contains(zones, fix.Zone) {
+				t.Fatalf("seed %d: %v gives %q", seed, fix, zones)
 			}
 			for i := range fix.Drop {
-				if placesWithout(*inv, req, slices.Concat(fix.Drop[:i], fix.Drop[i+1:])) != "" {
+				if placesWithout(*inv, req, slices.Concat(fix.Drop[:i], fix.Drop[i+1:])) != nil {
 					t.Fatalf("seed %d: %v does not need %v", seed, fix, fix.Drop[i])
 				}
 			}
@@ -208,16 +279,16 @@ func TestPlacingIsSafeInParallel(t *testing.T) {
 	d := newDice(3)
 	usage := placement.NewIndex(d.inventory()).NewUsage()
 	var requests []placement.Request
-	var want []map[placement.ID]plain.Answer
+	var want []*placement.Explanation
 	for range 50 {
 		requests = append(requests, d.request())
-		want = append(want, answers(explain(t, usage, requests[len(requests)-1])))
+		want = append(want, explain(t, usage, requests[len(requests)-1]))
 	}
 	var workers sync.WaitGroup
 	for range 4 {
 		workers.Go(func() {
 			for i, req := range requests {
-				if got, err := usage.Explain(req); err != nil || !reflect.DeepEqual(answers(got), want[i]) {
+				if got, err := usage.Explain(req); err != nil || !reflect.DeepEqual(got, want[i]) {
 					t.Errorf("request %d got another answer (%v)", i, err)
 				}
 			}

@@ -68,7 +68,10 @@ func (d dice) availability() inventory.Availability {
 	return inventory.Availability{Available: new(!d.oneIn(15))}
 }
 
-func (d dice) inventory() *inventory.Inventory {
+// inventory has numbers of computes on both sides of a word.
+func (d dice) inventory() *inventory.Inventory { return d.inventoryOf(1, 3, 6, 64, 65, 200) }
+
+func (d dice) inventoryOf(computes ...int) *inventory.Inventory {
 	inv := &inventory.Inventory{}
 	project := inventory.Project{Meta: named("p"), Policy: pick(d, "", inventory.PolicySpread, inventory.PolicySpreadMemory)}
 	if d.oneIn(2) {
@@ -81,7 +84,7 @@ func (d dice) inventory() *inventory.Inventory {
 		}
 		inv.Accounts = append(inv.Accounts, account)
 		region := inventory.NewRegion(account.Name, "r")
-		d.addComputes(inv, region)
+		d.addComputes(inv, region, pick(d, computes...))
 		d.addMappings(inv, region)
 		d.addNetworks(inv, region)
 		for i := range d.IntN(3) {
@@ -91,12 +94,12 @@ func (d dice) inventory() *inventory.Inventory {
 		}
 	}
 	for _, z := range inv.Zones {
-		grant := inventory.ProjectZone{Name: z.Name, Priority: pick[int64](d, 0, 0, 0, 1)}
+		listed := inventory.ProjectZone{Name: z.Name, Priority: pick[int64](d, 0, 0, 0, 1)}
 		if d.oneIn(4) {
-			grant.Limits = inventory.Quota{Machines: d.Int64N(12), CPU: d.Int64N(20), MemoryMB: 1000 * d.Int64N(9), StorageGB: 10 * d.Int64N(9)}
-			grant.Used = inventory.Quota{Machines: d.Int64N(4), StorageGB: d.Int64N(30)}
+			listed.Limits = inventory.Quota{Machines: d.Int64N(12), CPU: d.Int64N(20), MemoryMB: 1000 * d.Int64N(9), StorageGB: 10 * d.Int64N(9)}
+			listed.Used = inventory.Quota{Machines: d.Int64N(4), StorageGB: d.Int64N(30)}
 		}
-		project.Zones = append(project.Zones, grant)
+		project.Zones = append(project.Zones, listed)
 	}
 	inv.Projects = []inventory.Project{project}
 	return inv
@@ -104,8 +107,7 @@ func (d dice) inventory() *inventory.Inventory {
 
 func named(name string) inventory.Meta { return inventory.Meta{Name: name} }
 
-func (d dice) addComputes(inv *inventory.Inventory, region inventory.Region) {
-	count := pick(d, 1, 3, 6, 64, 65, 200) // on both sides of a word
+func (d dice) addComputes(inv *inventory.Inventory, region inventory.Region, count int) {
 	for _, i := range d.Perm(count) {
 		inv.Computes = append(inv.Computes, inventory.Compute{
 			Meta: named(fmt.Sprint("c", i)), Region: region, Capabilities: d.capabilities(4), Hosts: d.Int64N(3), Availability: d.availability(),

@@ -11,11 +11,12 @@ import "slices"
 // reachesZone reports whether a compute of the pool is on the network.
 func (n *network) reachesZone(p *pool) bool { return n.reach == nil || len(n.reach.within(p)) > 0 }
 
-func (n *network) reachesAll(slots []int) bool {
-	return n.reach == nil || !slices.ContainsFunc(slots, func(s int) bool {
-		_, found := slices.BinarySearch(n.reach.sparse, int32(s))
-		return !found
-	})
+func (n *network) reaches(slot int) bool {
+	if n.reach == nil {
+		return true
+	}
+	_, found := slices.BinarySearch(n.reach.sparse, int32(slot))
+	return found
 }
 
 // indexReach runs once the computes have their slots.
@@ -36,18 +37,17 @@ func (ix *Index) indexReach() {
 	}
 }
 
-// limitedReach reports whether the trial's profile has a network that lists its computes.
-func (t *trial) limitedReach() bool { return t.profile != nil && t.profile.limitedReach }
-
 // withinReach returns a unit's terms, and one more for each of its networks.
 func (p *placer) withinReach(g *group, unit int, t *trial) []term {
 	terms := slices.Clone(g.items[unit].terms)
 	for _, i := range g.networksOf(unit) {
+		it, c := &g.items[i], &t.choices[i]
 		var reach term
-		everywhere := g.items[i].onDemand()
-		for _, o := range t.profile.networks {
-			if _, open := p.admits(&g.items[i], o, t.projectZone.zone, g.items[i].addresses, t.choices[i].joined); open {
-				reach.postings, everywhere = append(reach.postings, o.object.reach), everywhere || o.object.reach == nil
+		everywhere := it.isCreatedIn(c.profile)
+		for _, o := range c.profile.networks {
+			if _, open := p.admits(it, o, t.projectZone.zone, it.addresses, c.joined); open {
+				reach.postings = append(reach.postings, o.object.reach)
+				everywhere = everywhere || o.object.reach == nil
 			}
 		}
 		if !everywhere {
@@ -57,11 +57,23 @@ func (p *placer) withinReach(g *group, unit int, t *trial) []term {
 	return terms
 }
 
+// finishNetworks chooses again, now that it is known which computes must be reached.
+func (p *placer) finishNetworks(g *group, t *trial) bool {
+	for i := 0; i < len(g.items) && t.limitedReach; i++ {
+		if it := &g.items[i]; it.leadsProfileSet() {
+			if _, ok := p.serve(g, it.profileSet, t.choices[i].profile, t); !ok {
+				return t.failAfter(true, OutOfReach, i)
+			}
+		}
+	}
+	return true
+}
+
 // attach records the compute that a unit got on each of its networks.
 func (t *trial) attach(g *group, unit int) {
 	for _, i := range g.networksOf(unit) {
-		if c := &t.choices[i]; !slices.Contains(c.attached, t.choices[unit].slot) {
-			c.attached = append(c.attached, t.choices[unit].slot)
+		if with := &t.choices[i].joined; !slices.Contains(with.slots, t.choices[unit].slot) {
+			with.slots = append(with.slots, t.choices[unit].slot)
 		}
 	}
 }
@@ -72,10 +84,5 @@ func (g *group) networksOf(unit int) []int {
 	if g.items[unit].needsNetwork {
 		return []int{unit}
 	}
-	var networks []int
-	for _, at := range g.items[unit].networks {
-		i, _ := slices.BinarySearchFunc(g.items, at, func(it item, at int) int { return it.first - at })
-		networks = append(networks, i)
-	}
-	return networks
+	return g.items[unit].networks
 }

@@ -16,9 +16,15 @@ type region struct {
 	images         map[string][]*mapping
 	networks       map[string]*network
 	profiles       []*profile
-	storage        []offer[inventory.StorageProfile]
+	storage        []*storageProfile
+	datastores     map[string]*datastore
 	securityGroups []offer[inventory.SecurityGroup]
 	loadBalancers  []offer[inventory.LoadBalancer]
+
+	// limitedStorage is set if a datastore's room is enforced.
+	limitedStorage bool
+	// namesDatastores and namesPolicies say whether a disk's own can be checked.
+	namesDatastores, namesPolicies bool
 }
 
 // offer is an object with the tags that it is judged by.
@@ -36,8 +42,7 @@ type mapping struct {
 
 type network struct {
 	*inventory.Network
-	id   int
-	free int64 // before any claim; unlimited if the inventory sets no limit
+	stock *stock
 	// reach holds the slots of the computes on the network, or is nil for all.
 	reach *posting
 	// servedBy holds the security groups that list the network.
@@ -72,18 +77,18 @@ func (ix *Index) indexRegions() {
 		images[image.Name] = append(images[image.Name], newMapping(&inv.Images[i]))
 	}
 	for i := range inv.Networks {
-		n := &network{Network: &inv.Networks[i], id: i, free: unlimited, servedBy: map[*inventory.SecurityGroup]bool{}}
+		n := &network{Network: &inv.Networks[i], stock: ix.newStock(unlimited), servedBy: map[*inventory.SecurityGroup]bool{}}
+		n.stock.network = n.Network
 		if free, limited := n.Free(); limited {
-			n.free = free
+			n.stock.free = free
 		}
-		ix.networks, in(n.Region).networks[n.Name] = append(ix.networks, n), n
+		ix.networks = append(ix.networks, n)
+		in(n.Region).networks[n.Name] = n
 	}
 	for i, p := range inv.NetworkProfiles {
 		in(p.Region).addProfile(&inv.NetworkProfiles[i])
 	}
-	for i, s := range inv.StorageProfiles {
-		addOffer(&in(s.Region).storage, &inv.StorageProfiles[i], s.AllTags())
-	}
+	ix.indexStorage(in)
 	for i, g := range inv.SecurityGroups {
 		addOffer(&in(g.Region).securityGroups, &inv.SecurityGroups[i], g.AllTags())
 		ix.limitedSecurityGroups = ix.limitedSecurityGroups || len(g.Networks) > 0
@@ -103,7 +108,8 @@ func (ix *Index) indexRegions() {
 
 func newRegion(account *inventory.Account) *region {
 	return &region{
-		account: account, flavors: map[string]*inventory.Flavor{}, images: map[string][]*mapping{}, networks: map[string]*network{},
+		account: account, flavors: map[string]*inventory.Flavor{}, images: map[string][]*mapping{},
+		networks: map[string]*network{}, datastores: map[string]*datastore{},
 	}
 }
 
@@ -137,9 +143,6 @@ func (r *region) sort() {
 		})
 	}
 	slices.SortFunc(r.profiles, func(a, b *profile) int { return cmp.Compare(a.Name, b.Name) })
-	slices.SortFunc(r.storage, func(a, b offer[inventory.StorageProfile]) int {
-		return cmp.Or(trueFirst(a.object.Default, b.object.Default), cmp.Compare(a.object.Name, b.object.Name))
-	})
 	slices.SortFunc(r.securityGroups, func(a, b offer[inventory.SecurityGroup]) int {
 		return cmp.Compare(a.object.Name, b.object.Name)
 	})
@@ -165,7 +168,8 @@ func cheapest[T any](offers []offer[T], want constraints) *T {
 	least := 0
 	for _, o := range offers {
 		if penalty, ok := want.penalty(o.tags); ok && (best == nil || penalty < least) {
-			if best, least = o.object, penalty; penalty == 0 {
+			best = o.object
+			if least = penalty; penalty == 0 {
 				break
 			}
 		}

@@ -78,7 +78,7 @@ type Resource struct {
 	Constraints tag.Constraints
 	// PerInstance makes each instance of a machine a unit of its own. Otherwise
 	// all go to one compute, and the first speaks for their constraints, flavor,
-	// image and size.
+	// image, size and disks.
 	PerInstance bool
 
 	// Flavor and Image are names of mappings, or empty.

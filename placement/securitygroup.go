@@ -11,112 +11,102 @@ import (
 // groups are chosen first, in order. Each leaves a matching network open to its
 // machines and closes those that it does not serve.
 
-// pairSecurityGroups notes which networks each existing security group must serve.
-func (g *group) pairSecurityGroups(instances []*Resource) {
-	find := func(id ID) (int, bool) {
-		return slices.BinarySearchFunc(g.items, id, func(it item, id ID) int { return it.ID.Compare(id) })
-	}
-	paired := map[[2]int]bool{}
-	for unit := range g.items {
-		it := &g.items[unit]
-		if it.kind != Machine {
-			continue
-		}
-		for _, machine := range instances[it.first : it.first+it.count] {
-			var networks []int
-			if len(it.networks) == 0 {
-				networks = append(networks, unit) // the project's constraints may give it one
-			}
-			for _, id := range machine.Networks {
-				if i, ok := find(id); ok && g.items[i].kind.isNetwork() && !g.items[i].onDemand() {
-					networks = append(networks, i)
-				}
-			}
-			for _, id := range machine.Links {
-				securityGroup, ok := find(id)
-				if !ok || g.items[securityGroup].kind != SecurityGroup || !g.items[securityGroup].Existing {
-					continue
-				}
-				for _, i := range networks {
-					if pair := [2]int{securityGroup, i}; !paired[pair] {
-						paired[pair], g.items[securityGroup].secured = true, append(g.items[securityGroup].secured, i)
-					}
-				}
-			}
-		}
-	}
+func (n *network) isServedBy(g *inventory.SecurityGroup) bool {
+	return n == nil || g == nil || len(g.Networks) == 0 || n.servedBy[g]
 }
 
-// chooseSecurityGroups chooses the security groups that must serve networks from a
-// profile. If it cannot, it returns the item that has none.
-func (p *placer) chooseSecurityGroups(g *group, from *profile, t *trial) (total, unserved int, ok bool) {
-	t.clearSecurityGroups()
-	for i := range g.items {
-		it, c := &g.items[i], &t.choices[i]
-		if len(it.secured) == 0 {
-			continue
+// unsecured lists the security groups that must serve a network of a set, and
+// were not chosen with an earlier set.
+func (p *placer) unsecured(g *group, set []int, t *trial) (securityGroups []int) {
+	for i := 0; i < len(g.items) && p.index.limitedSecurityGroups; i++ {
+		if t.choices[i].securityGroup == nil && slices.ContainsFunc(g.items[i].secured, func(n int) bool { return slices.Contains(set, n) }) {
+			securityGroups = append(securityGroups, i)
 		}
+	}
+	return securityGroups
+}
+
+// chooseSecurityGroups chooses some that must serve a set of networks from a
+// profile. If it cannot, it returns the item that has none.
+func (p *placer) chooseSecurityGroups(g *group, set, securityGroups []int, from *profile, t *trial) (total, unserved int, ok bool) {
+	for _, i := range securityGroups {
+		it, c := &g.items[i], &t.choices[i]
 		least, matched := 0, false
 		for _, o := range t.projectZone.zone.region.securityGroups {
 			penalty, ok := it.constraints[OnSecurityGroup].penalty(o.tags)
 			matched = matched || ok
-			if ok && (c.securityGroup == nil || penalty < least) && p.leavesNetworks(g, it, o.object, from, t) {
-				c.securityGroup, least = o.object, penalty
+			if ok && (c.securityGroup == nil || penalty < least) && p.leavesNetworks(g, set, it, o.object, from, t) {
+				c.securityGroup = o.object
+				least = penalty
 			}
 		}
-		switch {
-		case !matched: // chooseExisting says so
-		case c.securityGroup == nil:
+		if !matched {
+			continue // chooseExisting says so
+		}
+		if c.securityGroup == nil {
 			return 0, i, false
-		case len(c.securityGroup.Networks) > 0:
-			for _, n := range it.secured {
-				t.choices[n].securityGroups = append(t.choices[n].securityGroups, c.securityGroup)
-			}
+		}
+		for _, n := range it.secured {
+			with := &t.choices[n].joined
+			with.securityGroups = append(with.securityGroups, c.securityGroup)
 		}
 		total += least
 	}
 	return total, 0, true
 }
 
-func (t *trial) clearSecurityGroups() {
-	for i := range t.choices {
-		t.choices[i].securityGroup, t.choices[i].securityGroups = nil, nil
+// unsecure takes back the latest chooseSecurityGroups.
+func (t *trial) unsecure(g *group, securityGroups []int) {
+	for _, i := range securityGroups {
+		if t.choices[i].securityGroup == nil {
+			continue
+		}
+		t.choices[i].securityGroup = nil
+		for _, n := range g.items[i].secured {
+			with := &t.choices[n].joined
+			with.securityGroups = with.securityGroups[:len(with.securityGroups)-1]
+		}
 	}
 }
 
-// leavesNetworks reports whether each network that an item must serve could
-// still be chosen, were the item to get the candidate.
-func (p *placer) leavesNetworks(g *group, securityGroup *item, candidate *inventory.SecurityGroup, from *profile, t *trial) bool {
-	return len(candidate.Networks) == 0 || !slices.ContainsFunc(securityGroup.secured, func(i int) bool {
-		it := &g.items[i]
-		return it.needsNetwork && !slices.ContainsFunc(from.networks, func(o offer[network]) bool {
-			if !o.object.servedBy[candidate] {
-				return false
-			}
-			_, ok := p.admits(it, o, t.projectZone.zone, it.addresses, t.choices[i].joined)
+// leavesNetworks reports whether each network that an item must serve could still
+// be chosen, were the item to get the candidate: from the profile if it is of the
+// set, and else from any.
+func (p *placer) leavesNetworks(g *group, set []int, it *item, candidate *inventory.SecurityGroup, from *profile, t *trial) bool {
+	z := t.projectZone.zone
+	return len(candidate.Networks) == 0 || !slices.ContainsFunc(it.secured, func(i int) bool {
+		network, with := &g.items[i], t.choices[i].joined
+		with.securityGroups = append(slices.Clip(with.securityGroups), candidate)
+		serves := func(from *profile) bool {
+			_, ok := p.chooseNetwork(network, from, z, network.addresses, with)
 			return ok
-		})
+		}
+		if slices.Contains(set, i) {
+			return !serves(from)
+		}
+		return network.needsNetwork && !slices.ContainsFunc(z.region.profiles, serves)
 	})
 }
 
-func (n *network) servedByAll(securityGroups []*inventory.SecurityGroup) bool {
-	return !slices.ContainsFunc(securityGroups, func(g *inventory.SecurityGroup) bool { return !n.servedBy[g] })
-}
-
-// blameSecurityGroup finds the security group at fault, if some profile would serve
-// the networks but for the security groups.
-func (p *placer) blameSecurityGroup(g *group, t *trial) (found bool) {
+// blameSecurityGroup finds the security group at fault, if some profile would
+// serve the set that failed but for the security groups.
+func (p *placer) blameSecurityGroup(g *group, t *trial) {
+	set, start := g.items[t.item].profileSet, p.draft.mark()
+	clear(t.choices)
+	securityGroups := p.unsecured(g, set, t)
+	if len(securityGroups) == 0 {
+		return
+	}
 	for _, from := range t.projectZone.zone.region.profiles {
-		t.clearSecurityGroups()
-		if _, ok := p.serve(g, from, t); !ok {
+		_, served := p.serve(g, set, from, t)
+		if p.draft.undo(start); !served {
 			continue
 		}
-		_, securityGroup, ok := p.chooseSecurityGroups(g, from, t)
+		_, culprit, ok := p.chooseSecurityGroups(g, set, securityGroups, from, t)
 		if ok { // Each leaves a network, but together those have too few addresses.
-			securityGroup = slices.IndexFunc(t.choices, func(c choice) bool { return c.securityGroup != nil && len(c.securityGroup.Networks) > 0 })
+			culprit = securityGroups[0]
 		}
-		t.fail(NoServingSecurityGroup, securityGroup)
-		return true
+		t.fail(NoServingSecurityGroup, culprit)
+		return
 	}
-	return false
 }

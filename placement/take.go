@@ -1,6 +1,7 @@
 package placement
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/tagplane/tagplane/diag"
@@ -12,10 +13,8 @@ type Hold struct {
 	Zone    *inventory.Zone
 	Compute *inventory.Compute
 
-	slot, quota int
-	load        load
-	storageGB   int64
-	network     *network // gave each machine an address, if not nil
+	machines charge
+	disks    *[]charge // nil unless they are on datastores
 }
 
 // taker is the memory that Take keeps from call to call.
@@ -26,34 +25,45 @@ type taker struct {
 
 // Take places count instances of a machine as one unit, and commits them. It
 // gives the answer of Place and Commit, but for a stream of requests: it
-// allocates nothing. The resource is a machine whatever its Type, and its
-// Networks and Links are ignored.
+// allocates nothing, unless a disk takes a datastore. The resource is a machine
+// whatever its Type, and its Networks and Links are ignored.
 func (u *Usage) Take(project string, machine *Resource, count int) (hold Hold, placed bool, err error) {
 	var problems diag.List
-	if machine.check(&problems); len(problems) > 0 {
+	switch machine.check(&problems); {
+	case len(problems) > 0:
 		return Hold{}, false, problems
-	}
-	if count < 1 || count > MaxInstances {
+	case count < 1 || count > MaxInstances:
 		return Hold{}, false, fmt.Errorf("count is %d, but must be from 1 to the limit of 10,000 instances", count)
+	case count > 1 && machine.standsApart():
+		return Hold{}, false, errors.New("the instances of one unit share a compute, so they cannot be apart")
 	}
-	if u.taker == nil {
-		u.taker = &taker{placer{index: u.index, draft: draft{base: u}}, group{items: make([]item, 1)}}
-	}
-	p, g := &u.taker.placer, &u.taker.group
-	if p.project, err = u.index.project(project); err != nil {
+	owner, err := u.index.project(project)
+	if err != nil {
 		return Hold{}, false, err
 	}
-	it := &g.items[0]
-	it.reset(machine, Machine, 0, 0)
-	it.addInstances(machine, count)
-	g.prepare(u.index, p.project, nil)
-	t := p.chooseZone(g)
+	if u.taker == nil {
+		u.taker = &taker{group: group{items: make([]item, 1)}}
+	}
+	p, g := &u.taker.placer, &u.taker.group
+	p.start(u, owner, &Request{})
+	g.items[0].reset(machine, Machine, 0, 0)
+	g.items[0].count = count
+	p.prepare(g, nil)
+	t := p.decide(g).trial
 	if t == nil {
 		return Hold{}, false, nil
 	}
-	c := &t.choices[0]
-	hold = Hold{t.projectZone.zone.Zone, u.index.computeIn(c.slot), c.slot, t.projectZone.quota, c.load, it.storageGB, c.network}
-	u.applyHold(&hold, 1)
+	hold = Hold{Zone: t.projectZone.zone.Zone, Compute: u.index.computeIn(t.choices[0].slot)}
+	for c := range t.charges(g) {
+		switch u.charge(&c, 1); {
+		case c.zone != nil:
+			hold.machines = c
+		case hold.disks == nil:
+			hold.disks = &[]charge{c}
+		default:
+			*hold.disks = append(*hold.disks, c)
+		}
+	}
 	return hold, true, nil
 }
 
@@ -61,14 +71,11 @@ func (u *Usage) Take(project string, machine *Resource, count int) (hold Hold, p
 // once. The zero Hold, of a request that was not placed, gives back nothing.
 func (u *Usage) Return(hold Hold) {
 	if hold.Compute != nil {
-		u.applyHold(&hold, -1)
+		u.charge(&hold.machines, -1)
 	}
-}
-
-func (u *Usage) applyHold(h *Hold, sign int64) {
-	u.addToCompute(h.slot, h.load.times(sign))
-	addQuota(&u.quotas[h.quota], quotaOf(h.load, h.storageGB), sign)
-	if h.network != nil {
-		u.addresses[h.network.id] += h.load.machines * sign
+	if hold.disks != nil {
+		for i := range *hold.disks {
+			u.charge(&(*hold.disks)[i], -1)
+		}
 	}
 }

@@ -1,43 +1,112 @@
 package placement
 
+import "slices"
+
+// replayUnits yields each unit of a trial, with the draft as it was before it.
+// The caller undoes that.
+func (p *placer) replayUnits(g *group, t *trial) func(yield func(int) bool) {
+	return func(yield func(int) bool) {
+		for i := range t.choices {
+			t.choices[i].stored = false
+		}
+		for n, unit := range t.order {
+			if !yield(unit) || n+1 == len(t.order) {
+				return
+			}
+			p.storeAt(g, unit, t, p.index.mountsAt(t.choices[unit].slot))
+			p.holdUnit(g, unit, t)
+		}
+	}
+}
+
 // countTies returns, for each item, the number of computes that were as good as
-// the chosen one in all but their names.
-func (e *explainer) countTies(g *group, t *trial) []int {
+// the chosen one in all but their names. After a search, more than names decided.
+func (e *explainer) countTies(g *group, chosen *trial) []int {
 	ties := make([]int, len(g.items))
-	if t == nil {
+	if chosen == nil || chosen.searched {
 		return ties
 	}
-	z := t.projectZone.zone
-	tied := make([]uint64, z.pool.to-z.pool.from)
-	for n, i := range t.order {
-		it, c := &g.items[i], &t.choices[i]
-		rank := e.draft.block(c.slot / wordSize).ranks[c.slot%wordSize]
-		clear(tied)
-		for _, m := range it.mappings(z.region) {
-			for w, word := range e.candidates(z, c.terms, m.terms, c.load.size) {
-				tied[w] |= e.equals(w, word, c, rank)
-			}
-		}
-		ties[i] = countBits(tied) - 1
-		e.hold(t, t.order[n:n+1], 1)
+	defer e.draft.undo(e.draft.mark())
+	t := *chosen
+	t.disks = slices.Clone(t.disks) // looking at a compute chooses its storage
+	for unit := range e.replayUnits(g, &t) {
+		ties[unit] = max(countBits(e.tiedWith(g, unit, &t))-1, 0)
 	}
-	e.hold(t, t.order, -1)
 	return ties
 }
 
-// equals returns those of a word's candidates that have room, and the penalty
-// and rank of the chosen compute.
-func (e *explainer) equals(w int, candidates uint64, chosen *choice, rank ratio) uint64 {
-	word := e.matcher.zone.pool.from + w
-	b := e.draft.block(word)
-	for bit := range setBits([]uint64{candidates}) {
-		if b.ranks[bit].compare(rank) != 0 || !e.index.slots[word*wordSize+bit].fits(&b.used[bit], chosen.load.size) {
-			candidates &^= 1 << bit
+// tiedWith returns the computes of a trial's zone that would do for a unit, and
+// have the penalty and the rank of the one that it got. They last until the next call.
+func (p *placer) tiedWith(g *group, unit int, t *trial) []uint64 {
+	z, c, q := t.projectZone.zone, &t.choices[unit], p.queryFor(g, unit, t)
+	rank := p.draft.block(c.slot / wordSize).ranks[c.slot%wordSize]
+	p.matched = resized(p.matched, z.pool.to-z.pool.from)
+	clear(p.matched)
+	for _, m := range q.mappings {
+		for w, candidates := range p.candidates(z, q.terms, m.terms, q.ask.size) {
+			word := z.pool.from + w
+			b := p.draft.block(word)
+			for bit := range setBits([]uint64{candidates}) {
+				if b.ranks[bit].compare(rank) != 0 || !p.suits(q, word*wordSize+bit, &b.used[bit]) {
+					candidates &^= 1 << bit
+				}
+			}
+			if candidates != 0 && p.matcher.floor <= c.penalty {
+				set, _ := p.matcher.cheapest(w, candidates, c.penalty)
+				p.matched[w] |= set
+			}
 		}
 	}
-	if candidates == 0 || e.matcher.floor > chosen.penalty {
-		return 0
+	return p.matched
+}
+
+// Tied reports whether only names rank a zone, and a compute in it, below the
+// place that an instance gets. The compute is empty for what takes none.
+func (u *Usage) Tied(req Request, id ID, zone, compute string) bool {
+	p, groups, err := u.begin(&req)
+	if err != nil {
+		return false
 	}
-	set, _ := e.matcher.cheapest(w, candidates, chosen.penalty)
-	return set
+	defer p.recycle()
+	instance, ok := p.connector.find(id)
+	if !ok {
+		return false
+	}
+	p.place(groups)
+	m := &p.connector.members[instance]
+	for g := range p.replay(groups) {
+		if g == &groups[m.group] {
+			return p.tied(g, m.item, zone, compute)
+		}
+	}
+	return false
+}
+
+func (p *placer) tied(g *group, item int, zone, compute string) bool {
+	if won := g.decision.kubernetes; won != nil {
+		least, _ := won.judge(&g.items[0])
+		return slices.ContainsFunc(p.project.kubernetes, func(z kubernetesZone) bool {
+			penalty, cause := z.judge(&g.items[0])
+			return z.zone.Name == zone && cause == "" && z.priority == won.priority && penalty == least
+		})
+	}
+	won, to, t := g.decision.trial, p.project.zones[zone], &p.trials[0]
+	if won == nil || won.searched || to == nil || to.Priority != won.projectZone.Priority || !p.try(g, to, t, noCeiling) ||
+		t.penalty != won.penalty || p.rankOf(to.zone).compare(p.rankOf(won.projectZone.zone)) != 0 {
+		return false
+	}
+	if compute == "" {
+		return true
+	}
+	pool := to.zone.pool
+	s, ok := p.index.slotOf(to.zone.Region, compute, pool)
+	if !ok || p.index.poolAt[s/wordSize] != pool {
+		return false
+	}
+	for unit := range p.replayUnits(g, t) {
+		if unit == item {
+			return hasBit(p.tiedWith(g, unit, t), s-pool.from*wordSize)
+		}
+	}
+	return false
 }

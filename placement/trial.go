@@ -10,72 +10,104 @@ import (
 // trial is one group tried in one zone.
 type trial struct {
 	projectZone *projectZone
-	choices     []choice // one for each item
-	order       []int    // the units, in the order that they were placed
-	profile     *profile
+	outcome     outcome
+	choices     []choice  // one for each item
+	disks       []storage // see item.firstDisk
+	order       []int     // the units, in the order that they were placed
 	asked       inventory.Quota
 	penalty     int
 	rank        ratio // the zone's standing under the project's policy
+	// limitedReach is set if a profile that was chosen has a network that lists its computes.
+	limitedReach bool
 
-	// A failed trial says why, and which item is at fault.
-	cause Cause
-	item  int
+	// A trial that failed says why its first choices did, and which item, and
+	// which of its disks, is at fault.
+	cause      Cause
+	item, disk int
+	// searched is set if a search found the choices. One of that search's trials has its move.
+	searched bool
+	move     *move
 }
+
+// outcome is how a trial ended.
+type outcome uint8
+
+const (
+	passed outcome = iota
+	// infeasible means that no choices would do.
+	infeasible
+	// blocked means that the first choices failed, and that others might not.
+	blocked
+	// pruned means that the zone cannot beat the one that leads, and was left there.
+	pruned
+	// outOfSteps means that a search neither found choices nor showed that there are none.
+	outOfSteps
+)
 
 // choice is what a trial picks for an item.
 type choice struct {
 	hasCompute    bool
+	stored        bool // its disks have been chosen
 	slot, penalty int
 	matching      int // computes that meet the hard constraints, where it was needed
 	each          size
 	load          load
 	flavor        *inventory.Flavor
 	image         *mapping
-	network       *network
 	terms         []term // that the compute had to meet
+	network       *network
 	profile       *profile
-	storage       *inventory.StorageProfile
 	securityGroup *inventory.SecurityGroup
 	loadBalancer  *inventory.LoadBalancer
-	joined
+	joined        joined
 }
 
-// joined is what has been chosen so far for the machines on a network.
-type joined struct {
-	attached       []int                      // the slots that it must reach
-	securityGroups []*inventory.SecurityGroup // that must list it
+func (t *trial) reset(g *group, to *projectZone) {
+	*t = trial{projectZone: to, choices: resized(t.choices, len(g.items)), disks: resized(t.disks, g.disks), order: t.order[:0]}
+	clear(t.choices)
+	clear(t.disks)
 }
 
-func (t *trial) fail(cause Cause, item int) bool {
-	t.cause, t.item = cause, item
+func (t *trial) disksOf(it *item) []storage { return t.disks[it.firstDisk:][:it.count*len(it.disks)] }
+
+func (t *trial) fail(cause Cause, item int) bool { return t.failAfter(false, cause, item) }
+
+// failAfter is fail where an earlier choice of the trial may be to blame.
+func (t *trial) failAfter(choices bool, cause Cause, item int) bool {
+	t.cause = cause
+	t.item = item
+	t.outcome = infeasible
+	if choices {
+		t.outcome = blocked
+	}
 	return false
 }
 
-// try puts a group through the filters in one zone, in order, and takes
-// nothing. It gives up, as if for lack of room, once the penalty passes ceiling.
+// try puts a group through the filters in one zone, in order, with its first
+// choices, and takes nothing. It gives up once their penalty passes ceiling.
 func (p *placer) try(g *group, to *projectZone, t *trial, ceiling int) bool {
-	*t = trial{projectZone: to, choices: resized(t.choices, len(g.items)), order: t.order[:0]}
-	clear(t.choices)
-	z := to.zone
-	if cause := z.closed(); cause != "" {
-		return t.fail(cause, 0)
+	t.reset(g, to)
+	if !t.checkMappings(g) || !p.chooseNetworks(g, t) || !p.checkRest(g, t, p.explaining) || !p.orderUnits(g, t) {
+		return false
 	}
-	return t.checkCloud(g, z.region) && t.mapFlavors(g, z.region) && t.checkImages(g, z.region) &&
-		p.chooseNetworks(g, t) && p.chooseExisting(g, z.region, t) && t.chooseStorage(g, z.region) &&
-		p.checkLimits(g, t) && p.orderUnits(g, z, t) && p.placeUnits(g, z, t, ceiling)
+	start := p.draft.mark()
+	ok := p.placeUnits(g, t, ceiling) && p.storeLooseVolumes(g, t) && p.finishNetworks(g, t)
+	p.draft.undo(start)
+	return ok
 }
 
-// closed says why a zone can take nothing, or returns "".
-func (z *zone) closed() Cause {
-	switch {
-	case !z.region.account.IsAvailable():
-		return AccountUnavailable
-	case !z.IsAvailable():
-		return ZoneUnavailable
-	case z.pool.computes == 0:
-		return NoComputes
+// checkMappings applies the filters that come before the networks.
+func (t *trial) checkMappings(g *group) bool {
+	z := t.projectZone.zone
+	if z.closed != "" {
+		return t.fail(z.closed, 0)
 	}
-	return ""
+	return t.checkCloud(g, z.region) && t.mapFlavors(g, z.region) && t.checkImages(g, z.region)
+}
+
+// checkRest applies those that come between the networks and the computes.
+func (p *placer) checkRest(g *group, t *trial, thorough bool) bool {
+	return p.chooseExisting(g, t) && p.checkStorage(g, t, thorough) && p.checkLimits(g, t) && t.checkZoneHelpers(g)
 }
 
 func (t *trial) checkCloud(g *group, r *region) bool {
@@ -125,11 +157,12 @@ func (t *trial) checkImages(g *group, r *region) bool {
 }
 
 // chooseExisting finds security groups and load balancers.
-func (p *placer) chooseExisting(g *group, r *region, t *trial) bool {
+func (p *placer) chooseExisting(g *group, t *trial) bool {
+	r := t.projectZone.zone.region
 	for i := range g.items {
 		switch it, c := &g.items[i], &t.choices[i]; {
 		case c.securityGroup != nil: // chosen with its networks
-		case it.kind == SecurityGroup && it.Existing:
+		case it.findsSecurityGroup():
 			c.securityGroup = cheapest(r.securityGroups, it.constraints[OnSecurityGroup])
 			if c.securityGroup == nil && p.index.knows(r.account.Name, inventory.SecurityGroups) {
 				return t.fail(NoSecurityGroup, i)
@@ -144,42 +177,39 @@ func (p *placer) chooseExisting(g *group, r *region, t *trial) bool {
 	return true
 }
 
-func (t *trial) chooseStorage(g *group, r *region) bool {
-	for i := range g.items {
-		it, c := &g.items[i], &t.choices[i]
-		switch want := it.constraints[OnStorage]; {
-		case len(want) > 0:
-			if c.storage = cheapest(r.storage, want); c.storage == nil && want.anyHard() {
-				return t.fail(NoStorageProfile, i)
-			}
-		case (it.kind == Machine || it.kind == Volume) && len(r.storage) > 0 && r.storage[0].object.Default:
-			c.storage = r.storage[0].object
-		}
-	}
-	return true
-}
-
 func (p *placer) checkLimits(g *group, t *trial) bool {
 	for i := range g.items {
 		addQuota(&t.asked, quotaOf(t.choices[i].load, g.items[i].storageGB), 1)
 	}
-	if t.projectZone.Limits == (inventory.Quota{}) {
-		return true
-	}
-	if _, over := overLimit(t.projectZone.Limits, p.draft.quota(t.projectZone), t.asked); over {
+	if _, _, over := p.draft.overLimit(t.projectZone, t.asked); over {
 		return t.fail(OverLimit, 0)
 	}
 	return true
 }
 
+func (t *trial) checkZoneHelpers(g *group) bool {
+	for i := range g.items {
+		if it := &g.items[i]; it.kind == ZoneHelper {
+			penalty, ok := it.constraints[OnCompute].penalty(t.projectZone.zone.tags)
+			if !ok {
+				return t.fail(NoMatchingZone, i)
+			}
+			t.choices[i].penalty = penalty
+			t.penalty += penalty
+		}
+	}
+	return true
+}
+
 // orderUnits puts the units with the fewest computes to choose from first.
-func (p *placer) orderUnits(g *group, z *zone, t *trial) bool {
+func (p *placer) orderUnits(g *group, t *trial) bool {
 	t.order = append(t.order, g.units...)
 	if len(g.units) == 1 && !p.explaining {
 		return true // only the verdict would need the count
 	}
 	for _, i := range g.units {
-		if t.choices[i].matching = countBits(p.matching(z, &g.items[i])); t.choices[i].matching == 0 {
+		it, c := &g.items[i], &t.choices[i]
+		if c.matching = countBits(p.matching(t.projectZone.zone, it, it.terms[:it.eligible])); c.matching == 0 {
 			return t.fail(NoMatchingCompute, i)
 		}
 	}
@@ -187,50 +217,54 @@ func (p *placer) orderUnits(g *group, z *zone, t *trial) bool {
 	return true
 }
 
-// placeUnits gives each unit a compute, with the room of those before it taken.
-func (p *placer) placeUnits(g *group, z *zone, t *trial, ceiling int) bool {
-	taken := 0
-	defer func() { p.hold(t, t.order[:taken], -1) }()
+// placeUnits gives each unit a compute and its disks their storage, with the room
+// of those before it taken.
+func (p *placer) placeUnits(g *group, t *trial, ceiling int) bool {
 	for n, i := range t.order {
-		if cause := p.placeUnit(g, i, z, t, ceiling-t.penalty); cause != "" {
-			return t.fail(cause, i)
+		it, c := &g.items[i], &t.choices[i]
+		if c.terms = it.terms; t.limitedReach {
+			c.terms = p.withinReach(g, i, t)
 		}
-		t.penalty += t.choices[i].penalty
+		// With several disks, the first one's choice may have left the next nothing.
+		afterChoices := n > 0 || t.limitedReach || t.projectZone.zone.region.limitedStorage && it.count*len(it.disks)+len(it.volumes) > 1
+		if !p.chooseCompute(p.queryFor(g, i, t), c, ceiling-t.penalty) {
+			if t.failAfter(afterChoices, NoRoom, i); ceiling != noCeiling && !afterChoices {
+				t.outcome = pruned
+			}
+			return false
+		}
+		if !p.storeAt(g, i, t, p.index.mountsAt(c.slot)) {
+			return t.failAfter(afterChoices, NoRoom, i)
+		}
+		t.penalty += c.penalty
 		if n+1 < len(t.order) {
-			p.hold(t, t.order[n:n+1], 1)
-			taken++
+			p.holdUnit(g, i, t)
 		}
-	}
-	if t.limitedReach() {
-		if _, ok := p.serve(g, t.profile, t); !ok {
-			return t.fail(OutOfReach, t.order[len(t.order)-1])
+		if t.limitedReach {
+			t.attach(g, i)
 		}
 	}
 	return true
 }
 
-func (p *placer) placeUnit(g *group, unit int, z *zone, t *trial, ceiling int) Cause {
+// holdUnit makes the units that follow see one that has its compute and storage.
+func (p *placer) holdUnit(g *group, unit int, t *trial) {
 	it, c := &g.items[unit], &t.choices[unit]
-	if c.terms = it.terms; t.limitedReach() {
-		c.terms = p.withinReach(g, unit, t)
+	if c.load.machines > 0 {
+		p.draft.charge(charge{slot: c.slot, load: c.load})
 	}
-	if p.chooseCompute(z, it, c, ceiling) {
-		if t.limitedReach() {
-			t.attach(g, unit)
-		}
-		return ""
+	p.takeApart(it, t.projectZone.zone, c.slot)
+	for _, i := range it.volumes {
+		t.choices[i].stored = true
 	}
-	if p.explaining && len(c.terms) > len(it.terms) {
-		if c.terms = it.terms; p.chooseCompute(z, it, c, ceiling) {
-			return OutOfReach
-		}
-	}
-	return NoRoom
 }
 
-// hold takes the room of some of a trial's units or, with a sign of -1, gives it back.
-func (p *placer) hold(t *trial, units []int, sign int64) {
-	for _, i := range units {
-		p.draft.addToCompute(t.choices[i].slot, t.choices[i].load.times(sign))
+// take makes a trial that has passed part of what later groups see.
+func (p *placer) take(g *group, t *trial) {
+	for c := range t.charges(g) {
+		p.draft.charge(c)
+	}
+	for _, i := range g.units {
+		p.takeApart(&g.items[i], t.projectZone.zone, t.choices[i].slot)
 	}
 }

@@ -2,43 +2,17 @@ package placement
 
 import (
 	"cmp"
-	"sync"
 
 	"github.com/tagplane/tagplane/inventory"
 )
 
-// placer decides for one request. It owns all the memory that deciding writes.
-type placer struct {
-	index   *Index
-	project *project
-	draft   draft
-	// explaining makes trials tell a lack of matches from a lack of room.
-	explaining bool
-
-	connector connector
-	matcher   matcher
-	matched   []uint64
-	trials    [2]trial
-}
-
-// placers saves lint and the server, which place without pause, from allocating.
-var placers = sync.Pool{New: func() any { return &placer{} }}
-
-func newPlacer(u *Usage, project *project) *placer {
-	p := placers.Get().(*placer)
-	p.index, p.project = u.index, project
-	p.draft.reset(u)
-	return p
-}
-
-func (p *placer) recycle() { placers.Put(p) }
-
 // chooseZone returns the winning trial, or nil. It lasts until the next call.
+// It reports false if a search ran out of steps in some zone.
 //
 // It tries no zone that cannot win: a worse priority only if every better one
 // failed, and an equal one only for a penalty that would beat the leader.
-func (p *placer) chooseZone(g *group) *trial {
-	var best *trial
+func (p *placer) chooseZone(g *group) (best *trial, complete bool) {
+	complete = true
 	next := &p.trials[0]
 	consider := func(to *projectZone) {
 		rank, ceiling := p.rankOf(to.zone), noCeiling
@@ -47,7 +21,11 @@ func (p *placer) chooseZone(g *group) *trial {
 				ceiling--
 			}
 		}
-		if ceiling < 0 || best != nil && p.exceeds(g, to.zone, ceiling) || !p.try(g, to, next, ceiling) {
+		if ceiling < 0 || best != nil && p.exceeds(g, to.zone, ceiling) {
+			return
+		}
+		if !p.settle(g, to, next, ceiling) {
+			complete = complete && next.outcome != outOfSteps
 			return
 		}
 		next.rank = rank
@@ -66,10 +44,49 @@ func (p *placer) chooseZone(g *group) *trial {
 			}
 		}
 		if best != nil {
-			return best
+			break
 		}
 	}
-	return nil
+	return best, complete
+}
+
+// settle finds a group its choices in one zone: the first ones or, if those are
+// in each other's way, the best that a search finds. It takes nothing, and fails
+// if their penalty passes ceiling.
+func (p *placer) settle(g *group, to *projectZone, t *trial, ceiling int) bool {
+	if !p.try(g, to, t, ceiling) && t.outcome == blocked && ceiling != noCeiling {
+		if p.leastPenalty(g, t, ceiling) > ceiling {
+			t.outcome = pruned
+		} else {
+			p.try(g, to, t, noCeiling) // it may be only the ceiling that blocked it
+		}
+	}
+	if t.outcome == blocked {
+		p.searchZone(g, t)
+	}
+	if t.outcome == passed && t.penalty > ceiling {
+		t.outcome = pruned
+	}
+	return t.outcome == passed
+}
+
+// leastPenalty returns a penalty that no choices beat in a trial's zone: that of
+// each unit on its own. It may stop once that passes ceiling.
+func (p *placer) leastPenalty(g *group, t *trial, ceiling int) (total int) {
+	for i := 0; i < len(g.items) && total <= ceiling; i++ {
+		it := &g.items[i]
+		var alone choice
+		switch {
+		case it.kind == ZoneHelper:
+			total += t.choices[i].penalty
+		case !it.takesCompute():
+		case p.chooseCompute(p.newQuery(t.projectZone.zone, it, it.terms, t.choices[i].load), &alone, ceiling-total):
+			total += alone.penalty
+		default:
+			return noCeiling
+		}
+	}
+	return total
 }
 
 // exceeds reports whether the soft constraints that nothing in z meets already
@@ -96,7 +113,8 @@ func (p *placer) favourite(tier []projectZone) (best int) {
 	least := p.rankOf(tier[0].zone)
 	for i := range tier {
 		if rank := p.rankOf(tier[i].zone); rank.compare(least) < 0 {
-			best, least = i, rank
+			best = i
+			least = rank
 		}
 	}
 	return best

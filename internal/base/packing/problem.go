@@ -89,6 +89,9 @@ func (p *Problem) AddDomain() Domain {
 	return Domain(len(p.domains) - 1)
 }
 
+// Grow makes room in a domain for so many more options.
+func (p *Problem) Grow(d Domain, options int) { p.domains[d] = slices.Grow(p.domains[d], options) }
+
 // AddOption adds an option to a domain, and returns its index there. The first
 // use should be of the owner that the option chiefly fills.
 func (p *Problem) AddOption(d Domain, uses ...Use) int {
@@ -107,6 +110,9 @@ func (p *Problem) AddVariable(d Domain) Variable {
 	p.variables = append(p.variables, d)
 	return Variable(len(p.variables) - 1)
 }
+
+// Variables returns how many there are.
+func (p *Problem) Variables() int { return len(p.variables) }
 
 func (p *Problem) options(v Variable) [][]Use { return p.domains[p.variables[v]] }
 

@@ -11,6 +11,9 @@ type Support struct{ options []bitset }
 // Options yields those of v, in order.
 func (s *Support) Options(v Variable) iter.Seq[int] { return s.options[v].all() }
 
+// Has reports whether an option is one of those.
+func (s *Support) Has(v Variable, option int) bool { return s.options[v].has(option) }
+
 // Support returns nil if the outcome is Infeasible. If it is OutOfSteps, the
 // options that it could not rule out are included.
 func (p *Problem) Support(budget *Budget) (*Support, Outcome) {

@@ -1,54 +1,41 @@
-// Package plain is the placement rules written as plainly as they can be: loops
-// over lists, exact fractions, and a fresh copy of the use for every attempt.
-// Tests hold the real, indexed placement to its answers.
+// Package plain is brute force: it knows placement's hard rules and no preference,
+// and tries every assignment. It is written as plainly as it can be, with loops
+// over lists and exact fractions, so that tests can hold the real search to it.
+//
+// It knows nothing of notImported, and takes each link to be one that connects.
 package plain
 
 import (
-	"cmp"
-	"maps"
-	"math/big"
+	"errors"
+	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/placement"
 )
 
-// Answer is where one instance goes, by names.
-type Answer struct {
-	Status                                      placement.Status
-	Zone, Compute, Image                        string
-	Network, NetworkProfile                     string
-	StorageProfile, SecurityGroup, LoadBalancer string
-	KubernetesZone                              string
-	Verdicts                                    map[string]placement.Verdict
-}
-
 // World is an inventory and what has been taken from it.
 type World struct {
+	// IgnoreRoom and IgnoreAvailability set those rules aside. Limits go with room.
+	IgnoreRoom, IgnoreAvailability bool
+
 	inv     *inventory.Inventory
-	members map[string][]*inventory.Compute
-	taken   taken
-}
-
-type taken struct {
-	computes  map[*inventory.Compute]inventory.Use
-	quotas    map[*inventory.ProjectZone]inventory.Quota
-	addresses map[*inventory.Network]int64
-}
-
-func (t taken) clone() taken {
-	return taken{maps.Clone(t.computes), maps.Clone(t.quotas), maps.Clone(t.addresses)}
+	members map[*inventory.Zone][]*inventory.Compute
+	used    map[*inventory.Compute]inventory.Use
+	taken   map[meter]int64
 }
 
 // New starts from the use that the inventory states.
 func New(inv *inventory.Inventory) *World {
-	w := &World{inv: inv, members: map[string][]*inventory.Compute{}, taken: taken{
-		map[*inventory.Compute]inventory.Use{}, map[*inventory.ProjectZone]inventory.Quota{}, map[*inventory.Network]int64{},
-	}}
-	for _, z := range inv.Zones {
-		for i := range inv.Computes {
-			if c := &inv.Computes[i]; c.IsAvailable() && holds(inv, z, c) {
-				w.members[z.Name] = append(w.members[z.Name], c)
+	w := &World{inv: inv, members: map[*inventory.Zone][]*inventory.Compute{}, used: map[*inventory.Compute]inventory.Use{}, taken: map[meter]int64{}}
+	for i, use := range inv.ComputeUse() {
+		w.used[&inv.Computes[i]] = use
+	}
+	for z := range inv.Zones {
+		for c := range inv.Computes {
+			if holds(inv, inv.Zones[z], &inv.Computes[c]) {
+				w.members[&inv.Zones[z]] = append(w.members[&inv.Zones[z]], &inv.Computes[c])
 			}
 		}
 	}
@@ -69,143 +56,114 @@ func holds(inv *inventory.Inventory, z inventory.Zone, c *inventory.Compute) boo
 	return z.Region == c.Region && !slices.ContainsFunc(inv.Zones, selects)
 }
 
-// Place answers a request, and takes its room if all of it is placed. It knows
-// nothing of notImported, and takes each link to be one that connects.
-func (w *World) Place(req placement.Request) (answers map[placement.ID]Answer, placed bool) {
-	project, before := w.inv.Project(req.Project), w.taken
-	answers, placed = map[placement.ID]Answer{}, true
-	for _, group := range groups(req.Resources) {
-		var passed []*attempt
-		verdicts := map[string]placement.Verdict{}
-		for _, a := range w.attempts(project, group) {
-			if verdicts[a.name] = a.verdict; a.verdict == "" {
-				passed = append(passed, a)
-			}
-		}
-		slices.SortFunc(passed, func(a, b *attempt) int { order, _ := w.compare(a, b); return order })
-		for _, a := range passed {
-			_, verdicts[a.name] = w.compare(a, passed[0])
-		}
-		for _, r := range group {
-			answer := Answer{Status: placement.Failed}
-			switch {
-			case len(passed) > 0:
-				answer, w.taken = *passed[0].answers[r.ID], passed[0].taken
-			case r.Type.Kind() == placement.Other:
-				answer.Status = placement.Skipped
-			default:
-				placed = false
-			}
-			answer.Verdicts = verdicts
-			answers[r.ID] = answer
-		}
-	}
-	if !placed {
-		w.taken = before
-	}
-	return answers, placed
+// Members returns the computes that a zone holds, available or not.
+func (w *World) Members(z *inventory.Zone) []*inventory.Compute { return w.members[z] }
+
+// question is one request in a world. Its instances go by name, then index.
+type question struct {
+	*World
+	project   *inventory.Project
+	instances []placement.Resource
+	// group and profileSet number the instances that must share a zone, or a profile.
+	group, profileSet []int
+	// asked has the demands of each instance that has been checked so far.
+	asked [][]demand
 }
 
-// attempts tries a group in each zone of the project that is of its sort.
-func (w *World) attempts(project *inventory.Project, group []placement.Resource) (all []*attempt) {
-	switch group[0].Type.Kind() {
-	case placement.Other:
-	case placement.Kubernetes:
-		for _, grant := range project.KubernetesZones {
-			all = append(all, w.tryKubernetes(project, grant, group))
-		}
-	default:
-		for i := range project.Zones {
-			a := w.newAttempt(project, &project.Zones[i], group)
-			a.verdict, all = a.run(), append(all, a)
-		}
-	}
-	return all
+func (w *World) ask(req placement.Request) *question {
+	q := &question{World: w, project: w.inv.Project(req.Project)}
+	q.instances = slices.SortedFunc(slices.Values(req.Resources), func(a, b placement.Resource) int { return a.ID.Compare(b.ID) })
+	q.group = q.closure(q.shareZone)
+	q.profileSet = q.closure(q.shareMachine)
+	return q
 }
 
-func (w *World) tryKubernetes(project *inventory.Project, grant inventory.ProjectKubernetesZone, group []placement.Resource) *attempt {
-	a := &attempt{name: grant.Name, priority: grant.Priority, project: project, taken: w.taken, answers: map[placement.ID]*Answer{}}
-	for _, r := range group {
-		a.answers[r.ID] = &Answer{Status: placement.Placed, KubernetesZone: grant.Name}
+// closure gives instances one number if a chain of related ones joins them.
+func (q *question) closure(related func(a, b *placement.Resource) bool) []int {
+	numbers := make([]int, len(q.instances))
+	for i := range numbers {
+		numbers[i] = i
 	}
-	zone := w.inv.KubernetesZones[slices.IndexFunc(w.inv.KubernetesZones, func(z inventory.KubernetesZone) bool { return z.Name == grant.Name })]
-	account := cmp.Or(w.inv.Account(zone.Account), &inventory.Account{})
-	penalty, ok := inForce(group[0].Constraints, project.Constraints.Compute).Penalty(slices.Concat(zone.AllTags(), account.AllTags()))
-	switch a.penalty = penalty; {
-	case !account.IsAvailable():
-		a.verdict = placement.ByAvailability
-	case !ok:
-		a.verdict = placement.ByConstraint
-	}
-	return a
-}
-
-// groups grows each group from its first member until nothing more is connected to it.
-func groups(resources []placement.Resource) [][]placement.Resource {
-	byID := func(a, b placement.Resource) int { return a.ID.Compare(b.ID) }
-	names := func(a, b placement.Resource) bool {
-		return slices.Contains(a.Networks, b.ID) || slices.Contains(a.Links, b.ID)
-	}
-	left := slices.SortedFunc(slices.Values(resources), byID)
-	var all [][]placement.Resource
-	for len(left) > 0 {
-		group := []placement.Resource{left[0]}
-		left = left[1:]
-		for i := 0; i < len(group); i++ {
-			left = slices.DeleteFunc(left, func(r placement.Resource) bool {
-				joins := names(r, group[i]) || names(group[i], r) || r.ID.Name == group[i].ID.Name && !r.PerInstance
-				if joins {
-					group = append(group, r)
+	for i := range q.instances {
+		for j := range q.instances {
+			if old := numbers[j]; related(&q.instances[i], &q.instances[j]) {
+				for k := range numbers {
+					if numbers[k] == old {
+						numbers[k] = numbers[i]
+					}
 				}
-				return joins
-			})
-		}
-		slices.SortFunc(group, byID)
-		all = append(all, group)
-	}
-	return all
-}
-
-func (w *World) compare(a, b *attempt) (int, placement.Verdict) {
-	for _, step := range []struct {
-		order   int
-		verdict placement.Verdict
-	}{
-		{cmp.Compare(a.priority, b.priority), placement.ByPriority},
-		{a.penalty - b.penalty, placement.BySoft},
-		{w.zoneLoad(a).Cmp(w.zoneLoad(b)), placement.ByPolicy},
-		{cmp.Compare(a.name, b.name), placement.ByName},
-	} {
-		if step.order != 0 {
-			return step.order, step.verdict
+			}
 		}
 	}
-	return 0, placement.Chosen
+	return numbers
 }
 
-func (w *World) zoneLoad(a *attempt) *big.Rat {
-	var above, below int64
-	for _, c := range a.computes {
-		switch used := w.taken.on(c); a.project.Policy {
-		case inventory.PolicySpread:
-			above, below = above+used.Machines, below+max(c.Hosts, 1)
-		case inventory.PolicySpreadMemory:
-			above, below = above+used.MemoryMB, below+c.Capacity.MemoryMB
+// Assignments yields each that obeys the hard rules, in one list that it goes on
+// changing. Of the images and load balancers that would do, it has only the first.
+func (w *World) Assignments(req placement.Request) iter.Seq[[]placement.Placement] {
+	q := w.ask(req)
+	options := make([][]placement.Placement, len(q.instances))
+	for i := range options {
+		options[i] = slices.DeleteFunc(q.candidates(&q.instances[i]), func(p placement.Placement) bool { return q.checkAlone(&q.instances[i], &p) != nil })
+	}
+	return func(yield func([]placement.Placement) bool) {
+		if !slices.ContainsFunc(options, func(list []placement.Placement) bool { return len(list) == 0 }) {
+			q.extend(nil, options, yield)
 		}
 	}
-	return fraction(above, below)
 }
 
-func fraction(above, below int64) *big.Rat {
-	if below == 0 {
-		return new(big.Rat)
+func (q *question) extend(chosen []placement.Placement, options [][]placement.Placement, yield func([]placement.Placement) bool) bool {
+	if len(chosen) == len(options) {
+		return yield(chosen)
 	}
-	return big.NewRat(above, below)
+	for _, option := range options[len(chosen)] {
+		if next := append(chosen, option); q.checkLast(next) == nil && !q.extend(next, options, yield) { //nolint:gocritic // each option overwrites the last
+			return false
+		}
+	}
+	return true
 }
 
-func (t taken) on(c *inventory.Compute) inventory.Use {
-	if used, ok := t.computes[c]; ok {
-		return used
+// Placeable reports whether there is any assignment.
+func (w *World) Placeable(req placement.Request) bool {
+	for range w.Assignments(req) {
+		return true
 	}
-	return c.Used
+	return false
+}
+
+// Check returns the first hard rule that an assignment breaks, or nil.
+func (w *World) Check(req placement.Request, assignment []placement.Placement) error {
+	q := w.ask(req)
+	for i := range assignment {
+		if err := errors.Join(q.checkAlone(&q.instances[i], &assignment[i]), q.checkLast(assignment[:i+1])); err != nil {
+			return fmt.Errorf("%s: %w", assignment[i].ID, err)
+		}
+	}
+	return nil
+}
+
+// Take adds what an assignment takes to the world's use.
+func (w *World) Take(req placement.Request, assignment []placement.Placement) {
+	q := w.ask(req)
+	for i := range assignment {
+		for _, d := range q.demands(i, &assignment[i]) {
+			w.taken[d.meter] += d.amount
+		}
+	}
+}
+
+// checkLast holds the last instance of a part of an assignment against those before it.
+func (q *question) checkLast(chosen []placement.Placement) error {
+	last := len(chosen) - 1
+	for i := range last {
+		if err := q.checkPair(i, last, chosen); err != nil {
+			return err
+		}
+		if err := q.checkPair(last, i, chosen); err != nil {
+			return err
+		}
+	}
+	return q.checkRoom(chosen)
 }
