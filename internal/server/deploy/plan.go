@@ -93,12 +93,14 @@ func (p *plan) planResource(i int) *deployment.Resource {
 		Handle: provider.Handle{ID: decided.ID, Name: decided.Name, Region: placed.Zone.Region},
 		Tags:   deployment.NewTags(tags.Metadata.Tags, tags.Standard, tags.Clouds),
 	}
-	if placed.StorageProfile != nil {
-		r.Storage = placed.StorageProfile.Name
+	r.DiskPlace = deployment.NewDiskPlace(placement.Storage{Profile: placed.StorageProfile, Datastore: placed.Datastore})
+	for _, disk := range placed.DataDisks {
+		r.DataDisks = append(r.DataDisks, deployment.NewDiskPlace(disk))
 	}
 	p.requireKnown(in, in.Tags, tags.Metadata.Tags)
 	if !r.IsMachine() {
-		r.Persistent, r.Encrypted = p.flag(in, in.Properties(), "persistent"), p.flag(in, in.Properties(), "encrypted")
+		r.Persistent = p.flag(in, in.Properties(), "persistent")
+		r.Encrypted = p.flag(in, in.Properties(), "encrypted")
 		return r
 	}
 	r.NSX = placed.Account.NSX
@@ -107,9 +109,11 @@ func (p *plan) planResource(i int) *deployment.Resource {
 	if placed.Flavor != nil {
 		r.Flavor = *placed.Flavor
 	}
-	r.Flavor.Size, r.Footprint = placed.Size, reservations.Footprint{Compute: r.Compute, Size: placed.Size}
+	r.Flavor.Size = placed.Size
+	r.Footprint = reservations.Footprint{Compute: r.Compute, Size: placed.Size}
 	if placed.Image != nil {
-		r.Image, r.ImageID = placed.Image.Image, placed.Image.ID
+		r.Image = placed.Image.Image
+		r.ImageID = placed.Image.ID
 	}
 	interfaceTags := make([]tag.Set, len(in.Interfaces))
 	for n, nic := range tags.Interfaces {

@@ -298,3 +298,12 @@ func TestPropertiesAreHonouredRefusedOrNamed(t *testing.T) {
 	r.Delete(id)
 	mentions(t, strings.Join(r.Step(id, store.Deleted).Notes, "\n"), "leaves 1 persistent disk in vc/dc1")
 }
+
+func TestEachDiskGoesToItsOwnDatastore(t *testing.T) {
+	r := rig(t, `
+datastores: [{name: ds1, id: datastore-1, region: vc/dc1}, {name: ds2, id: datastore-2, region: vc/dc1}]
+storageProfiles: [{name: one, region: vc/dc1, datastore: ds1, default: true}, {name: two, region: vc/dc1, datastore: ds2}]`)
+	r.Step(r.Deploy(deploytest.Request("a", machine("storage: {dataStore: ds1, disks: [{capacityGb: 1, dataStore: ds2}]}", ""))), store.Ready)
+	spec := r.Cloud.Things()[0].Spec
+	equal(t, "datastores", []string{spec.BootDisk.Datastore.ID, spec.Disks[0].Datastore.ID}, []string{"datastore-1", "datastore-2"})
+}

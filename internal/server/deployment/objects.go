@@ -1,10 +1,12 @@
 package deployment
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/inventory"
+	"github.com/tagplane/tagplane/placement"
 )
 
 // A resource names the objects that it stands on, and Apply keeps those in the
@@ -26,14 +28,23 @@ func (r *Resource) NetworkIn(inv *inventory.Inventory, nic Interface) *inventory
 	return &inventory.Network{Meta: inventory.Meta{Name: nic.Network}, Region: r.Handle.Region}
 }
 
-// StorageIn returns its storage profile.
-func (r *Resource) StorageIn(inv *inventory.Inventory) inventory.StorageProfile {
+// DiskIn returns one of its disks, with only where it goes. The template's rules
+// hold also where the inventory lists nothing for placement to choose from.
+func (r *Resource) DiskIn(inv *inventory.Inventory, place DiskPlace, rules placement.StorageRules) provider.DiskSpec {
+	disk := provider.DiskSpec{
+		Storage:   inventory.StorageProfile{Meta: inventory.Meta{Name: place.Storage}},
+		Datastore: inventory.Meta{Name: cmp.Or(place.Datastore, rules.Datastore)},
+	}
 	for _, profile := range inv.StorageProfiles {
-		if profile.Name == r.Storage && profile.Region == r.Handle.Region {
-			return profile
+		if profile.Name == place.Storage && profile.Region == r.Handle.Region {
+			disk.Storage = profile
 		}
 	}
-	return inventory.StorageProfile{Meta: inventory.Meta{Name: r.Storage}}
+	if datastore := inv.Datastore(r.Handle.Region, disk.Datastore.Name); datastore != nil {
+		disk.Datastore = datastore.Meta
+	}
+	disk.Storage.StoragePolicy = cmp.Or(rules.StoragePolicy, disk.Storage.StoragePolicy)
+	return disk
 }
 
 func (r *Resource) securityGroup(inv *inventory.Inventory, name string) inventory.SecurityGroup {

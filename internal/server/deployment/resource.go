@@ -74,11 +74,14 @@ type Resource struct {
 	// Wave is greater than that of every resource that this one depends on.
 	Wave int `json:"wave,omitempty"`
 
+	// DiskPlace is that of a volume or a boot disk, and DataDisks those of storage.disks.
+	DiskPlace
+	DataDisks []DiskPlace `json:"dataDisks,omitempty"`
+
 	// The mappings are copied, since the inventory may change them.
 	Flavor    inventory.Flavor `json:"flavor,omitzero"`
 	Image     string           `json:"image,omitempty"`
 	ImageID   string           `json:"imageId,omitempty"`
-	Storage   string           `json:"storage,omitempty"`
 	Encrypted bool             `json:"encrypted,omitempty"`
 	Payload   *hook.Payload    `json:"payload,omitempty"`
 	// Origin is nil for a volume, and for a machine that was placed before origins were kept.
@@ -103,6 +106,23 @@ type Interface struct {
 	SecurityGroups []string   `json:"securityGroups,omitempty"`
 	// Tags are in the dialect of the cloud, or of NSX on vSphere.
 	Tags tag.Set `json:"tags,omitempty"`
+}
+
+// DiskPlace names the storage profile and the datastore that a disk was given, if any.
+type DiskPlace struct {
+	Storage   string `json:"storage,omitempty"`
+	Datastore string `json:"datastore,omitempty"`
+}
+
+// NewDiskPlace is the stored form of a disk's placement.
+func NewDiskPlace(placed placement.Storage) (place DiskPlace) {
+	if placed.Profile != nil {
+		place.Storage = placed.Profile.Name
+	}
+	if placed.Datastore != nil {
+		place.Datastore = placed.Datastore.Name
+	}
+	return place
 }
 
 // MarkInterrupted ends the call of a worker that died. Nobody knows when, and the call may

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/internal/server/deployment"
 	"github.com/tagplane/tagplane/internal/source"
 	"github.com/tagplane/tagplane/internal/template"
 	"github.com/tagplane/tagplane/inventory"
@@ -41,27 +42,35 @@ func (r *propertyReader) diskOptions(properties *source.Node, profile inventory.
 	return options
 }
 
-// ownDisks reads a machine's storage. The others are in the order of Instance.DataDisks.
-func (r *propertyReader) ownDisks(properties *source.Node, profile inventory.StorageProfile) (boot provider.DiskSpec, others []provider.DiskSpec) {
+// ownDisks reads a machine's storage.
+func (r *propertyReader) ownDisks(
+	inv *inventory.Inventory, of *deployment.Resource, properties *source.Node,
+) (boot provider.DiskSpec, others []provider.DiskSpec) {
+	boot = of.DiskIn(inv, of.DiskPlace, r.in.Storage)
 	// Storage may be a list of blocks, which add up.
 	merged := &source.Node{Kind: source.Map}
 	for _, storage := range provider.Entries(properties.Get("storage")) {
 		merged.Fields = slices.Concat(storage.Fields, merged.Fields)
 		boot.Encrypted = r.flag(storage, "encrypted", boot.Encrypted)
-		for _, disk := range provider.Entries(storage.Get("disks")) {
-			others = append(others, provider.DiskSpec{
-				Name:       disk.Get("name").Scalar(),
-				CapacityGB: gigabytes(disk.Get("capacityGb")),
-				Storage:    profile,
-				Encrypted:  r.flag(disk, "encrypted", boot.Encrypted),
-				Persistent: r.flag(disk, "persistent", false),
-				Options:    r.diskOptions(disk, profile),
-			})
+		for _, written := range provider.Entries(storage.Get("disks")) {
+			place, rules := of.DiskPlace, r.in.Storage
+			if i := len(others); i < len(of.DataDisks) {
+				place = of.DataDisks[i]
+			}
+			if i := len(others); i < len(r.in.DataDisks) {
+				rules = r.in.DataDisks[i].StorageRules
+			}
+			disk := of.DiskIn(inv, place, rules)
+			disk.Name = written.Get("name").Scalar()
+			disk.CapacityGB = gigabytes(written.Get("capacityGb"))
+			disk.Encrypted = r.flag(written, "encrypted", boot.Encrypted)
+			disk.Persistent = r.flag(written, "persistent", false)
+			disk.Options = r.diskOptions(written, disk.Storage)
+			others = append(others, disk)
 		}
 	}
 	boot.CapacityGB = gigabytes(merged.Get("bootDiskCapacityInGB"))
-	boot.Storage = profile
-	boot.Options = r.diskOptions(merged, profile)
+	boot.Options = r.diskOptions(merged, boot.Storage)
 	return boot, others
 }
 

@@ -177,15 +177,17 @@ func (r *StoredRequest) spec(
 	}
 	handle := of.Handle
 	if of.Stage == deployment.Planned {
-		handle.Folder, handle.ResourceGroup = values["folderName"], values["resourceGroupName"]
+		handle.Folder = values["folderName"]
+		handle.ResourceGroup = values["resourceGroupName"]
 	}
 	properties := in.Properties()
 	read := propertyReader{in: in}
 	if !of.IsMachine() {
+		disk := of.DiskIn(inv, of.DiskPlace, in.Storage)
 		volume := &provider.VolumeSpec{
 			Handle: handle, Labels: of.Labels(), Compute: of.ComputeIn(inv),
-			CapacityGB: in.StorageGB, Storage: of.StorageIn(inv), Encrypted: of.Encrypted,
-			Options: read.diskOptions(properties, of.StorageIn(inv)),
+			CapacityGB: in.StorageGB, Storage: disk.Storage, Datastore: disk.Datastore, Encrypted: of.Encrypted,
+			Options: read.diskOptions(properties, disk.Storage),
 		}
 		return resourceSpec{volume: volume, properties: properties}, read.problems.Err()
 	}
@@ -204,11 +206,13 @@ func (r *StoredRequest) spec(
 	if spec.Image.Image == "" {
 		return resourceSpec{}, diag.Errorf(in.Pos, "%s needs an image or an imageRef to be made from", in.ID)
 	}
-	spec.BootDisk, spec.Disks = read.ownDisks(properties, of.StorageIn(inv))
+	spec.BootDisk, spec.Disks = read.ownDisks(inv, of, properties)
 	for _, id := range in.Disks {
 		volume := byID[id]
 		spec.Volumes = append(spec.Volumes, volume.Handle)
-		spec.VolumeOptions[volume.Handle.ID] = read.diskOptions(instanceOf(evaluation, id).Properties(), volume.StorageIn(inv))
+		written := instanceOf(evaluation, id)
+		profile := volume.DiskIn(inv, volume.DiskPlace, written.Storage).Storage
+		spec.VolumeOptions[volume.Handle.ID] = read.diskOptions(written.Properties(), profile)
 	}
 	// Only a static address comes with a gateway and DNS servers.
 	written := in.InterfaceProperties()
