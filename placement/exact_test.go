@@ -270,7 +270,7 @@ func TestPossiblePlacesAgreeWithBruteForce(t *testing.T) {
 		meet := func(x, y placement.Place) bool {
 			theirs := world.Tags(y.Zone, y.Compute)
 			return x.Compute != nil && y.Compute != nil &&
-				(by == "" && x.Compute == y.Compute || slices.ContainsFunc(world.Tags(x.Zone, x.Compute), func(t tag.Tag) bool { return t.Key == by && theirs.Has(t) }))
+				(x.Compute == y.Compute || slices.ContainsFunc(world.Tags(x.Zone, x.Compute), func(t tag.Tag) bool { return t.Key == by && theirs.Has(t) }))
 		}
 		want, met, count := places{}, false, 0
 		for all := range world.Assignments(req) {

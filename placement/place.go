@@ -96,14 +96,14 @@ func (p *placer) report(groups []group, result *Result) {
 				out.Type = instances[it.first+n].Type
 				d.describe(p.index, g, i, n, out)
 			}
-			it.warn(&result.Resources[it.first], p.project, &result.Warnings)
+			p.warnOfUnused(it, &result.Warnings)
 		}
 		checked = checked || d.status != Skipped
 		switch {
 		case d.status == Failed:
 			p.warnOfGaps(g, &result.Warnings)
 		case d.trial != nil:
-			p.warnOfUncheckedStorage(g, &result.Warnings)
+			p.warnOfUnchecked(g, d.trial.projectZone.zone, &result.Warnings)
 			if move := d.trial.move; move != nil && result.Placed && !result.Searched {
 				result.Searched = true
 				result.Moved = move.moved

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/base/packing"
 	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/tag"
@@ -20,6 +21,8 @@ type Possible struct {
 	Complete bool
 	// Resources has one entry for each instance, as in a Result.
 	Resources []Places
+	// Warnings are those of a Result, in any of the zones.
+	Warnings diag.List
 
 	usage   *Usage
 	request Request
@@ -59,7 +62,25 @@ func (ix *Index) Possible(req Request) (*Possible, error) {
 	case outOfSteps:
 		out.Complete = false
 	}
+	out.warn(p, groups)
 	return out, nil
+}
+
+func (out *Possible) warn(p *placer, groups []group) {
+	for n := range groups {
+		g := &groups[n]
+		for i := range g.items {
+			p.warnOfUnused(&g.items[i], &out.Warnings)
+		}
+		if !g.takesZone() {
+			continue
+		}
+		p.warnOfGaps(g, &out.Warnings)
+		for _, z := range out.Resources[g.items[0].first].zones {
+			p.warnOfUnchecked(g, z.zone, &out.Warnings)
+		}
+	}
+	out.Warnings = out.Warnings.Sorted()
 }
 
 func (p *placer) modelOfPossible(groups []group) (*model, outcome) {

@@ -22,12 +22,12 @@ const (
 // Meeting is where one possible assignment has two machines.
 type Meeting struct {
 	A, B Place
-	// Value is that of the key which both have. It is empty if no key was asked about.
+	// Value is that of the key which both have. It is empty if they share a compute that lacks the key.
 	Value string
 }
 
-// Together reports whether some possible assignment puts two machines on
-// computes with a value of the key by in common or, if by is empty, on one compute.
+// Together reports whether some possible assignment puts two machines on one
+// compute, or on computes with a value of the key by in common. By may be empty.
 func (out *Possible) Together(a, b ID, by string) (Meeting, Answer) {
 	req := out.request
 	p, groups, err := out.usage.begin(&req)
@@ -41,17 +41,16 @@ func (out *Possible) Together(a, b ID, by string) (Meeting, Answer) {
 		return Meeting{}, No
 	}
 	one, other := p.connector.itemOf(first), p.connector.itemOf(second)
-	if !one.takesCompute() || !other.takesCompute() || one != other && keptApart(one, other, by) {
+	if !one.takesCompute() || !other.takesCompute() {
 		return Meeting{}, No
 	}
 	answer := No
 	if !out.Complete {
 		answer = Unknown
 	}
-	theirs := out.Resources[second].meetingPoints(by)
-	ours := out.Resources[first].meetingPoints(by)
+	ours, theirs := out.Resources[first].meetingPoints(by), out.Resources[second].meetingPoints(by)
 	for _, point := range slices.SortedFunc(maps.Keys(ours), meetingPoint.compare) {
-		if !theirs[point] {
+		if !theirs[point] || one != other && keptApart(one, other, by, point) {
 			continue
 		}
 		switch meeting, outcome := p.meet(groups, one, other, point, by); outcome {
@@ -64,8 +63,11 @@ func (out *Possible) Together(a, b ID, by string) (Meeting, Answer) {
 	return Meeting{}, answer
 }
 
-// keptApart reports whether a rule of the request itself says no.
-func keptApart(a, b *item, by string) bool {
+// keptApart reports whether a rule of the request itself keeps two from meeting there.
+func keptApart(a, b *item, by string, point meetingPoint) bool {
+	if point.compute != noCompute {
+		by = ""
+	}
 	for _, ours := range a.apart {
 		for _, theirs := range b.apart {
 			if ours.rule == theirs.rule && ours.rule.key() == by && (ours.names || theirs.names) {
@@ -76,14 +78,16 @@ func keptApart(a, b *item, by string) bool {
 	return false
 }
 
-// meetingPoint is a value of a key, or else a compute.
+// meetingPoint is a value of a key, or else a compute that has none.
 type meetingPoint struct {
 	value   string
-	compute int32
+	compute int32 // noCompute for a value
 }
 
+const noCompute = -1
+
 func (m meetingPoint) compare(other meetingPoint) int {
-	return cmp.Or(cmp.Compare(m.value, other.value), int(m.compute-other.compute))
+	return cmp.Or(cmp.Compare(m.compute, other.compute), cmp.Compare(m.value, other.value))
 }
 
 func (p Places) meetingPoints(by string) map[meetingPoint]bool {
@@ -92,13 +96,13 @@ func (p Places) meetingPoints(by string) map[meetingPoint]bool {
 	for _, z := range p.zones {
 		for bit := range setBits(z.computes) {
 			s := z.zone.pool.from*wordSize + bit
-			if by == "" {
-				points[meetingPoint{compute: p.index.slots[s].compute}] = true
-				continue
-			}
 			values = p.index.appendValues(values[:0], by, z.zone, s)
+			// A value that only the zone gives it does not cover the compute in another zone.
+			if !p.index.computeIn(s).AllTags().HasKey(by) {
+				points[meetingPoint{compute: p.index.slots[s].compute}] = true
+			}
 			for _, value := range values {
-				points[meetingPoint{value: value}] = true
+				points[meetingPoint{value, noCompute}] = true
 			}
 		}
 	}
@@ -108,7 +112,7 @@ func (p Places) meetingPoints(by string) map[meetingPoint]bool {
 // meet searches with two units both kept to a meeting point.
 func (p *placer) meet(groups []group, a, b *item, point meetingPoint, by string) (Meeting, outcome) {
 	there := p.index.tags.find(tag.Tag{Key: by, Value: point.value})
-	if by == "" {
+	if point.compute != noCompute {
 		there = &posting{}
 		for s := range p.index.slotsOf(int(p.index.home[point.compute])) {
 			there.sparse = append(there.sparse, int32(s))
