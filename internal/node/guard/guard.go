@@ -52,11 +52,20 @@ func (g *Guard) Preview(ctx context.Context) (Plan, error) {
 }
 
 // Once reads the cluster and brings its taints up to date. It returns the changes that it made.
-func (g *Guard) Once(ctx context.Context) (Plan, error) {
-	if _, err := g.list(ctx); err != nil {
-		return Plan{}, err
+func (g *Guard) Once(ctx context.Context) (done Plan, err error) {
+	// A node that reports between the list and the write is judged anew.
+	for try := 0; try == 0 || try < 3 && apierrors.IsConflict(err); try++ {
+		if _, err := g.list(ctx); err != nil {
+			return done, err
+		}
+		var plan Plan
+		if plan, err = g.settle(func(change Change) error { return g.apply(ctx, change) }); try > 0 {
+			plan.Tainted = done.Tainted
+			plan.Changes = append(done.Changes, plan.Changes...)
+		}
+		done = plan
 	}
-	return g.settle(func(change Change) error { return g.apply(ctx, change) })
+	return done, err
 }
 
 // settle plans twice, since a lift frees a place under the cap.

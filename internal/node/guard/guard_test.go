@@ -100,6 +100,8 @@ type cluster struct {
 	requests map[string]int
 	// forgotten is the oldest version that can be watched, and lostAnswers how many writes land unanswered.
 	forgotten, lostAnswers int
+	// heartbeats is how many writes come just after a report of their node.
+	heartbeats int
 }
 
 func (c *cluster) put(n kube.Node) kube.Node {
@@ -153,6 +155,10 @@ func (c *cluster) RoundTrip(r *http.Request) (*http.Response, error) {
 	case "PATCH":
 		var patch kube.Node
 		n := c.nodes[path.Base(r.URL.Path)]
+		if c.heartbeats > 0 {
+			c.heartbeats--
+			n = c.put(n)
+		}
 		if err := json.NewDecoder(r.Body).Decode(&patch); err != nil || patch.ResourceVersion != n.ResourceVersion {
 			return answer(http.StatusConflict, err)
 		}
@@ -268,6 +274,7 @@ func TestOnceUsesThePlaceThatItFrees(t *testing.T) {
 	c.put(sick("n0", "False", 0, 0, theirs, ours))
 	c.set("n1", "True", time.Hour)
 	c.set("n2", "True", 2*time.Hour)
+	c.heartbeats = 1
 	for _, do := range []func(context.Context) (Plan, error){g.Preview, g.Once} {
 		if c.requests["PATCH"] > 0 {
 			t.Error("a preview wrote")
