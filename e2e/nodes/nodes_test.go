@@ -58,6 +58,7 @@ func TestNodes(t *testing.T) {
 	t.Run("a new node gets its baseline", w.testFirstBaseline)
 	t.Run("the guard keeps new Pods off a failing disk", w.testGuard)
 	t.Run("the guard's token changes only its taints", w.testGuardPolicy)
+	t.Run("imported nodes fit what the scheduler fits", w.testImport)
 	t.Run("join leaves a worker alone", w.testJoinOnAWorker)
 	t.Run("join finishes after any kill", w.testJoinKilled)
 	t.Run("join restores the kubeconfig", w.testJoinRollsBack)
