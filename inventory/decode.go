@@ -226,6 +226,8 @@ func (d *decoder) decodeScalar(n *source.Node, v reflect.Value, as label) {
 		if v.SetBool(value); !ok {
 			mustBe("true or false")
 		}
+	case t == reflect.TypeFor[TagTarget]() && TagTarget(n.Text).IsNative():
+		v.SetString(n.Text)
 	case t.Kind() == reflect.String:
 		v.SetString(d.word(n, shapeOf(t).choices, as))
 	default:

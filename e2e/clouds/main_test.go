@@ -1,7 +1,7 @@
 //go:build e2e
 
 // Package clouds_test runs the AWS provider against moto, and the commands
-// against govmomi's simulator.
+// against moto and govmomi's simulator.
 package clouds_test
 
 import (
@@ -16,6 +16,7 @@ import (
 	"github.com/tagplane/tagplane/internal/cli/placecmd"
 	"github.com/tagplane/tagplane/internal/cli/reconcilecmd"
 	"github.com/tagplane/tagplane/internal/provider"
+	"github.com/tagplane/tagplane/internal/provider/aws"
 	"github.com/tagplane/tagplane/internal/provider/nsx"
 	"github.com/tagplane/tagplane/internal/provider/vsphere"
 	"github.com/tagplane/tagplane/inventory"
@@ -24,16 +25,20 @@ import (
 func TestMain(m *testing.M) {
 	clitest.Main(m, "tagplane", func(c *console.Console) []*cobra.Command {
 		tags := &cobra.Command{Use: "tags"}
-		tags.AddCommand(reconcilecmd.Tags(c, openVMware, nil)...)
-		return []*cobra.Command{importcmd.Command(c, openVMware), tags, placecmd.Simulate(c)}
+		tags.AddCommand(reconcilecmd.Tags(c, openCloud, nil)...)
+		return []*cobra.Command{importcmd.Command(c, openCloud), tags, placecmd.Simulate(c)}
 	})
 }
 
-func openVMware(ctx context.Context, account inventory.Account, env provider.Env) (provider.Provider, error) {
-	if account.Type == inventory.NSX {
+func openCloud(ctx context.Context, account inventory.Account, env provider.Env) (provider.Provider, error) {
+	switch account.Type {
+	case inventory.AWS:
+		return aws.Open(ctx, account, env)
+	case inventory.NSX:
 		return nsx.Open(ctx, account, env)
+	default:
+		return vsphere.Open(ctx, account, env)
 	}
-	return vsphere.Open(ctx, account, env)
 }
 
 func must[T any](value T, err error) func(*testing.T) T {

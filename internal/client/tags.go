@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/tagplane/tagplane/internal/check/choices"
 	"github.com/tagplane/tagplane/internal/client/apitypes"
+	"github.com/tagplane/tagplane/internal/tagsync/compliance"
 	"github.com/tagplane/tagplane/internal/tagsync/reconcile"
 	"github.com/tagplane/tagplane/internal/tagsync/reconcile/livetags"
 )
@@ -42,6 +44,14 @@ type reconciler struct{ c *Client }
 
 func (r reconciler) List(ctx context.Context, search livetags.Search) (*livetags.Listing, error) {
 	return send[livetags.Listing](ctx, r.c, call{path: "/v1/tags/search", slow: true}, search)
+}
+
+func (r reconciler) Report(ctx context.Context, request livetags.ReportRequest, templates []*choices.File) (*compliance.Report, error) {
+	req := apitypes.ReportRequest{ReportRequest: request, Stored: len(templates) == 0}
+	for _, file := range templates {
+		req.Templates = append(req.Templates, apitypes.File{Name: file.Name, Text: string(file.Text)})
+	}
+	return send[compliance.Report](ctx, r.c, call{path: "/v1/tags/report", slow: true}, req)
 }
 
 func (r reconciler) plan(ctx context.Context, req apitypes.PlanRequest) (*livetags.Planned, error) {

@@ -152,7 +152,7 @@ func (d *Decision) note(stage Stage, resource string, problems ...diag.Problem) 
 		switch remark := (Remark{problem, stage, resource}); {
 		case problem.Severity == diag.Error:
 			d.Refusals = appendNew(d.Refusals, Refusal(remark))
-		case slices.Contains([]diag.Code{placement.NotChecked, HooksNotRun, SkippedHook, UnknownLease, NotSimulated}, problem.Code):
+		case slices.Contains([]diag.Code{placement.NotChecked, HooksNotRun, SkippedHook, tagging.UnknownValue, UnknownLease, NotSimulated}, problem.Code):
 			d.Unchecked = appendNew(d.Unchecked, Unchecked(remark))
 		default:
 			d.Remarks = appendNew(d.Remarks, remark)

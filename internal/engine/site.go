@@ -12,6 +12,7 @@ import (
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/engine/ipam"
 	"github.com/tagplane/tagplane/internal/engine/lease"
+	"github.com/tagplane/tagplane/internal/engine/tagging"
 	"github.com/tagplane/tagplane/internal/template"
 	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/placement"
@@ -22,6 +23,7 @@ type Site struct {
 	Inventory *inventory.Inventory
 	Index     *placement.Index
 	Groups    *template.Groups
+	Taxonomy  *tagging.Taxonomy
 
 	policies map[string]func() *policy // by project
 	members  func() map[string][]int   // each zone's computes
@@ -39,6 +41,7 @@ type policy struct {
 func NewSite(inv *inventory.Inventory) *Site {
 	s := &Site{
 		Inventory: inv, Index: placement.NewIndex(inv), Groups: template.NewGroups(inv.PropertyGroups),
+		Taxonomy: tagging.NewTaxonomy(inv.Taxonomy),
 		policies: make(map[string]func() *policy, len(inv.Projects)),
 	}
 	for i := range inv.Projects {

@@ -33,6 +33,9 @@ func (d *Decision) tag(site *Site, options Options) {
 			tags, problems = TagInstance(in, placed, hooked.Metadata, d.standardTags(i), site.Inventory.Settings)
 		}
 		d.note(Tagging, in.ID.Name, problems...)
+		if !hookFailed {
+			d.note(Tagging, in.ID.Name, d.enforce(site, i, options)...)
+		}
 		if d.Resources != nil && Creates(in, placed) {
 			tags.Log = hooked.Log
 			d.Resources[i].Tags = tags

@@ -14,25 +14,37 @@ func TestAlike(t *testing.T) {
 	} {
 		for pair := range strings.SplitSeq(pairs, ";") {
 			a, b, _ := strings.Cut(pair, "|")
-			if Alike(a, b) != want || Alike(b, a) != want || slices.Equal(Leaders([]string{a, b}), []int{0, 0}) != want {
+			if Alike(a, b) != want || Alike(b, a) != want || slices.Equal(Leaders([]Word{{Text: a, Uses: 1}, {Text: b}}), []int{0, 0}) != want {
 				t.Errorf("%q and %q: want alike %t", a, b, want)
 			}
 		}
 	}
 }
 
-func TestNothingIsJoinedThroughAThird(t *testing.T) {
-	if got := Leaders([]string{"finance", "finace", "fiace", "Finance"}); !slices.Equal(got, []int{0, 0, 2, 0}) {
-		t.Errorf("got %v", got)
+func TestLeaders(t *testing.T) {
+	for name, c := range map[string]struct {
+		words []Word
+		want  []int
+	}{
+		"none through a third": {[]Word{{Text: "finance", Uses: 2}, {Text: "finace", Uses: 1}, {Text: "fiace"}, {Text: "Finance"}}, []int{0, 0, 2, 0}},
+		"the declared lead":    {[]Word{{Text: "Prod", Uses: 9}, {Text: "prod", Declared: true}, {Text: "production", Declared: true}}, []int{1, 1, 2}},
+		"a short key with a value in common": {
+			[]Word{{Text: "cust", Values: []string{"acme"}}, {Text: "customer", Uses: 1, Values: []string{"ACME"}}, {Text: "custom", Values: []string{"x"}}},
+			[]int{1, 1, 2},
+		},
+	} {
+		if got := Leaders(c.words); !slices.Equal(got, c.want) {
+			t.Errorf("%s: got %v, want %v", name, got, c.want)
+		}
 	}
 }
 
 // Ten times the texts should take about ten times as long.
 func BenchmarkLeaders(b *testing.B) {
 	for _, n := range []int{5_000, 50_000} {
-		texts := make([]string, n)
+		texts := make([]Word, n)
 		for i := range texts {
-			texts[i] = strings.Map(func(digit rune) rune { return 'a' + digit - '0' }, fmt.Sprint(i*7919+1_000_003))
+			texts[i].Text = strings.Map(func(digit rune) rune { return 'a' + digit - '0' }, fmt.Sprint(i*7919+1_000_003))
 		}
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
 			for b.Loop() {

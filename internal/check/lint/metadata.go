@@ -2,7 +2,6 @@ package lint
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/check/choices"
@@ -65,7 +64,7 @@ func (c *fileCheck) reportTagProblem(resource string, p diag.Problem, s occurren
 
 func (c *fileCheck) checkRequiredTags(one *choices.Case, project *inventory.Project) {
 	for _, key := range c.inv.Taxonomy {
-		if !slices.Contains(key.RequiredOn, inventory.OnResources) {
+		if !key.IsRequiredOn("vm") || key.Enforce { // the decision refuses what breaks an enforced one
 			continue
 		}
 		for i := range one.Instances {

@@ -2,11 +2,11 @@ package lint
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/tagplane/tagplane/internal/base/suggest"
 	"github.com/tagplane/tagplane/internal/check/tagusage"
+	"github.com/tagplane/tagplane/internal/engine/tagging"
 	"github.com/tagplane/tagplane/inventory"
 )
 
@@ -33,7 +33,7 @@ func checkTaxonomy(inv *inventory.Inventory, catalog tagusage.Catalog) []Finding
 }
 
 func checkKey(key inventory.TagKey, entries tagusage.Catalog) (findings []Finding) {
-	allows := valueTest(key)
+	allows := key.ValueTest()
 	targets := slices.Concat(key.AppliesTo, key.RequiredOn)
 	belongs := func(target inventory.TagTarget) bool {
 		return len(key.AppliesTo) == 0 || slices.Contains(targets, target)
@@ -42,14 +42,14 @@ func checkKey(key inventory.TagKey, entries tagusage.Catalog) (findings []Findin
 	for _, e := range entries {
 		if !e.AnyValue && !allows(e.Value) {
 			problem := fmt.Sprintf("the taxonomy does not allow %q", e.Label())
-			findings = append(findings, perFile(TaxonomyValue, usersOf(tagusage.Catalog{e}), e.Label(), problem, valueHint(key, e.Value))...)
+			findings = append(findings, perFile(TaxonomyValue, usersOf(tagusage.Catalog{e}), e.Label(), problem, tagging.ValueHint(&key, e.Value))...)
 		}
 		for _, u := range e.OfferedBy {
 			if !belongs(inventory.TagTarget(u.Kind)) {
 				strays = append(strays, u)
 			}
 		}
-		if !belongs(inventory.OnResources) {
+		if !key.BelongsOn("vm", "disk", "network", "securityGroup", "loadBalancer") {
 			strays = append(strays, e.WrittenBy...)
 		}
 	}
@@ -59,27 +59,6 @@ func checkKey(key inventory.TagKey, entries tagusage.Catalog) (findings []Findin
 	}
 	problem := fmt.Sprintf("the key %q is out of place", key.Name)
 	return append(findings, perFile(TaxonomyPlace, strays, key.Name, problem, "; the taxonomy puts it on "+listed(places))...)
-}
-
-func valueTest(key inventory.TagKey) func(value string) bool {
-	pattern, err := regexp.Compile(key.Pattern)
-	if key.Pattern == "" || err != nil {
-		return func(value string) bool { return len(key.Values) == 0 || slices.Contains(key.Values, value) }
-	}
-	pattern.Longest()
-	return func(value string) bool {
-		return slices.Contains(key.Values, value) || slices.Equal(pattern.FindStringIndex(value), []int{0, len(value)})
-	}
-}
-
-func valueHint(key inventory.TagKey, value string) string {
-	switch {
-	case key.Pattern != "":
-		return "; a value must match " + key.Pattern
-	case slices.Equal(key.Values, []string{""}):
-		return "; the key takes no value"
-	}
-	return suggest.HintOrList(value, key.Values)
 }
 
 // usersOf leaves out those who ask for any value, except from their own entry.

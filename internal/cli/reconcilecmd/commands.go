@@ -1,5 +1,5 @@
 // Package reconcilecmd has the commands that work on the tags of live resources:
-// `tags list`, `plan`, `apply`, `runs` and `undo`.
+// `tags list`, `report`, `plan`, `apply`, `runs` and `undo`.
 package reconcilecmd
 
 import (
@@ -28,7 +28,7 @@ type Remote func(cmd *cobra.Command) func(local *console.InventoryFlag) (livetag
 // Tags returns the subcommands of `tags` that work on live resources. remote may be nil.
 func Tags(c *console.Console, open provider.Opener, remote Remote) []*cobra.Command {
 	f := family{c, open, remote}
-	return []*cobra.Command{f.listCommand(), f.planCommand(), f.applyCommand(), f.runsCommand(), f.undoCommand()}
+	return []*cobra.Command{f.listCommand(), f.reportCommand(), f.planCommand(), f.applyCommand(), f.runsCommand(), f.undoCommand()}
 }
 
 type family struct {

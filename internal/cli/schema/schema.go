@@ -139,7 +139,11 @@ func word(t reflect.Type) *Schema {
 	for _, choice := range method.Call(nil)[0].Seq2() {
 		choices = append(choices, choice.String())
 	}
-	return &Schema{AnyOf: []*Schema{{Enum: choices}, {Type: []string{"string", "null"}, Pattern: "^$|" + anyCase(choices...)}}}
+	pattern := "^$|" + anyCase(choices...)
+	if t == reflect.TypeFor[inventory.TagTarget]() {
+		pattern += "|[:/]" // a cloud's own name for a type
+	}
+	return &Schema{AnyOf: []*Schema{{Enum: choices}, {Type: []string{"string", "null"}, Pattern: pattern}}}
 }
 
 // anyCase returns a pattern for the words; JSON Schema has no flag for case.

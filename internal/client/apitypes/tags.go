@@ -50,3 +50,10 @@ type RunRequest struct {
 	MaxRemovals *int            `json:"maxRemovals,omitempty" doc:"Refuse a plan with more removals and overwrites; 100 if left out."`
 	SkipStale   bool            `json:"skipStale,omitempty" doc:"Pass over resources that have changed, and do not refuse the whole plan."`
 }
+
+// ReportRequest asks how far resources follow the taxonomy.
+type ReportRequest struct {
+	livetags.ReportRequest
+	Templates []File `json:"templates,omitempty" doc:"Read for their spellings of tags."`
+	Stored    bool   `json:"stored,omitempty" doc:"Also read the stored templates that the caller sees."`
+}

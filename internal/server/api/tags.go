@@ -21,6 +21,9 @@ func (a *api) tagRoutes() {
 		pattern: "POST /v1/tags/usage", id: "tagUsage", summary: "Say who offers and who asks for each tag", maxBody: largeBody,
 	}, a.TagUsage)
 	exchange(a, route{pattern: "POST /v1/tags/search", id: "searchTags", summary: "Find live resources by their tags"}, a.SearchTags)
+	exchange(a, route{
+		pattern: "POST /v1/tags/report", id: "reportTags", summary: "Hold resources against the taxonomy", maxBody: largeBody,
+	}, a.ReportTags)
 
 	answer(a, route{pattern: "GET /v1/tags/rules", id: "listRules", summary: "List stored tag rules"}, a.ListRules)
 	answer(a, route{pattern: "GET /v1/tags/rules/{name}", id: "getRules", summary: "Read stored tag rules"},

@@ -40,7 +40,7 @@ func (e *Engine) Tag(ctx context.Context, id string, c TagChange) (*Deployment, 
 		return nil, nil, err
 	}
 	var warnings diag.List
-	d, err := e.amend(ctx, amendment{id, c.By, auth.DeploymentTagged, func(tx *store.Tx, r *deployment.Record, _ time.Time) (string, error) {
+	d, err := e.amend(ctx, amendment{id, c.By, auth.DeploymentTagged, func(tx *store.Tx, r *deployment.Record, now time.Time) (string, error) {
 		if err := requireLive(r, "tagged", store.Provisioning); err != nil {
 			return "", err
 		}
@@ -48,7 +48,7 @@ func (e *Engine) Tag(ctx context.Context, id string, c TagChange) (*Deployment, 
 		if err != nil {
 			return "", err
 		}
-		changed, problems, err := c.apply(state.Inventory(), r.Project, resources)
+		changed, problems, err := c.apply(state.Inventory(), r.Project, resources, now)
 		if warnings = problems; err != nil || len(changed) == 0 {
 			return "", err
 		}
@@ -70,7 +70,7 @@ func (e *Engine) Tag(ctx context.Context, id string, c TagChange) (*Deployment, 
 }
 
 // apply changes the chosen resources, and returns those that are not as they were.
-func (c TagChange) apply(inv *inventory.Inventory, project string, all []*deployment.Resource) ([]*deployment.Resource, diag.List, error) {
+func (c TagChange) apply(inv *inventory.Inventory, project string, all []*deployment.Resource, now time.Time) ([]*deployment.Resource, diag.List, error) {
 	if err := c.check(inv.Project(project)); err != nil {
 		return nil, nil, apitypes.Invalid.Wrap(err)
 	}
@@ -89,7 +89,7 @@ func (c TagChange) apply(inv *inventory.Inventory, project string, all []*deploy
 		if len(c.Set) == 0 && len(metadata) == len(r.Tags.Metadata) {
 			continue
 		}
-		tags, found := r.Retagged(inv, metadata, c.Set...)
+		tags, found := r.Retagged(inv, metadata, now, c.Set...)
 		for _, problem := range found {
 			problem.Message = r.Name + ": " + problem.Message
 			problems.Add(problem)

@@ -3,6 +3,7 @@ package deployment
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/engine/tagging"
@@ -59,8 +60,9 @@ type Retagging struct {
 
 // Retagged returns the resource's tags with other metadata. Those that are not
 // asked for by name keep the spelling that they were written in, whatever today's
-// rules make of them. If a cloud refuses them there are errors among the problems.
-func (r *Resource) Retagged(inv *inventory.Inventory, metadata []tagging.Tag, asked ...tag.Tag) (Retagging, diag.List) {
+// rules make of them. If a cloud or an enforced key refuses them there are errors
+// among the problems.
+func (r *Resource) Retagged(inv *inventory.Inventory, metadata []tagging.Tag, now time.Time, asked ...tag.Tag) (Retagging, diag.List) {
 	account := *inv.Account(r.Handle.Region.Account())
 	account.NSX = r.NSX
 	target := tagging.Target{Account: &account, Settings: inv.Settings, Machine: r.IsMachine()}
@@ -76,7 +78,23 @@ func (r *Resource) Retagged(inv *inventory.Inventory, metadata []tagging.Tag, as
 			next.Cloud, next.CloudStandard = r.Tags.respell(cloud, asked), r.Tags.CloudStandard
 		}
 	}
-	return next, problems
+	return next, append(problems, r.newBreaches(tagging.NewTaxonomy(inv.Taxonomy), metadata, now)...)
+}
+
+// newBreaches returns what other metadata would break of the enforced keys. What
+// is broken already stops no change, or it could not be mended one key at a time.
+func (r *Resource) newBreaches(taxonomy *tagging.Taxonomy, metadata []tagging.Tag, now time.Time) diag.List {
+	subject := tagging.Subject{
+		Account: r.Handle.Region.Account(), Region: r.Handle.Region.Name(), Name: r.Handle.Name, ID: r.Handle.CloudID,
+		Project: strings.Join(r.Tags.Standard.Values(tag.StandardPrefix+"project"), ""), Types: []string{string(provider.Disk)},
+	}
+	if r.IsMachine() {
+		subject.Types = []string{string(provider.VM)}
+	}
+	before := taxonomy.Enforce(subject, r.Tags.Metadata, diag.Pos{}, now)
+	return slices.DeleteFunc(taxonomy.Enforce(subject, metadata, diag.Pos{}, now), func(p diag.Problem) bool {
+		return slices.ContainsFunc(before, func(old diag.Problem) bool { return old.Message == p.Message })
+	})
 }
 
 // respell returns a cloud's set with the tags that t has in the cloud's general

@@ -3,6 +3,7 @@ package deployment
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/tagplane/tagplane/internal/engine/tagging"
 	"github.com/tagplane/tagplane/inventory"
@@ -27,7 +28,7 @@ func TestARetagKeepsTheSpellingOfOtherTags(t *testing.T) {
 		{owner, "remove [], add [owner:ann], on the interface []"},
 		{research, "remove [team:R_D], add [team:R&D], on the interface [team:R&D]"},
 	} {
-		next, problems := r.Retagged(inv, []tagging.Tag{{Tag: research}, {Tag: owner}}, c.asked)
+		next, problems := r.Retagged(inv, []tagging.Tag{{Tag: research}, {Tag: owner}}, time.Time{}, c.asked)
 		r.SetTags(next)
 		change := r.CloudRetagging()
 		got := fmt.Sprintf("remove %v, add %v, on the interface %v", change.Remove, change.Add, change.Interfaces[0].Add)
@@ -35,5 +36,24 @@ func TestARetagKeepsTheSpellingOfOtherTags(t *testing.T) {
 			t.Errorf("asking for %s: %s, %v; want %s", c.asked, got, problems, c.want)
 		}
 		r.Unwritten = nil
+	}
+}
+
+func TestARetagMayNotBreakAnEnforcedKey(t *testing.T) {
+	required := []inventory.TagTarget{inventory.OnResources}
+	inv := &inventory.Inventory{
+		Accounts: []inventory.Account{{Meta: inventory.Meta{Name: "aws"}, Type: inventory.AWS}},
+		Taxonomy: []inventory.TagKey{
+			{Meta: inventory.Meta{Name: "env"}, Values: []string{"prod"}, RequiredOn: required, Enforce: true},
+			{Meta: inventory.Meta{Name: "never-had"}, RequiredOn: required, Enforce: true},
+		},
+	}
+	var r Resource
+	r.Handle.Region = "aws/eu"
+	r.Tags.Metadata = []tagging.Tag{{Tag: tag.Tag{Key: "env", Value: "prod"}}}
+	for next, refused := range map[tag.Tag]bool{{Key: "env", Value: "prod"}: false, {Key: "env", Value: "prd"}: true, {Key: "other"}: true} {
+		if _, problems := r.Retagged(inv, []tagging.Tag{{Tag: next}}, time.Time{}); (problems.Err() != nil) != refused {
+			t.Errorf("%s: got %v", next, problems)
+		}
 	}
 }

@@ -150,7 +150,7 @@ func (t *task) afterCreation(ctx context.Context, r *deployment.Resource) error 
 	}
 	tags := deployment.Retagging{Tags: r.Tags}
 	if !slices.Equal(metadata, tags.Metadata) {
-		retagged, problems := r.Retagged(t.inv, metadata)
+		retagged, problems := r.Retagged(t.inv, metadata, t.runner.now())
 		if err := problems.Err(); err != nil {
 			return provider.Mark(provider.ErrRefused, err)
 		}

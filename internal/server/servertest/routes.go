@@ -73,6 +73,7 @@ func trials() []trial {
 		{"DELETE /v1/deployments/{id}", "/v1/deployments/$ID?force=true", "", statuses{404, 404, 403, 403, 202}},
 		{"DELETE /v1/templates/{name}", "/v1/templates/shared", "", admin(204)},
 
+		{"POST /v1/tags/report", "", `{"stored": true}`, all},
 		{"POST /v1/tags/search", "", `{"accounts": ["cloud"]}`, admin(200)},
 		{"PUT /v1/tags/rules/{name}", "/v1/tags/rules/cost", fmt.Sprintf(`{"text": %q}`, Rules), admin(200)},
 		{"GET /v1/tags/rules", "", "", admin(200)},

@@ -51,8 +51,10 @@ type Service struct {
 	adminSubject string
 	limits       *limits
 	turns        *turns
-	estates      estateCache
-	parsed       templateCache
+	// reports is held while a report for someone other than an administrator lists the clouds.
+	reports chan struct{}
+	estates estateCache
+	parsed  templateCache
 }
 
 // Schemas are the tables that the service needs beside the store's own.
@@ -66,7 +68,7 @@ func New(config Config) (_ *Service, err error) {
 	if config.Engine.Logger == nil {
 		config.Engine.Logger = slog.New(slog.DiscardHandler)
 	}
-	s := &Service{config: config, limits: newLimits(config.Rate), turns: newTurns()}
+	s := &Service{config: config, reports: make(chan struct{}, 1), limits: newLimits(config.Rate), turns: newTurns()}
 	engine := config.Engine
 	engine.Periodic = slices.Concat(engine.Periodic, s.schedule())
 	if s.engine, err = deploy.New(engine); err != nil {

@@ -15,7 +15,7 @@ func scope(inv *inventory.Inventory, grants auth.Grants) *inventory.Inventory {
 		return inv
 	}
 	part := &inventory.Inventory{
-		Org: inv.Org, Settings: inv.Settings, Taxonomy: inv.Taxonomy, PropertyGroups: inv.PropertyGroups, NotImported: inv.NotImported,
+		Org: inv.Org, Settings: inv.Settings, PropertyGroups: inv.PropertyGroups, NotImported: inv.NotImported,
 		Projects:      keep(inv.Projects, func(p *inventory.Project) bool { return grants.Sees(p.Name) }),
 		LeasePolicies: keep(inv.LeasePolicies, func(l *inventory.LeasePolicy) bool { return l.Project == "" || grants.Sees(l.Project) }),
 	}
@@ -43,7 +43,28 @@ func scope(inv *inventory.Inventory, grants auth.Grants) *inventory.Inventory {
 		a.Connection = inventory.Connection{}
 		a.Regions = keep(a.Regions, func(name *string) bool { return regions[inventory.NewRegion(a.Name, *name)] })
 	}
+	part.Taxonomy = scopeTaxonomy(inv.Taxonomy, part)
 	return part
+}
+
+// scopeTaxonomy leaves out the exemptions of what part does not show, and those
+// that name resources, which may be anyone's.
+func scopeTaxonomy(taxonomy []inventory.TagKey, part *inventory.Inventory) []inventory.TagKey {
+	taxonomy = slices.Clone(taxonomy)
+	for i := range taxonomy {
+		var shown []inventory.Exemption
+		for _, e := range taxonomy[i].Exempt {
+			given := e.Select
+			e.Select.Projects = keep(given.Projects, func(name *string) bool { return part.Project(*name) != nil })
+			e.Select.Accounts = keep(given.Accounts, func(name *string) bool { return part.Account(*name) != nil })
+			lost := len(given.Projects) > 0 && len(e.Select.Projects) == 0 || len(given.Accounts) > 0 && len(e.Select.Accounts) == 0
+			if !lost && len(given.Names) == 0 {
+				shown = append(shown, e)
+			}
+		}
+		taxonomy[i].Exempt = shown
+	}
+	return taxonomy
 }
 
 // scopeZones gives part the zones of its projects, and their computes.

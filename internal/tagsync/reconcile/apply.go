@@ -101,7 +101,7 @@ func (e *Engine) Apply(ctx context.Context, plan *Plan, options Options) (*Resul
 			return nil, err
 		}
 	}
-	run := Run{Owner: plan.Owner, Undoes: plan.Undoes, Actor: options.Actor, Started: e.now(), Outcomes: map[Outcome]int{}}
+	run := Run{Owner: plan.Owner, Undoes: plan.Undoes, Actor: options.Actor, Started: e.Time(), Outcomes: map[Outcome]int{}}
 	if len(steps) == 0 {
 		run.State = Finished
 		run.Ended = run.Started
@@ -128,7 +128,7 @@ func (e *Engine) run(ctx context.Context, open clouds, run Run, steps []Step) (*
 		run.Outcomes[record.Outcome]++
 	}
 	run.State = Finished
-	run.Ended = e.now()
+	run.Ended = e.Time()
 	if err != nil {
 		run.State = Interrupted
 	}

@@ -32,7 +32,8 @@ type Engine struct {
 	Progress func(done, total int)
 }
 
-func (e *Engine) now() time.Time {
+// Time is the engine's clock.
+func (e *Engine) Time() time.Time {
 	if e.Now == nil {
 		return time.Now().UTC()
 	}

@@ -37,7 +37,7 @@ func (l *Local) List(ctx context.Context, search Search) (*Listing, error) {
 	if err != nil {
 		return nil, provider.Mark(provider.ErrSetup, err)
 	}
-	accounts, err := l.accountsFor(search.Accounts, search.Types)
+	accounts, err := accountsFor(l.Accounts, search.Accounts, search.Types)
 	if err != nil {
 		return nil, err
 	}
@@ -65,13 +65,13 @@ func (l *Local) List(ctx context.Context, search Search) (*Listing, error) {
 }
 
 // accountsFor returns the named accounts or else all, which between them must list each of the types.
-func (l *Local) accountsFor(names []string, types []provider.Type) ([]inventory.Account, error) {
-	accounts := l.Accounts
+func accountsFor(all []inventory.Account, names []string, types []provider.Type) ([]inventory.Account, error) {
+	accounts := all
 	if len(names) > 0 {
 		accounts = nil
 	}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		account, err := reconcile.FindAccount(l.Accounts, name)
+		account, err := reconcile.FindAccount(all, name)
 		if err != nil {
 			return nil, err
 		}

@@ -6,8 +6,10 @@ import (
 	"context"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/check/choices"
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/source"
+	"github.com/tagplane/tagplane/internal/tagsync/compliance"
 	"github.com/tagplane/tagplane/internal/tagsync/reconcile"
 )
 
@@ -15,6 +17,8 @@ import (
 // process, or through a server.
 type Service interface {
 	List(ctx context.Context, search Search) (*Listing, error)
+	// Report holds resources against the taxonomy. templates are only read for their spellings.
+	Report(ctx context.Context, request ReportRequest, templates []*choices.File) (*compliance.Report, error)
 	// Plan returns a diag.List if the file or an account is wrong.
 	Plan(ctx context.Context, request Request) (*Planned, error)
 	PlanUndo(ctx context.Context, run reconcile.RunID) (*reconcile.Plan, error)
