@@ -20,13 +20,13 @@ func node(t *testing.T, text string) *source.Node {
 func TestSlipsInPropertiesAreNotPassedOver(t *testing.T) {
 	for text, want := range map[string]string{
 		`{owner: ana, dedicatedInstance: false, cloneStrategy: FULL, activeDirectory: {relativeDN: ""}, extensions: []}`: "",
-		`{encrypted: true}`:                               "error: encrypted is not supported there",
-		`{storage: {encrypt: true}}`:                      `error: storage.encrypt is not a property, and may bear on security; did you mean "encrypted"?`,
-		`{storage: {persistent: true}}`:                   "error: storage.persistent is not supported there, and bears on data",
-		`{storage: {disks: [[{persistant: yes}], null]}}`: "error: storage.disks[].persistant is not a property",
-		`{networks: [{securityGroup: web}]}`:              "error: networks[].securityGroup is not a property",
-		`{storage: {bootDiskCapacityInGb: 9}}`:            `warning: storage.bootDiskCapacityInGb is not supported there, and is left out; did you mean "bootDiskCapacityInGB"?`,
-		`{attachedDisks: [{source: a, unitNumber: 0}]}`:   "warning: attachedDisks[].unitNumber",
+		`{encrypted: true}`:                              "error: encrypted is not supported there",
+		`{storage: {encrypt: true}}`:                     `error: storage.encrypt is not a property, and may bear on security; did you mean "encrypted"?`,
+		`{storage: {persistent: true}}`:                  "error: storage.persistent is not supported there, and bears on data",
+		`{storage: {disks: [[{persisent: yes}], null]}}`: "error: storage.disks[].persisent is not a property",
+		`{networks: [{securityGroup: web}]}`:             "error: networks[].securityGroup is not a property",
+		`{storage: {bootDiskCapacityInGb: 9}}`:           `warning: storage.bootDiskCapacityInGb is not supported there, and is left out; did you mean "bootDiskCapacityInGB"?`,
+		`{attachedDisks: [{source: a, unitNumber: 0}]}`:  "warning: attachedDisks[].unitNumber",
 	} {
 		var got string
 		for _, p := range (Properties{}).ReviewMachine(node(t, text)) {

@@ -99,6 +99,7 @@ func (d *deploying) read(path string) error {
 		return inputsErr
 	}
 	file, err := serverflag.Request(d.console, path)
-	d.order.File, d.order.Template = file.File, file.Template
+	d.order.File = file.File
+	d.order.Template = file.Template
 	return errors.Join(err, inputsErr)
 }

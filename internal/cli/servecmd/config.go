@@ -59,10 +59,13 @@ func (s *command) addFlags(cmd *cobra.Command) {
 // configure completes s.config from the environment, and refuses bad flags.
 func (s *command) configure() (err error) {
 	config, service, engine := &s.config, &s.config.Control, &s.config.Control.Engine
-	engine.Logger, engine.Now, engine.Open = s.logger(), s.Now, s.open
+	engine.Logger = s.logger()
+	engine.Now = s.Now
+	engine.Open = s.open
 	engine.Env = provider.Env{Getenv: s.accountVariable}
 	engine.Remote = remote.Client{Env: engine.Env, Now: s.Now}
-	config.SecretKey, service.AdminToken = s.Getenv(secretKeyVariable), strings.TrimSpace(s.Getenv(adminTokenVariable))
+	config.SecretKey = s.Getenv(secretKeyVariable)
+	service.AdminToken = strings.TrimSpace(s.Getenv(adminTokenVariable))
 	if service.AdminToken != "" && len(service.AdminToken) < shortestSafeToken {
 		engine.Logger.Warn(adminTokenVariable + " is short enough to guess; `openssl rand -hex 32` makes a good one")
 	}

@@ -32,7 +32,9 @@ func (o *oidcFlags) config(c *console.Console) (*sso.Config, error) {
 	if o.Issuer == "" {
 		return nil, nil
 	}
-	o.ClientSecret, o.Now, o.Groups = strings.TrimSpace(c.Getenv(clientSecretVariable)), c.Now, map[string]auth.Grants{}
+	o.ClientSecret = strings.TrimSpace(c.Getenv(clientSecretVariable))
+	o.Now = c.Now
+	o.Groups = map[string]auth.Grants{}
 	for _, text := range o.groups {
 		// The last one counts, since a group may be a name such as cn=ops,dc=example.
 		at := strings.LastIndex(text, "=")

@@ -46,8 +46,9 @@ func (s *command) runDemo(cmd *cobra.Command) error {
 		return err
 	}
 	engine := &s.config.Control.Engine
-	engine.Open, engine.Remote, s.config.SecretKey = (&demo.Clouds{Delay: demoDelay}).Open, nil, ""
-
+	engine.Open = (&demo.Clouds{Delay: demoDelay}).Open
+	engine.Remote = nil
+	s.config.SecretKey = ""
 	return s.run(cmd.Context(), func(ctx context.Context, srv *server.Server, url string) error {
 		token, err := demo.Stock(ctx, srv.Service)
 		if err != nil {

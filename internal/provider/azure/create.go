@@ -59,7 +59,8 @@ func (p *Provider) groupOf(id string) string {
 
 // document makes the machine's parts, and returns the machine that refers to them.
 func (c creation) document(ctx context.Context) (vm envelope[machineProperties], err error) {
-	vm.Zones, vm.Tags = zonesOf(c.spec.Compute), tagsFor(c.spec.Handle, c.spec.Tags)
+	vm.Zones = zonesOf(c.spec.Compute)
+	vm.Tags = tagsFor(c.spec.Handle, c.spec.Tags)
 	properties, boot := &vm.Properties, c.spec.BootDisk
 	properties.Hardware.Size = sizeOf(c.spec.Flavor)
 	properties.Storage.OSDisk = attachedDisk{
@@ -119,14 +120,17 @@ func (c creation) dataDisks(ctx context.Context) (attached []attachedDisk, err e
 
 func (c creation) ensureInterface(ctx context.Context, index int, spec provider.InterfaceSpec) (id string, err error) {
 	h, config := c.spec.Handle, ipConfiguration{Name: "primary"}
-	config.Properties.Subnet.ID, config.Properties.Allocation = spec.Network.ID, "Dynamic"
+	config.Properties.Subnet.ID = spec.Network.ID
+	config.Properties.Allocation = "Dynamic"
 	if spec.Address.IsValid() {
-		config.Properties.Address, config.Properties.Allocation = spec.Address.String(), "Static"
+		config.Properties.Address = spec.Address.String()
+		config.Properties.Allocation = "Static"
 	}
 	if spec.PublicAddress {
 		config.Properties.PublicIP.ID = publicIPs.id(c.group, partName(h, fmt.Sprint("ip", index)))
 		address := envelope[publicIPProperties]{SKU: sku{"Standard"}, Zones: zonesOf(c.spec.Compute)}
-		address.Tags, address.Properties.Allocation = tagsFor(h, c.spec.Tags), "Static"
+		address.Tags = tagsFor(h, c.spec.Tags)
+		address.Properties.Allocation = "Static"
 		if err := ensure(ctx, c.Provider, publicIPs, h, config.Properties.PublicIP.ID, address); err != nil {
 			return "", err
 		}

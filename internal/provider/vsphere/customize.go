@@ -52,7 +52,9 @@ func withAdapters(guest types.CustomizationSpec, spec provider.MachineSpec) *typ
 	for i, nic := range spec.Interfaces {
 		settings := &adapters[i].Adapter
 		// An address that the specification fixes or asks for is not this machine's.
-		settings.Ip, settings.SubnetMask, settings.Gateway = &types.CustomizationDhcpIpGenerator{}, "", nil
+		settings.Ip = &types.CustomizationDhcpIpGenerator{}
+		settings.SubnetMask = ""
+		settings.Gateway = nil
 		if !nic.Address.IsValid() {
 			continue
 		}
@@ -85,5 +87,6 @@ func setAddress(settings *types.CustomizationIPSettings, nic provider.InterfaceS
 		return
 	}
 	settings.Ip = &types.CustomizationFixedIp{IpAddress: nic.Address.String()}
-	settings.SubnetMask, settings.Gateway = net.IP(net.CIDRMask(nic.Network.CIDR.Bits(), 32)).String(), gateway
+	settings.SubnetMask = net.IP(net.CIDRMask(nic.Network.CIDR.Bits(), 32)).String()
+	settings.Gateway = gateway
 }

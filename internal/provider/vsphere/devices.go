@@ -191,7 +191,9 @@ func (r *refit) matchCards(ctx context.Context, m *machine, networks []ref) erro
 func (c *conn) plugIn(ctx context.Context, card *types.VirtualEthernetCard, network ref) (err error) {
 	card.Backing, err = object.NewReference(c.vim, network).(object.NetworkReference).EthernetCardBackingInfo(ctx)
 	card.Connectable = &types.VirtualDeviceConnectInfo{StartConnected: true, AllowGuestControl: true}
-	card.AddressType, card.MacAddress, card.ExternalId = string(types.VirtualEthernetCardMacTypeGenerated), "", ""
+	card.AddressType = string(types.VirtualEthernetCardMacTypeGenerated)
+	card.MacAddress = ""
+	card.ExternalId = ""
 	return err
 }
 

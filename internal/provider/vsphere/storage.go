@@ -53,7 +53,8 @@ func (s *site) storage(ctx context.Context, profile inventory.StorageProfile, da
 			cmp.Compare(a.Summary.FreeSpace, b.Summary.FreeSpace), cmp.Compare(b.Name, a.Name))
 	})
 	s.require(best.Self)
-	chosen.datastore, chosen.name = best.Self, best.Name
+	chosen.datastore = best.Self
+	chosen.name = best.Name
 	return chosen, nil
 }
 
@@ -125,7 +126,9 @@ func (s *site) compliant(
 // policies is pbm.NewClient over our own transport.
 func (c *conn) policies(ctx context.Context) (*pbm.Client, error) {
 	client := c.vim.NewServiceClient(pbm.Path, pbm.Namespace)
-	client.Transport, client.CheckRedirect, client.Cookie = c.vim.Transport, c.vim.CheckRedirect, c.vim.SessionCookie
+	client.Transport = c.vim.Transport
+	client.CheckRedirect = c.vim.CheckRedirect
+	client.Cookie = c.vim.SessionCookie
 	request := &pbmtypes.PbmRetrieveServiceContent{This: pbm.ServiceInstance}
 	content, err := pbmmethods.PbmRetrieveServiceContent(ctx, client, request)
 	if err != nil {

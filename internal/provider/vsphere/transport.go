@@ -59,7 +59,8 @@ func markStatus(resp *http.Response, failure *restError) error {
 
 func withBody(req *http.Request, body []byte) *http.Request {
 	req = req.Clone(req.Context())
-	req.Body, req.ContentLength = http.NoBody, int64(len(body))
+	req.Body = http.NoBody
+	req.ContentLength = int64(len(body))
 	if len(body) > 0 {
 		req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
 		req.Body = io.NopCloser(bytes.NewReader(body))

@@ -60,7 +60,8 @@ func Open(_ context.Context, account inventory.Account, env provider.Env) (*VCen
 		return nil, err
 	}
 	if address.Path == "" || strings.HasPrefix(address.Path+"/", "/ui/") { // as copied from a browser
-		address.Path, address.RawPath = vim25.Path, ""
+		address.Path = vim25.Path
+		address.RawPath = ""
 	}
 	username, password, err := env.Login(account)
 	if err != nil {
@@ -128,7 +129,8 @@ func (v *VCenter) session(ctx context.Context, expired *conn) (*conn, error) {
 		err = fmt.Errorf("logging in to %s: %w", v.address.Host, classify(err))
 	}
 	if errors.Is(err, provider.ErrUnauthenticated) {
-		v.refusal, v.refusedAt = err, time.Now()
+		v.refusal = err
+		v.refusedAt = time.Now()
 	}
 	return v.current, err
 }
@@ -155,7 +157,8 @@ func (v *VCenter) login(ctx context.Context) (*conn, error) {
 
 // route sends a client's requests through our limits, time-outs and certificates.
 func (v *VCenter) route(client *soap.Client) *soap.Client {
-	client.Transport, client.CheckRedirect = transport{v.http.Transport, v.env}, v.http.CheckRedirect
+	client.Transport = transport{v.http.Transport, v.env}
+	client.CheckRedirect = v.http.CheckRedirect
 	client.UserAgent = "tagplane"
 	return client
 }

@@ -72,7 +72,8 @@ func (e *Engine) Preview(ctx context.Context, files bundle.Bundle) (*Preview, er
 	var p Preview
 	switch p.Before, err = e.reservations.Current(ctx); {
 	case err == nil:
-		p.Base, p.Unchanged = p.Before.Revision.Number, p.Before.Revision.Digest == files.Digest()
+		p.Base = p.Before.Revision.Number
+		p.Unchanged = p.Before.Revision.Digest == files.Digest()
 	case !errors.Is(err, reservations.ErrNoInventory):
 		return nil, err
 	}

@@ -129,7 +129,8 @@ func NewDiskPlace(placed placement.Storage) (place DiskPlace) {
 // have begun long before, so it counts as unanswered now.
 func (r *Resource) MarkInterrupted(now time.Time) {
 	if r.Calling {
-		r.Calling, r.UnansweredAt = false, now
+		r.Calling = false
+		r.UnansweredAt = now
 	}
 }
 

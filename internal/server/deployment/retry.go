@@ -17,6 +17,7 @@ const (
 	provisioningTries = 6
 	patience          = 30 * time.Minute
 
+	// FirstPause is the wait after a first failure. It doubles up to maxPause.
 	FirstPause = 5 * time.Second
 	maxPause   = 15 * time.Minute
 )

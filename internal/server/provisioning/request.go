@@ -49,7 +49,8 @@ func (run *Runner) Parse(r *StoredRequest, env template.Env) (err error) {
 		return err
 	}
 	inputs, err := template.ValuesFromJSON(r.Inputs)
-	env.Org, env.ProjectID = r.Org, r.ProjectID
+	env.Org = r.Org
+	env.ProjectID = r.ProjectID
 	r.Options = template.Options{Inputs: inputs, Env: env, ProjectProperties: r.Properties, Now: r.Now, Seed: r.Seed}
 	return err
 }
@@ -58,7 +59,9 @@ func (run *Runner) Parse(r *StoredRequest, env template.Env) (err error) {
 func (r *StoredRequest) Adopt(evaluated *engine.Evaluated, inv *inventory.Inventory) {
 	r.Options = *evaluated.Options
 	r.Groups = inv.PropertyGroups
-	r.Org, r.ProjectID, r.Properties = r.Options.Env.Org, r.Options.Env.ProjectID, r.Options.ProjectProperties
+	r.Org = r.Options.Env.Org
+	r.ProjectID = r.Options.Env.ProjectID
+	r.Properties = r.Options.ProjectProperties
 }
 
 // RememberSecrets returns a look-up of secrets that keeps those that it finds. It starts

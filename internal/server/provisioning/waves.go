@@ -24,7 +24,8 @@ func WavesOf(instances []template.Instance) map[string]int {
 		}
 	}
 	for {
-		g.waves, g.path = map[string]int{}, nil
+		g.waves = map[string]int{}
+		g.path = nil
 		if !slices.ContainsFunc(names, func(name string) bool { return !g.number(name) }) {
 			return g.waves
 		}

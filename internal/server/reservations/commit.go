@@ -83,7 +83,8 @@ func (r *Reservations) nextBatch() []*pending {
 	defer r.queueMu.Unlock()
 	size := min(len(r.queue), maxBatch)
 	batch := slices.Clone(r.queue[:size])
-	r.queue, r.draining = slices.Delete(r.queue, 0, size), size > 0
+	r.queue = slices.Delete(r.queue, 0, size)
+	r.draining = size > 0
 	return batch
 }
 
