@@ -67,6 +67,7 @@ func OpenSample(t *testing.T, config server.Config) {
 // answersAsBefore runs no jobs, which would move the deployments on.
 func answersAsBefore(t *testing.T, config server.Config) {
 	config.SecretKey, config.Control.AdminToken = secretKey, AdminToken
+	config.Control.ReconcileEvery = storetest.SampleAge // so that the outcome of its rules is still current
 	idle, err := server.Open(t.Context(), config)
 	var answers map[string]json.RawMessage
 	if err := errors.Join(err, json.Unmarshal(sampleAnswers, &answers)); err != nil {
