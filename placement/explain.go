@@ -17,7 +17,7 @@ func (u *Usage) Explain(req Request) (*Explanation, error) {
 		return nil, err
 	}
 	defer p.recycle()
-	e := &explainer{placer: p, attempts: maxAttempts, missing: map[missingKey]*MissingTag{}, visible: req.Visible}
+	e := &explainer{placer: p, request: &req, attempts: maxAttempts, missing: map[missingKey]*MissingTag{}, visible: req.Visible}
 	if e.visible == nil {
 		e.visible = func(tag.Tag) bool { return true }
 	}
@@ -57,6 +57,7 @@ const (
 
 type explainer struct {
 	*placer
+	request  *Request
 	out      Explanation
 	attempts int // left for finding fixes
 	verdicts int // given so far

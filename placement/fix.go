@@ -124,8 +124,9 @@ func (s *fixSearch) choose(required, optional []Drop, picked []int, more int) {
 		if len(drop) == 0 {
 			return
 		}
-		if zone, ok := s.attempt(drop); ok && s.group.wellFormed() {
-			s.fixes, s.found = append(s.fixes, Fix{drop, zone}), append(s.found, slices.Clone(picked))
+		if zone, ok := s.attempt(drop); ok && s.group.wellFormed() && s.holdsAsOneUnit(drop) {
+			s.fixes = append(s.fixes, Fix{drop, zone})
+			s.found = append(s.found, slices.Clone(picked))
 		}
 		return
 	}
@@ -152,6 +153,38 @@ func (s *fixSearch) attempt(drop []Drop) (zone string, ok bool) {
 		return d.kubernetes.zone.Name, true
 	}
 	return "", false
+}
+
+// holdsAsOneUnit confirms a fix that drops an apart, without which a resource's
+// instances may all have to go to one compute. An attempt keeps them as they are.
+func (s *fixSearch) holdsAsOneUnit(drop []Drop) bool {
+	if !slices.ContainsFunc(drop, func(d Drop) bool { return d.Constraint.Form == tag.Apart }) {
+		return true
+	}
+	inGroup := map[string]bool{}
+	for i := range s.group.items {
+		inGroup[s.group.items[i].ID.Name] = true
+	}
+	failed := map[string]bool{}
+	for i := range s.out.Resources {
+		if p := &s.out.Resources[i]; p.Status == Failed {
+			failed[p.ID.Name] = !inGroup[p.ID.Name]
+		}
+	}
+	req := *s.request
+	req.Resources = nil
+	req.Budget = NewBudget(remedySteps)
+	for _, r := range s.request.Resources {
+		if class, _ := r.Type.Kind().Class(); !failed[r.ID.Name] {
+			r.Constraints, _ = without(drop, r.ID.Name, class, r.Constraints, nil)
+			r.BootDisk, _ = without(drop, r.ID.Name, OnStorage, r.BootDisk, nil)
+			req.Resources = append(req.Resources, r)
+		}
+	}
+	const attemptsPerRequest = 256
+	s.attempts -= attemptsPerRequest
+	result, err := s.draft.base.Place(req)
+	return err == nil && result.Placed
 }
 
 // wellFormed reports false if an existing security group has lost its last

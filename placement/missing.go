@@ -39,13 +39,9 @@ type missingKey struct {
 const maxLookups = 50
 
 func (e *explainer) missingTags(c *tag.Constraint, class Class) []MissingTag {
-	tags := c.Choices
-	if c.Form != tag.AnyOf {
-		tags = tag.Set{c.Tag}
-	}
 	var missing []MissingTag
-	for _, t := range tags {
-		key := missingKey{t, c.Form == tag.Exists, class}
+	for _, t := range c.Tags() {
+		key := missingKey{t, c.KeyOnly(), class}
 		if e.index.tags.offers(key) && e.visible(t) {
 			continue
 		}

@@ -147,6 +147,17 @@ func (c Constraint) Holds(tags Set) bool {
 	}
 }
 
+// Tags returns the tags that c names, or with KeyOnly, the key.
+func (c Constraint) Tags() Set {
+	if c.Form == AnyOf || c.Tag.Key == "" {
+		return c.Choices
+	}
+	return Set{c.Tag}
+}
+
+// KeyOnly reports whether c asks for a key, whatever its value.
+func (c Constraint) KeyOnly() bool { return c.Form == Exists || c.Form == Apart }
+
 // Cost is the penalty for leaving c unmet, which is 0 if c is hard.
 func (c Constraint) Cost() int {
 	if !c.Soft {

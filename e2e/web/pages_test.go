@@ -77,7 +77,7 @@ func breakFixAndDeploy(b browser, d demo) {
 	b.click("button[name=undo]")
 	b.until(`text.value.includes("tier:bacck")`)
 	b.click(".fixes li:last-child button")
-	b.sees("#answer", `Template changed: drop "tier:bacck"`)
+	b.sees("#answer", `Template changed: change "tier:bacck" to "tier:back"`)
 
 	b.retype("capacityGb: 200", "capacityGb: 200\r      tags: [{key: note, value: "+hostile+"}]")
 	b.sees("#answer .chip", "note:"+hostile)
@@ -138,7 +138,7 @@ func followLint(b browser, d demo) {
 func whatIf(b browser, d demo) {
 	b.open(d.url + "/estate")
 	b.look("estate")
-	b.fill("#tags", "site:london !pci")
+	b.fill("#tags", "site:london ssd !pci")
 	b.until(`location.search.includes("pci") && document.querySelectorAll("tbody tr").length == 1`)
 	b.sees("tbody", "gold-2")
 	b.sees(".chip.inherited", "site:london zone london")

@@ -73,6 +73,10 @@ func Decide(s Snapshot, e *Evaluated, options Options) (*Decision, error) {
 	if err != nil {
 		return nil, err
 	}
+	d.checkNegations(s.Site, options.Visible)
+	if options.Explain {
+		d.Remedies = remedies(s, e, request, d.Explanation)
+	}
 	d.Unchecked = append(d.Unchecked, e.unchecked...)
 	policy := s.policies[e.Project.Name]()
 	d.Lease = policy.lease

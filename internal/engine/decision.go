@@ -20,6 +20,10 @@ type Decision struct {
 	Result *placement.Result
 	// Explanation is nil unless it was asked for.
 	Explanation *placement.Explanation
+	// Remedies come with the explanation of a request that has no place.
+	Remedies []Remedy
+	// MisspeltNegations mend the remarks of the code placement.MisspeltNegation.
+	MisspeltNegations []placement.Respelling
 	// Resources has the rest about each instance, in the same order. It is nil if
 	// any has no place, and with Options.VerdictOnly.
 	Resources []Resource

@@ -26,7 +26,8 @@ type Site struct {
 	Taxonomy  *tagging.Taxonomy
 
 	policies map[string]func() *policy // by project
-	members  func() map[string][]int   // each zone's computes
+	meant    meantCache
+	members  func() map[string][]int // each zone's computes
 }
 
 // policy is what holds for every request of a project.

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"encoding/json"
 	"slices"
 
 	"github.com/tagplane/tagplane/diag"
@@ -25,6 +26,11 @@ func Placed(result *placement.Result) *Document {
 	doc := &Document{
 		Status: placement.Placed, Project: result.Project.Name, Resources: make([]Resource, len(result.Resources)),
 		Fixes: []Fix{}, Warnings: result.Warnings.Strings(),
+	}
+	doc.Complete = result.Placed || result.Complete
+	if doc.Searched = result.Searched; doc.Searched {
+		doc.Moved = result.Moved.String()
+		doc.MovedFor = result.MovedFor.String()
 	}
 	if !result.Placed {
 		doc.Status = placement.Failed
@@ -55,7 +61,9 @@ func Explained(e *placement.Explanation, subject Subject) *Document {
 		}
 		if g.Status == placement.Failed {
 			doc.Failures = append(doc.Failures, g.failure(n, subject))
-			doc.addFixes(g, n)
+			if doc.Complete {
+				doc.addFixes(g, n)
+			}
 		}
 	}
 	return doc
@@ -77,7 +85,34 @@ func resource(p *placement.Placement) Resource {
 	if p.Flavor != nil {
 		r.Flavor, r.InstanceType = p.Flavor.Name, p.Flavor.InstanceType
 	}
+	if p.Compute != nil && len(p.Compute.Dedicated) > 0 {
+		r.Dedicated = p.Compute.Dedicated.Strings()
+	}
+	for _, storage := range p.DataDisks {
+		place := PlaceOf(&placement.Placement{StorageProfile: storage.Profile, Datastore: storage.Datastore})
+		r.Disks = append(r.Disks, Disk{place.StorageProfile, place.Datastore})
+	}
 	return r
+}
+
+// SearchNote says what came of a search that was needed, or returns "".
+func (doc *Document) SearchNote() string {
+	switch {
+	case !doc.Complete:
+		return "the search ran out of steps, so a place may exist; ask for fewer machines at once, or free some room"
+	case !doc.Searched:
+		return ""
+	case doc.MovedFor == "" || doc.Moved == doc.MovedFor:
+		return "the search had to move " + doc.Moved + " from its first choice; Aria is not known to search, and may refuse this request"
+	}
+	return "the search moved " + doc.Moved + " from its first choice to make room for " + doc.MovedFor + "; Aria is not known to search, and may refuse this request"
+}
+
+// UnmarshalJSON reads a document that was stored before there was a search as complete.
+func (doc *Document) UnmarshalJSON(data []byte) error {
+	type fields Document
+	doc.Complete = true
+	return json.Unmarshal(data, (*fields)(doc))
 }
 
 // group is a placement.Group with what is needed to word it.
@@ -123,7 +158,7 @@ func (doc *Document) addFixes(g group, n int) {
 		for _, owner := range owners {
 			steps = append(steps, words.All(dropped[owner])+" from "+owner)
 		}
-		fix.Message = "drop " + words.All(steps) + ", and it goes to " + proved.Zone
+		fix.Message = "drop " + words.All(steps) + ", which weakens the request, and it goes to " + proved.Zone
 		if !slices.ContainsFunc(doc.Fixes, func(f Fix) bool { return f.Resource == fix.Resource && f.Message == fix.Message }) {
 			doc.Fixes = append(doc.Fixes, fix)
 		}

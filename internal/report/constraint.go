@@ -64,7 +64,7 @@ func share(part, whole int, noun string) string {
 // missing says that nothing has a tag, and what comes closest.
 func (g group) missing(j placement.Judged, m placement.MissingTag) string {
 	asked, what := m.Tag.String(), "tag"
-	if j.Constraint.Form == tag.Exists {
+	if j.Constraint.KeyOnly() {
 		what = "key"
 	}
 	text := fmt.Sprintf("no %s has the %s %q", g.noun(j.Class), what, asked)
@@ -85,7 +85,7 @@ func (g group) missing(j placement.Judged, m placement.MissingTag) string {
 	if m.MoreValues > 0 {
 		known = append(known, words.Number(m.MoreValues)+" more")
 	}
-	if text += "; the inventory has " + words.All(known); m.Tag.Value == "" {
+	if text += "; the inventory has " + words.All(known); m.Tag.Value == "" && !j.Constraint.KeyOnly() {
 		text += fmt.Sprintf(" ({exists: %s} takes any value)", m.Tag.Key)
 	}
 	return text

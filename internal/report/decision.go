@@ -20,6 +20,7 @@ func decided(d *engine.Decision, anyProject bool) *Document {
 	} else {
 		doc = Explained(d.Explanation, Subject{Resources: d.Request.Resources, Place: d.Request.PlaceOf, Line: d.Request.Template.Line, AnyProject: anyProject})
 	}
+	doc.addRemedies(d.Remedies)
 	doc.Template = d.Request.Template.File
 	doc.Lease = d.Lease
 	doc.Warnings = d.Warnings().Strings()

@@ -14,10 +14,16 @@ import (
 
 // Document says where a template goes, and why.
 type Document struct {
-	Status    placement.Status `json:"status"`
-	Template  string           `json:"template,omitempty"`
-	Project   string           `json:"project"`
-	Resources []Resource       `json:"resources"`
+	Status   placement.Status `json:"status"`
+	Template string           `json:"template,omitempty"`
+	// Complete is false if the search ran out of steps, so that a place may exist.
+	Complete bool `json:"complete"`
+	// Searched is set if Moved had to leave its first choice to make room for MovedFor.
+	Searched  bool       `json:"searched"`
+	Moved     string     `json:"moved,omitempty"`
+	MovedFor  string     `json:"movedFor,omitempty"`
+	Project   string     `json:"project"`
+	Resources []Resource `json:"resources"`
 	// Failures has one entry for each group that could not be placed.
 	Failures []Failure `json:"failures,omitempty"`
 	// Refusals fail a request that has a place: an address, a hook or a set of tags.
@@ -25,10 +31,12 @@ type Document struct {
 	// NotChecked is what the status does not cover. Each is among the warnings too.
 	NotChecked []engine.Unchecked `json:"notChecked,omitempty"`
 	// TagErrors are the refusals of hooks and of tags.
-	TagErrors diag.List    `json:"tagErrors,omitempty"`
-	Fixes     []Fix        `json:"fixes"`
-	Lease     *lease.Lease `json:"lease,omitempty"`
-	Warnings  []string     `json:"warnings"`
+	TagErrors diag.List `json:"tagErrors,omitempty"`
+	// Remedies keep every requirement, and Fixes drop some; see Suggestions.
+	Remedies []Remedy     `json:"remedies,omitempty"`
+	Fixes    []Fix        `json:"fixes"`
+	Lease    *lease.Lease `json:"lease,omitempty"`
+	Warnings []string     `json:"warnings"`
 	// WarningDetails is Warnings with their places apart. Only a server sets it, so
 	// that its clients can show them as they would their own.
 	WarningDetails diag.List `json:"warningDetails,omitempty"`
@@ -55,9 +63,20 @@ type Resource struct {
 	// TiedComputes is the number of others that only their names ranked lower.
 	TiedComputes int `json:"tiedComputes,omitempty"`
 
+	// Disks are a machine's own, after its boot disk.
+	Disks []Disk `json:"disks,omitempty"`
+	// Dedicated are the tags that its compute is dedicated to.
+	Dedicated []string `json:"dedicated,omitempty"`
+
 	Constraints []Constraint `json:"constraints,omitempty"`
 	Zones       []Zone       `json:"zones,omitempty"`
 	Tags
+}
+
+// Disk is where one of a machine's disks goes.
+type Disk struct {
+	StorageProfile string `json:"storageProfile,omitempty"`
+	Datastore      string `json:"datastore,omitempty"`
 }
 
 // Constraint is one constraint, and what came of it.
@@ -101,7 +120,7 @@ type Failure struct {
 	SearchStopped bool `json:"searchStopped,omitempty"`
 }
 
-// Fix is a proved way to get a failed group placed.
+// Fix is a proved way to get a failed group placed that weakens the request.
 type Fix struct {
 	// Resource has the first of the constraints to Drop; Changes has each one's.
 	Resource string   `json:"resource"`

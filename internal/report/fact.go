@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,6 +23,9 @@ func (r *Resource) Facts() []Fact {
 	if r.TiedComputes > 0 {
 		compute.Aside = fmt.Sprintf("first by name of %s equals; Aria may take any", words.Number(r.TiedComputes+1))
 	}
+	if len(r.Dedicated) > 0 {
+		compute.Aside = strings.TrimSuffix("dedicated to "+words.All(r.Dedicated)+"; "+compute.Aside, "; ")
+	}
 	flavor := Fact{"flavor", r.Flavor, strings.Trim(r.InstanceType+", "+sizeText(r.Size), ", ")}
 	if r.Flavor == "" {
 		flavor = Fact{"size", sizeText(r.Size), ""}
@@ -30,10 +34,22 @@ func (r *Resource) Facts() []Fact {
 	if r.Network == "" && r.NetworkProfile != "" {
 		network.Value = "created on demand"
 	}
-	return slices.DeleteFunc([]Fact{
-		zone, compute, flavor, {"image", r.Image, ""}, network, {"storage", r.StorageProfile, ""},
-		{"group", r.SecurityGroup, ""}, {"balancer", r.LoadBalancer, ""},
-	}, func(f Fact) bool { return f.Value == "" })
+	facts := []Fact{zone, compute, flavor, {"image", r.Image, ""}, network, {"storage", r.StorageProfile, ""}, {"datastore", r.Datastore, ""}}
+	for i, disk := range r.Disks {
+		if disk != (Disk{r.StorageProfile, r.Datastore}) {
+			facts = append(facts, disk.fact(i+1))
+		}
+	}
+	facts = append(facts, Fact{"group", r.SecurityGroup, ""}, Fact{"balancer", r.LoadBalancer, ""})
+	return slices.DeleteFunc(facts, func(f Fact) bool { return f.Value == "" })
+}
+
+func (d Disk) fact(number int) Fact {
+	fact := Fact{Name: "disk " + words.Number(number), Value: cmp.Or(d.StorageProfile, d.Datastore)}
+	if d.StorageProfile != "" && d.Datastore != "" {
+		fact.Aside = "on " + d.Datastore
+	}
+	return fact
 }
 
 func sizeText(size inventory.Size) string {

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -33,7 +34,7 @@ func (g group) failure(n int, subject Subject) Failure {
 				break
 			}
 		}
-		if len(g.Fixes) == 0 {
+		if len(g.Fixes) == 0 && g.explanation.Complete {
 			f.Advice = advice(closest)
 		}
 	}
@@ -172,6 +173,20 @@ func advice(v *placement.ZoneVerdict) string {
 		return "add a network that a matching compute reaches"
 	case placement.NoServingSecurityGroup:
 		return "tag a security group that lists a matching network, or a network that a matching security group lists"
+	case placement.NoNetworkForAddress:
+		return "ask for an address inside a matching network, or tag the network that holds this one"
+	case placement.NoStorageProfile:
+		return fmt.Sprintf("add a matching storage profile to %s%s", v.Region, storageRules(v.Storage))
+	case placement.StorageOutOfReach:
+		return "mount a matching datastore on a matching compute, or add a storage profile that serves one"
+	case placement.NoDatastoreRoom:
+		return "ask for a smaller disk, or give a matching storage profile a datastore with room"
+	case placement.OnlyDedicated:
+		return "ask for " + cmp.Or(words.Any(v.Dedicated.Strings()), "that tag") + " in a hard constraint, if that is where it belongs"
+	case placement.NotApart:
+		return "ask for fewer machines, or add computes to " + v.Name + " that keep them apart"
+	case placement.NeededByOthers:
+		return "ask for less, or give the project more room"
 	case placement.OverLimit:
 		return fmt.Sprintf("ask for less, or raise the project's limit on %s in %s", v.Shortages[0].Measure, v.Name)
 	case placement.NoRoom:

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -68,6 +69,13 @@ func (g group) load(v *placement.ZoneVerdict) string {
 
 // obstacle words the reason that a filter took a zone out.
 func (g group) obstacle(v *placement.ZoneVerdict) string {
+	if v.OwnUse && v.Cause != placement.NotApart && v.Cause != placement.NeededByOthers {
+		return g.causeIn(v) + ", after what this request's other resources take"
+	}
+	return g.causeIn(v)
+}
+
+func (g group) causeIn(v *placement.ZoneVerdict) string {
 	r := v.Resource
 	switch v.Cause {
 	case placement.AccountUnavailable:
@@ -77,6 +85,9 @@ func (g group) obstacle(v *placement.ZoneVerdict) string {
 	case placement.NoComputes:
 		return "it holds no available compute"
 	case placement.WrongCloud:
+		if r.AccountType != "" && r.AccountType != v.Account.Type {
+			return fmt.Sprintf("its accountType is %s, not %s", r.AccountType, v.Account.Type)
+		}
 		if len(r.Type.Clouds()) == 0 {
 			return "no machine runs in an nsx account"
 		}
@@ -90,7 +101,7 @@ func (g group) obstacle(v *placement.ZoneVerdict) string {
 	case placement.NoNetworkOfType:
 		return fmt.Sprintf("no network profile in %s %s", v.Region, networkNeed(r))
 	case placement.NoAddresses:
-		return fmt.Sprintf("needs %s, and no matching network has more than %s", amount(placement.Addresses, v.Shortages[0].Asked), words.Number(v.Shortages[0].Left))
+		return fmt.Sprintf("needs %s, and no matching network has more than %s", Amount(placement.Addresses, v.Shortages[0].Asked), words.Number(v.Shortages[0].Left))
 	case placement.NoCommonProfile:
 		return fmt.Sprintf("no one network profile in %s serves all of the networks", v.Region)
 	case placement.OutOfReach:
@@ -99,11 +110,72 @@ func (g group) obstacle(v *placement.ZoneVerdict) string {
 		return fmt.Sprintf("no security group that matches %s serves the networks that its machines can have", r.ID.Name)
 	case placement.OverLimit:
 		short := v.Shortages[0]
-		return fmt.Sprintf("needs %s, and the project's limit leaves %s", amount(short.Measure, short.Asked), words.Number(short.Left))
+		limit := "limit"
+		if v.ProjectWide {
+			limit = "limit over all of its zones"
+		}
+		return fmt.Sprintf("needs %s, and the project's %s leaves %s", Amount(short.Measure, short.Asked), limit, words.Number(short.Left))
 	case placement.NoRoom:
 		return shortOfRoom(v)
+	case placement.NoNetworkForAddress:
+		return "no matching network holds the static address"
+	case placement.StorageOutOfReach:
+		return "no compute that would do reaches matching storage" + storageRules(v.Storage)
+	case placement.NoStorageProfile:
+		return g.noStorageProfile(v)
+	case placement.NoMatchingZone:
+		var unmet []string
+		for _, out := range v.RuledOut {
+			unmet = append(unmet, quote(out.Constraint.String()))
+		}
+		return "the tags of the zone and its account do not meet " + words.All(unmet)
+	case placement.NoDatastoreRoom:
+		short := v.Shortages[0]
+		return fmt.Sprintf("needs %s, and no matching datastore in reach has more than %s GB free", Amount(short.Measure, short.Asked), words.Number(short.Left))
+	case placement.OnlyDedicated:
+		return "every matching compute is dedicated to " + cmp.Or(words.Any(v.Dedicated.Strings()), "a tag") + ", which it does not ask for"
+	case placement.NotApart:
+		return notApart(v)
+	case placement.NeededByOthers:
+		return "it would fit, but other resources of this request need the room"
 	}
 	return g.ruledOut(v)
+}
+
+func (g group) noStorageProfile(v *placement.ZoneVerdict) string {
+	rules := storageRules(v.Storage)
+	switch {
+	case rules == "" || v.Candidates == 0:
+		return g.ruledOut(v)
+	case len(v.RuledOut) == 0:
+		return fmt.Sprintf("%s has no storage profile%s", v.Region, rules)
+	}
+	return g.ruledOut(v) + "; it also needs one" + rules
+}
+
+// storageRules returns words such as ` for the datastore "ds1" and encryption`, or "".
+func storageRules(rules placement.StorageRules) string {
+	var needs []string
+	if rules.Datastore != "" {
+		needs = append(needs, "the datastore "+quote(rules.Datastore))
+	}
+	if rules.StoragePolicy != "" {
+		needs = append(needs, "the storage policy "+quote(rules.StoragePolicy))
+	}
+	if rules.Encrypted {
+		needs = append(needs, "encryption")
+	}
+	if len(needs) == 0 {
+		return ""
+	}
+	return " for " + words.All(needs)
+}
+
+func notApart(v *placement.ZoneVerdict) string {
+	if key := v.Apart.Tag.Key; key != "" {
+		return fmt.Sprintf("its machines must be apart by %s, and the matching computes have only %s of that tag to go round", key, words.Count(v.Matching, "value"))
+	}
+	return "its machines must be on different computes, with only " + words.Count(v.Matching, "matching compute") + " to go round"
 }
 
 func clouds(t placement.Type) string {
@@ -124,7 +196,8 @@ func networkNeed(r *placement.Resource) string {
 	return "has a network"
 }
 
-func amount(measure placement.Measure, n int64) string {
+// Amount returns words such as "4 CPUs".
+func Amount(measure placement.Measure, n int64) string {
 	switch measure {
 	case placement.MemoryMB:
 		return words.Number(n) + " MB of memory"
@@ -141,13 +214,15 @@ func amount(measure placement.Measure, n int64) string {
 func shortOfRoom(v *placement.ZoneVerdict) string {
 	var asked, left []string
 	for _, short := range v.Shortages {
-		asked = append(asked, amount(short.Measure, short.Asked))
+		asked = append(asked, Amount(short.Measure, short.Asked))
 		if short.Left < short.Asked {
-			left = append(left, amount(short.Measure, short.Left))
+			left = append(left, Amount(short.Measure, short.Left))
 		}
 	}
 	need := "needs " + words.All(asked)
 	switch {
+	case len(v.Shortages) == 1 && v.Shortages[0].Measure == placement.Machines:
+		return "needs room for " + asked[0] + ", and maxMachines leaves no matching compute more than " + words.Number(v.Shortages[0].Left)
 	case len(left) == 0:
 		return fmt.Sprintf("%s, and none of the %s has all of that free", need, words.Count(v.Matching, "matching compute"))
 	case v.Matching == 1:

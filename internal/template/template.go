@@ -187,6 +187,9 @@ func asWarning(problem diag.Problem) diag.Problem {
 	return problem
 }
 
+// Source returns the file that the template was read from. It may hold a password.
+func (t *Template) Source() source.File { return t.source }
+
 // Line returns the text of the line at pos, or "" if pos is in another file.
 // The line may hold a password.
 func (t *Template) Line(pos diag.Pos) string {

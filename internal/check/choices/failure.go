@@ -49,11 +49,7 @@ func (d *Decider) Failures(c *Case, project *inventory.Project) []Failure {
 		if failure.At.File != f.Name {
 			failures[i].At = f.PlaceOf(failure.Resource)
 		}
-		for _, fix := range doc.Fixes {
-			if fix.Group == failure.Group {
-				failures[i].Fixes = append(failures[i].Fixes, fix.Message)
-			}
-		}
+		failures[i].Fixes = doc.Suggestions(failure.Group)
 	}
 	return failures
 }

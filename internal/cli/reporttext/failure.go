@@ -32,11 +32,9 @@ func (p *printer) cause(f *report.Failure) {
 
 func (p *printer) fixes(f *report.Failure) {
 	t, count := p.table("  "), 0
-	for _, fix := range p.doc.Fixes {
-		if fix.Group == f.Group {
-			count++
-			t.Row(strconv.Itoa(count)+".", console.Safe(fix.Message))
-		}
+	for _, message := range p.doc.Suggestions(f.Group) {
+		count++
+		t.Row(strconv.Itoa(count)+".", console.Safe(message))
 	}
 	if count > 0 {
 		p.gap()

@@ -36,6 +36,10 @@ func Write(w io.Writer, doc *report.Document, options Options) error {
 			}
 		}
 	}
+	if note := doc.SearchNote(); note != "" {
+		p.gap()
+		p.paragraph("", p.Styles.Caution("note:")+" "+console.Safe(note))
+	}
 	p.skipped()
 	p.tags()
 	p.lease()

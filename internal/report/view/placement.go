@@ -123,9 +123,9 @@ func troubles(doc *report.Document) (all []*Trouble) {
 		if at < 0 {
 			at, all = len(all), append(all, &Trouble{Failure: failure})
 		}
-		for _, fix := range doc.Fixes {
-			if fix.Group == failure.Group {
-				all[at].Remedies = append(all[at].Remedies, Remedy{Message: fix.Message})
+		for _, message := range doc.Suggestions(failure.Group) {
+			if remedy := (Remedy{Message: message}); !slices.Contains(all[at].Remedies, remedy) {
+				all[at].Remedies = append(all[at].Remedies, remedy)
 			}
 		}
 	}

@@ -38,7 +38,6 @@ type simulator struct {
 
 	project, stored string
 	groups          *template.Groups
-	fixes           []service.Mended
 }
 
 // mended says what a fix did, and holds the text before it.
@@ -69,7 +68,7 @@ func deployTemplate(v *visit) error {
 	}
 	if err == nil {
 		s.Placement = view.NewPlacement(result.Document)
-		s.offerFixes(v)
+		s.offerFixes()
 		return s.show(v, apitypes.Refused.Errorf("nothing was deployed; the reasons are below"))
 	}
 	_ = s.simulate(v) // the deployment's own failure is the one to tell
@@ -162,7 +161,8 @@ func (s *simulator) request() apitypes.Request {
 
 // simulate takes a mistake in the template for an answer, and not for a failure.
 func (s *simulator) simulate(v *visit) error {
-	s.Problems, s.Placement, s.fixes = nil, nil, nil
+	s.Problems = nil
+	s.Placement = nil
 	if strings.TrimSpace(s.Text) == "" {
 		return nil
 	}
@@ -174,33 +174,43 @@ func (s *simulator) simulate(v *visit) error {
 		return err
 	}
 	s.Placement = view.NewPlacement(doc)
-	s.offerFixes(v)
+	s.offerFixes()
 	return nil
 }
 
-// offerFixes gives a button to each fix that is an edit to the text.
-func (s *simulator) offerFixes(v *visit) {
-	r := s.request()
-	r.Stored, r.File, r.Template = "", s.File, s.Text
-	s.fixes = v.Service.Mend(v.ctx, v.who, apitypes.Simulation{Request: r}, s.Placement.Document)
+// offerFixes gives a button to each fix that is an edit to the text or the inputs.
+func (s *simulator) offerFixes() {
+	const maxButtons = 12 // each reads the template again
+	offered := 0
 	for _, trouble := range s.Placement.Troubles {
-		for _, fix := range s.fixes {
-			if i := slices.Index(trouble.Remedies, view.Remedy{Message: fix.Message}); i >= 0 {
-				trouble.Remedies[i].Key = fix.Message
-			} else if fix.Respelt && fix.Group == trouble.Group {
-				trouble.Remedies = slices.Insert(trouble.Remedies, 0, view.Remedy{Message: fix.Message, Key: fix.Message})
+		for i := 0; i < len(trouble.Remedies) && offered < maxButtons; i++ {
+			remedy := &trouble.Remedies[i]
+			if _, _, ok := s.Placement.Apply(remedy.Message, s.file()); ok {
+				remedy.Key = remedy.Message
 			}
+			offered++
 		}
 	}
 }
 
-func (s *simulator) tryFix(v *visit, key string) error {
-	i := slices.IndexFunc(s.fixes, func(fix service.Mended) bool { return fix.Message == unixLines(key) })
-	if i < 0 {
-		return apitypes.Conflict.Errorf("that fix no longer applies, since the template or the estate has changed; the present answer is below")
+func (s *simulator) file() source.File {
+	return source.File{Name: s.Placement.Template, Text: []byte(s.Text)}
+}
+
+func (s *simulator) tryFix(v *visit, message string) error {
+	stale := apitypes.Conflict.Errorf("that fix no longer applies, since the template or the estate has changed; the present answer is below")
+	if s.Placement == nil {
+		return stale
 	}
-	s.Mended = &mended{s.fixes[i].Message, s.Text}
-	s.setText(s.fixes[i].Text, v.form)
+	file, inputs, ok := s.Placement.Apply(unixLines(message), s.file())
+	if !ok {
+		return stale
+	}
+	for path, value := range inputs {
+		v.form.Set(inputField+path, value)
+	}
+	s.Mended = &mended{unixLines(message), s.Text}
+	s.setText(string(file.Text), v.form)
 	return s.simulate(v)
 }
 

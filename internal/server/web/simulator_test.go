@@ -29,7 +29,7 @@ func TestFixes(t *testing.T) {
 	sent := strings.ReplaceAll(broken, "\n", "\r\n")
 	failed := v.post("/simulator", "project", "shop", "text", sent).has(200, "web cannot be placed", "template.yaml:8:16", "No zone is left")
 	fixes := failed.all(fixButtons)
-	want := []string{strings.Replace(broken, "prd", "prod", 1), strings.TrimSuffix(machine, "        - tag: env:prod\n")}
+	want := []string{strings.Replace(broken, "prd", "prod", 1)}
 	if len(fixes) != len(want) {
 		t.Fatalf("the fixes are %q", fixes)
 	}

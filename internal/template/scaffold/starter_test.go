@@ -276,3 +276,19 @@ func TestPlaceholdersFitTheirUse(t *testing.T) {
 		}
 	}
 }
+
+func TestApartAndHelpersPlace(t *testing.T) {
+	parsed := parse(t, `
+resources:
+  db: {type: Cloud.Machine, properties: {count: 3, constraints: [pci, {apart: {by: rack, group: g}}], storage: {disks: [{capacityGb: 1, constraints: [bulk]}]}}}
+  witness: {type: Cloud.Machine, properties: {constraints: ["!pci", {apart: {by: rack, group: g}}]}}
+  web: {type: Cloud.Machine, properties: {count: 5, constraints: [{apart: {}}]}}
+  zone: {type: Allocations.CloudZone, properties: {accountType: aws, constraints: ["site:east"]}}
+  storage: {type: Allocations.Storage, properties: {constraints: [fast]}}
+  group: {type: Allocations.SecurityGroup, properties: {constraints: [web]}}
+`)
+	_, inv := build(t, nil, parsed)
+	if _, err := simulate(inv, parsed, nil); err != nil {
+		t.Error(err)
+	}
+}

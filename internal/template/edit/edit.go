@@ -6,7 +6,6 @@ package edit
 import (
 	"bytes"
 	"slices"
-	"strings"
 
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/source"
@@ -45,32 +44,6 @@ func drop(file source.File, at diag.Pos) (source.File, bool) {
 		}
 	}
 	return file, false
-}
-
-// Respell returns the file with another tag in the constraint at a place. It
-// reports false if an expression makes the tag, so that it is not written there.
-func Respell(file source.File, at diag.Pos, from, to string) (source.File, bool) {
-	root, _ := file.Document("a template")
-	list, i := entryAt(root, at)
-	if list == nil {
-		return file, false
-	}
-	scalar := list.Items[i]
-	if !scalar.IsScalar() {
-		scalar = scalar.Get("tag")
-	}
-	if !scalar.IsScalar() || !strings.Contains(scalar.Text, from) {
-		return file, false
-	}
-	want := outline(root, func(n *source.Node) *source.Node {
-		if n.Pos == scalar.Pos && n.IsScalar() {
-			return &source.Node{Kind: n.Kind, Text: strings.Replace(n.Text, from, to, 1)}
-		}
-		return n
-	})
-	start := offset(file.Text, scalar.Pos)
-	edited := source.File{Name: file.Name, Text: slices.Concat(file.Text[:start], bytes.Replace(file.Text[start:], []byte(from), []byte(to), 1))}
-	return edited, readsAs(edited, want)
 }
 
 // entryAt finds the entry of a list of constraints that holds a place.

@@ -48,14 +48,22 @@ func TestDrop(t *testing.T) {
 }
 
 func TestRespell(t *testing.T) {
-	for _, c := range []struct{ text, to, want string }{
-		{"# env:prd\nconstraints:\n  - tag: →'env:prd:hard' # env:prd\n", "env:prod", "# env:prd\nconstraints:\n  - tag: 'env:prod:hard' # env:prd\n"},
-		{"constraints: [→env:prd]", "env:prod", "constraints: [env:prod]"},
-		{"constraints:\n  - tag: →env:${input.env} # env:prd\n", "env:prod", ""},
-		{"constraints: [→env:prd]", "env:a, b", ""},
+	const vm = "resources: {vm: {properties: {tags: [env:prd, prd], constraints: "
+	for _, c := range []struct{ text, from, to, want string }{
+		{"# env:prd\n" + vm + "['env:prd:hard', env:prd2, env:prd]}}} # env:prd", "env:prd", "env:prod",
+			"# env:prd\n" + vm + "['env:prod:hard', env:prd2, env:prod]}}} # env:prd"},
+		{vm + `['${input.prd ? "prd" : "!prd"}']}}}`, "prd", "prod", vm + `['${input.prd ? "prod" : "!prod"}']}}}`},
+		{"variables: {v: '${input.e}'}\ninputs: {e: {title: prd, default: prd, enum: [dev, prd]}, other: {default: prd}}\n" +
+			`outputs: {big: '${input.e == "prd"}'}` + "\n" + vm + "['env:${variable.v}']}}}", "prd", "prod",
+			"variables: {v: '${input.e}'}\ninputs: {e: {title: prd, default: prod, enum: [dev, prod]}, other: {default: prd}}\n" +
+				`outputs: {big: '${input.e == "prod"}'}` + "\n" + vm + "['env:${variable.v}']}}}"},
+		{"x: &a [pic]\n" + vm + "*a}}}", "pic", "pci", "x: &a [pci]\n" + vm + "*a}}}"},
+		{vm + "[env:prd]}}}", "env:prd", "env:a, b", ""},
 	} {
-		file, places := marked(c.text)
-		if got, ok := edit.Respell(file, places[0], "env:prd", c.to); ok != (c.want != "") || ok && string(got.Text) != c.want {
+		file, _ := marked(c.text)
+		root, _ := file.Document("a template")
+		replacements, _ := edit.Find(root, edit.Slip{From: c.from, To: c.to, Property: "constraints"})
+		if got, ok := edit.Apply(file, replacements); ok != (c.want != "") || ok && string(got.Text) != c.want {
 			t.Errorf("%q: got %q, %v; want %q", c.text, got.Text, ok, c.want)
 		}
 	}
@@ -73,7 +81,7 @@ func FuzzDrop(f *testing.F) {
 			}
 		}
 		for _, place := range places {
-			if got, ok := edit.Respell(file, place, "a", "zz"); ok && len(got.Text) != len(file.Text)+1 {
+			if got, ok := edit.Apply(file, []edit.Replacement{{At: place, From: "a", To: "zz"}}); ok && len(got.Text) <= len(file.Text) {
 				t.Errorf("respelling %q gave %q", file.Text, got.Text)
 			}
 		}
