@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tagplane/tagplane/internal/cli/blobcmd"
+	"github.com/tagplane/tagplane/internal/cli/capacitycmd"
 	"github.com/tagplane/tagplane/internal/cli/clientcmd"
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/cli/databasecmd"
@@ -53,6 +54,7 @@ service failed.`,
 	blobs := blobcmd.New(c, storage.Opener{Env: provider.Env{Getenv: c.Getenv}})
 
 	addGroup(root, "Place", append(templatecmd.Commands(c), placecmd.Simulate(c), placecmd.Replay(c), lintcmd.Lint(c), lintcmd.Impact(c))...)
+	addGroup(root, "Plan capacity", capacitycmd.Drain(c), capacitycmd.Fit(c))
 	addGroup(root, "Tag", tags, hookcmd.Group(c), blobs)
 	addGroup(root, "Discover", imports, nodescmd.Command(c))
 	addGroup(root, "Run and use a server", append(clientcmd.Commands(c), servecmd.Command(c, clouds.Open), databasecmd.Group(c))...)

@@ -73,6 +73,13 @@ func (e *Entry) Label() string {
 	return e.String()
 }
 
+// IsAskedByTemplate reports whether a template wants the tag to be there.
+func (e *Entry) IsAskedByTemplate() bool {
+	return slices.ContainsFunc(e.AskedBy, func(u *User) bool {
+		return u.Kind == Templates && !strings.HasPrefix(u.Constraint, "!") && !strings.HasPrefix(u.Constraint, "apart(")
+	})
+}
+
 // Users returns everyone who uses the tag: those who offer it first.
 func (e *Entry) Users() []*User { return slices.Concat(e.OfferedBy, e.AskedBy, e.WrittenBy) }
 

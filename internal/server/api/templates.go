@@ -44,4 +44,7 @@ func (a *api) templateRoutes() {
 	exchange(a, route{pattern: "POST /v1/simulations", id: "simulate", summary: "Say where a template would go, and why"}, a.Simulate)
 	exchange(a, route{pattern: "POST /v1/lint", id: "lint", summary: "Check templates and the inventory", maxBody: largeBody}, a.Lint)
 	exchange(a, route{pattern: "POST /v1/impact", id: "impact", summary: "Say what a change would break or move", maxBody: largeBody}, a.Impact)
+	exchange(a, route{pattern: "POST /v1/drain", id: "drain", summary: "Plan where some computes' machines would go", maxBody: largeBody}, a.Drain)
+	exchange(a, route{pattern: "POST /v1/drain/each", id: "drainEach", summary: "List the computes that cannot be lost", maxBody: largeBody}, a.DrainEach)
+	exchange(a, route{pattern: "POST /v1/fit", id: "fit", summary: "Count how many more of a request would be placed"}, a.Fit)
 }

@@ -69,15 +69,7 @@ func (e *Engine) newStoredRequest(req Request, id string) (*provisioning.StoredR
 // Simulate says where a template would go now, and takes nothing. That it
 // cannot be placed is no error: the document's status says so.
 func (e *Engine) Simulate(ctx context.Context, req Request) (*report.Document, error) {
-	stored, err := e.newStoredRequest(req, "")
-	if err != nil {
-		return nil, err
-	}
-	state, err := e.Current(ctx)
-	if err != nil {
-		return nil, err
-	}
-	evaluated, err := evaluate(ctx, state, engine.Request{Template: stored.Template, Project: req.Project, Options: stored.Options})
+	state, evaluated, err := e.Evaluate(ctx, req)
 	if err != nil {
 		return nil, err
 	}
@@ -88,6 +80,24 @@ func (e *Engine) Simulate(ctx context.Context, req Request) (*report.Document, e
 		return nil, hookError(err)
 	}
 	return documentOf(d), nil
+}
+
+// Evaluate applies a request's inputs on the current inventory, for a question
+// that reserves nothing.
+func (e *Engine) Evaluate(ctx context.Context, req Request) (*reservations.State, *engine.Evaluated, error) {
+	stored, err := e.newStoredRequest(req, "")
+	if err != nil {
+		return nil, nil, err
+	}
+	state, err := e.Current(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	evaluated, err := evaluate(ctx, state, engine.Request{Template: stored.Template, Project: req.Project, Options: stored.Options})
+	if err != nil {
+		return nil, nil, err
+	}
+	return state, evaluated, nil
 }
 
 func documentOf(d *engine.Decision) *report.Document {
