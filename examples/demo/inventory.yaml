@@ -2,10 +2,6 @@
 accounts:
   - {name: edge, type: kubernetes}
 
-computes:
-  - {name: gold-1, region: vcenter/london, externalTags: ["rack:a4"]}
-  - {name: gold-2, region: vcenter/london, externalTags: ["rack:b1"]}
-
 projects:
   - name: payments
     zones: [london]

@@ -7,15 +7,25 @@ computes:
   - name: gold-1
     region: vcenter/london
     tags: ["env:prod", pci, ssd]
+    externalTags: ["rack:a4"]
     hosts: 8
     capacity: {cpu: 256, memoryMB: 2097152}
     used: {machines: 112, cpu: 410, memoryMB: 1376256}
   - name: gold-2
     region: vcenter/london
     tags: ["env:prod", ssd]
+    externalTags: ["rack:b1"]
     hosts: 8
     capacity: {cpu: 256, memoryMB: 2097152}
     used: {machines: 87, cpu: 301, memoryMB: 983040}
+  - name: legacy-1
+    description: Being retired, so it takes nothing new.
+    region: vcenter/london
+    tags: ["env:prod"]
+    externalTags: ["rack:c1"]
+    available: false
+    hosts: 2
+    capacity: {cpu: 32, memoryMB: 262144}
   - name: lab-1
     region: vcenter/leeds
     tags: ["env:dev", "env:test"]
@@ -71,6 +81,12 @@ storageProfiles:
   - {name: standard, region: vcenter/london, default: true, datastore: vsan-london}
   - {name: fast, region: vcenter/london, tags: ["disk:fast"], datastore: nvme-london}
   - {name: standard, region: vcenter/leeds, default: true, datastore: nfs-leeds}
+
+datastores:
+  - {name: vsan-london, region: vcenter/london, capacityGB: 120000, freeGB: 38000}
+  - {name: nvme-london, region: vcenter/london, computes: [gold-1, gold-2], capacityGB: 24000, freeGB: 6200}
+  - {name: san-legacy, region: vcenter/london, computes: [legacy-1], capacityGB: 4000, freeGB: 900}
+  - {name: nfs-leeds, region: vcenter/leeds, capacityGB: 40000, freeGB: 21000}
 
 securityGroups:
   - {name: databases, region: vcenter/london, tags: ["role:database"]}

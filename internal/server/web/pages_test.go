@@ -78,7 +78,7 @@ func TestAVisitorSeesOnlyTheirProjects(t *testing.T) {
 	for _, page := range crawl(v) {
 		page.lacks("research", "storefront", "lab-gpu", "aws-london", "eu-west-2")
 	}
-	v.get("/estate").has(200, "2 computes", "gold-1 vcenter/london london 113")
+	v.get("/estate").has(200, "3 computes", "gold-1 vcenter/london london 113")
 	v.get(theirs).has(404)
 	v.post(theirs+"/delete", "confirm", "storefront").has(404)
 	for _, address := range []string{"/plans", "/runs/1", "/nodes", "/node?cluster=edge&name=gpu-1"} {
@@ -206,9 +206,9 @@ func TestEmptyStatesSayWhatToDo(t *testing.T) {
 func TestSlowWorkGoesOnBetweenRequests(t *testing.T) {
 	s := stockedSite(t, web.Config{Patience: 5 * time.Millisecond})
 	v := s.as("admin")
-	v.awaiting("/lint", "in 3 templates").lacks("data-refresh")
+	v.awaiting("/lint", "in 4 templates").lacks("data-refresh")
 	must(s.StoreTemplate(t.Context(), admin, "", "new.yaml", machine))
-	v.awaiting("/lint", "in 4 templates")
+	v.awaiting("/lint", "in 5 templates")
 }
 
 // fleet is an inventory in which each compute has 19 shared tags and one of its own.
