@@ -82,6 +82,7 @@ func resourceText(s session, r apitypes.Resource) string {
 	f.add("state", exception(r))
 	f.add("cloud", r.Cloud)
 	f.add("place", strings.TrimSuffix(r.Zone+"/"+r.Compute, "/"))
+	f.add("datastore", r.Datastore)
 	f.add("cloud name", r.CloudName, r.CloudID)
 	for _, nic := range r.Interfaces {
 		line := nic.Network

@@ -96,6 +96,7 @@ type Resource struct {
 	Stage        string      `json:"stage"`
 	Zone         string      `json:"zone"`
 	Compute      string      `json:"compute,omitempty"`
+	Datastore    string      `json:"datastore,omitempty" doc:"A volume's, or that of a machine's boot disk."`
 	CloudName    string      `json:"cloudName,omitempty"`
 	CloudID      string      `json:"cloudId,omitempty"`
 	Cloud        string      `json:"cloud,omitempty" doc:"The account, vCenter or subscription that it was made in."`

@@ -40,7 +40,7 @@ func detail(d *deploy.Detail, err error) (*apitypes.Detail, error) {
 
 func resourceOf(r deployment.Resource) apitypes.Resource {
 	shown := apitypes.Resource{
-		Name: r.Name, Type: string(r.Type), Stage: string(r.Stage), Zone: r.Zone, Compute: r.Compute,
+		Name: r.Name, Type: string(r.Type), Stage: string(r.Stage), Zone: r.Zone, Compute: r.Compute, Datastore: r.Datastore,
 		CloudName: r.Handle.Name, CloudID: r.Handle.CloudID, Cloud: r.Cloud.ID, Gone: r.Gone, Suspended: r.Suspended,
 		StandardTags: r.Tags.Standard, CloudTags: r.Tags.Cloud, NSXTags: r.Tags.NSX,
 	}

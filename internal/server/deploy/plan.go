@@ -16,6 +16,7 @@ import (
 	"github.com/tagplane/tagplane/internal/server/reservations"
 	"github.com/tagplane/tagplane/internal/source"
 	"github.com/tagplane/tagplane/internal/template"
+	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/placement"
 	"github.com/tagplane/tagplane/tag"
 )
@@ -84,6 +85,26 @@ func newPlan(d *engine.Decision) *plan {
 	return p
 }
 
+// diskGB returns what a machine's disks and volumes take of each datastore.
+func (p *plan) diskGB(machine int) map[string]int64 {
+	d, taken := p.decision, map[string]int64{}
+	add := func(datastore *inventory.Datastore, sizeGB int64) {
+		if datastore != nil && sizeGB > 0 {
+			taken[datastore.Name] += sizeGB
+		}
+	}
+	in, placed := &d.Request.Evaluation.Instances[machine], &d.Result.Resources[machine]
+	add(placed.Datastore, in.StorageGB)
+	for i, disk := range placed.DataDisks {
+		add(disk.Datastore, in.DataDisks[i].SizeGB)
+	}
+	for _, id := range in.Disks {
+		volume := d.Request.IndexOf(id)
+		add(d.Result.Resources[volume].Datastore, d.Request.Resources[volume].StorageGB)
+	}
+	return taken
+}
+
 func (p *plan) planResource(i int) *deployment.Resource {
 	in, placed, decided := &p.decision.Request.Evaluation.Instances[i], &p.decision.Result.Resources[i], &p.decision.Resources[i]
 	tags := decided.Tags
@@ -110,7 +131,7 @@ func (p *plan) planResource(i int) *deployment.Resource {
 		r.Flavor = *placed.Flavor
 	}
 	r.Flavor.Size = placed.Size
-	r.Footprint = reservations.Footprint{Compute: r.Compute, Size: placed.Size}
+	r.Footprint = reservations.Footprint{Compute: r.Compute, Size: placed.Size, DiskGB: p.diskGB(i)}
 	if placed.Image != nil {
 		r.Image = placed.Image.Image
 		r.ImageID = placed.Image.ID

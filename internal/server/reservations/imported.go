@@ -1,6 +1,7 @@
 package reservations
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -19,6 +20,8 @@ type Footprint struct {
 	Size    inventory.Size `json:"size,omitzero"`
 	// Networks has a name for each interface, in the machine's region.
 	Networks []string `json:"networks,omitempty"`
+	// DiskGB is the size of its disks and volumes on each datastore.
+	DiskGB map[string]int64 `json:"diskGB,omitempty"`
 	// Removed is set once the machine is known to be gone.
 	Removed bool `json:"removed,omitempty"`
 }
@@ -84,6 +87,13 @@ func (f Footprint) discount(inv *inventory.Inventory, compute *inventory.Compute
 	used.CPU = max(used.CPU-f.Size.CPU, 0)
 	used.MemoryMB = max(used.MemoryMB-f.Size.MemoryMB, 0)
 	used.GPU = max(used.GPU-f.Size.GPU, 0)
+
+	for name, sizeGB := range f.DiskGB {
+		// Only an imported datastore, which has an id, has our disks in its figure.
+		if d := inv.Datastore(compute.Region, name); d != nil && d.ID != "" && d.FreeGB != nil {
+			d.FreeGB = new(min(*d.FreeGB+sizeGB, cmp.Or(d.CapacityGB, inventory.MaxAmount)))
+		}
+	}
 
 	// Only these clouds tell an import how many addresses are left.
 	if cloud := inv.Account(compute.Region.Account()).Type; cloud != inventory.AWS && cloud != inventory.Azure {

@@ -60,6 +60,10 @@ func trials() []trial {
 		{"POST /v1/lint", "", `{"stored": true, "projects": ["web"]}`, readsWeb(400)},
 		{"POST /v1/impact", "", `{"stored": true, "removeTags": ["env"]}`, readsWeb(400)},
 		{"POST /v1/impact", "", `{"to": ` + inventory + `}`, admin(200)},
+		{"POST /v1/drain", "", `{"computes": ["one"]}`, readsWeb(400)},
+		{"POST /v1/drain", "", `{"zones": ["london"], "projects": ["web"]}`, readsWeb(400)},
+		{"POST /v1/drain/each", "", `{}`, all},
+		{"POST /v1/fit", "", `{"stored": "shared", "project": "web"}`, readsWeb(400)},
 		{"POST /v1/tags/usage", "", `{"stored": true}`, all},
 		{"DELETE /v1/templates/{name}", "/v1/templates/$WHO?project=web", "", changesWeb(404, 204)},
 
