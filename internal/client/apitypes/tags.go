@@ -25,6 +25,8 @@ type Rules struct {
 	// CheckedAt and Outcome tell of the last scheduled run.
 	CheckedAt time.Time `json:"checkedAt,omitzero"`
 	Outcome   string    `json:"outcome,omitempty"`
+	// LastOutcome is that run's, if Outcome says instead that the schedule has missed it.
+	LastOutcome string `json:"lastOutcome,omitempty"`
 }
 
 // PlanRequest asks for a tag plan: of exactly one of a file, stored rules, or an undo.

@@ -1,11 +1,13 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/server/service/records"
@@ -84,12 +86,10 @@ func outcomeOf(planned *livetags.Planned, run reconcile.Run) string {
 func (s *Service) dated(rules apitypes.Rules) apitypes.Rules {
 	// A run may take a whole interval, and the next one too before it reaches these rules.
 	const maxIntervals = 3
-	every, age := s.config.ReconcileEvery, s.Now().Sub(rules.CheckedAt)
-	switch {
-	case !rules.Enforce:
-	case every == 0:
-		rules.Outcome = "not checked: this server has no schedule for rules"
-	case !rules.CheckedAt.IsZero() && (age > maxIntervals*every || age < -every):
+	// This replica may leave the schedule to another.
+	every, age := cmp.Or(s.config.ReconcileEvery, time.Hour), s.Now().Sub(rules.CheckedAt)
+	if rules.Enforce && !rules.CheckedAt.IsZero() && (age > maxIntervals*every || age < -every) {
+		rules.LastOutcome = rules.Outcome
 		rules.Outcome = "not checked: the schedule has not run since, or the clock has jumped"
 	}
 	return rules

@@ -12,7 +12,7 @@ func TestAnOldOutcomeIsNotShownAsTodays(t *testing.T) {
 	for _, c := range []struct {
 		every, age time.Duration
 		current    bool
-	}{{time.Hour, time.Hour, true}, {time.Hour, 4 * time.Hour, false}, {time.Hour, -2 * time.Hour, false}, {0, time.Minute, false}} {
+	}{{time.Hour, time.Hour, true}, {time.Hour, 4 * time.Hour, false}, {time.Hour, -2 * time.Hour, false}, {0, 4 * time.Hour, false}} {
 		s := &Service{config: Config{ReconcileEvery: c.every}}
 		s.config.Engine.Now = func() time.Time { return now }
 		rules := apitypes.Rules{RulesSpec: apitypes.RulesSpec{Enforce: true}, CheckedAt: now.Add(-c.age), Outcome: "in sync"}
