@@ -6,12 +6,16 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"testing"
 	"time"
+
+	"github.com/vmware/govmomi/vim25/types"
 
 	"github.com/tagplane/tagplane/internal/node/host/hosttest"
 	"github.com/tagplane/tagplane/internal/provider/aria/ariatest"
 	"github.com/tagplane/tagplane/internal/provider/azure/azuretest"
+	"github.com/tagplane/tagplane/internal/provider/providertest"
 	"github.com/tagplane/tagplane/internal/provider/vsphere/vspheretest"
 	"github.com/tagplane/tagplane/internal/testkit/kubetest"
 	"github.com/tagplane/tagplane/internal/testkit/process"
@@ -108,4 +112,25 @@ func serverSite(t *testing.T, dir string) setting {
 		"vc.example.com", vc.Account.Endpoint,
 		"YOUR-USER", credentials[vc.Account.UsernameEnv], "YOUR-PASSWORD", credentials[vc.Account.PasswordEnv],
 	}}
+}
+
+func cleanupSite(t *testing.T, dir string) setting {
+	vc := vspheretest.Start(t)
+	vc.Create("web", providertest.Tags("env:prod", "owner:ann", "team:planning"))
+	vc.Create("db", providertest.Tags("environment:production", "ownr:bob", "team:planning"))
+	vc.Create("saw", providertest.Tags("env:production", "team:planing"))
+	build := vc.Create("build", providertest.Tags("environment:development"))
+	folder := must(must(vc.Finder.DefaultFolder(t.Context())).CreateFolder(t.Context(), "ci"))
+	machine := must(vc.Finder.VirtualMachine(t.Context(), "build"))
+	must(0, must(folder.MoveInto(t.Context(), []types.ManagedObjectReference{machine.Reference()})).Wait(t.Context()))
+	vc.Attach(folder.Reference().String(), tag.Tag{Key: "owner", Value: "ci-team"})
+	write(filepath.Join(dir, "vc-ca.pem"), string(must(os.ReadFile(vc.Account.CAFile))))
+	credentials := vspheretest.Variables()
+	return setting{
+		swaps: []string{
+			"vc.example.com", strconv.Quote(vc.Account.Endpoint),
+			"YOUR-USER", credentials[vc.Account.UsernameEnv], "YOUR-PASSWORD", credentials[vc.Account.PasswordEnv],
+		},
+		after: func() { providertest.WantTags(t, vc, build, "environment:development") },
+	}
 }

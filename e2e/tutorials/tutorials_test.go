@@ -36,7 +36,7 @@ type setting struct {
 func TestTutorials(t *testing.T) {
 	programs := process.Build(t)
 	settings := map[string]func(t *testing.T, dir string) setting{
-		"aria.md": ariaSite, "gardener.md": gardenerSite, "nodes.md": nodesSite, "server.md": serverSite,
+		"aria.md": ariaSite, "cleanup.md": cleanupSite, "gardener.md": gardenerSite, "nodes.md": nodesSite, "server.md": serverSite,
 	}
 	for _, page := range must(filepath.Glob(checkout + "/docs/tutorials/*.md")) {
 		t.Run(filepath.Base(page), func(t *testing.T) {

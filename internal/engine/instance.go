@@ -74,7 +74,8 @@ func TagInstance(
 		nic := tagging.Interface{Network: given.Network.String(), Tags: templateTags(given.Tags)}
 		var more diag.List
 		nic.Clouds, more = target.InterfaceClouds(nic.Tags)
-		r.Interfaces, problems = append(r.Interfaces, nic), append(problems, more...)
+		r.Interfaces = append(r.Interfaces, nic)
+		problems = slices.Concat(problems, more, target.CheckRoom(nic, r.Clouds))
 	}
 	for i := range problems {
 		problems[i].Message = in.ID.Name + ": " + problems[i].Message

@@ -16,9 +16,8 @@ type Change struct {
 	// Remove holds tags exactly as they were read.
 	Remove tag.Set
 	Add    tag.Set
-	// Renamed gives the removed key that an added one takes the place of, for a
-	// cloud whose tags have settings to carry over.
-	Renamed map[string]string
+	// Propagated are those of the added keys that are to be among Resource.Propagated.
+	Propagated []string
 }
 
 // IsEmpty reports whether there is nothing to write.

@@ -32,6 +32,8 @@ type Resource struct {
 	// Containers are the IDs of the folders or the resource group that hold the
 	// resource, nearest first. Read takes them.
 	Containers []string `json:"-"`
+	// Propagated are the keys that a scale set copies to its new machines, where that is a choice.
+	Propagated []string `json:"-"`
 	// Alias is a third name for the type, if it has one, as in ec2:instance.
 	Alias Type `json:"-"`
 	// Variant, if set, names the resource's rules for tags in place of NativeType.

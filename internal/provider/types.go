@@ -28,6 +28,10 @@ const (
 	Node          Type = "node"
 )
 
+// ResourceGroup is Azure's. A listing has them only if it names the type: a
+// policy may copy their tags to all that they hold.
+const ResourceGroup Type = "Microsoft.Resources/resourceGroups"
+
 // CommonTypes lists the types that every cloud shares.
 func CommonTypes() []Type {
 	return []Type{VM, ScaleSet, Disk, NIC, PublicIP, Network, LoadBalancer, SecurityGroup, Node}

@@ -72,6 +72,24 @@ func (t Target) InterfaceClouds(tags []Tag) ([]Cloud, diag.List) {
 	).WithCode(NotWritten)}
 }
 
+// CheckRoom refuses an interface whose own tags do not fit beside its machine's,
+// which a cloud's NIC gets too.
+func (t Target) CheckRoom(nic Interface, machine []Cloud) diag.List {
+	if t.onVSphere() || len(nic.Clouds) == 0 || len(machine) == 0 {
+		return nil
+	}
+	d, _ := dialect.Named(machine[0].Dialect)
+	keys := map[string]bool{}
+	for _, held := range slices.Concat(machine[0].Tags, nic.Clouds[0].Tags) {
+		keys[d.FoldKey(held.Key)] = true
+	}
+	if d.MaxTags() == 0 || len(keys) <= d.MaxTags() {
+		return nil
+	}
+	const format = "%s takes at most %d tags, and with its machine's the interface has %d"
+	return diag.List{diag.Errorf(nic.Tags[0].Pos, format, d.Name(), d.MaxTags(), len(keys)).WithCode(diag.Code(dialect.TooMany))}
+}
+
 func (t Target) onVSphere() bool {
 	return t.Account.Type == inventory.VSphere || t.Account.Type == inventory.VMC
 }

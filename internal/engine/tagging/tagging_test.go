@@ -100,6 +100,13 @@ func TestStandardTagsCountTowardTheLimit(t *testing.T) {
 	if _, problems := azure.Clouds(fromTemplate(pairs[:41]...), standard); len(problems) > 0 {
 		t.Error(problems)
 	}
+	machine, _ := azure.Clouds(fromTemplate(pairs[:41]...), standard)
+	for own, fits := range map[string]bool{"K0=other": true, "more=1": false} {
+		nic := Interface{Tags: fromTemplate(own)}
+		if nic.Clouds, _ = azure.InterfaceClouds(nic.Tags); (azure.CheckRoom(nic, machine) == nil) != fits {
+			t.Errorf("an interface with %s: want it to fit: %t", own, fits)
+		}
+	}
 	const want = `t.yaml:42: azure takes at most 50 tags, and there are 51; the first too many is "k41=v" (the 9 standard tags count too)`
 	if _, problems := azure.Clouds(fromTemplate(pairs...), standard); problems.Err() == nil || problems.Error() != want {
 		t.Errorf("got %v", problems)

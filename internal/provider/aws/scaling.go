@@ -30,17 +30,21 @@ func (c *client) groups(ctx context.Context, arn string) iter.Seq2[[]scaling.Aut
 func listGroups(ctx context.Context, c *client, arn string) provider.Listing {
 	return provider.Resources(c.groups(ctx, arn), func(group scaling.AutoScalingGroup) (provider.Resource, bool) {
 		var tags tag.Set
+		var propagated []string
 		for _, t := range group.Tags {
 			tags = append(tags, tag.Tag{Key: text(t.Key), Value: text(t.Value)})
+			if aws.ToBool(t.PropagateAtLaunch) {
+				propagated = append(propagated, text(t.Key))
+			}
 		}
 		return provider.Resource{
-			ID: text(group.AutoScalingGroupARN), Name: text(group.AutoScalingGroupName), Tags: tag.NewSet(tags...),
+			ID: text(group.AutoScalingGroupARN), Name: text(group.AutoScalingGroupName), Tags: tag.NewSet(tags...), Propagated: propagated,
 		}, true
 	})
 }
 
-// groupCalls keep whether a key is copied to new instances, also when it is
-// renamed. A new key is not copied.
+// groupCalls keep whether a key is copied to new instances. A new key is
+// copied only if the edit says so.
 func groupCalls(ctx context.Context, c *client, arn string, edit provider.Change) (provider.TagCalls, error) {
 	groups, err := provider.All(c.groups(ctx, arn))
 	if err != nil {
@@ -51,7 +55,7 @@ func groupCalls(ctx context.Context, c *client, arn string, edit provider.Change
 	}
 	return provider.TagCalls{
 		Add: func(ctx context.Context, tags tag.Set) error {
-			_, err := c.setGroupTags(ctx, &autoscaling.CreateOrUpdateTagsInput{Tags: groupTags(groups[0], tags, edit.Renamed)})
+			_, err := c.setGroupTags(ctx, &autoscaling.CreateOrUpdateTagsInput{Tags: groupTags(groups[0], tags, edit.Propagated)})
 			return c.orGroupGone(ctx, arn, err)
 		},
 		Remove: func(ctx context.Context, tags tag.Set) error {
@@ -72,11 +76,11 @@ func (c *client) orGroupGone(ctx context.Context, arn string, failed error) erro
 	return failed
 }
 
-func groupTags(group scaling.AutoScalingGroup, tags tag.Set, renamed map[string]string) []scaling.Tag {
+func groupTags(group scaling.AutoScalingGroup, tags tag.Set, propagated []string) []scaling.Tag {
 	converted := make([]scaling.Tag, len(tags))
 	for i, t := range tags {
-		propagates := slices.ContainsFunc(group.Tags, func(old scaling.TagDescription) bool {
-			return (text(old.Key) == t.Key || text(old.Key) == renamed[t.Key]) && aws.ToBool(old.PropagateAtLaunch)
+		propagates := slices.Contains(propagated, t.Key) || slices.ContainsFunc(group.Tags, func(old scaling.TagDescription) bool {
+			return text(old.Key) == t.Key && aws.ToBool(old.PropagateAtLaunch)
 		})
 		converted[i] = scaling.Tag{
 			ResourceId: group.AutoScalingGroupName, ResourceType: new("auto-scaling-group"),

@@ -226,13 +226,20 @@ func TestARefusedWriteLosesNoTag(t *testing.T) {
 	}
 }
 
-func TestARenamedGroupTagStillPropagates(t *testing.T) {
+func TestAGroupsTagPropagatesAfterARenameAndAnUndo(t *testing.T) {
 	fake, cloud := start(t)
-	id := fake.Add("auto-scaling-group", "workers", tags("Env:dev"))
+	id := fake.Add("auto-scaling-group", "workers", tags("Env:dev", "old:x"))
 	fake.SetField(id, "propagate Env", "true")
-	must(t, write(t, cloud, id, provider.Change{Remove: tags("Env:dev"), Add: tags("env:dev"), Renamed: map[string]string{"env": "Env"}}))
-	if got := fake.Field(id, "propagate env"); got != "true" {
-		t.Errorf("the new key propagates: %s", got)
+	fake.SetField(id, "propagate old", "true")
+	h := providertest.NewHarness(t, fake.Account, cloud)
+	run := h.Sync(h.Rules("{owner: a, rules: [{account: aws, select: {types: [scaleSet]}, rename: [{from: Env, to: env}], remove: old}]}")).Run
+	fake.SetField(id, "propagate Env", "")
+	fake.SetField(id, "propagate old", "")
+	h.Undo(run.ID)
+	for _, key := range []string{"env", "Env", "old"} {
+		if got := fake.Field(id, "propagate "+key); got != "true" {
+			t.Errorf("%s propagates: %s", key, got)
+		}
 	}
 }
 

@@ -11,8 +11,6 @@ import (
 	"github.com/tagplane/tagplane/internal/provider/azure/armclient"
 )
 
-const groupType = "Microsoft.Resources/resourceGroups"
-
 // groupNamed reports whether id is that of one of the subscription's resource groups.
 func (p *Provider) groupNamed(id string) (name string, ok bool) {
 	name, ok = strings.CutPrefix(strings.ToLower(id), strings.ToLower(p.client.Group("")))
@@ -22,10 +20,21 @@ func (p *Provider) groupNamed(id string) (name string, ok bool) {
 func (p *Provider) readGroup(ctx context.Context, name string) (provider.Resource, error) {
 	id := p.client.Group(name)
 	e, err := armclient.Get[envelope[struct{}]](ctx, p.client, armclient.Target{Path: id, Version: armclient.ResourcesVersion})
+	e.ID = spelling(id, e.ID)
+	return groupResource(e), err
+}
+
+func (p *Provider) listGroups(ctx context.Context) provider.Listing {
+	target := armclient.Target{Path: p.client.Subscription + "/resourcegroups", Version: armclient.ResourcesVersion}
+	return provider.Resources(armclient.Pages[envelope[struct{}]](ctx, p.client, target),
+		func(e envelope[struct{}]) (provider.Resource, bool) { return groupResource(e), true })
+}
+
+func groupResource(e envelope[struct{}]) provider.Resource {
 	return provider.Resource{
-		ID: strings.ToLower(id), SpelledID: spelling(id, e.ID), Name: e.Name, Type: groupType, NativeType: groupType,
-		Region: regionName(e.Location), Scope: name, Tags: provider.FromMap(e.Tags),
-	}, err
+		ID: strings.ToLower(e.ID), SpelledID: e.ID, Name: e.Name, Type: provider.ResourceGroup, NativeType: provider.ResourceGroup,
+		Region: regionName(e.Location), Scope: strings.ToLower(e.Name), Tags: provider.FromMap(e.Tags),
+	}
 }
 
 // spelling returns an id as Azure answered it, if the answer is that id.
@@ -42,6 +51,9 @@ func spelling(asked, answered string) string {
 // own name and its group's are the truth.
 func (p *Provider) spelledID(ctx context.Context, r provider.Resource) (string, error) {
 	id := cmp.Or(r.SpelledID, r.ID)
+	if name, ok := p.groupNamed(id); ok {
+		return p.client.Group(spelling(name, r.Name)), nil
+	}
 	parsed, err := p.parseID(id)
 	if err != nil {
 		return "", err

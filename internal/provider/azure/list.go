@@ -66,6 +66,9 @@ func (p *Provider) List(ctx context.Context, q provider.Query) provider.Listing 
 		}
 		listings = append(listings, p.listOthers(ctx, scope))
 	}
+	if len(q.Types) > 0 && q.Wants(provider.ResourceGroup) {
+		listings = append(listings, p.listGroups(ctx))
+	}
 	for _, k := range kinds {
 		// "Everything" means everything that these credentials can see.
 		unseen := func(err error) bool {
@@ -126,7 +129,7 @@ func (p *Provider) checkTypes(ctx context.Context, types []provider.Type) error 
 
 func isOtherType(t provider.Type) bool {
 	_, known := kindOf(string(t))
-	return !known && strings.Contains(string(t), "/")
+	return !known && strings.Contains(string(t), "/") && !strings.EqualFold(string(t), string(provider.ResourceGroup))
 }
 
 // unregistered reports that the subscription has never used a service, and so

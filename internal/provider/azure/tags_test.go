@@ -318,3 +318,13 @@ func TestAMisspeltTypeIsBadInput(t *testing.T) {
 	_, err := list(t, p, provider.Query{Types: []provider.Type{"Microsoft.Storage/storageAcounts"}})
 	providertest.WantError(t, err, provider.ErrSetup, "no type")
 }
+
+func TestAResourceGroupIsTaggedOnlyByItsType(t *testing.T) {
+	fake, p := start(t)
+	h := providertest.NewHarness(t, fake.Account("az"), p)
+	h.Sync(h.Rules("{owner: a, rules: [{account: az, select: {all: true}, set: [all]}]}"))
+	h.Sync(h.Rules("{owner: b, rules: [{account: az, select: {types: [Microsoft.Resources/resourceGroups]}, set: {Cost Center: 42}}]}"))
+	if diff := cmp.Diff(map[string]string{"Cost Center": "42"}, fake.GroupTags); diff != "" {
+		t.Error(diff)
+	}
+}

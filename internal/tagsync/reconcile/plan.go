@@ -179,6 +179,8 @@ type Change struct {
 	Rule   string   `json:"rule,omitempty"`
 	// MovesTo are the keys that take the place of a removed one.
 	MovesTo []string `json:"movesTo,omitempty"`
+	// Propagated records that a scale set copied the key to its new machines.
+	Propagated bool `json:"propagated,omitempty"`
 	// OldClaim and NewClaim are the ledger's entry for the key, before and after.
 	OldClaim *Claim `json:"oldClaim,omitempty"`
 	NewClaim *Claim `json:"newClaim,omitempty"`
@@ -188,11 +190,8 @@ type Change struct {
 func (k keys) forProvider(changes []Change, tags tag.Set) provider.Change {
 	var write provider.Change
 	for _, change := range changes {
-		for _, key := range change.MovesTo {
-			if write.Renamed == nil {
-				write.Renamed = map[string]string{}
-			}
-			write.Renamed[key] = change.Key
+		if change.Propagated {
+			write.Propagated = slices.Concat(write.Propagated, []string{change.Key}, change.MovesTo)
 		}
 		for _, t := range tags {
 			if k.same(t.Key, change.Key) && !slices.Contains(change.To, k.dialect.FoldValue(t)) {

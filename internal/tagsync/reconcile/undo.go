@@ -143,7 +143,7 @@ func (k keys) reverse(plan *Plan, record Record, now resourceState) {
 func (k keys) opposite(done Change, record Record, claims []Claim) Change {
 	back := Change{
 		Action: actionBack(done.From), Key: done.Key, From: done.To, To: done.From,
-		OldClaim: done.NewClaim, NewClaim: done.OldClaim,
+		OldClaim: done.NewClaim, NewClaim: done.OldClaim, Propagated: done.Propagated,
 	}
 	if len(back.From) == 0 {
 		back.Action = Add

@@ -169,6 +169,7 @@ func TestATagInItsOldFormIsReplaced(t *testing.T) {
 func TestNearMissesAreWarnings(t *testing.T) {
 	for rule, want := range map[string]string{
 		"set: {env: prod}":                           `the key "Env", on 1 resource, is another key than "env"`,
+		`select: {tags: ["!Env:prd"]}, set: [k]`:     `selects what has "Env:prod"`,
 		"remove: [costcenter]":                       `the key "Cost Center"`,
 		`select: {tags: ["!env:prod"]}, set: [k]`:    `the key "Env"`,
 		`select: {tags: ["!owner"]}, set: [k]`:       "{exists: owner}",

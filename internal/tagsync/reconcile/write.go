@@ -87,6 +87,9 @@ func (w *writer) intend(ctx context.Context, current provider.Resource) (proceed
 	case len(todo) == 0:
 		return false, w.finish(ctx, Unchanged, "")
 	}
+	for i := range todo {
+		todo[i].Propagated = todo[i].Propagated || slices.Contains(current.Propagated, todo[i].Key)
+	}
 	w.record.Changes = todo
 	w.record.Unsettled = true
 	err = w.finish(ctx, Intended, "")

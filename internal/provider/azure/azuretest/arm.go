@@ -3,7 +3,9 @@ package azuretest
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -127,6 +129,8 @@ func (a *ARM) route(c call) *fault {
 		return a.poll(c, parts[len(parts)-1])
 	case get && c.group != "" && c.rest == "":
 		return a.getGroup(c)
+	case get && c.rest == "resourcegroups":
+		return a.listGroups(c)
 	case get && c.rest == "resources":
 		return a.listAny(c)
 	case get && c.group == "" && a.describeSubscription(c):
@@ -147,13 +151,26 @@ func (a *ARM) route(c call) *fault {
 	return invalid("InvalidRequestUri", "%s %s is not served.", c.Method, c.URL.Path)
 }
 
-func (a *ARM) getGroup(c call) *fault {
-	group := Resource{Name: c.group, Location: Region}
-	if strings.EqualFold(c.group, Group) {
+func (a *ARM) group(name string) Resource {
+	group := Resource{Name: name, Location: Region}
+	if strings.EqualFold(name, Group) {
 		group.Name, group.Tags = Group, a.GroupTags
 	}
 	group.ID = root + "/resourceGroups/" + group.Name
-	providertest.WriteJSON(c.w, http.StatusOK, group)
+	return group
+}
+
+func (a *ARM) getGroup(c call) *fault {
+	providertest.WriteJSON(c.w, http.StatusOK, a.group(c.group))
+	return nil
+}
+
+func (a *ARM) listGroups(c call) *fault {
+	var answer list
+	for _, name := range slices.Sorted(maps.Keys(a.groups)) {
+		answer.Value = append(answer.Value, a.group(name))
+	}
+	providertest.WriteJSON(c.w, http.StatusOK, answer)
 	return nil
 }
 

@@ -43,6 +43,13 @@ func (a *ARM) patchTags(c call) *fault {
 		return invalid("InvalidRequestContent", "%q of %d tags is not allowed.", patch.Operation, len(patch.Properties.Tags))
 	}
 	id := c.id(tagsSuffix)
+	if id == strings.ToLower(a.group(Group).ID) {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		a.GroupTags = patch.applyTo(provider.ToMap(provider.FromMap(a.GroupTags)))
+		providertest.WriteJSON(c.w, http.StatusOK, patch)
+		return nil
+	}
 	err := a.Update(id, func(r provider.Resource) (tag.Set, error) {
 		tags := patch.applyTo(provider.ToMap(r.Tags))
 		if failure := checkTags(tags); failure != nil {

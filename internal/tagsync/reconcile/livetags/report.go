@@ -73,6 +73,33 @@ func (l *Local) ReportWith(ctx context.Context, request ReportRequest, catalog t
 	for i := range listings {
 		listings[i].Resources = slices.DeleteFunc(listings[i].Resources, func(s *reconcile.Subject) bool { return !q.Matches(s.Resource) })
 	}
+	if err := l.addResourceGroups(ctx, listings, q); err != nil {
+		return nil, err
+	}
 	in.Accounts = compliance.Live(l.inv, listings)
 	return compliance.Build(in), nil
+}
+
+// addResourceGroups adds Azure's to listings of every type, if the taxonomy requires a key on them.
+func (l *Local) addResourceGroups(ctx context.Context, listings []reconcile.AccountListing, q provider.Query) error {
+	required := slices.ContainsFunc(l.inv.Taxonomy, func(key inventory.TagKey) bool { return key.IsRequiredOn(string(provider.ResourceGroup)) })
+	if !required || len(q.Types) > 0 {
+		return nil
+	}
+	q.Types = []provider.Type{provider.ResourceGroup}
+	for i := range listings {
+		listing := &listings[i]
+		if listing.Account.Type != inventory.Azure || listing.Err != nil {
+			continue
+		}
+		groups, err := l.Engine.List(ctx, []inventory.Account{listing.Account}, q)
+		if err != nil {
+			return err
+		}
+		if groups[0].Err != nil {
+			listing.Gaps = append(listing.Gaps, provider.Gap{What: string(provider.ResourceGroup), Reason: groups[0].Err.Error()})
+		}
+		listing.Resources = append(groups[0].Resources, listing.Resources...)
+	}
+	return nil
 }

@@ -82,6 +82,9 @@ func (j *judge) want(s *reconcile.Subject) (reconcile.Want, error) {
 	var explicit, inherited, defaults []reconcile.Demand
 	for _, r := range selected {
 		v.selectedBy(r)
+		if named, held, found := r.matcher.NearlyExcluded(view); found {
+			v.warnf(r.pos, "the rule leaves out %q, but selects what has %q", named, held)
+		}
 		typed := v.demandsOf(r)
 		copied, err := v.inherit(r)
 		err = cmp.Or(err, v.unite(&explicit, r, v.asRename(r, typed.explicit)), v.unite(&inherited, r, copied),

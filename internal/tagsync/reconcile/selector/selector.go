@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/base/spelling"
 	"github.com/tagplane/tagplane/internal/source"
 	"github.com/tagplane/tagplane/tag"
 	"github.com/tagplane/tagplane/tag/dialect"
@@ -221,4 +222,21 @@ func (m Matcher) Valued(tags tag.Set) (keys []string) {
 // ValuedWarning words what Valued found. anyValue is how to ask for the key with any value.
 func ValuedWarning(key, anyValue string) string {
 	return fmt.Sprintf("%q alone means the key with no value, and some resources have it with one; for any value write %s", key, anyValue)
+}
+
+// NearlyExcluded returns a tag that a negated term names, and one of tags whose
+// value is another spelling of that, and so is not excluded.
+func (m Matcher) NearlyExcluded(tags tag.Set) (named, held tag.Tag, found bool) {
+	for _, term := range m.terms {
+		for i := 0; term.Not && !term.AnyValue && i < len(tags); i++ {
+			t := m.fold(tags[i])
+			at := slices.IndexFunc(term.Tags, func(named tag.Tag) bool {
+				return named.Key == t.Key && named.Value != "" && spelling.Alike(named.Value, t.Value)
+			})
+			if at >= 0 && !term.Tags.Has(t) {
+				return term.Tags[at], tags[i], true
+			}
+		}
+	}
+	return tag.Tag{}, tag.Tag{}, false
 }
