@@ -50,7 +50,7 @@ func Explained(e *placement.Explanation, subject Subject) *Document {
 		project = "the project"
 	}
 	for n := range e.Groups {
-		g := group{Group: &e.Groups[n], explanation: e, project: project}
+		g := group{Group: &e.Groups[n], explanation: e, project: project, resources: subject.Resources}
 		zones := g.zones()
 		for _, i := range g.Members {
 			r := &doc.Resources[i]
@@ -120,6 +120,7 @@ type group struct {
 	*placement.Group
 	explanation *placement.Explanation
 	project     string // in words
+	resources   []placement.Resource
 }
 
 // names returns the group's resources, each once however many instances it has.

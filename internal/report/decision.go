@@ -21,6 +21,7 @@ func decided(d *engine.Decision, anyProject bool) *Document {
 		doc = Explained(d.Explanation, Subject{Resources: d.Request.Resources, Place: d.Request.PlaceOf, Line: d.Request.Template.Line, AnyProject: anyProject})
 	}
 	doc.addRemedies(d.Remedies)
+	doc.MisspeltNegations = respellings(d.MisspeltNegations)
 	doc.Template = d.Request.Template.File
 	doc.Lease = d.Lease
 	doc.Warnings = d.Warnings().Strings()

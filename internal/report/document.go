@@ -32,6 +32,8 @@ type Document struct {
 	NotChecked []engine.Unchecked `json:"notChecked,omitempty"`
 	// TagErrors are the refusals of hooks and of tags.
 	TagErrors diag.List `json:"tagErrors,omitempty"`
+	// MisspeltNegations are also among the warnings.
+	MisspeltNegations []Respelling `json:"misspeltNegations,omitempty"`
 	// Remedies keep every requirement, and Fixes drop some; see Suggestions.
 	Remedies []Remedy     `json:"remedies,omitempty"`
 	Fixes    []Fix        `json:"fixes"`

@@ -95,9 +95,7 @@ func (doc *Document) addRemedies(remedies []engine.Remedy) {
 	for i := range remedies {
 		r := &remedies[i]
 		remedy := Remedy{Groups: r.Groups, Zones: r.Zones, Edits: r.Edits, Inputs: r.Inputs, MakeAvailable: r.Unavailable}
-		for _, s := range r.Respellings {
-			remedy.Respell = append(remedy.Respell, Respelling{s.From.String(), s.To.String(), s.Places})
-		}
+		remedy.Respell = respellings(r.Respellings)
 		for _, s := range r.Room {
 			remedy.Free = append(remedy.Free, Room{s.Object, s.Measure, s.Amount})
 		}
@@ -111,6 +109,13 @@ func (doc *Document) addRemedies(remedies []engine.Remedy) {
 			}
 		}
 	}
+}
+
+func respellings(typed []placement.Respelling) (all []Respelling) {
+	for _, s := range typed {
+		all = append(all, Respelling{s.From.String(), s.To.String(), s.Places})
+	}
+	return all
 }
 
 func respellSteps(r *engine.Remedy) []string {

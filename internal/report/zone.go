@@ -118,7 +118,7 @@ func (g group) causeIn(v *placement.ZoneVerdict) string {
 	case placement.NoRoom:
 		return shortOfRoom(v)
 	case placement.NoNetworkForAddress:
-		return "no matching network holds the static address"
+		return "no matching network can give " + g.staticAddresses(r.ID)
 	case placement.StorageOutOfReach:
 		return "no compute that would do reaches matching storage" + storageRules(v.Storage)
 	case placement.NoStorageProfile:
@@ -140,6 +140,22 @@ func (g group) causeIn(v *placement.ZoneVerdict) string {
 		return "it would fit, but other resources of this request need the room"
 	}
 	return g.ruledOut(v)
+}
+
+// staticAddresses names those that machines ask of a network.
+func (g group) staticAddresses(network placement.ID) string {
+	var asked []string
+	for i := range g.resources {
+		for _, address := range g.resources[i].Addresses {
+			if address.Network == network {
+				asked = append(asked, address.Addr.String())
+			}
+		}
+	}
+	if len(asked) == 1 {
+		return "the static address " + asked[0]
+	}
+	return strings.TrimSpace("the static addresses " + words.Some(asked, 3))
 }
 
 func (g group) noStorageProfile(v *placement.ZoneVerdict) string {

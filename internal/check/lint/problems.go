@@ -22,6 +22,8 @@ func ruleFor(p diag.Problem) RuleID {
 		return NotChecked
 	case template.LostRequirement:
 		return LostRequirement
+	case placement.MisspeltNegation:
+		return MisspeltNegation
 	case template.AriaSchema:
 		return AriaSchema
 	}
