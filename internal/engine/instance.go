@@ -42,6 +42,14 @@ func Metadata(in *template.Instance, project *inventory.Project) tagging.Metadat
 	return tagging.NewMetadata(templateTags(in.Tags), project)
 }
 
+// Metadata is that of an instance on this site. Aria puts a project's tags on machines only.
+func (s *Site) Metadata(in *template.Instance, project *inventory.Project) tagging.Metadata {
+	if s.Inventory.Settings.Target == inventory.TargetAria && in.Type.Kind() != placement.Machine {
+		project = nil
+	}
+	return Metadata(in, project)
+}
+
 func templateTags(tags []template.Tag) []tagging.Tag {
 	converted := make([]tagging.Tag, len(tags))
 	for i, t := range tags {

@@ -28,7 +28,7 @@ func (d *Decision) tag(site *Site, options Options) {
 		case options.VerdictOnly != nil && options.Hooks == nil:
 			problems = options.VerdictOnly.problems(site, d, i)
 		case options.Hooks == nil:
-			tags, problems = TagInstance(in, placed, Metadata(in, d.Request.Project), d.standardTags(i), site.Inventory.Settings)
+			tags, problems = TagInstance(in, placed, site.Metadata(in, d.Request.Project), d.standardTags(i), site.Inventory.Settings)
 		default:
 			tags, problems = TagInstance(in, placed, hooked.Metadata, d.standardTags(i), site.Inventory.Settings)
 		}
@@ -92,7 +92,7 @@ func (c *TagCache) problems(site *Site, d *Decision, i int) diag.List {
 		if c.known == nil {
 			c.known = map[tagKey]diag.List{}
 		}
-		_, problems = TagInstance(in, placed, Metadata(in, d.Request.Project), d.standardTags(i), site.Inventory.Settings)
+		_, problems = TagInstance(in, placed, site.Metadata(in, d.Request.Project), d.standardTags(i), site.Inventory.Settings)
 		c.known[key] = problems
 	}
 	return problems

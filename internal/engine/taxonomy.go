@@ -24,7 +24,7 @@ func (d *Decision) enforce(site *Site, i int, options Options) (problems diag.Li
 	if d.Resources != nil {
 		subject.Name = d.Resources[i].Name
 	}
-	metadata := Metadata(in, d.Request.Project)
+	metadata := site.Metadata(in, d.Request.Project)
 	if options.Hooks != nil {
 		metadata = options.Hooks.Instances[i].Metadata
 	}

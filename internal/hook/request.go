@@ -70,7 +70,7 @@ func RunEarly(ctx context.Context, site *engine.Site, d *engine.Decision, option
 	instances := d.Request.Evaluation.Instances
 	r.results.Instances = make([]engine.HookedInstance, len(instances))
 	for i := range instances {
-		r.results.Instances[i].Metadata = engine.Metadata(&instances[i], d.Request.Project)
+		r.results.Instances[i].Metadata = site.Metadata(&instances[i], d.Request.Project)
 		if payload := payloadOf(d, i); payload != nil {
 			r.machines[i] = &Machine{Payload: *payload, Metadata: r.results.Instances[i].Metadata}
 		}
