@@ -22,19 +22,29 @@ import (
 	"github.com/tagplane/tagplane/tag"
 )
 
+// ariaSite is VCF Automation 9 over a vCenter that calls everything otherwise, and has one machine more.
 func ariaSite(t *testing.T, dir string) setting {
 	process.Program(t, "git")
-	aria := ariatest.Start(t, ariatest.Habits{})
-	write(filepath.Join(dir, "ca.pem"), string(must(os.ReadFile(aria.CAFile))))
-	retag := func() {
-		for _, zone := range []string{"z-lon", "z-fast"} {
-			aria.Edit("/iaas/api/zones/"+zone+"/computes", `"prod"}, {"key": "tier", "value": "gold"`, `"production"}, {"key": "tier", "value": "gold"`)
-		}
+	vc := vspheretest.Start(t)
+	for _, name := range []string{"web-01", "db-01", "db-02", "backup"} {
+		vc.Create(name, nil)
 	}
+	vc.Move("web-01", "DC0_C1")
+	vc.Move("db-02", "DC0_C1")
+	aria := ariatest.Serve(t, ariatest.Shop(ariatest.VCenter{
+		Clusters: [2]string{vc.Ref("host/DC0_C0").Value, vc.Ref("host/DC0_C1").Value},
+		Host:     vc.Ref("host/DC0_H0/DC0_H0").Value,
+		Network:  vc.Ref("network/DC0_DVPG0").String(),
+	}), ariatest.Habits{VCF9: true})
+	write(filepath.Join(dir, "ca.pem"), string(must(os.ReadFile(aria.CAFile)))+string(must(os.ReadFile(vc.Account.CAFile))))
+	credentials := vspheretest.Variables()
 	return setting{
-		env:    []string{"GIT_AUTHOR_NAME=ops", "GIT_COMMITTER_NAME=ops", "EMAIL=ops@example.com", "GIT_CONFIG_NOSYSTEM=1"},
-		swaps:  []string{"https://aria.example.com", aria.URL, "YOUR-REFRESH-TOKEN", ariatest.RefreshToken},
-		before: map[string]func(){"git switch": retag},
+		env: []string{"GIT_AUTHOR_NAME=ops", "GIT_COMMITTER_NAME=ops", "EMAIL=ops@example.com", "GIT_CONFIG_NOSYSTEM=1", "TZ=UTC"},
+		swaps: []string{
+			"https://aria.example.com", aria.URL, "YOUR-API-TOKEN", ariatest.RefreshToken, "vc.example.com", vc.Account.Endpoint,
+			"YOUR-USER", credentials[vc.Account.UsernameEnv], "YOUR-PASSWORD", credentials[vc.Account.PasswordEnv],
+		},
+		before: map[string]func(){"git switch": func() { aria.Edit("/iaas/api/zones/z-1/computes", `"pci"`, `"pci-dss"`) }},
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tagplane/tagplane/internal/cli/ariacmd"
 	"github.com/tagplane/tagplane/internal/cli/blobcmd"
 	"github.com/tagplane/tagplane/internal/cli/capacitycmd"
 	"github.com/tagplane/tagplane/internal/cli/clientcmd"
@@ -55,6 +56,7 @@ service failed.`,
 
 	addGroup(root, "Place", append(templatecmd.Commands(c), placecmd.Simulate(c), placecmd.Replay(c), lintcmd.Lint(c), lintcmd.Impact(c))...)
 	addGroup(root, "Plan capacity", capacitycmd.Drain(c), capacitycmd.Fit(c))
+	addGroup(root, "Troubleshoot Aria", ariacmd.Explain(c), ariacmd.Verify(c))
 	addGroup(root, "Tag", tags, hookcmd.Group(c), blobs)
 	addGroup(root, "Discover", imports, nodescmd.Command(c))
 	addGroup(root, "Run and use a server", append(clientcmd.Commands(c), servecmd.Command(c, clouds.Open), databasecmd.Group(c))...)

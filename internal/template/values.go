@@ -93,6 +93,16 @@ func valuesOf(v expr.Value) (Values, error) {
 	return values, nil
 }
 
+// RecordedValues returns those inputs of a request, as Aria records them, that t can
+// take. The record also holds the fields of a form, and secrets in encrypted form.
+func (t *Template) RecordedValues(inputs json.RawMessage, groups *Groups) Values {
+	values, _ := ValuesFromJSON(inputs) // what is no map gives no values
+	maps.DeleteFunc(values, func(path string, value expr.Value) bool {
+		return !t.Declares(path, groups) || value.Kind() == expr.KindText && strings.HasPrefix(value.Reveal(), "((") && secret.IsValue(value.Reveal())
+	})
+	return values
+}
+
 // Declares reports whether a value may be given for path.
 func (t *Template) Declares(path string, groups *Groups) bool {
 	_, declared := t.inputFor(path, groups)

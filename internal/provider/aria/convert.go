@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/base/secret"
 	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/tag"
 )
@@ -28,6 +29,7 @@ type converter struct {
 	// These two find an object by either of its ids, or by its name in Aria.
 	networkNames, datastoreNames map[inRegion]string
 
+	flavors map[mappingKey]inventory.Flavor
 	hosts   hosts
 	running []running
 }
@@ -141,7 +143,8 @@ func (c *converter) warn(format string, args ...any) {
 }
 
 func meta(o object, name string) inventory.Meta {
-	return inventory.Meta{Name: name, ID: o.ExternalID.trimmed(), AriaID: string(o.ID), Description: o.Description.trimmed()}
+	description, _ := secret.RedactYAML(o.Description.trimmed())
+	return inventory.Meta{Name: name, ID: o.ExternalID.trimmed(), AriaID: string(o.ID), Description: description}
 }
 
 // tags reads the tags of the object that owner names, in their order.

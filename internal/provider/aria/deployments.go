@@ -105,6 +105,7 @@ type machineProperties struct {
 	ResourceName  text `json:"resourceName"`
 	NameInRequest text `json:"__blueprint_resource_name"`
 	Moref         text `json:"moref"`
+	HiddenMoref   text `json:"__moref"`
 	ProviderID    text `json:"providerId"`
 	ExternalID    text `json:"externalId"`
 

@@ -26,9 +26,7 @@ type Failure struct {
 	// Unknown says why the request cannot be made again. File has no text then.
 	Unknown string
 	// Inputs may hold secrets.
-	Inputs json.RawMessage
-	// Update is set if the deployment existed before.
-	Update    bool
+	Inputs    json.RawMessage
 	Requester string
 	At        time.Time
 	Message   string
@@ -248,7 +246,6 @@ func (f *failureFetcher) failure(c *failureCase, r *request) Failure {
 		Project: c.Project.Name.trimmed(), ProjectID: string(c.projectID()),
 		Version:   string(from.version),
 		Inputs:    c.Inputs,
-		Update:    c.Status.word() == "UPDATE_FAILED" || strings.HasSuffix(r.ActionID.word(), "UPDATE"),
 		Requester: string(cmp.Or(r.RequestedBy, c.CreatedBy)),
 		At:        r.CreatedAt.Time,
 	}

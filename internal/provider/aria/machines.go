@@ -2,7 +2,6 @@ package aria
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
 	"slices"
 	"strconv"
@@ -34,7 +33,7 @@ func (c *converter) locateMachines() {
 			if !r.isMachine() {
 				continue
 			}
-			name := cmp.Or(r.machine.ResourceName.trimmed(), d.base().label()+"/"+r.Name.trimmed())
+			name := machineName(d, r)
 			if r.SyncStatus.word() == "MISSING" {
 				missing = append(missing, name)
 			} else if host := c.hostOf(r.machine); host != nil {
@@ -47,6 +46,17 @@ func (c *converter) locateMachines() {
 	}
 	c.warnOfEach(missing, "machine", "left out, as Aria no longer finds them in their cloud")
 	c.warnOfEach(nowhere, "machine", "left out, as Aria does not say where they run")
+}
+
+// machineName is the one in its cloud. A resource's own is usually the template's, which repeats.
+func machineName(d *deployment, r resource) string {
+	if name := r.machine.ResourceName.trimmed(); name != "" {
+		return name
+	}
+	if inRequest := r.machine.NameInRequest; inRequest != "" && !strings.HasPrefix(string(inRequest), string(r.Name)) {
+		return r.Name.trimmed()
+	}
+	return d.base().label() + "/" + r.Name.trimmed()
 }
 
 func (c *converter) convertMachines() {
@@ -82,7 +92,7 @@ func (c *converter) warnOfEach(names []string, noun, what string) {
 func (c *converter) machine(m running, name string) inventory.Machine {
 	p, region := m.machine, m.host.region
 	machine := inventory.Machine{
-		Meta:       inventory.Meta{Name: name, ID: cmp.Or(p.Moref, p.ExternalID, p.ProviderID).trimmed(), AriaID: string(m.ID)},
+		Meta:       inventory.Meta{Name: name, ID: cmp.Or(p.Moref, p.HiddenMoref, p.ExternalID, p.ProviderID).trimmed(), AriaID: string(m.ID)},
 		Region:     region,
 		Compute:    m.host.name,
 		Deployment: m.deployment.base().label(),
@@ -93,6 +103,9 @@ func (c *converter) machine(m running, name string) inventory.Machine {
 	}
 	if project := c.projectByID[m.deployment.projectID()]; project != nil {
 		machine.Project = project.Name
+	}
+	if c.zoneRegions[p.CloudZone] == region {
+		machine.Zone = c.zoneNames[p.CloudZone]
 	}
 	add := func(list *[]string, names map[inRegion]string, given text) {
 		if name, ok := names[inRegion{region, bareID(given)}]; ok && given != "" && !slices.Contains(*list, name) {
@@ -159,6 +172,10 @@ func (r *requestReader) describe(machine *inventory.Machine, m running) (unknown
 	machine.Image = in.Image
 	machine.Constraints = in.Constraints
 	machine.StorageConstraints = in.BootDisk
+	// Not every cloud's machines state their size.
+	flavor := r.flavors[mappingKey{region: machine.Region, name: in.Flavor}]
+	machine.CPU = cmp.Or(machine.CPU, *cmp.Or(in.CPU, &flavor.CPU))
+	machine.MemoryMB = cmp.Or(machine.MemoryMB, *cmp.Or(in.MemoryMB, &flavor.MemoryMB))
 	for _, id := range in.Networks {
 		if network := findInstance(r.instances, id); network != nil {
 			networkType := string(cmp.Or(network.NetworkType, placement.NetworkExisting))
@@ -199,7 +216,7 @@ func (r *requestReader) evaluate(d *deployment, from origin) (instances []templa
 		return nil, "its template cannot be read"
 	}
 	options := template.Options{
-		Inputs:        DeclaredInputs(t, r.groups, d.Inputs),
+		Inputs:        t.RecordedValues(d.Inputs, r.groups),
 		Groups:        r.groups,
 		Env:           template.Env{Deployment: string(d.Name), DeploymentID: string(d.ID), Requester: string(d.CreatedBy), ProjectID: string(d.projectID())},
 		Now:           d.CreatedAt.Time,
@@ -217,22 +234,6 @@ func (r *requestReader) evaluate(d *deployment, from origin) (instances []templa
 		return nil, "its template cannot be evaluated with its inputs"
 	}
 	return evaluation.Instances, ""
-}
-
-// DeclaredInputs returns those of a request's inputs that a template can take. A
-// request also holds the fields of its form, and secrets as Aria encrypted them.
-func DeclaredInputs(t *template.Template, groups *template.Groups, inputs json.RawMessage) template.Values {
-	values, _ := template.ValuesFromJSON(inputs) // what is no map gives no values
-	for name, value := range values {
-		if !t.Declares(name, groups) || value.IsScalar() && isEncrypted(value.Reveal()) {
-			delete(values, name)
-		}
-	}
-	return values
-}
-
-func isEncrypted(value string) bool {
-	return strings.HasPrefix(value, "((secret") || strings.HasPrefix(value, "((sensitive")
 }
 
 // lastRequest returns when a deployment was last made or changed.

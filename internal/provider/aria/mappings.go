@@ -21,7 +21,7 @@ func mappedNames[M any](mapping map[string]M) []string {
 }
 
 func (c *converter) convertFlavors() {
-	seen := map[mappingKey]inventory.Flavor{}
+	c.flavors = map[mappingKey]inventory.Flavor{}
 	for _, profile := range c.flavorProfiles {
 		region, ok := c.regionOf("flavor profile", profile.regional)
 		if !ok {
@@ -34,8 +34,8 @@ func (c *converter) convertFlavors() {
 				Size: inventory.Size{CPU: int64(given.CPU), MemoryMB: int64(given.MemoryMB)},
 			}
 			key := mappingKey{region: region, name: name}
-			if earlier, repeated := seen[key]; !repeated {
-				seen[key] = flavor
+			if earlier, repeated := c.flavors[key]; !repeated {
+				c.flavors[key] = flavor
 				c.inv.Flavors = append(c.inv.Flavors, flavor)
 			} else if earlier != flavor {
 				c.warn("the flavor %q has two mappings in %s; the one in the profile %q is left out", name, region, profile.label())

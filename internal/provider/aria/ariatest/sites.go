@@ -33,15 +33,16 @@ func Sample() Site { return parse(sample) }
 
 // VCenter is the ids by which Shop knows its vCenter's objects.
 type VCenter struct {
-	Clusters [2]string
-	Network  string
+	Clusters      [2]string
+	Host, Network string
 }
 
 // Shop is a small, tidy site on one vCenter. A machine with card data has been
 // moved off its PCI cluster, and three requests have just failed for two causes.
 func Shop(vc VCenter) Site {
 	recently := time.Now().UTC().Add(-10 * time.Minute).Format(time.RFC3339)
-	return parse(strings.NewReplacer("CLUSTER-1", vc.Clusters[0], "CLUSTER-2", vc.Clusters[1], "NETWORK-1", vc.Network, "RECENTLY", recently).Replace(shop))
+	ids := strings.NewReplacer("CLUSTER-1", vc.Clusters[0], "CLUSTER-2", vc.Clusters[1], "HOST-3", vc.Host, "NETWORK-1", vc.Network, "RECENTLY", recently)
+	return parse(ids.Replace(shop))
 }
 
 // Large is Shop grown to a size, with 40 computes to a zone, two released

@@ -138,6 +138,14 @@ func (v *VCenter) Ref(path string) types.ManagedObjectReference {
 	return found.Reference()
 }
 
+// Move migrates the machine of a name to a cluster.
+func (v *VCenter) Move(name, cluster string) {
+	ctx := context.Background()
+	to := types.VirtualMachineRelocateSpec{Pool: new(v.Ref("host/" + cluster + "/Resources")), Host: new(v.Ref("host/" + cluster + "/" + cluster + "_H0"))}
+	task := must(object.NewVirtualMachine(v.Client, v.Ref("vm/"+name)).Relocate(ctx, to, types.VirtualMachineMovePriorityDefaultPriority))(v)
+	v.check(task.Wait(ctx))
+}
+
 // Disconnect takes the host at one path off the network or datastore at another.
 func (v *VCenter) Disconnect(hostPath, fromPath string) {
 	host, from := v.model.Map().Get(v.Ref(hostPath)).(*simulator.HostSystem), v.Ref(fromPath)
