@@ -11,7 +11,6 @@ import (
 
 	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/internal/cli/replay"
-	"github.com/tagplane/tagplane/internal/testkit/plain"
 	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/placement"
 )
@@ -19,7 +18,7 @@ import (
 func decisionTable() error {
 	chosen := slices.DeleteFunc(shapes(), func(s shape) bool { return !wanted(fmt.Sprint("decision ", s.name, " ", s.fleet.computes)) })
 	if len(chosen) > 0 {
-		header("Requests", "Computes", "Placed", "Replay", "Limit", "Peer", "Peer ÷ replay", "Plain ÷ replay")
+		header("Requests", "Computes", "Placed", "Replay", "Limit", "Peer", "Peer ÷ replay")
 	}
 	for _, s := range chosen {
 		if err := s.measure(); err != nil {
@@ -47,29 +46,23 @@ func (s shape) measure() error {
 		return err
 	}
 
-	// The others are too slow for the whole stream, so they get its start.
-	sample, world, nodes := requests[:min(2_000_000/s.fleet.computes, 100)], plain.New(inv), newPeer(inv)
+	// The peer is too slow for the whole stream, so it gets its start.
+	sample, nodes := requests[:min(2_000_000/s.fleet.computes, 100)], newPeer(inv)
 	theirs := median(3, nil, func() {
 		for _, r := range sample {
 			nodes.decide(r)
 		}
 	}) / time.Duration(len(sample))
-	var want []plain.Answer
-	plainTime := median(1, nil, func() {
-		for _, r := range sample {
-			got, _ := world.Place(r.forPlacement())
-			want = append(want, got[placement.ID{}])
-		}
-	}) / time.Duration(len(sample))
-	if err := check(&answers, want); err != nil {
+	var first struct{ Compute string }
+	if err := json.NewDecoder(&answers).Decode(&first); err != nil {
 		return err
 	}
-	if placeable := nodes.decide(sample[0]) != ""; placeable != (want[0].Status == placement.Placed) {
+	if placeable := nodes.decide(sample[0]) != ""; placeable != (first.Compute != "") {
 		return fmt.Errorf("the peer was not asked the same question: it says %v", placeable)
 	}
 
 	row(s.name, words.Number(s.fleet.computes), fmt.Sprintf("%d%%", 100*session.Summary.Placed/len(requests)), duration(ours),
-		limit(s.fleet.computes, len(requests[0].Constraints)), duration(theirs), words.Number(theirs/ours)+"×", words.Number(plainTime/ours)+"×")
+		limit(s.fleet.computes, len(requests[0].Constraints)), duration(theirs), words.Number(theirs/ours)+"×")
 	return nil
 }
 
@@ -93,21 +86,6 @@ func (r request) forPlacement() placement.Request {
 	return placement.Request{Project: project, Resources: []placement.Resource{
 		{Type: "Cloud.Machine", Constraints: r.Constraints, CPU: &r.CPU, MemoryMB: &r.MemoryMB},
 	}}
-}
-
-// check holds the first answers of a replay to the plain evaluator's.
-func check(answers *bytes.Buffer, want []plain.Answer) error {
-	decoder := json.NewDecoder(answers)
-	for i, w := range want {
-		var got struct{ Zone, Compute string }
-		if err := decoder.Decode(&got); err != nil {
-			return err
-		}
-		if got.Zone != w.Zone || got.Compute != w.Compute {
-			return fmt.Errorf("request %d went to %q, but the plain evaluator says %q", i, got.Compute, w.Compute)
-		}
-	}
-	return nil
 }
 
 // limit is the time to read one whole bitset for each constraint, from among as

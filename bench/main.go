@@ -1,5 +1,5 @@
-// Command bench measures placement against Kubernetes' matching code, and
-// prints the tables of docs/performance.md. Every ratio comes from one run.
+// Command bench measures placement against Kubernetes' matching code and OR-Tools'
+// CP-SAT, and prints the tables of docs/performance.md. Every ratio comes from one run.
 package main
 
 import (
@@ -45,7 +45,7 @@ func run() error {
 	}
 	fmt.Printf("%s, %s/%s, %d cores\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	// Processes go first: Linux reports a child's peak memory as no less than its parent's.
-	return errors.Join(processTable(), decisionTable(), scalingTable())
+	return errors.Join(processTable(), decisionTable(), searchTable(), scalingTable())
 }
 
 func wanted(name string) bool { return strings.Contains(name, *only) }
