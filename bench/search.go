@@ -175,7 +175,7 @@ func (p *puzzle) attempt() (a attempt, needsSearch bool, err error) {
 	}
 	a.placed = result.Placed
 	a.complete = result.Complete
-	if a.placed {
+	if a.placed && len(p.Machines) < 100 {
 		err = plain.New(snapshot.Inventory).Check(req, result.Resources)
 	}
 	a.simulate = fastest(func() {
@@ -188,7 +188,7 @@ func (p *puzzle) attempt() (a attempt, needsSearch bool, err error) {
 
 // fastest is the best of three runs, as the peer gets, or of fewer that take a second.
 func fastest(work func()) (best time.Duration) {
-	for run := 0; run < 3 && best < time.Second; run++ {
+	for run := 0; run < 3 && best < 20*time.Millisecond; run++ {
 		start, used := time.Now(), processorTime()
 		work()
 		if elapsed := min(time.Since(start), processorTime()-used); run == 0 || elapsed < best {

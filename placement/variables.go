@@ -109,7 +109,7 @@ func (m *model) newUnitDomain(it *item, zones *zoneList, loads []load, matched [
 
 // optionSteps is the price of one option of a unit. It is high for the work, so
 // that the bound on steps also bounds memory.
-const optionSteps = 32
+const optionSteps = 64
 
 func noStock[T any](T) *stock { return nil }
 

@@ -10,9 +10,9 @@ type bin struct {
 	options []int
 	// own are the resources that no other bin's options take, in order of first use.
 	own []Resource
-	// next is a bin of the same make, in a ring: its options are this one's, in the
-	// same order, on its own resources. Only their capacities may differ.
-	next int
+	// Bins of one make have the same options in the same order, each on its own
+	// resources, whose capacities may differ. next links them in a ring.
+	make, next int
 }
 
 // shared stands for the bin of a resource that several bins' options take.
@@ -48,8 +48,10 @@ func (c *core) layOutBins() {
 		if first, ok := firstOfMake[string(key)]; ok {
 			c.layout[i].next = c.layout[first].next
 			c.layout[first].next = i
+			c.layout[i].make = first
 		} else {
 			c.layout[i].next = i
+			c.layout[i].make = i
 			firstOfMake[string(key)] = i
 		}
 	}

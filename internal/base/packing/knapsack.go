@@ -10,13 +10,13 @@ type knapsack struct {
 	core *core
 	free room
 	left []int64 // by class
-	// best is how many variables take each option of the bin, in the best filling found.
-	best   []int64
+	// best is the best filling found.
+	best   []pick
 	profit float64
 
-	stack      []candidate // the candidates of each level
-	path, kept []pick
-	steps      int
+	stack []candidate // the candidates of each level
+	path  []pick
+	steps int
 }
 
 type candidate struct {
@@ -36,7 +36,7 @@ type pick struct {
 const maxKnapsackSteps = 20_000
 
 func newKnapsack(c *core) knapsack {
-	k := knapsack{core: c, free: slices.Clone(c.capacity), left: make([]int64, len(c.classes)), best: make([]int64, len(c.options))}
+	k := knapsack{core: c, free: slices.Clone(c.capacity), left: make([]int64, len(c.classes))}
 	for i := range c.classes {
 		k.left[i] = c.classes[i].count
 	}
@@ -49,7 +49,6 @@ func (k *knapsack) fill(b *bin, profit func(*option) float64, budget *Budget) fl
 	c := k.core
 	k.stack = k.stack[:0]
 	for _, i := range b.options {
-		k.best[i] = 0
 		o := &c.options[i]
 		next := candidate{option: i, profit: profit(o)}
 		if next.profit <= 0 {
@@ -67,13 +66,10 @@ func (k *knapsack) fill(b *bin, profit func(*option) float64, budget *Budget) fl
 	slices.SortStableFunc(k.stack, func(a, b candidate) int { return cmp.Compare(b.yield, a.yield) })
 	k.profit = 0
 	k.steps = 0
-	k.kept = k.kept[:0]
+	k.best = k.best[:0]
 	weight := float64(len(b.own))
 	k.search(k.stack, 0, weight)
 	budget.Spend(k.steps + 4*len(b.options))
-	for _, p := range k.kept {
-		k.best[p.option] = p.times
-	}
 	if k.steps > maxKnapsackSteps {
 		return bound(k.stack, weight)
 	}
@@ -96,7 +92,7 @@ func bound(candidates []candidate, weight float64) (profit float64) {
 func (k *knapsack) search(candidates []candidate, profit, weight float64) {
 	if profit > k.profit {
 		k.profit = profit
-		k.kept = append(k.kept[:0], k.path...)
+		k.best = append(k.best[:0], k.path...)
 	}
 	for i, next := range candidates {
 		if k.steps > maxKnapsackSteps || profit+bound(candidates[i:], weight) <= k.profit {

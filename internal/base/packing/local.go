@@ -43,10 +43,39 @@ func newLocalSearch(c *core, hint []int) *localSearch {
 		s.holders[r] = lists.take(8)[:0]
 	}
 	for i := range c.classes {
-		k := &c.classes[i]
-		s.follow(k, hint)
+		s.follow(&c.classes[i], hint)
 	}
-	variable := 0
+	s.complete()
+	return s
+}
+
+// restartFrom begins again, with variables at some options and the rest where they fit best.
+func (s *localSearch) restartFrom(options []int) {
+	c := s.core
+	for variable := range s.at {
+		s.leave(variable)
+		s.at[variable] = None
+	}
+	for r := range s.price {
+		s.price[r] = 1 / c.scale[c.dimension[r]]
+	}
+	slices.Sort(options)
+	first := 0
+	for i := range c.classes {
+		for n := 0; len(options) > 0 && options[0] < c.classes[i].to; n++ {
+			if n < int(c.classes[i].count) {
+				s.enter(first+n, options[0])
+			}
+			options = options[1:]
+		}
+		first += int(c.classes[i].count)
+	}
+	s.complete()
+}
+
+// complete gives an option to each variable that has none.
+func (s *localSearch) complete() {
+	c, variable := s.core, 0
 	for i := range c.classes {
 		k := &c.classes[i]
 		for range k.count {
@@ -56,7 +85,6 @@ func newLocalSearch(c *core, hint []int) *localSearch {
 			variable++
 		}
 	}
-	return s
 }
 
 // follow adds a class's variables, each at its hint if that fits.
@@ -188,6 +216,12 @@ func (s *localSearch) run(budget *Budget) Outcome {
 // tolerance is the change of cost that rounding could explain.
 const tolerance = 1e-9
 
+// A price rises by a part of its first, and all fall back once each could have risen so often.
+const (
+	raiseBy    = 0.5
+	decayEvery = 4
+)
+
 // raise makes a resource dearer. Now and then all prices fall back, or old
 // trouble would outweigh new.
 func (s *localSearch) raise(r Resource, budget *Budget) {
@@ -200,8 +234,6 @@ func (s *localSearch) raise(r Resource, budget *Budget) {
 		}
 	}
 }
-
-var raiseBy, decayEvery = 0.5, 4
 
 // move takes a variable to an option, and perhaps a partner out of its way.
 type move struct {

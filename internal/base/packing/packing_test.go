@@ -125,6 +125,30 @@ func TestAgreesWithBruteForce(t *testing.T) {
 	}
 }
 
+func TestEncodingKeepsTheSolutions(t *testing.T) {
+	encodings := 0
+	for seed := range 1500 {
+		p := randomProblem(seed, true)
+		r := p.reduce(nones(len(p.variables)), plenty())
+		if r == nil {
+			continue
+		}
+		if r.fold(); len(r.links) == 0 {
+			continue
+		}
+		encodings++
+		var want, got [][]int
+		p.each(nil, 0, func(chosen []int) { want = append(want, slices.Clone(chosen)) })
+		r.encode().each(nil, 0, func(chosen []int) { got = append(got, slices.Clone(chosen)) })
+		if !slices.EqualFunc(got, want, slices.Equal) {
+			t.Fatalf("seed %d: got %d solutions, want %d", seed, len(got), len(want))
+		}
+	}
+	if encodings < 50 {
+		t.Errorf("only %d were encoded", encodings)
+	}
+}
+
 // Whichever method is first hides the others, so each is held to brute force alone.
 func TestEachMethodIsSound(t *testing.T) {
 	proofs := map[string]int{}
@@ -143,6 +167,7 @@ func TestEachMethodIsSound(t *testing.T) {
 			continue
 		}
 		c := r.newCore(classes, nones(len(r.free)))
+		c.local = newLocalSearch(c, nones(len(chosen)))
 		c.layOutBins()
 		tree := newTreeSearch(c).run(plenty())
 		if (tree == Solved) != feasible {

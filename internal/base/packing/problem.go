@@ -8,7 +8,7 @@
 // no links. Four methods then take turns at each core, with twice the steps in
 // each round: local search finds packings, counting and prices prove that there
 // is none, and a tree search does either in the end. Links that could not be
-// folded away are branched on (solve.go).
+// folded away are branched on (branch.go), or made resources (encode.go).
 //
 // Work is counted in steps, and the only randomness is seeded, so one problem
 // with one budget has one answer.
