@@ -89,7 +89,7 @@ func Prepare(t *template.Template, evaluation *template.Evaluation) (*Instances,
 	}
 	slices.SortStableFunc(in.addresses, namedFirst)
 	for _, warning := range evaluation.Warnings {
-		if warning.Code == template.LostRequirement {
+		if warning.Code == template.LostRequirement || warning.Code == placement.NotChecked {
 			in.unchecked = append(in.unchecked, Unchecked{Problem: warning, Stage: Placing})
 		}
 	}

@@ -14,12 +14,15 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/base/words"
 )
 
 // Limit is the greatest size of one kind of file.
 type Limit struct {
 	Kind string // as in "a template"
 	MiB  int64
+	// Separators, if not 0, bounds the characters that can start another value, and so the memory of parsing.
+	Separators int
 }
 
 // ScriptLimit is the greatest size of a hook's script, however it arrives.
@@ -29,6 +32,22 @@ var ScriptLimit = Limit{Kind: "a hook", MiB: 4}
 func (l Limit) Check(name string, size int64) error {
 	if size > l.MiB<<20 {
 		return diag.Errorf(diag.Pos{File: name}, "the file is over the limit of %d MiB for %s", l.MiB, l.Kind)
+	}
+	return nil
+}
+
+// CheckText is Check for a text that has been read.
+func (l Limit) CheckText(name string, text []byte) error {
+	if err := l.Check(name, int64(len(text))); err != nil || l.Separators == 0 || len(text) <= l.Separators {
+		return err
+	}
+	count := 0
+	for _, separator := range []string{",", ":", "\n", "\r", "[", "{", "- ", "? "} {
+		count += bytes.Count(text, []byte(separator))
+	}
+	if count > l.Separators {
+		const format = "the file is over the limit of %s commas, colons, brackets and lines for %s"
+		return diag.Errorf(diag.Pos{File: name}, format, words.Number(l.Separators), l.Kind)
 	}
 	return nil
 }
@@ -68,7 +87,7 @@ func ReadBytes(path string, stdin io.Reader, limit Limit) (name string, data []b
 	if data, err = readAll(io.LimitReader(reader, limit.MiB<<20+1), size); err != nil {
 		return "", nil, Unreadable(name, err)
 	}
-	return name, data, limit.Check(name, int64(len(data)))
+	return name, data, limit.CheckText(name, data)
 }
 
 // readAll allocates once if it knows the size. A buffer that had to grow would

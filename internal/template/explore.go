@@ -21,6 +21,8 @@ type Exploration struct {
 	// Vocabulary, if not nil, has inputs without a list tried with each value that
 	// makes one of its names, and with one that makes none.
 	Vocabulary func() *Vocabulary
+	// Sampled are the inputs that need no sampling again.
+	Sampled []string
 	// Watch, if not nil, asks for more trials. It needs a Vocabulary.
 	Watch *Watch
 }
@@ -65,6 +67,7 @@ func (t *Template) Explore(options Options, what Exploration, visit func(Trial) 
 	for _, choice := range what.Choices {
 		x.choices[choice.Path] = choice
 	}
+	x.coverage.Sampled = slices.Clone(what.Sampled)
 	x.options.PlacementOnly = true
 	x.options.watch = what.Watch
 	x.options.Inputs = Values{}
@@ -146,6 +149,9 @@ func (x *explorer) next(at Trial) (Choice, bool) {
 	if ev := at.Evaluation; x.Watch != nil {
 		// Amounts go last, when the other choices have shown whether they are more than that.
 		paths = slices.Concat(ev.WatchedInputs, ev.ShapingInputs, ev.countingInputs, paths)
+	} else if x.Vocabulary != nil && slices.ContainsFunc(paths, func(path string) bool { return x.isAmount(path, ev) }) {
+		isAmount := func(path string) bool { return x.isAmount(path, ev) }
+		paths = append(slices.DeleteFunc(slices.Clone(paths), isAmount), paths...)
 	}
 	for _, path := range paths {
 		if !x.isFree(path, at) {
@@ -186,6 +192,13 @@ func (x *explorer) isDerivable(choice Choice, at Trial) bool {
 		return slices.Contains(at.Evaluation.namingInputs, choice.Path)
 	}
 	return slices.Contains(at.Evaluation.PlacementInputs, choice.Path)
+}
+
+// isAmount reports whether an input is a number that so far names nothing. Such ones
+// go last, when the other choices have shown whether they are more than a size.
+func (x *explorer) isAmount(path string, ev *Evaluation) bool {
+	choice := x.choices[path]
+	return choice.Input != nil && choice.Input.isNumber() && !choice.Complete && !slices.Contains(ev.namingInputs, path)
 }
 
 func (x *explorer) isWatchedCount(choice Choice, at Trial) bool {

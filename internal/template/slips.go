@@ -81,6 +81,8 @@ func (p *parser) checkNesting(r *resource, n *source.Node) {
 			case slices.Contains(read, inner), inner == "properties.cloudConfig":
 			case inner == "properties.properties" && field.Value.Kind == source.Map:
 				p.problems.Add(warningf(LostRequirement, field.Pos, "nothing reads properties inside properties; move them up a level"))
+			case inner == "properties.storage.profile.constraints" && r.kind == placement.Kubernetes:
+				p.problems.Add(warningf(placement.NotChecked, field.Pos, "the storage constraints of %s were not checked: tagplane chooses only its zone", r.Name))
 			case field.Key == "constraints" && holdsConstraint(field.Value):
 				p.problems.Add(warningf(LostRequirement, field.Pos, "constraints take no part in placement here; %s", whereConstraintsGo(path)))
 			case depth < maxDepth && field.Value != nil && (depth > 0 || field.Key == "properties" || field.Key == "metadata"):

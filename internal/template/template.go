@@ -19,7 +19,7 @@ import (
 )
 
 // Limit is the greatest size of a template.
-var Limit = source.Limit{Kind: "a template", MiB: 4}
+var Limit = source.Limit{Kind: "a template", MiB: 4, Separators: 600_000}
 
 // The codes of this package's problems. Those of expressions are expr.Broken and
 // expr.OverLimit, and source.UnquotedNegation may appear too.
@@ -134,7 +134,7 @@ func Read(path string, stdin io.Reader) (*Template, error) {
 // expression is not its concern: Evaluate reports those that it meets, and Check
 // all of them. The error is a diag.List or a diag.Problem.
 func Parse(file source.File) (*Template, error) {
-	if err := Limit.Check(file.Name, int64(len(file.Text))); err != nil {
+	if err := Limit.CheckText(file.Name, file.Text); err != nil {
 		return nil, err
 	}
 	root, problems := file.Document("a template")

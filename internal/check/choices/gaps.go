@@ -84,7 +84,7 @@ func notInAria(plan *Plan) (gaps []Gap) {
 // untried words what an open choice leaves out. The ends of a range stand for all of it.
 func untried(choice template.Choice, underived bool) string {
 	if underived {
-		const format = "the input %s reaches placement through an expression that cannot be solved for it, so not every value was checked; give it an enum, or a value with --input"
+		const format = "the input %s reaches placement through an expression that cannot be solved for it, or beside too much other free text, so not every value was checked; give it an enum, or a value with --input"
 		return fmt.Sprintf(format, choice.Path)
 	}
 	in, sort := choice.Input, "is free text"

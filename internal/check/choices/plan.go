@@ -127,7 +127,9 @@ func (p *Planner) declared(values template.Values) template.Values {
 // planner too. It returns the other's plan so split, and this one's side of each case.
 func (p *Planner) Pair(other *Plan, project *inventory.Project) (paired *Plan, own []Case) {
 	paired = &Plan{Gaps: slices.Clone(other.Gaps), sampled: slices.Clone(other.sampled)}
+	defer func() { p.explore.Sampled = nil }()
 	for _, c := range other.Cases {
+		p.explore.Sampled = paired.sampled
 		parts := p.planWith(project, p.declared(c.values))
 		for _, part := range parts.Cases {
 			whole := c
@@ -138,6 +140,8 @@ func (p *Planner) Pair(other *Plan, project *inventory.Project) (paired *Plan, o
 			}
 			paired.Cases, own = append(paired.Cases, whole), append(own, part)
 		}
+		paired.perProject = paired.perProject || parts.perProject
+		paired.sampled = parts.sampled
 		for _, gap := range parts.Gaps {
 			if !slices.Contains(paired.Gaps, gap) {
 				paired.Gaps = append(paired.Gaps, gap)

@@ -52,7 +52,7 @@ func (p *projectComparison) compare(i int, before, after outcome, ignoreRoom boo
 			if fallbacks == nil {
 				fallbacks = p.fallbacksOf(i)
 			}
-			changes = appendChanges(changes, fallbacks.changes(change)...)
+			changes = appendChanges(changes, p.fallbackChanges(i, fallbacks, change)...)
 		}
 		// With unknowns less was asked than a request would, so only failing tells.
 		if change.Kind != "" && (len(was.Unknowns) == 0 || change.Kind == Broken) {

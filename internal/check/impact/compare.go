@@ -47,19 +47,20 @@ func (c *comparison) compareFile(ctx context.Context, f *choices.File) (result f
 	}
 	for _, version := range []*choices.File{f, old} {
 		if version.Template == nil {
-			reached := old != f || slices.ContainsFunc(projects, func(p *inventory.Project) bool { return len(c.reaches[p.Name]) > 0 })
+			reached := old != f || slices.ContainsFunc(projects, func(p *inventory.Project) bool { return c.reaches[p.Name].isAny() })
 			result.leaveOut(reached, version.Problems[0].Pos, "the template was not compared: %s", version.Problems[0].Message)
 			return result, nil
 		}
 	}
 	earlier, later := c.before.site.Planner(ctx, old, c.options.Options), c.after.site.Planner(ctx, f, c.options.Options)
+	var pairs choices.Pairs
 	for _, project := range projects {
 		if err := ctx.Err(); err != nil {
 			return result, err
 		}
 		p := &projectComparison{comparison: c, old: old, file: f, project: project.Name, plan: earlier.Plan(project), result: &result}
 		if p.later = p.plan.Cases; old != f || !c.before.readsLike(c.after, project.Name) {
-			p.plan, p.later = later.Pair(p.plan, c.after.inv.Project(project.Name))
+			p.plan, p.later = pairs.Of(later, p.plan, c.after.inv.Project(project.Name))
 		}
 		p.run()
 	}
@@ -108,7 +109,7 @@ func keyOf(change *Change) changeKey {
 }
 
 func (p *projectComparison) run() {
-	reached := p.old != p.file || len(p.reaches[p.project]) > 0
+	reached := p.old != p.file || p.reaches[p.project].isAny()
 	p.result.placements += len(p.plan.Cases)
 	for _, gap := range p.plan.Gaps {
 		p.result.leaveOut(reached, gap.Pos, "not all was compared: %s", gap.Message)

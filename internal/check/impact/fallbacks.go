@@ -1,14 +1,151 @@
 package impact
 
 import (
+	"fmt"
+	"slices"
+
+	"github.com/tagplane/tagplane/internal/base/words"
+	"github.com/tagplane/tagplane/internal/check/choices"
 	"github.com/tagplane/tagplane/internal/report"
+	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/placement"
 )
 
-type fallbacks struct{}
+// fallbacks are the possible places of one case on both sides.
+type fallbacks struct{ before, after *placement.Possible }
 
-func (p *projectComparison) fallbacksOf(int) *fallbacks { return &fallbacks{} }
+func (d *decider) request(c *choices.Case) placement.Request {
+	return placement.Request{Project: d.project.Name, Resources: c.Resources}
+}
 
-func (f *fallbacks) changes(Change) []Change { return nil }
+// possible returns nil if there is no telling.
+func (d *decider) possible(c *choices.Case) *placement.Possible {
+	if d.project == nil || c.Resources == nil {
+		return nil
+	}
+	possible, err := d.snapshot().Index.Possible(d.request(c))
+	if err != nil || !possible.Complete {
+		return nil
+	}
+	return possible
+}
 
-func (p *projectComparison) isTied(int, placement.ID, report.Place, report.Place) bool { return false }
+func (p *projectComparison) fallbacksOf(i int) *fallbacks {
+	if p.old == p.file && !p.reaches[p.project].changesRules {
+		return &fallbacks{}
+	}
+	f := &fallbacks{p.onBefore.possible(&p.plan.Cases[i]), p.onAfter.possible(&p.later[i])}
+	if f.before == nil || f.after == nil {
+		p.result.leaveOut(true, p.file.PlaceOf(""), "some possible places were not compared: the search reached its bound")
+	}
+	return f
+}
+
+// fallbackChanges takes the change of an instance that keeps its place.
+func (p *projectComparison) fallbackChanges(i int, f *fallbacks, change Change) (changes []Change) {
+	id := change.instance
+	was, is := placesOf(f.before, id), placesOf(f.after, id)
+	// A machine's places include those of its networks and volumes.
+	if was == nil || is == nil || is.Type.Kind() != placement.Machine && isAttached(p.later[i].Resources, id) {
+		return nil
+	}
+	if lost := placesWithout(was, is); lost != "" {
+		change.Kind = Narrowed
+		change.Reason = "can no longer fall back on " + lost
+		change.recurs = p.recurs(i, func(d *decider, c *choices.Case) bool {
+			now := placesOf(d.possible(c), id)
+			return now != nil && placesWithout(was, now) != ""
+		})
+		changes = append(changes, change)
+	}
+	if gained := placesWithout(is, was); gained != "" {
+		change.Kind = Widened
+		change.Reason = "can now also go to " + gained
+		change.recurs = p.recurs(i, func(d *decider, c *choices.Case) bool {
+			now := placesOf(d.possible(c), id)
+			return now != nil && placesWithout(now, was) != ""
+		})
+		changes = append(changes, change)
+	}
+	return changes
+}
+
+func isAttached(resources []placement.Resource, id placement.ID) bool {
+	for i := range resources {
+		if r := &resources[i]; r.Type.Kind() == placement.Machine && (slices.Contains(r.Networks, id) || slices.Contains(r.Links, id)) {
+			return true
+		}
+	}
+	return false
+}
+
+func placesOf(possible *placement.Possible, id placement.ID) *placement.Places {
+	if possible == nil || !possible.Placeable {
+		return nil
+	}
+	at, found := slices.BinarySearchFunc(possible.Resources, id, func(p placement.Places, id placement.ID) int { return p.ID.Compare(id) })
+	if !found {
+		return nil
+	}
+	return &possible.Resources[at]
+}
+
+// placesWithout words what some places have and others lack, or returns "". Storage
+// and networks count only if the computes are the same, since they follow from those.
+func placesWithout(mine, other *placement.Places) string {
+	const shown = 3
+	var names []string
+	count := 0
+	for place := range mine.Without(*other) {
+		if count++; count <= shown && place.Compute == nil {
+			names = append(names, place.Zone.Name)
+		} else if count <= shown {
+			names = append(names, place.Zone.Name+"/"+place.Compute.Name)
+		}
+	}
+	if count > shown {
+		return fmt.Sprintf("%s, and %s", words.All(names), words.Count(count-shown, "other place"))
+	} else if count > 0 {
+		return words.All(names)
+	}
+	theirs := attachments(other)
+	for _, ref := range attachments(mine) {
+		if !slices.Contains(theirs, ref) {
+			names = append(names, "the "+ref.Kind.Noun()+" "+ref.Name)
+		}
+	}
+	return words.Some(slices.Compact(names), shown)
+}
+
+func attachments(p *placement.Places) (refs []inventory.Ref) {
+	for _, profile := range p.StorageProfiles {
+		refs = append(refs, inventory.Ref{Kind: inventory.StorageProfiles, Region: profile.Region, Name: profile.Name})
+	}
+	for _, datastore := range p.Datastores {
+		refs = append(refs, inventory.Ref{Kind: inventory.Datastores, Region: datastore.Region, Name: datastore.Name})
+	}
+	for _, attachment := range p.Networks {
+		if network := attachment.Network; network != nil {
+			refs = append(refs, inventory.Ref{Kind: inventory.Networks, Region: network.Region, Name: network.Name})
+		}
+	}
+	for _, zone := range p.KubernetesZones {
+		refs = append(refs, inventory.Ref{Kind: inventory.KubernetesZones, Name: zone.Name})
+	}
+	return refs
+}
+
+// isTied reports whether only names rank an instance's earlier place below its later one.
+func (p *projectComparison) isTied(i int, id placement.ID, before, after report.Place) bool {
+	zone := before.Zone + before.KubernetesZone
+	if zone == after.Zone+after.KubernetesZone {
+		// In one zone, a compute brings only its datastores with it.
+		rest := before
+		rest.Compute = after.Compute
+		rest.Datastore = after.Datastore
+		if rest != after || before.Compute == after.Compute {
+			return false
+		}
+	}
+	return p.onAfter.snapshot().Usage.Tied(p.onAfter.request(&p.later[i]), id, zone, before.Compute)
+}

@@ -74,6 +74,10 @@ func TestChangesAndTheirCauses(t *testing.T) {
 		"what was not imported has not changed": {
 			[]string{"loadBalancers: [", "x-a: [", "propertyGroups: [", "notImported: [loadBalancers, propertyGroups]\nx-b: ["}, nil,
 		},
+		"a twin with an earlier name is no move": {
+			[]string{"computes:", "computes:\n  - {name: '0', region: vc/dc, tags: [env:prod]}"},
+			[]string{"widened vm when env=prod <- compute 0 in vc/dc: added"},
+		},
 		"a project is gone": {
 			[]string{"name: p,", "name: q,"},
 			[]string{"broken lb <- project p: removed", "broken vm when env=dev, or when env=prod <- project p: removed"},
@@ -167,6 +171,20 @@ func plainKind(before, after placement.Placement) Kind {
 	return ""
 }
 
+// stillFits reports whether a resource goes to its earlier place once nothing else is available.
+func stillFits(t *rapid.T, inv *inventory.Inventory, file *choices.File, project string, inputs choices.Inputs, earlier placement.Placement) bool {
+	only := withOwnLists(inv)
+	for i := range only.Computes {
+		only.Computes[i].Available = new(only.Computes[i].Name == earlier.Compute.Name)
+	}
+	for i := range only.Zones {
+		only.Zones[i].Available = new(only.Zones[i].Name == earlier.Zone.Name)
+	}
+	return slices.ContainsFunc(choicestest.Place(t, only, file, project, inputs).Resources, func(p placement.Placement) bool {
+		return p.ID == earlier.ID && p.Status == placement.Placed
+	})
+}
+
 // Against placing every combination the plain way on both sides.
 func TestChangesAgreeWithTryingEverything(t *testing.T) {
 	testkit.Check(t, func(t *rapid.T) {
@@ -177,10 +195,17 @@ func TestChangesAgreeWithTryingEverything(t *testing.T) {
 			later := choicestest.Place(t, after, file, project, inputs).Resources
 			for i, earlier := range choicestest.Place(t, before, file, project, inputs).Resources {
 				var got Kind
-				if at := slices.IndexFunc(changes, func(c Change) bool { return c.Resource == earlier.ID.Name && choicestest.Fits(c.When, inputs) }); at >= 0 {
+				if at := slices.IndexFunc(changes, func(c Change) bool {
+					return c.Resource == earlier.ID.Name && choicestest.Fits(c.When, inputs) && !c.RoomAside && c.Kind != Narrowed && c.Kind != Widened
+				}); at >= 0 {
 					got = changes[at].Kind
 				}
-				if want := plainKind(earlier, later[i]); got != want {
+				want := plainKind(earlier, later[i])
+				// Nothing here but names ranks one place over another.
+				if want == Moved && got == "" && stillFits(t, after, file, project, inputs, earlier) {
+					continue
+				}
+				if got != want {
 					t.Fatalf("with %v, %s is %q, want %q", inputs, earlier.ID, got, want)
 				}
 			}
@@ -188,6 +213,9 @@ func TestChangesAgreeWithTryingEverything(t *testing.T) {
 		// The causes alone are enough.
 		d := diff(before, after)
 		for _, c := range changes {
+			if c.RoomAside || c.Kind == Narrowed || c.Kind == Widened {
+				continue
+			}
 			causes := slices.DeleteFunc(slices.Clone(d.edits), func(e *Edit) bool { return !slices.Contains(c.CauseSummaries(), e.Summary) })
 			partial := choicestest.Place(t, d.with(causes), file, project, c.Inputs).Resources
 			got := partial[slices.IndexFunc(partial, func(p placement.Placement) bool { return p.ID == c.instance })]

@@ -49,7 +49,11 @@ func (r *Report) Markdown() string {
 		edits = append(edits, "- "+markdown.Text(edit.Summary)+"\n")
 	}
 	for _, gap := range r.NotChecked {
-		gaps = append(gaps, "- "+markdown.Code(gap.Pos.String())+" "+markdown.Text(gap.Message)+"\n")
+		line := markdown.Text(gap.Message)
+		if place := gap.Pos.String(); place != "" {
+			line = markdown.Code(place) + " " + line
+		}
+		gaps = append(gaps, "- "+line+"\n")
 	}
 	if r.Summary.NotChecked > 0 {
 		return out.String() + "\n### Not checked\n\n" + withinBudget(gaps) + folded("Edits", edits)

@@ -6,8 +6,16 @@ import (
 	"github.com/tagplane/tagplane/inventory"
 )
 
-// reach is the kinds of edit that can bear on one project's requests.
-type reach map[inventory.Kind]bool
+// reach is the edits that can bear on one project's requests.
+type reach struct {
+	kinds map[inventory.Kind]bool
+	// changesRules is set unless they only change room, which leaves the possible places as they are.
+	changesRules bool
+}
+
+var roomFields = []string{"used", "capacity", "available", "limits", "freeIPs", "freeGB", "capacityGB"}
+
+func (r reach) isAny() bool { return len(r.kinds) > 0 }
 
 // reachOf leaves out the edits that are proved to be beside a project: those of
 // other projects, of zones and regions that it does not have, and of leases.
@@ -22,7 +30,7 @@ func (d *difference) reachOf(project string) reach {
 			}
 		}
 	}
-	reached := reach{}
+	reached := reach{kinds: map[inventory.Kind]bool{}}
 	for _, e := range d.edits {
 		isNear := func(p *pair) bool {
 			switch {
@@ -36,12 +44,13 @@ func (d *difference) reachOf(project string) reach {
 			return e.Kind != inventory.LeasePolicies
 		}
 		if e.Kind == Settings && e.Field != "imports" || slices.ContainsFunc(e.members, isNear) {
-			reached[e.Kind] = true
+			reached.kinds[e.Kind] = true
+			reached.changesRules = reached.changesRules || e.Kind != inventory.Machines && !slices.Contains(roomFields, e.Field)
 		}
 	}
 	return reached
 }
 
 func (r reach) has(kinds ...inventory.Kind) bool {
-	return slices.ContainsFunc(kinds, func(kind inventory.Kind) bool { return r[kind] })
+	return slices.ContainsFunc(kinds, func(kind inventory.Kind) bool { return r.kinds[kind] })
 }

@@ -82,13 +82,12 @@ func (x *computeEdits) suspects(resources []placement.Resource, imposed tag.Cons
 // narrowSuspects tells a change which edits of computes to try, where that spares building an index for each.
 func (p *projectComparison) narrowSuspects(change *Change, i int) {
 	resources, before, after := p.plan.Cases[i].Resources, p.onBefore.project, p.onAfter.project
-	withMachine := func(r placement.Resource) bool {
-		return r.Type.Kind() == placement.Machine && (r.ID == change.instance || slices.Contains(r.Networks, change.instance) || slices.Contains(r.Links, change.instance))
-	}
+	own := resourceOf(&p.plan.Cases[i], change.instance)
+	withMachine := own != nil && (own.Type.Kind() == placement.Machine || isAttached(resources, own.ID))
 	// A project's policy ranks zones by all of their computes, and a negation is about those that it keeps out.
 	ranksByUse := after != nil && (before.Policy != "" || after.Policy != "")
 	if after == nil || &p.later[i] != &p.plan.Cases[i] || change.Kind == Moved && ranksByUse ||
-		change.Kind == Broken && change.After.Status == placement.Placed || !slices.ContainsFunc(resources, withMachine) {
+		change.Kind == Broken && change.After.Status == placement.Placed || !withMachine {
 		return
 	}
 	change.suspects, change.narrowed = p.computeEdits().suspects(resources, slices.Concat(before.Constraints.Compute, after.Constraints.Compute))

@@ -90,7 +90,7 @@ func TestRules(t *testing.T) {
 		}
 	}
 	for _, name := range lint.RuleNames() {
-		if !strings.Contains(all, " "+name+": ") && name != "order-dependent" {
+		if !strings.Contains(all, " "+name+": ") {
 			t.Errorf("no sample shows the rule %s", name)
 		}
 	}

@@ -27,7 +27,7 @@ func newTemplates() templates {
 }
 
 func (ts templates) parse(name string, text []byte) (*template.Template, error) {
-	if err := template.Limit.Check(name, int64(len(text))); err != nil {
+	if err := template.Limit.CheckText(name, text); err != nil {
 		return nil, err
 	}
 	key := templateText{name, string(text)}

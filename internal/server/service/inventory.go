@@ -115,7 +115,7 @@ func (s *Service) apply(ctx context.Context, a deploy.Application) (*apitypes.Ap
 
 // decode reads text that was sent as a file on disk would be read.
 func decode(name, text string, limit source.Limit) (source.File, error) {
-	if err := limit.Check(name, int64(len(text))); err != nil {
+	if err := limit.CheckText(name, []byte(text)); err != nil {
 		return source.File{}, apitypes.TooLarge.Wrap(err)
 	}
 	file, err := source.Decode(name, []byte(text))

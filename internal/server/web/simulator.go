@@ -137,7 +137,7 @@ func (s *simulator) setText(text string, form url.Values) {
 	s.Edited, s.Fields, s.Carried, s.HoldsSecret = s.Text != s.stored, nil, nil, false
 	file := source.File{Name: s.File, Text: []byte(s.Text)}
 	var t *template.Template
-	if template.Limit.Check(s.File, int64(len(s.Text))) == nil {
+	if template.Limit.CheckText(s.File, file.Text) == nil {
 		t, _ = template.Parse(file) // simulating reports what is wrong
 		root, _ := file.Document("a template")
 		s.HoldsSecret = root == nil && slices.ContainsFunc(strings.Fields(s.Text), secret.IsName) || holdsSecret(root)

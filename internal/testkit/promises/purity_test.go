@@ -21,7 +21,10 @@ func isEffect(object types.Object) bool {
 	switch path := object.Pkg().Path(); path {
 	case "time":
 		return slices.Contains([]string{"Now", "Since", "Until", "After", "Sleep"}, object.Name()) && object.Parent() != nil
-	case "os", "os/exec", "net/http", "database/sql", "crypto/rand", "math/rand", "math/rand/v2":
+	case "math/rand", "math/rand/v2":
+		// A generator of one's own has a seed; the package's has none.
+		return object.Parent() != nil && !strings.HasPrefix(object.Name(), "New")
+	case "os", "os/exec", "net/http", "database/sql", "crypto/rand":
 		return object.Name() != "IsPathSeparator"
 	case "net":
 		return strings.HasPrefix(object.Name(), "Dial") || strings.HasPrefix(object.Name(), "Lookup")
