@@ -67,6 +67,7 @@ var (
 		pattern(`(?s)PRIVATE KEY(?: BLOCK)?-----(?:\s|\\n)*(.*?)(?:\s|\\n)*-----END`),
 		pattern(`(\(\((?:secret|sensitive)[^)\n]*\)\))`),
 		pattern(`://[^/\s:@]*:([^/\s'"]+)@`),
+		pattern(`\b[\w.-]+:([^\s'"@]+)@(?:tcp|unix)\(`),
 		pattern(`(?i)[?&;'"](?:sig|signature|sharedaccesssignature|x-(?:amz|goog)-(?:signature|credential))=([^\s&;'"\\]+)`),
 		pattern(`(?:hooks\.slack\.com/services|webhook\.office\.com/webhookb2)/([^\s'"\\]+)`),
 		pattern(`\b(?:Bearer|Basic) +([\w.~+/-]*[\d=.][\w.~+/=-]{7,}|[\w.~+/-]{20,}=*)`),
@@ -79,6 +80,7 @@ var (
 		pattern(`\bpassword +([^\s'"]+)['"] *\| *(?:sudo +)?debconf-set-selections`),
 		pattern(`(?i)\bnet user +\S+ +(` + quoted + `|[^\s/'"*][^\s'"]*)`),
 		pattern(`(?i)\bConvertTo-SecureString +(?:-(?:String|AsPlainText|Force) +)*(` + quoted + `)`),
+		pattern(`\b(?:SHA[12]|MD5|PASSWORD)\('([^'\n]+)'`),
 		pattern(`(?i)\b(?:IDENTIFIED(?: WITH \w+)? BY|(?:WITH|ENCRYPTED|LOGIN) PASSWORD) +'([^'\n]+)'`),
 	}
 	option     = pattern(`(?:^|[\s'"])--?([A-Za-z][\w-]*) +(` + quoted + `|[^\s'"\\;|&-](?:[^\s'"\\;|&])*)`)

@@ -31,6 +31,8 @@ resources:
       db: 'Server=db;User Id=sa;Password=«s3cret»;Encrypt=true'
       blob: https://a.blob.core.windows.net/c/f?sv=2020&sig=«ab%2Bc»&se=1
       mq: amqp://app:«p@ss»@mq/vhost
+      dsn: app:«pw»@tcp(db:3306)/shop
+      sql: INSERT INTO users VALUES (1, SHA1('«pw»'))
       vault: «((secret:v1:AAA=))»
       constraints: [{tag: 'secret:high'}]
       env:

@@ -256,7 +256,7 @@ func (f *failureFetcher) failure(c *failureCase, r *request) Failure {
 		failure.Project = f.projects[i].label()
 	}
 	if draft := f.library.drafts[from.blueprint]; draft != nil {
-		failure.Template = draft.label()
+		failure.Template = cmp.Or(draft.Name, cmp.Or(f.library.versions[from], &version{}).Name, draft.ID).trimmed()
 	}
 	failure.Message, _ = secret.RedactYAML(cmp.Or(r.Details, cmp.Or(own, &blueprintRequest{}).Failure).trimmed())
 	content, unknown := f.library.textOf(from, r.CreatedAt.Time, own)

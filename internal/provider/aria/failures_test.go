@@ -40,7 +40,7 @@ func TestAFailedRequestIsFoundWhereverAriaKeepsIt(t *testing.T) {
 		},
 		"it was made from a draft that has been edited since": func(s *ariatest.Server) {
 			from(s, `"blueprintId": "b-1"`)
-			s.Edit("/blueprint/api/blueprints/b-1", `"id": "b-1"`, `"id": "b-1", "updatedAt": "2026-06-01T00:00:00.123Z"`)
+			s.Edit("/blueprint/api/blueprints/b-1", `"id": "b-1"`, `"id": "b-1", "updatedAt": "2026-06-01T00:00:00.123+0000"`)
 		},
 		"version 12 of its template is deleted or may not be read": func(s *ariatest.Server) {
 			s.Fail("/blueprint/api/blueprints/b-1/versions/12", ariatest.Fault{Status: http.StatusNotFound})

@@ -60,7 +60,12 @@ type moment struct{ time.Time }
 func (m *moment) UnmarshalJSON(data []byte) error {
 	var t text
 	err := t.UnmarshalJSON(data)
-	m.Time, _ = time.Parse(time.RFC3339, t.trimmed())
+	// Java writes an offset without its colon.
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700"} {
+		if at, wrong := time.Parse(layout, t.trimmed()); wrong == nil {
+			m.Time = at
+		}
+	}
 	return err
 }
 
