@@ -123,7 +123,7 @@ func (r *Runner) Run(ctx context.Context, hook engine.Subscription, payload Payl
 		return Outcome{Log: outcome.Log}, nil
 	case err != nil:
 		return Outcome{Log: outcome.Log}, err
-	case hook.NonBlocking && !outcome.Changes.IsZero():
+	case hook.NonBlocking && !outcome.IsZero():
 		outcome.Changes = Changes{}
 		outcome.warn("its outputs are not used: it is nonBlocking")
 	}
@@ -156,6 +156,11 @@ func (r *Runner) run(ctx context.Context, hook engine.Subscription, payload Payl
 		return fmt.Errorf("its file %s was not loaded", hook.File)
 	default:
 		job := protocol.Job{Script: hook.Script, Entrypoint: cmp.Or(hook.Entrypoint, "handler"), Input: inputs.JSON()}
+		if own := parseJSON(hook.Inputs); own != nil {
+			for _, field := range own.Fields {
+				job.Attributes = append(job.Attributes, field.Key)
+			}
+		}
 		done, outcome.Log, err = r.runJob(ctx, hook.Hook, hook.Language(), job)
 	}
 	if err != nil {

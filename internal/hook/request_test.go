@@ -141,7 +141,7 @@ func TestSubscriptionsRunAsInAria(t *testing.T) {
 			"criteria and inputs", "role: db",
 			`{name: a, topic: compute.provision.pre, criteria: "event.data.customProperties.role == 'web'", script: "throw 1"},
 			{name: b, topic: compute.provision.pre, criteria: "event.data.zoneId == 'west' && event.userName", entrypoint: main,
-			inputs: {n: 2, projectName: mine}, script: "exports.main = (c, i) => ({tags: {k: i.projectName + (i.n + 1)}})"}`, "[k:p3]",
+			inputs: {n: 2, projectName: mine}, script: "exports.main = (c, i) => ({tags: {k: i.projectName + (i.n + n)}})"}`, "[k:p4]",
 		},
 		{"criteria that fail", "", `{name: a, topic: compute.provision.pre, criteria: "evnt.data", script: ";"}`, "its criteria: ReferenceError"},
 		{"one that does not block", "", `{name: a, topic: compute.provision.pre, nonBlocking: true, script: "tags = {k: 1}"}`, "[] its outputs are not used"},

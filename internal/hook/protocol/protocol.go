@@ -46,6 +46,8 @@ type Job struct {
 	IsCriteria bool
 	Timeout    time.Duration
 	Input      json.RawMessage
+	// Attributes names the inputs that JavaScript also gets as globals, like a workflow's.
+	Attributes []string
 }
 
 // Message comes from the child, with one field set. It first sends Ready, and

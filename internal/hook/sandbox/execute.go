@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -41,6 +42,11 @@ func (c *child) execute(vm *goja.Runtime, job protocol.Job, log *logger) (done p
 	vm.SetParserOptions(parser.WithDisableSourceMaps) // or eval would read the file that a comment names
 	guardStrings(vm)
 	h := newHost(vm, job.Input, log)
+	for _, name := range job.Attributes {
+		if vm.Get(name) == nil && !slices.Contains(protocol.Outputs, name) {
+			must(vm.Set(name, member(h.inputs, name)))
+		}
+	}
 	if job.IsCriteria {
 		h.defineEvent()
 	}
