@@ -28,6 +28,18 @@ func Stream(path string, mode fs.FileMode, write func(io.Writer) error) error {
 		}
 		return errors.Join(write(file), file.Close())
 	}
+	s, err := stage(path, mode, write)
+	if err != nil {
+		return err
+	}
+	defer s.discard()
+	return s.commit()
+}
+
+// staged is a file's new contents, on disk beside it.
+type staged struct{ temp, path string }
+
+func stage(path string, mode fs.FileMode, write func(io.Writer) error) (staged, error) {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
@@ -36,17 +48,24 @@ func Stream(path string, mode fs.FileMode, write func(io.Writer) error) error {
 		failure.Path = path // the temporary name means nothing to the user
 	}
 	if err != nil {
-		return err
+		return staged{}, err
 	}
-	defer os.Remove(temp.Name())
+	s := staged{temp.Name(), path}
 	if err := errors.Join(write(temp), temp.Chmod(mode), temp.Sync(), temp.Close()); err != nil {
-		return err
+		s.discard()
+		return staged{}, err
 	}
-	if err := os.Rename(temp.Name(), path); err != nil {
+	return s, nil
+}
+
+func (s staged) discard() { _ = os.Remove(s.temp) }
+
+func (s staged) commit() error {
+	if err := os.Rename(s.temp, s.path); err != nil {
 		return err
 	}
 	// Not every system can sync a folder, and the file is in place either way.
-	if dir, err := os.Open(filepath.Dir(path)); err == nil {
+	if dir, err := os.Open(filepath.Dir(s.path)); err == nil {
 		_ = errors.Join(dir.Sync(), dir.Close())
 	}
 	return nil

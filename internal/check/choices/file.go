@@ -13,6 +13,7 @@ import (
 	"github.com/tagplane/tagplane/internal/source"
 	"github.com/tagplane/tagplane/internal/source/directive"
 	"github.com/tagplane/tagplane/internal/template"
+	"github.com/tagplane/tagplane/internal/template/expr"
 	"github.com/tagplane/tagplane/tag"
 )
 
@@ -27,6 +28,9 @@ type File struct {
 	Projects []string
 	// Visible is as in placement.Request.
 	Visible func(tag.Tag) bool
+	// Respell, if not nil, gives the value that stands in this version for an input's
+	// value in the version that it is compared with.
+	Respell func(path string, earlier expr.Value) expr.Value
 
 	Directives        []directive.Directive
 	DirectiveProblems diag.List

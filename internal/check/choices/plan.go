@@ -110,10 +110,22 @@ func (p *Planner) planWith(project *inventory.Project, fixed template.Values) *P
 
 // Again evaluates the inputs of another planner's case.
 func (p *Planner) Again(c *Case, project *inventory.Project) *Case {
-	options := p.options(project, p.declared(c.values))
+	values := p.respelt(c.values)
+	options := p.options(project, p.declared(values))
 	options.PlacementOnly = true
 	options.AnyRequest = true
-	return new(p.evaluate(options, c.values))
+	return new(p.evaluate(options, values))
+}
+
+func (p *Planner) respelt(earlier template.Values) template.Values {
+	if p.file.Respell == nil {
+		return earlier
+	}
+	values := template.Values{}
+	for path, value := range earlier {
+		values[path] = p.file.Respell(path, value)
+	}
+	return values
 }
 
 // declared returns those of another template's values that this one has inputs for.
@@ -130,11 +142,11 @@ func (p *Planner) Pair(other *Plan, project *inventory.Project) (paired *Plan, o
 	defer func() { p.explore.Sampled = nil }()
 	for _, c := range other.Cases {
 		p.explore.Sampled = paired.sampled
-		parts := p.planWith(project, p.declared(c.values))
+		parts := p.planWith(project, p.declared(p.respelt(c.values)))
 		for _, part := range parts.Cases {
 			whole := c
 			whole.Inputs, whole.values = Inputs{}, template.Values{}
-			for _, from := range []*Case{&c, &part} {
+			for _, from := range []*Case{&part, &c} {
 				maps.Copy(whole.Inputs, from.Inputs)
 				maps.Copy(whole.values, from.values)
 			}

@@ -64,6 +64,18 @@ func retag(inv *inventory.Inventory, text string, replace func(tag.Tag) []tag.Ta
 	return changed, nil
 }
 
+// WithTagsOf returns a copy of inv in which each object also carries the tags that
+// it has in other, an inventory of the same objects.
+func WithTagsOf(inv, other *inventory.Inventory) *inventory.Inventory {
+	both, others, i := withOwnLists(inv), slices.Collect(other.Carriers()), 0
+	for carrier := range both.Carriers() {
+		carrier.Tags = tag.Union(carrier.Tags, others[i].Tags)
+		carrier.ExternalTags = tag.Union(carrier.ExternalTags, others[i].ExternalTags)
+		i++
+	}
+	return both
+}
+
 // withOwnLists copies inv deeply enough to set the fields of its objects.
 func withOwnLists(inv *inventory.Inventory) *inventory.Inventory {
 	own := *inv

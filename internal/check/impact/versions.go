@@ -49,7 +49,7 @@ func (o Options) earlier(f *choices.File) *choices.File {
 	if o.Base == nil {
 		return f
 	}
-	if old := o.Base.Of[f]; old == nil || string(old.Text) != string(f.Text) {
+	if old := o.Base.Of[f]; old == nil || string(old.Text) != string(f.Text) || f.Respell != nil {
 		return old
 	}
 	return f

@@ -1,5 +1,5 @@
 // Package tagscmd holds the tags command, to which other packages add, and
-// tags render.
+// tags render and tags rename.
 package tagscmd
 
 import (
@@ -18,14 +18,14 @@ const terraform console.Format = "terraform"
 
 const allDialects = "all"
 
-// Group returns the tags command, with render in it.
+// Group returns the tags command, with render and rename in it.
 func Group(c *console.Console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "tags",
 		Short:   "Show the tags that each cloud gets, and keep them right",
 		Example: "  tagplane tags render --dialect all 'Cost Center=R&D'",
 	}
-	cmd.AddCommand(render(c))
+	cmd.AddCommand(render(c), renameCommand(c))
 	return cmd
 }
 
