@@ -80,6 +80,9 @@ func (r Renaming) rule() string {
 		text += fmt.Sprintf("  - name: %s\n    accounts: all\n", quote(p.From.String()+" to "+p.To.String()))
 		selector := fmt.Sprintf("    select: {tags: [%s]}\n", quote(p.From.String()))
 		keys := fmt.Sprintf("from: [%s], to: %s", quote(p.From.Key), quote(p.To.Key))
+		if p.From.Key == p.To.Key {
+			keys = fmt.Sprintf("to: %s", quote(p.To.Key))
+		}
 		if p.isKey() {
 			text += fmt.Sprintf("    select: {all: true}\n    rename: [{%s}]\n", keys)
 		} else {
