@@ -74,8 +74,8 @@ func (e *Engine) accountsFor(ctx context.Context, goal Goal) (accounts []invento
 	return accounts, written, err
 }
 
-// fill is pure. It judges every resource before it decides on any, since what may
-// be taken back depends on what each rule selects in all accounts.
+// fill is pure. It judges every resource before it takes anything back, since that
+// depends on what each rule selects in all accounts.
 func (p *Plan) fill(goal Goal, states []*accountState) error {
 	var planners []*planner
 	for _, s := range states {
@@ -91,7 +91,7 @@ func (p *Plan) fill(goal Goal, states []*accountState) error {
 		planners = append(planners, next)
 	}
 	for _, next := range planners {
-		next.decideAll()
+		next.finish()
 	}
 	p.sort()
 	return nil
@@ -107,7 +107,8 @@ type planner struct {
 	// forgets is set if what is missing from the account is confirmed gone, and
 	// blind if none of the owner's resources was found there.
 	forgets, blind bool
-	judged         []judged
+	// waiting are the resources that something may be taken back from.
+	waiting []judged
 	// kept counts, by rule, the tags that stay because the rule selects nothing.
 	kept map[string]int
 }
@@ -122,8 +123,10 @@ type judged struct {
 func (p *planner) judge(goal Goal) error {
 	judge := goal.Judge(p.state.cloud.account, p.state.resources)
 	subjects, claims := p.state.subjects(p.plan.Owner)
-	p.judged = make([]judged, len(subjects))
+	live, named := map[string]int{}, map[string]bool{}
+	p.state.resources = nil // a large account's listing is let go as its plan grows
 	for i, subject := range subjects {
+		subjects[i] = nil
 		want, err := judge(subject)
 		if err != nil {
 			return err
@@ -133,14 +136,37 @@ func (p *planner) judge(goal Goal) error {
 		}
 		p.plan.Warnings = append(p.plan.Warnings, want.Warnings...)
 		p.plan.Notes = append(p.plan.Notes, want.Notes...)
-		p.judged[i] = judged{subject, claims[i], want}
+		for _, t := range subject.Underlying {
+			live[t.Key]++
+		}
+		for _, key := range want.Reads {
+			named[key] = true
+		}
+		for _, demand := range want.Demands {
+			named[demand.Key] = true
+		}
+		if j := (judged{subject, claims[i], want}); p.mayTakeBack(j) {
+			p.waiting = append(p.waiting, j)
+		} else {
+			p.consider(j)
+		}
 	}
+	p.warnOfLookalikes(live, named)
 	return nil
 }
 
-func (p *planner) decideAll() {
+// mayTakeBack reports whether the owner has a claim that is wanted at most as a fallback.
+func (p *planner) mayTakeBack(j judged) bool {
+	return slices.ContainsFunc(j.claims, func(claim Claim) bool {
+		return claim.Owner == p.plan.Owner &&
+			!slices.ContainsFunc(j.want.Demands, func(d Demand) bool { return !d.Fallback && p.same(d.Key, claim.Key) })
+	})
+}
+
+// finish decides what had to wait until every account was judged.
+func (p *planner) finish() {
 	c := p.state.cloud
-	for _, j := range p.judged {
+	for _, j := range p.waiting {
 		p.consider(j)
 	}
 	for _, ref := range p.state.missing {
@@ -165,7 +191,6 @@ func (p *planner) decideAll() {
 			p.plan.doubtf("%s", text)
 		}
 	}
-	p.warnOfLookalikes()
 }
 
 // keeps reports, and counts, a claim that stays because its rule selects nothing.
@@ -180,20 +205,8 @@ func (p *planner) keeps(claim Claim) bool {
 	return rule != ""
 }
 
-// warnOfLookalikes names the live keys that the goal misses by a letter's case or a space.
-func (p *planner) warnOfLookalikes() {
-	live, named := map[string]int{}, map[string]bool{}
-	for _, j := range p.judged {
-		for _, t := range j.Underlying {
-			live[t.Key]++
-		}
-		for _, key := range j.want.Reads {
-			named[key] = true
-		}
-		for _, demand := range j.want.Demands {
-			named[demand.Key] = true
-		}
-	}
+// warnOfLookalikes names the live keys that the goal's miss by a letter's case or a space.
+func (p *planner) warnOfLookalikes(live map[string]int, named map[string]bool) {
 	byBare := map[string][]string{}
 	for _, key := range slices.Sorted(maps.Keys(named)) {
 		byBare[spelling.Bare(key)] = append(byBare[spelling.Bare(key)], key)

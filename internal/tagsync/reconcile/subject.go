@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/tag"
@@ -38,7 +39,11 @@ func (k keys) beforeOwner(owner string, tags tag.Set, claims []Claim) (earlier, 
 	if len(undo) == 0 {
 		return tags, tags
 	}
-	return k.forProvider(undo, tags).Apply(tags), k.forProvider(takeBack, tags).Apply(tags)
+	earlier = k.forProvider(undo, tags).Apply(tags)
+	if !slices.ContainsFunc(claims, func(c Claim) bool { return c.Removed }) {
+		return earlier, earlier
+	}
+	return earlier, k.forProvider(takeBack, tags).Apply(tags)
 }
 
 // link gives subjects their machines and the tags of their containers, from among
