@@ -32,7 +32,8 @@ func (r *renderer) settle(rivals []int) {
 			}
 			entry.Written.Key = renamed[entry.Written.Value]
 		} else {
-			entry.Written, entry.Dropped = winner.Written, true
+			entry.Written = winner.Written
+			entry.Dropped = true
 		}
 		r.reportCollision(i, winner)
 	}

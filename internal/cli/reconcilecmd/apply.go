@@ -15,23 +15,23 @@ import (
 	"github.com/tagplane/tagplane/internal/tagsync/reconcile/livetags"
 )
 
-// applying is the part that apply and undo share.
-type applying struct {
-	*workplace
+// applyCmd is the part that apply and undo share.
+type applyCmd struct {
+	*backend
 	format  *console.Format
 	yes     bool
 	options reconcile.Options
 }
 
-func newApplying(cmd *cobra.Command, w *workplace) *applying {
-	a := &applying{workplace: w, format: console.FormatFlag(cmd, console.Text, console.JSON)}
+func newApplyCmd(cmd *cobra.Command, w *backend) *applyCmd {
+	a := &applyCmd{backend: w, format: console.FormatFlag(cmd, console.Text, console.JSON)}
 	cmd.Flags().BoolVarP(&a.yes, "yes", "y", false, "do not ask before writing")
 	cmd.Flags().IntVar(&a.options.MaxRemovals, "max-removals", reconcile.DefaultMaxRemovals,
 		"refuse a plan with more than `N` removals and overwrites")
 	return a
 }
 
-func (f family) applyCommand() *cobra.Command {
+func (f commands) applyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "apply FILE",
 		Short: "Bring the tags of live resources in line with rules, a Shoot or a saved plan",
@@ -44,8 +44,8 @@ Exit codes: 0 in sync; 1 refused, or conflicts remain; 3 some resources failed.`
   tagplane tags apply plan.json -i inventory.yaml --yes`,
 		Args: cobra.ExactArgs(1),
 	}
-	p := f.planning(cmd)
-	a := newApplying(cmd, p.workplace)
+	p := f.newPlanCmd(cmd)
+	a := newApplyCmd(cmd, p.backend)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return p.run(cmd.Context(), func(service livetags.Service) (err error) {
 			var plan *reconcile.Plan
@@ -58,7 +58,7 @@ Exit codes: 0 in sync; 1 refused, or conflicts remain; 3 some resources failed.`
 	return cmd
 }
 
-func (f family) undoCommand() *cobra.Command {
+func (f commands) undoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "undo RUN",
 		Short: "Restore the tags that a run changed, where nobody has changed them since",
@@ -69,7 +69,7 @@ Change the rules as well, or the next apply repeats the run.`,
 		Example: "  tagplane tags undo 12 -i inventory.yaml",
 		Args:    cobra.ExactArgs(1),
 	}
-	a := newApplying(cmd, f.workplace(cmd, ledgerMustExist).withClouds(cmd))
+	a := newApplyCmd(cmd, f.newBackend(cmd, ledgerMustExist).withClouds(cmd))
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		id, err := parseRun(args[0])
 		if err != nil {
@@ -89,7 +89,7 @@ Change the rules as well, or the next apply repeats the run.`,
 	return cmd
 }
 
-func (a *applying) apply(ctx context.Context, service livetags.Service, plan *reconcile.Plan) error {
+func (a *applyCmd) apply(ctx context.Context, service livetags.Service, plan *reconcile.Plan) error {
 	if err := a.agree(plan); err != nil {
 		return err
 	}
@@ -114,7 +114,7 @@ func (a *applying) apply(ctx context.Context, service livetags.Service, plan *re
 }
 
 // agree shows the plan, and returns nil if it may be carried out.
-func (a *applying) agree(plan *reconcile.Plan) (err error) {
+func (a *applyCmd) agree(plan *reconcile.Plan) (err error) {
 	if *a.format == console.Text {
 		err = writePlan(a.Stdout, a.Styles(), a.Width(), plan)
 	} else if !a.yes {
@@ -135,7 +135,7 @@ func (a *applying) agree(plan *reconcile.Plan) (err error) {
 	return a.Confirm("Change the tags of " + words.Count(len(plan.Steps), "resource") + "?")
 }
 
-func (a *applying) write(ctx context.Context, service livetags.Service, plan *reconcile.Plan) (*reconcile.Result, error) {
+func (a *applyCmd) write(ctx context.Context, service livetags.Service, plan *reconcile.Plan) (*reconcile.Result, error) {
 	if a.local != nil && a.ledger == nil { // nothing to write, and no ledger to tidy
 		run := reconcile.Run{Owner: plan.Owner, State: reconcile.Finished, Started: a.Now().UTC(), Outcomes: map[reconcile.Outcome]int{}}
 		return &reconcile.Result{Run: run, Records: []reconcile.Record{}}, nil
@@ -145,7 +145,7 @@ func (a *applying) write(ctx context.Context, service livetags.Service, plan *re
 	return service.Apply(ctx, plan, a.options)
 }
 
-func (a *applying) show(plan *reconcile.Plan, result *reconcile.Result) error {
+func (a *applyCmd) show(plan *reconcile.Plan, result *reconcile.Result) error {
 	if *a.format == console.JSON {
 		return a.JSON(struct {
 			Plan *reconcile.Plan `json:"plan"`

@@ -27,11 +27,11 @@ type Remote func(cmd *cobra.Command) func(local *console.InventoryFlag) (livetag
 
 // Tags returns the subcommands of `tags` that work on live resources. remote may be nil.
 func Tags(c *console.Console, open provider.Opener, remote Remote) []*cobra.Command {
-	f := family{c, open, remote}
+	f := commands{c, open, remote}
 	return []*cobra.Command{f.listCommand(), f.reportCommand(), f.planCommand(), f.applyCommand(), f.runsCommand(), f.undoCommand()}
 }
 
-type family struct {
+type commands struct {
 	*console.Console
 	open   provider.Opener
 	remote Remote
@@ -47,9 +47,9 @@ const (
 	ledgerCreate
 )
 
-// workplace is where a command works: on a server, or here with an inventory and a ledger.
-type workplace struct {
-	family
+// backend is where a command works: on a server, or here with an inventory and a ledger.
+type backend struct {
+	commands
 	use        ledgerUse
 	inventory  *console.InventoryFlag
 	clouds     bool // whether the inventory is read, and not only a sign to work here
@@ -61,8 +61,8 @@ type workplace struct {
 	local  *livetags.Local
 }
 
-func (f family) workplace(cmd *cobra.Command, use ledgerUse) *workplace {
-	w := &workplace{family: f, use: use, inventory: f.InventoryFlag(cmd), parallel: reconcile.DefaultWorkers}
+func (f commands) newBackend(cmd *cobra.Command, use ledgerUse) *backend {
+	w := &backend{commands: f, use: use, inventory: f.InventoryFlag(cmd), parallel: reconcile.DefaultWorkers}
 	if use != noLedger {
 		cmd.Flags().StringVar(&w.ledgerFlag, "ledger", "",
 			"the ledger's `FILE` (or TAGPLANE_LEDGER; default ~/.local/state/tagplane/ledger.db)")
@@ -77,14 +77,14 @@ func (f family) workplace(cmd *cobra.Command, use ledgerUse) *workplace {
 }
 
 // withClouds adds the flags of a command that reaches the clouds.
-func (w *workplace) withClouds(cmd *cobra.Command) *workplace {
+func (w *backend) withClouds(cmd *cobra.Command) *backend {
 	w.clouds = true
 	cmd.Flags().IntVar(&w.parallel, "parallel", w.parallel, "work on up to `N` resources at once")
 	return w
 }
 
 // run calls work with the service.
-func (w *workplace) run(ctx context.Context, work func(livetags.Service) error) error {
+func (w *backend) run(ctx context.Context, work func(livetags.Service) error) error {
 	if w.server != nil && w.ledgerFlag == "" {
 		if service, err := w.server(w.inventory); err != nil {
 			return err
@@ -118,7 +118,7 @@ func (w *workplace) run(ctx context.Context, work func(livetags.Service) error) 
 }
 
 // openLedger opens the local ledger, unless it is open or there is a server.
-func (w *workplace) openLedger(ctx context.Context, use ledgerUse) error {
+func (w *backend) openLedger(ctx context.Context, use ledgerUse) error {
 	if w.local == nil || w.ledger != nil {
 		return nil
 	}
@@ -143,7 +143,7 @@ func (w *workplace) openLedger(ctx context.Context, use ledgerUse) error {
 	return nil
 }
 
-func (w *workplace) ledgerPath() (string, error) {
+func (w *backend) ledgerPath() (string, error) {
 	if path := cmp.Or(w.ledgerFlag, w.Getenv("TAGPLANE_LEDGER")); path != "" {
 		return path, nil
 	}
@@ -155,7 +155,7 @@ func (w *workplace) ledgerPath() (string, error) {
 }
 
 // progress shows how far local work has come, until the returned function is called.
-func (w *workplace) progress(label string) (finish func()) {
+func (w *backend) progress(label string) (finish func()) {
 	update, finish := w.Progress(label)
 	if w.local != nil {
 		w.local.Progress = update

@@ -18,7 +18,7 @@ import (
 	"github.com/tagplane/tagplane/tag"
 )
 
-func (f family) listCommand() *cobra.Command {
+func (f commands) listCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "list [[!]KEY[:VALUE]]...",
 		Short: "Find live resources by their tags, across accounts",
@@ -29,7 +29,7 @@ a key with any value.`,
   tagplane tags list --type vm --has '!cost-center' -i inventory.yaml -o csv`,
 		Args: cobra.ArbitraryArgs,
 	}
-	w, format := f.workplace(cmd, noLedger).withClouds(cmd), console.FormatFlag(cmd, console.Text, console.JSON, console.CSV)
+	w, format := f.newBackend(cmd, noLedger).withClouds(cmd), console.FormatFlag(cmd, console.Text, console.JSON, console.CSV)
 	var search livetags.Search
 	cmd.Flags().StringArrayVar(&search.Accounts, "account", nil, "look only in the account `NAME`; repeatable")
 	cmd.Flags().StringArrayVar(&search.Keys, "has", nil, "only resources that have `KEY`, or with !KEY that lack it; repeatable")
@@ -63,7 +63,7 @@ a key with any value.`,
 	return cmd
 }
 
-func (f family) writeListing(listing *livetags.Listing, format console.Format) error {
+func (f commands) writeListing(listing *livetags.Listing, format console.Format) error {
 	switch format {
 	case console.JSON:
 		return f.JSON(listing)

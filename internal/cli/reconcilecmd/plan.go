@@ -19,14 +19,14 @@ import (
 
 var planLimit = source.Limit{Kind: "a rules file or saved plan", MiB: 512}
 
-// planning is the part that plan and apply share.
-type planning struct {
-	*workplace
+// planCmd is the part that plan and apply share.
+type planCmd struct {
+	*backend
 	shoot livetags.ShootOptions
 }
 
-func (f family) planning(cmd *cobra.Command) *planning {
-	p := &planning{workplace: f.workplace(cmd, ledgerIfAny).withClouds(cmd)}
+func (f commands) newPlanCmd(cmd *cobra.Command) *planCmd {
+	p := &planCmd{backend: f.newBackend(cmd, ledgerIfAny).withClouds(cmd)}
 	ShootFlags(cmd, &p.shoot)
 	return p
 }
@@ -41,7 +41,7 @@ func ShootFlags(cmd *cobra.Command, shoot *livetags.ShootOptions) {
 }
 
 // plan plans the rules or the Shoot in a file, or reads the plan saved in it.
-func (p *planning) plan(ctx context.Context, service livetags.Service, path string) (plan *reconcile.Plan, saved bool, err error) {
+func (p *planCmd) plan(ctx context.Context, service livetags.Service, path string) (plan *reconcile.Plan, saved bool, err error) {
 	file, err := source.Read(path, p.Stdin, planLimit)
 	if err != nil {
 		return nil, false, err
@@ -60,7 +60,7 @@ func (p *planning) plan(ctx context.Context, service livetags.Service, path stri
 	return plan, saved, nil
 }
 
-func (p *planning) planFile(ctx context.Context, service livetags.Service, file source.File) (*reconcile.Plan, error) {
+func (p *planCmd) planFile(ctx context.Context, service livetags.Service, file source.File) (*reconcile.Plan, error) {
 	if err := livetags.Limit.Check(file.Name, int64(len(file.Text))); err != nil {
 		return nil, err
 	}
@@ -76,7 +76,7 @@ func (p *planning) planFile(ctx context.Context, service livetags.Service, file 
 	return planned.Plan, nil
 }
 
-func (f family) planCommand() *cobra.Command {
+func (f commands) planCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "plan FILE",
 		Short: "Show how rules or a Shoot would change the tags of live resources",
@@ -90,7 +90,7 @@ Exit codes: 0 in sync; 1 out of sync; 3 something could not be read.`,
   tagplane tags plan shoot.yaml -i inventory.yaml --account azure-prod`,
 		Args: cobra.ExactArgs(1),
 	}
-	p, format := f.planning(cmd), console.FormatFlag(cmd, console.Text, console.JSON)
+	p, format := f.newPlanCmd(cmd), console.FormatFlag(cmd, console.Text, console.JSON)
 	out := cmd.Flags().String("out", "", "also save the plan in `FILE`, for apply")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := checkPlanPath(*out); err != nil {
@@ -136,7 +136,7 @@ func checkPlanPath(path string) error {
 	return nil
 }
 
-func (f family) save(plan *reconcile.Plan, path string) error {
+func (f commands) save(plan *reconcile.Plan, path string) error {
 	if err := atomicfile.Stream(path, 0o600, plan.Save); err != nil {
 		return fmt.Errorf("saving the plan: %w", err)
 	}

@@ -23,8 +23,8 @@ const (
 	rulesFormat console.Format = "rules"
 )
 
-type reporting struct {
-	*workplace
+type reportCmd struct {
+	*backend
 	format    *console.Format
 	request   livetags.ReportRequest
 	types     []string
@@ -32,7 +32,7 @@ type reporting struct {
 	failUnder float64
 }
 
-func (f family) reportCommand() *cobra.Command {
+func (f commands) reportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report",
 		Short: "Hold every live resource against the taxonomy",
@@ -49,7 +49,7 @@ Exit codes: 0 compliant; 1 not compliant; 3 something could not be listed.`,
   tagplane tags report -i inventory/ --from-inventory --fail-under 95`,
 		Args: cobra.NoArgs,
 	}
-	r := &reporting{workplace: f.workplace(cmd, noLedger).withClouds(cmd)}
+	r := &reportCmd{backend: f.newBackend(cmd, noLedger).withClouds(cmd)}
 	r.format = console.FormatFlag(cmd, console.Text, console.JSON, console.CSV, htmlFormat, rulesFormat)
 	flags := cmd.Flags()
 	flags.StringArrayVar(&r.request.Accounts, "account", nil, "only the account `NAME`; repeatable")
@@ -63,7 +63,7 @@ Exit codes: 0 compliant; 1 not compliant; 3 something could not be listed.`,
 	return cmd
 }
 
-func (r *reporting) report(ctx context.Context) error {
+func (r *reportCmd) report(ctx context.Context) error {
 	if r.failUnder < 0 || r.failUnder > 100 || math.IsNaN(r.failUnder) {
 		return errors.New("--fail-under is from 0 to 100")
 	}
@@ -93,7 +93,7 @@ func (r *reporting) report(ctx context.Context) error {
 	})
 }
 
-func (r *reporting) write(report *compliance.Report) (err error) {
+func (r *reportCmd) write(report *compliance.Report) (err error) {
 	switch *r.format {
 	case console.Text:
 		return writeReport(r.Stdout, r.Styles(), r.Width(), report)
@@ -112,7 +112,7 @@ func (r *reporting) write(report *compliance.Report) (err error) {
 
 // verdict is yes only if resources were found, there was something to hold them
 // to, and all that can be listed was. Rules are a draft, and no verdict.
-func (r *reporting) verdict(report *compliance.Report) error {
+func (r *reportCmd) verdict(report *compliance.Report) error {
 	var failures []error
 	for _, gap := range report.Incomplete() {
 		failures = append(failures, errors.New(gap.In(gap.Account)))

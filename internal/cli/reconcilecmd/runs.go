@@ -15,14 +15,14 @@ import (
 	"github.com/tagplane/tagplane/internal/tagsync/reconcile/livetags"
 )
 
-func (f family) runsCommand() *cobra.Command {
+func (f commands) runsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "runs [RUN]",
 		Short:   "List the ledger's runs, or show what one of them did",
 		Example: "  tagplane tags runs\n  tagplane tags runs 12 -o json",
 		Args:    cobra.MaximumNArgs(1),
 	}
-	w, format := f.workplace(cmd, ledgerIfAny), console.FormatFlag(cmd, console.Text, console.JSON)
+	w, format := f.newBackend(cmd, ledgerIfAny), console.FormatFlag(cmd, console.Text, console.JSON)
 	limit := cmd.Flags().Int("limit", 20, "list the newest `N` runs")
 	cmd.Flag("inventory").Usage = "with an inventory `PATH`, the runs are the local ledger's and not the server's, as for apply and undo"
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -60,7 +60,7 @@ func parseRun(text string) (reconcile.RunID, error) {
 	return reconcile.RunID(id), nil
 }
 
-func (w *workplace) listRuns(ctx context.Context, service livetags.Service, limit int, format console.Format) (err error) {
+func (w *backend) listRuns(ctx context.Context, service livetags.Service, limit int, format console.Format) (err error) {
 	runs := []reconcile.Run{}
 	if w.local == nil || w.ledger != nil {
 		if runs, err = service.Runs(ctx, 0, limit); err != nil {

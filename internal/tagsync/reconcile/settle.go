@@ -84,7 +84,8 @@ func (c Change) stoppedAt(values []string, owner string) Change {
 		claim.Before = c.NewClaim.Before
 	}
 	claim.Removed = c.OldClaim != nil && c.NewClaim != nil && c.OldClaim.Removed && c.NewClaim.Removed
-	c.To, c.NewClaim = values, &claim
+	c.To = values
+	c.NewClaim = &claim
 	return c
 }
 

@@ -12,8 +12,8 @@ import (
 	"github.com/tagplane/tagplane/tag/dialect"
 )
 
-// family has a machine in two folders with a disk, an interface and that one's address.
-func family(t *testing.T) world {
+// machineWithParts has a machine in two folders with a disk, an interface and that one's address.
+func machineWithParts(t *testing.T) world {
 	w := newWorld(t, inventory.Azure)
 	w.Inventory.Projects = []inventory.Project{
 		{Meta: inventory.Meta{Name: "shop"}, ResourceTags: tags("cost-center:project", "owner:shop-team")},
@@ -45,7 +45,7 @@ func (w world) settles(goal reconcile.Goal) *reconcile.Result {
 }
 
 func TestPartsInheritWhatTheirMachineIsToHave(t *testing.T) {
-	w := family(t)
+	w := machineWithParts(t)
 	goal := w.goal("a",
 		"select: {types: [vm]}, rename: [{from: [Cost_Center], to: cost-center}]",
 		"select: {types: [vm, disk, publicIP], projects: [shop]}, inherit: {from: [parent], keys: [cost-center, tier, site]}",
@@ -71,7 +71,7 @@ func TestPartsInheritWhatTheirMachineIsToHave(t *testing.T) {
 }
 
 func TestInheritFollowsChangesAndSurvivesADetachment(t *testing.T) {
-	w := family(t)
+	w := machineWithParts(t)
 	goal := w.goal("a", "select: {types: [disk]}, inherit: {from: [parent], keys: [Cost_Center]}")
 	w.settles(goal)
 	w.SetTag("web", tags("Cost_Center:43")[0])
@@ -97,7 +97,7 @@ func (u unreadable) Read(ctx context.Context, id string) (provider.Resource, err
 }
 
 func TestAParentThatCannotBeReadTakesNothingBack(t *testing.T) {
-	w := family(t)
+	w := machineWithParts(t)
 	goal := w.goal("a", "select: {types: [vm, disk]}, inherit: {from: [parent], keys: [tier]}")
 	w.Sync(goal)
 	w.Open = providertest.Opener(unreadable{w.Memory, "near"})

@@ -83,7 +83,8 @@ func (r claimReader) add(rows *sql.Rows) (nothing struct{}, err error) {
 		claim.Before, err = r.decode(before)
 	}
 	held := r.holdings[ref.ID]
-	held.Resource, held.List = ref, append(held.List, claim)
+	held.Resource = ref
+	held.List = append(held.List, claim)
 	r.holdings[ref.ID] = held
 	return nothing, err
 }
