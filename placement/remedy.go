@@ -24,10 +24,9 @@ const (
 	maxRemedies = 3
 	// maxTroubles is the most failed resources that get remedies of their own.
 	maxTroubles = 8
-	// A trial that changes the inventory or its use reads every compute, so a
-	// large fleet gets fewer of them.
-	maxTrials, minTrials = 96, 8
-	trialComputes        = 800_000
+	maxTrials   = 128
+	// A trial that changes the inventory indexes it again, so a large fleet gets fewer of those.
+	maxReindexed, minReindexes = 300_000, 3
 	// remedySteps is the search's share, if the request brings no budget.
 	remedySteps = MaxSteps / 50
 )
@@ -42,7 +41,7 @@ func (u *Usage) Remedies(req Request, e *Explanation) []Remedy {
 	if req.Budget == nil {
 		req.Budget = NewBudget(remedySteps)
 	}
-	trials := min(max(trialComputes/(len(u.index.inventory.Computes)+1), minTrials), maxTrials)
+	left := &allowance{maxTrials, max(maxReindexed/(len(u.index.inventory.Computes)+1), minReindexes)}
 	var troubles [][]int
 	for n, g := range e.Groups {
 		if g.Status != Failed {
@@ -55,12 +54,12 @@ func (u *Usage) Remedies(req Request, e *Explanation) []Remedy {
 			troubles = append(troubles, []int{n})
 		}
 	}
-	remedies := newRemedySearch(u, req, e, slices.Concat(troubles...), &trials).find()
+	remedies := newRemedySearch(u, req, e, slices.Concat(troubles...), left).find()
 	if len(remedies) > 0 || len(troubles) == 1 {
 		return remedies
 	}
 	for _, groups := range troubles[:min(len(troubles), maxTroubles)] {
-		remedies = append(remedies, newRemedySearch(u, req, e, groups, &trials).find()...)
+		remedies = append(remedies, newRemedySearch(u, req, e, groups, left).find()...)
 	}
 	return remedies
 }
@@ -72,11 +71,14 @@ type remedySearch struct {
 	project *inventory.Project
 	groups  []int
 	failed  map[ID]bool
-	trials  *int // left
+	left    *allowance
 }
 
-func newRemedySearch(u *Usage, req Request, e *Explanation, groups []int, trials *int) *remedySearch {
-	s := &remedySearch{usage: u, request: req, project: e.Project, groups: groups, failed: map[ID]bool{}, trials: trials}
+// allowance is what all the searches for one request may still do.
+type allowance struct{ trials, reindexes int }
+
+func newRemedySearch(u *Usage, req Request, e *Explanation, groups []int, left *allowance) *remedySearch {
+	s := &remedySearch{usage: u, request: req, project: e.Project, groups: groups, failed: map[ID]bool{}, left: left}
 	for _, n := range groups {
 		for _, member := range e.Groups[n].Members {
 			s.failed[e.Resources[member].ID] = true
@@ -147,12 +149,14 @@ func likeliest(slips []slip) []Respelling {
 
 // neededRespellings returns those without which no room or availability would help.
 func (s *remedySearch) neededRespellings(slips []slip) []Respelling {
-	closed := s.usage.index.unavailable(s.project)
-	helps := func(respellings []Respelling) bool {
-		return s.try(Remedy{Respellings: respellings, Unavailable: closed}, true) != nil
-	}
-	if all := likeliest(slips); helps(all) && !helps(nil) {
-		return shrink(all, helps)
+	all := likeliest(slips)
+	for _, closed := range [][]inventory.Ref{nil, s.usage.index.unavailable(s.project)} {
+		helps := func(respellings []Respelling) bool {
+			return s.try(Remedy{Respellings: respellings, Unavailable: closed}, true) != nil
+		}
+		if helps(all) && !helps(nil) {
+			return shrink(all, helps)
+		}
 	}
 	return nil
 }
@@ -216,38 +220,42 @@ func (s *remedySearch) reopen(remedy Remedy, closed []inventory.Ref, ignoreRoom 
 // try places the request as a remedy's respellings and availability would have
 // it. It returns nil if that fails, or if the trials have run out.
 func (s *remedySearch) try(remedy Remedy, ignoreRoom bool) *Result {
-	if *s.trials <= 0 {
+	usage, req := s.apply(remedy)
+	if usage == nil {
 		return nil
 	}
-	usage, req := s.apply(remedy)
 	req.IgnoreRoom = ignoreRoom
 	return s.place(usage, req)
 }
 
 func (s *remedySearch) place(usage *Usage, req Request) *Result {
-	*s.trials--
+	s.left.trials--
 	if result, err := usage.Place(req); err == nil && result.Placed {
 		return result
 	}
 	return nil
 }
 
+// apply returns no Usage once the allowance has run out.
 func (s *remedySearch) apply(remedy Remedy) (*Usage, Request) {
 	req := s.request
+	if s.left.trials <= 0 || remedy.changesInventory() && s.left.reindexes <= 0 {
+		return nil, req
+	}
 	if len(remedy.Respellings) > 0 {
 		req.Resources = make([]Resource, len(req.Resources))
 		for i, r := range s.request.Resources {
 			req.Resources[i] = r.Respelt(remedy.Respellings)
 		}
 	}
-	if !remedy.ChangesInventory() {
+	if !remedy.changesInventory() {
 		return s.usage, req
 	}
+	s.left.reindexes--
 	return s.usage.On(NewIndex(remedy.applyTo(s.usage.index.inventory, s.project.Name))), req
 }
 
-// ChangesInventory reports whether the remedy edits the inventory's objects.
-func (r *Remedy) ChangesInventory() bool {
+func (r *Remedy) changesInventory() bool {
 	return len(r.Unavailable) > 0 || slices.ContainsFunc(r.Respellings, func(s Respelling) bool { return s.InProject })
 }
 

@@ -20,14 +20,13 @@ type Shortfall struct {
 // turn is cut down, while those after it are plentiful. So a limit is raised only
 // where freeing a compute would not do.
 func (s *remedySearch) freeRoom(remedy Remedy) (Remedy, *Result) {
-	if *s.trials <= 0 {
+	r := roomSearch{remedySearch: s}
+	if r.base, r.req = s.apply(remedy); r.base == nil {
 		return remedy, nil
 	}
-	r := roomSearch{remedySearch: s}
-	r.base, r.req = s.apply(remedy)
 	loose := r.req
 	loose.IgnoreRoom = true
-	if s.place(r.base, loose) == nil {
+	if !keep(&r.result, s.place(r.base, loose)) {
 		return remedy, nil
 	}
 	kinds := []inventory.Kind{inventory.Zones, inventory.Networks, inventory.Datastores, inventory.Computes}
@@ -60,7 +59,7 @@ type roomSearch struct {
 }
 
 func (r *roomSearch) try(freed []Shortfall) bool {
-	if *r.trials <= 0 {
+	if r.left.trials <= 0 {
 		return false
 	}
 	usage := r.base.Clone()
@@ -158,13 +157,70 @@ func (r *roomSearch) spare(kind inventory.Kind) (all []Shortfall) {
 			add(d.Region, d.Name, StorageGB, ample)
 		}
 	case inventory.Computes:
-		for i, used := range r.base.OnComputes() {
+		for _, i := range r.nearestComputes() {
+			compute, used := &ix.inventory.Computes[i], r.base.usedIn(int(ix.home[i])).public()
 			for measure, amount := range useMeasures(&used) {
-				add(ix.inventory.Computes[i].Region, ix.inventory.Computes[i].Name, measure, *amount)
+				add(compute.Region, compute.Name, measure, *amount)
 			}
 		}
 	}
 	return all
+}
+
+// nearestComputes returns, for each resource, the matching computes that lack the
+// least for it. Freeing room only on those keeps a trial quick in a large fleet.
+func (r *roomSearch) nearestComputes() (computes []int32) {
+	p, groups, err := r.base.begin(&r.req)
+	if err != nil {
+		return nil
+	}
+	defer p.recycle()
+	type candidate struct {
+		compute int32
+		lacks   float64 // as a share of what is asked
+	}
+	enough := 64 + 4*len(r.req.Resources)
+	seen := map[string]bool{}
+	for n := range groups {
+		for _, unit := range groups[n].units {
+			it := &groups[n].items[unit]
+			if seen[it.ID.Name] || len(seen) >= maxTroubles && !r.failed[it.ID] {
+				continue
+			}
+			seen[it.ID.Name] = true
+			ask := load{1, sizeOf(r.result.Resources[it.first].Size)}.times(int64(it.count)).size
+			var candidates []candidate
+			for to := range p.project.eachZone {
+				if to.zone.closed != "" {
+					continue
+				}
+				for bit := range setBits(p.matching(to.zone, it, it.terms[:it.eligible])) {
+					s := to.zone.pool.from*wordSize + bit
+					candidates = append(candidates, candidate{p.index.slots[s].compute, r.base.shareLacking(s, ask)})
+				}
+			}
+			slices.SortFunc(candidates, func(a, b candidate) int {
+				return cmp.Or(cmp.Compare(a.lacks, b.lacks), cmp.Compare(a.compute, b.compute))
+			})
+			for _, c := range candidates[:min(len(candidates), enough)] {
+				computes = append(computes, c.compute)
+			}
+		}
+	}
+	slices.Sort(computes)
+	return slices.Compact(computes)
+}
+
+// shareLacking is infinite if freeing everything in a slot would not be enough.
+func (u *Usage) shareLacking(s int, ask size) (share float64) {
+	for d, limit := range u.index.slots[s].limit {
+		if ask[d] > limit {
+			return math.Inf(1)
+		} else if ask[d] > 0 {
+			share = max(share, float64(u.usedIn(s).size[d]+ask[d]-limit)/float64(ask[d]))
+		}
+	}
+	return share
 }
 
 // claimsOf returns the claims whose release frees some room.
