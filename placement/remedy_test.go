@@ -107,10 +107,13 @@ func TestEachRemedyWorksAndFreesNoMoreThanItMust(t *testing.T) {
 func TestWhatCountsAsASlip(t *testing.T) {
 	inv := crowded(rand.New(rand.NewPCG(1, 1)))
 	inv.Zones[0].Tags = tag.NewSet(tag.Tag{Key: "pci"}, tag.Tag{Key: "rack", Value: "4"}, tag.Tag{Key: "location", Value: "perth"},
-		tag.Tag{Key: "tier", Value: "a"}, tag.Tag{Key: "env", Value: "prod"}, tag.Tag{Key: "gpu2"}, tag.Tag{Key: "os", Value: "ubuntu-24"})
+		tag.Tag{Key: "tier", Value: "a"}, tag.Tag{Key: "env", Value: "prod"}, tag.Tag{Key: "gpu2"}, tag.Tag{Key: "os", Value: "ubuntu-24"},
+		tag.Tag{Key: "az", Value: "us-west-2a"}, tag.Tag{Key: "net", Value: "internal"}, tag.Tag{Key: "cpu"})
 	index := placement.NewIndex(inv)
 	for written, want := range map[string]string{
 		"pic": "[pci]", "PCI": "[pci]", "pc1": "[pci]", "evn:prdo": "[env:prod]", "env-prod": "[env:prod]", "rak:4": "[rack:4]", "rack:04": "[rack:4]",
+		"environment:production": "[env:prod]", "net:intrenall": "[net:internal]", "az:us-wset-2a": "[az:us-west-2a]",
+		"az:us-east-2a": "[]", "az:us-west-2b": "[]", "net:external": "[]", "env:nonprod": "[]",
 		"pci": "[]", "rack:5": "[]", "rak:5": "[]", "location:paris": "[]", "tier:b": "[]", "gpu": "[]", "gpu3": "[]", "os:ubuntu-22": "[]", "env": "[]",
 	} {
 		asked, _ := tag.Parse(written)

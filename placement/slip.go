@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/base/spelling"
 	"github.com/tagplane/tagplane/internal/base/suggest"
 	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/tag"
@@ -93,24 +94,38 @@ func nearestFirst(written tag.Tag, meant []tag.Tag) []tag.Tag {
 var (
 	digits       = regexp.MustCompile(`[0-9]+`)
 	leadingZeros = regexp.MustCompile(`(^|[^0-9])0+([0-9])`)
+	loneLetter   = regexp.MustCompile(`(^|[^\pL])\pL($|[^\pL])`)
 )
 
-// isSlip reports whether one word may have been typed for another. A word with
-// another number names another thing, as rack5 does beside rack4.
+// isSlip reports whether one word may have been typed for another. It takes
+// shorter words than spelling.Alike does, as nothing has the one that was written.
+// The members of a series are no slips: rack5 and rack4, zone-a and zone-b.
 func isSlip(written, meant string) bool {
-	if _, near := suggest.Nearest(written, slices.Values([]string{meant})); !near {
+	if max(len(written)-len(meant), len(meant)-len(written)) > maxShortening || written == "" || meant == "" {
 		return false
 	}
-	numbers := func(word string) []string {
-		return digits.FindAllString(leadingZeros.ReplaceAllString(word, "$1$2"), -1)
-	}
-	a, b := numbers(written), numbers(meant)
-	if slices.Equal(a, b) {
+	a, b := spelling.Bare(written), spelling.Bare(meant)
+	distance := suggest.Distance(a, b)
+	switch {
+	case distance == 0 || spelling.Stem(a) == spelling.Stem(b):
 		return true
+	case distance > 2 || a == "" || b == "":
+		return false
+	case leadingZeros.ReplaceAllString(a, "$1$2") == leadingZeros.ReplaceAllString(b, "$1$2"):
+		return true
+	case digits.ReplaceAllString(a, "") == digits.ReplaceAllString(b, ""),
+		loneLetter.ReplaceAllString(written, "$1$2") == loneLetter.ReplaceAllString(meant, "$1$2"):
+		return false
+	case distance == 2:
+		// Only in one long word: us-east is not us-west, nor internal external.
+		return len(a) >= 8 && a[0] == b[0] && len(a) == len(written) && !digits.MatchString(a+b)
 	}
-	// A digit in place of a letter, as in pc1, is a slip all the same.
-	return (a == nil || b == nil) && lettersOf(digits.ReplaceAllString(written, "")) != lettersOf(digits.ReplaceAllString(meant, ""))
+	// In a short word another first letter makes another word, as in cpu and gpu.
+	return len(a) > 1 && len(b) > 1 && (a[0] == b[0] || len(a) > 4 || a[0] == b[1] && a[1] == b[0])
 }
+
+// maxShortening is the most that a common short form saves.
+const maxShortening = 16
 
 // lettersOf returns a text's letters and digits, in lower case.
 func lettersOf(text string) string {
@@ -198,10 +213,12 @@ func (ix *Index) findSlips(req *Request, project *inventory.Project) []slip {
 		}
 		return s
 	}
+	// A fix for Aria must not lean on what only tagplane enforces.
+	forAria := ix.inventory.Settings.Target == inventory.TargetAria
 	scan := func(list tag.Constraints, inProject bool) {
 		for _, c := range list {
 			for _, t := range c.Tags() {
-				if c.Soft || c.Not || ix.tags.find(t) != nil {
+				if c.Soft || c.Not || forAria && c.Form != tag.Exact || ix.tags.find(t) != nil {
 					continue
 				}
 				s := note(key{from: t}, func() []tag.Tag {
@@ -227,7 +244,9 @@ func (ix *Index) findSlips(req *Request, project *inventory.Project) []slip {
 		}
 	}
 	for _, class := range [...]Class{OnCompute, OnNetwork, OnStorage} {
-		scan(class.Imposed(project), true)
+		if class != OnCompute || !forAria {
+			scan(class.Imposed(project), true)
+		}
 	}
 	var slips []slip
 	for _, s := range found {

@@ -17,6 +17,9 @@ func (g group) noun(class placement.Class) string {
 	if g.Kubernetes {
 		return "Kubernetes zone"
 	}
+	if class == placement.OnCompute && g.alone() && g.explanation.Resources[g.Members[0]].Type.Kind() == placement.ZoneHelper {
+		return "zone"
+	}
 	return [...]string{"compute", "network", "storage profile", "security group", "load balancer"}[class]
 }
 

@@ -34,7 +34,7 @@ func (g group) failure(n int, subject Subject) Failure {
 				break
 			}
 		}
-		if len(g.Fixes) == 0 && g.explanation.Complete {
+		if (len(g.Fixes) == 0 || closest.Cause == placement.OnlyDedicated) && g.explanation.Complete {
 			f.Advice = advice(closest)
 		}
 	}
@@ -158,6 +158,9 @@ func advice(v *placement.ZoneVerdict) string {
 	case placement.AccountUnavailable, placement.ZoneUnavailable, placement.NoComputes:
 		return "give the project a zone that is available and holds an available compute"
 	case placement.WrongCloud:
+		if r.AccountType != "" {
+			return "give the project a zone in that cloud, or change the accountType"
+		}
 		return "give the project a zone in that cloud, or use a type that is tied to none, such as Cloud.Machine"
 	case placement.NoFlavor:
 		return fmt.Sprintf("add a flavor mapping named %q to %s, or ask for one that is there", r.Flavor, v.Region)
@@ -193,7 +196,7 @@ func advice(v *placement.ZoneVerdict) string {
 		if r.ID.Counted && !r.PerInstance {
 			return "all instances of " + r.ID.Name + " go to one compute; allocatePerInstance: true lets them spread"
 		}
-		return "ask for less, or free some room in " + v.Name
+		return "ask for less, or add capacity to " + v.Name
 	}
 	return "tag something in " + v.Name + " so that it meets the hard constraints"
 }

@@ -45,7 +45,7 @@ func (doc *Document) TagRuns() []Section {
 	dialects := func(r *Resource) []string { return slices.Sorted(maps.Keys(r.CloudTags)) }
 	return all.split(func(a, b *Resource) bool {
 		return slices.Equal(dialects(a), dialects(b)) && reflect.DeepEqual(a.TagOrigins, b.TagOrigins) &&
-			reflect.DeepEqual(a.Interfaces, b.Interfaces) && slices.Equal(a.HookLog, b.HookLog)
+			reflect.DeepEqual(a.Interfaces, b.Interfaces) && (len(b.HookLog) == 0 || slices.Equal(a.HookLog, b.HookLog))
 	})
 }
 

@@ -45,7 +45,7 @@ func (t *Template) findHelperReads() {
 			for scalar, ref := range t.reachable([]*tree{property}) {
 				target, found := t.indexOf[ref.Name()]
 				switch {
-				case ref.Root != expr.RootResource, ref.Name() != "" && !(found && t.resources[target].kind.IsHelper()):
+				case ref.Root != expr.RootResource, ref.Name() != "" && (!found || !t.resources[target].kind.IsHelper()):
 				case slices.Contains(own, scalar):
 					r.helperReads.properties = append(r.helperReads.properties, r.properties.names[i])
 				case found:

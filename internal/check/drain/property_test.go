@@ -169,8 +169,8 @@ func (j judge) most(i int, moves []drain.Move) int {
 		for _, zone := range j.Zones {
 			for _, datastore := range []string{"", "d0", "d1", "d2"} {
 				move := drain.Move{Machine: j.Machines[i].Name, To: c.Name, Zone: zone.Name, Datastore: datastore}
-				if more := append(moves, move); most < len(moves)+len(j.Machines)-2-i && j.allows(move) && j.allowsAll(more) {
-					most = max(most, j.most(i+1, more))
+				if most < len(moves)+len(j.Machines)-2-i && j.allows(move) && j.allowsAll(append(moves, move)) {
+					most = max(most, j.most(i+1, append(moves, move)))
 				}
 			}
 		}
