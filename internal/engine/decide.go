@@ -26,6 +26,11 @@ type Options struct {
 	// VerdictOnly, if not nil, leaves out Decision.Resources, and remembers the
 	// verdicts on tags for the next decision.
 	VerdictOnly *TagCache
+	// CloudsOnly, if not nil, lets Decision.Result be that of another request which has
+	// the same statuses and goes to the same clouds. It needs VerdictOnly.
+	CloudsOnly *CloudCache
+	// NoRemedies leaves those out of an explanation.
+	NoRemedies bool
 }
 
 // HookResults is what the hooks that precede provisioning made of a request.
@@ -74,7 +79,7 @@ func Decide(s Snapshot, e *Evaluated, options Options) (*Decision, error) {
 		return nil, err
 	}
 	d.checkNegations(s.Site, options.Visible)
-	if options.Explain {
+	if options.Explain && !options.NoRemedies {
 		d.Remedies = remedies(s, e, request, d.Explanation)
 	}
 	d.Unchecked = append(d.Unchecked, e.unchecked...)
@@ -113,7 +118,7 @@ func Decide(s Snapshot, e *Evaluated, options Options) (*Decision, error) {
 func place(s Snapshot, e *Evaluated, request placement.Request, options Options) (d *Decision, err error) {
 	d = &Decision{Request: e}
 	if !options.Explain {
-		d.Result, err = s.Usage.Place(request)
+		d.Result, err = options.CloudsOnly.place(s.Usage, e, request)
 	} else if d.Explanation, err = s.Usage.Explain(request); err == nil {
 		d.Result = &d.Explanation.Result
 	}

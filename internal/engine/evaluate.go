@@ -40,6 +40,10 @@ type Instances struct {
 	tagTexts  []string
 	addresses []addressRequest
 	unchecked []Unchecked
+
+	// cached is its entry in cache.
+	cache  *CloudCache
+	cached *cachedRequest
 }
 
 // Evaluate applies a request's inputs. An error is bad input: it wraps

@@ -72,8 +72,8 @@ type TagCache struct{ known map[tagKey]diag.List }
 type tagKey struct {
 	resource, tags string
 	project        *inventory.Project
-	cloud          inventory.AccountType
-	nsx, created   bool
+	cloud          cloud
+	created        bool
 }
 
 func (c *TagCache) problems(site *Site, d *Decision, i int) diag.List {
@@ -82,11 +82,7 @@ func (c *TagCache) problems(site *Site, d *Decision, i int) diag.List {
 	if !created && len(in.Tags) == 0 {
 		return nil
 	}
-	key := tagKey{resource: in.ID.Name, tags: d.Request.tagTexts[i], project: d.Request.Project, created: created}
-	if placed.Account != nil {
-		key.cloud = placed.Account.Type
-		key.nsx = placed.Account.NSX != ""
-	}
+	key := tagKey{resource: in.ID.Name, tags: d.Request.tagTexts[i], project: d.Request.Project, cloud: cloudOf(placed), created: created}
 	problems, known := c.known[key]
 	if !known {
 		if c.known == nil {

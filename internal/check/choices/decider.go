@@ -10,6 +10,8 @@ type Decider struct {
 	Snapshot engine.Snapshot
 	// IgnoreRoom sets room and limits aside.
 	IgnoreRoom bool
+	// CloudsOnly is as in engine.Options.
+	CloudsOnly *engine.CloudCache
 
 	tags engine.TagCache
 }
@@ -20,12 +22,19 @@ func (d *Decider) Decide(c *Case, project *inventory.Project) (*engine.Decision,
 		return nil, err
 	}
 	request := &engine.Evaluated{Instances: c.prepared, Project: project, Options: &c.planner.base}
-	return engine.Decide(d.Snapshot, request, engine.Options{IgnoreRoom: d.IgnoreRoom, VerdictOnly: &d.tags})
+	return engine.Decide(d.Snapshot, request, engine.Options{IgnoreRoom: d.IgnoreRoom, VerdictOnly: &d.tags, CloudsOnly: d.CloudsOnly})
 }
 
 // Explain is Decide with the reasons, which cost far more.
 func (d *Decider) Explain(c *Case, project *inventory.Project) (*engine.Decision, error) {
+	return d.explain(c, project, engine.Options{})
+}
+
+func (d *Decider) explain(c *Case, project *inventory.Project, what engine.Options) (*engine.Decision, error) {
+	what.Explain = true
+	what.IgnoreRoom = d.IgnoreRoom
+	what.Visible = c.planner.file.Visible
 	options := c.planner.options(project, c.planner.declared(c.values))
 	request := &engine.Evaluated{Instances: c.prepared, Project: project, Options: &options}
-	return engine.Decide(d.Snapshot, request, engine.Options{IgnoreRoom: d.IgnoreRoom, Explain: true, Visible: c.planner.file.Visible})
+	return engine.Decide(d.Snapshot, request, what)
 }

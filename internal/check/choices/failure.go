@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/engine"
 	"github.com/tagplane/tagplane/internal/report"
 	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/placement"
@@ -22,15 +23,13 @@ type Failure struct {
 	Cause string
 	// ForRoom is set if it may have a place once room and limits are set aside.
 	ForRoom bool
-	// Fixes are proved ways out, in words.
-	Fixes []string
 
 	blamed []blame
 }
 
 // Failures says why a case has no place in a project. It costs far more than deciding.
 func (d *Decider) Failures(c *Case, project *inventory.Project) []Failure {
-	decision, err := d.Explain(c, project)
+	decision, err := d.explain(c, project, engine.Options{NoRemedies: true, VerdictOnly: &d.tags})
 	if err != nil {
 		return nil // deciding has reported it
 	}
@@ -49,9 +48,24 @@ func (d *Decider) Failures(c *Case, project *inventory.Project) []Failure {
 		if failure.At.File != f.Name {
 			failures[i].At = f.PlaceOf(failure.Resource)
 		}
-		failures[i].Fixes = doc.Suggestions(failure.Group)
 	}
 	return failures
+}
+
+// Fixes returns the proved ways out of one of a case's failures, in words.
+func (d *Decider) Fixes(c *Case, project *inventory.Project, failure Failure) []string {
+	decision, err := d.Explain(c, project)
+	if err != nil {
+		return nil // deciding has reported it
+	}
+	doc := report.DecidedInAnyProject(decision)
+	fixes := doc.Suggestions(failure.Group)
+	for _, other := range doc.Failures {
+		if other.Group == failure.Group && other.Advice != "" {
+			fixes = append(fixes, other.Advice)
+		}
+	}
+	return fixes
 }
 
 func forRoom(v *placement.ZoneVerdict) bool {

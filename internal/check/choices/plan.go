@@ -73,9 +73,10 @@ type Case struct {
 	// something, but placing them does not.
 	Resources []placement.Resource
 
-	planner  *Planner
-	prepared *engine.Instances
-	values   template.Values
+	planner   *Planner
+	prepared  *engine.Instances
+	values    template.Values
+	hardRules string
 }
 
 // Plan returns the plan for a project, which is nil if there is no inventory.

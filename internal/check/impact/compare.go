@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/check/choices"
 	"github.com/tagplane/tagplane/internal/engine"
@@ -15,7 +17,10 @@ type comparison struct {
 	before, after *side
 	options       Options
 	reaches       map[string]reach // by project
-	computeEdits  func() *computeEdits
+	retagging     *retagging
+	// fallbacks has those of each project for each set of hard rules.
+	fallbacks    *lru.Cache[[2]string, *fallbacks]
+	computeEdits func() *computeEdits
 }
 
 type fileResult struct {
@@ -121,6 +126,10 @@ func (p *projectComparison) run() {
 	p.cases, p.explained = map[changeKey]*choices.Set{}, map[explainedKey][]choices.Failure{}
 	for i := range p.plan.Cases {
 		p.judged.Add(i)
+		// The first is always decided, for what a decision cannot check.
+		if c := &p.plan.Cases[i]; i > 0 && c == &p.later[i] && len(c.Errors) == 0 && p.retagging.spares(c, p.onBefore.project) {
+			continue
+		}
 		for _, change := range p.changesIn(i) {
 			key := keyOf(&change)
 			if p.cases[key] == nil {

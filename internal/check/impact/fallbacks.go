@@ -12,7 +12,25 @@ import (
 )
 
 // fallbacks are the possible places of one case on both sides.
-type fallbacks struct{ before, after *placement.Possible }
+type fallbacks struct {
+	before, after *placement.Possible
+	// lost and gained are in words, for the instances that have any.
+	lost, gained map[placement.ID]string
+}
+
+// maxFallbacks bounds those that are kept for other cases.
+const maxFallbacks = 4096
+
+func (f *fallbacks) compare() {
+	f.lost, f.gained = map[placement.ID]string{}, map[placement.ID]string{}
+	for i := 0; f.after != nil && i < len(f.after.Resources); i++ {
+		id := f.after.Resources[i].ID
+		if was, is := placesOf(f.before, id), placesOf(f.after, id); was != nil && is != nil {
+			f.lost[id] = placesWithout(was, is)
+			f.gained[id] = placesWithout(is, was)
+		}
+	}
+}
 
 func (d *decider) request(c *choices.Case) placement.Request {
 	return placement.Request{Project: d.project.Name, Resources: c.Resources}
@@ -34,7 +52,17 @@ func (p *projectComparison) fallbacksOf(i int) *fallbacks {
 	if p.old == p.file && !p.reaches[p.project].changesRules {
 		return &fallbacks{}
 	}
-	f := &fallbacks{p.onBefore.possible(&p.plan.Cases[i]), p.onAfter.possible(&p.later[i])}
+	was, is := &p.plan.Cases[i], &p.later[i]
+	key := [2]string{p.project, was.HardRules()}
+	if is != was {
+		key[1] += is.HardRules()
+	}
+	f, known := p.fallbacks.Get(key)
+	if !known {
+		f = &fallbacks{before: p.onBefore.possible(was), after: p.onAfter.possible(is)}
+		f.compare()
+		p.fallbacks.Add(key, f)
+	}
 	if f.before == nil || f.after == nil {
 		p.result.leaveOut(true, p.file.PlaceOf(""), "some possible places were not compared: the search reached its bound")
 	}
@@ -44,12 +72,12 @@ func (p *projectComparison) fallbacksOf(i int) *fallbacks {
 // fallbackChanges takes the change of an instance that keeps its place.
 func (p *projectComparison) fallbackChanges(i int, f *fallbacks, change Change) (changes []Change) {
 	id := change.instance
-	was, is := placesOf(f.before, id), placesOf(f.after, id)
 	// A machine's places include those of its networks and volumes.
-	if was == nil || is == nil || is.Type.Kind() != placement.Machine && isAttached(p.later[i].Resources, id) {
+	if f.lost[id] == "" && f.gained[id] == "" || isAttached(p.later[i].Resources, id) {
 		return nil
 	}
-	if lost := placesWithout(was, is); lost != "" {
+	was := placesOf(f.before, id)
+	if lost := f.lost[id]; lost != "" {
 		change.Kind = Narrowed
 		change.Reason = "can no longer fall back on " + lost
 		change.recurs = p.recurs(i, func(d *decider, c *choices.Case) bool {
@@ -58,7 +86,7 @@ func (p *projectComparison) fallbackChanges(i int, f *fallbacks, change Change) 
 		})
 		changes = append(changes, change)
 	}
-	if gained := placesWithout(is, was); gained != "" {
+	if gained := f.gained[id]; gained != "" {
 		change.Kind = Widened
 		change.Reason = "can now also go to " + gained
 		change.recurs = p.recurs(i, func(d *decider, c *choices.Case) bool {

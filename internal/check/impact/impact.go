@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/check/choices"
 	"github.com/tagplane/tagplane/internal/engine"
@@ -131,6 +133,8 @@ func Run(ctx context.Context, before, after *inventory.Inventory, files []*choic
 	}
 	d := diff(before, after)
 	c := &comparison{options: options, reaches: map[string]reach{}, computeEdits: sync.OnceValue(func() *computeEdits { return indexComputeEdits(d) })}
+	c.retagging = retaggingOf(d)
+	c.fallbacks, _ = lru.New[[2]string, *fallbacks](maxFallbacks) // it fails only for a size of 0
 	c.before = c.newSide(before, after)
 	if c.after = c.before; after != before {
 		c.after = c.newSide(after, before)

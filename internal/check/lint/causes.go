@@ -98,6 +98,9 @@ func (cs *causes) findings() []Finding {
 		if c.word != nil {
 			c.Message = c.word(named("project", c.Projects), c.When)
 		}
+		if c.notes != nil {
+			c.Notes, c.notes = c.notes(), nil
+		}
 		if c.When.Always() {
 			c.When = nil
 		}

@@ -35,6 +35,8 @@ type Finding struct {
 
 	// problem tells apart the problems that have one place and one subject.
 	problem string
+	// notes, if not nil, works out the Notes, which is worth it only for a finding that is shown.
+	notes func() []string
 }
 
 func newFinding(rule RuleID, pos diag.Pos, format string, args ...any) Finding {

@@ -124,6 +124,7 @@ type run struct {
 	site    choices.Site
 	options Options
 	keys    keyFinder
+	clouds  engine.CloudCache
 }
 
 // checkEstate runs the rules that look at more than one template.

@@ -138,7 +138,7 @@ func (p *projectCheck) report(decider *choices.Decider, v *verdicts) (forRoom bo
 			return choices.FailureOf(explained[i], resource)
 		}
 		for _, diagnosis := range p.plan.Diagnose(v.unplaced[resource].Without(excused), judged, explain) {
-			p.reportFailure(diagnosis.Pattern, diagnosis.Failure)
+			p.reportFailure(decider, diagnosis.Pattern, diagnosis.Failure)
 			forRoom = forRoom || diagnosis.ForRoom
 		}
 	}
@@ -151,17 +151,14 @@ func (p *projectCheck) report(decider *choices.Decider, v *verdicts) (forRoom bo
 	return forRoom
 }
 
-func (p *projectCheck) reportFailure(pattern choices.Pattern, failure choices.Failure) {
+func (p *projectCheck) reportFailure(decider *choices.Decider, pattern choices.Pattern, failure choices.Failure) {
 	one := &p.plan.Cases[pattern.Case]
 	p.cell.fail(one.Inputs, failure.Resource+" cannot be placed: "+failure.Message)
 	if contradicts(one, failure.Resource, p.project) {
 		return // that is the cause, and it has its own finding
 	}
 	f := newFinding(Unplaceable, failure.At, "").ofResource(failure.Resource, failure.Cause)
-	f.Notes = prefixed("fix: ", failure.Fixes)
-	if failure.Advice != "" {
-		f.Notes = append(f.Notes, "fix: "+failure.Advice)
-	}
+	f.notes = func() []string { return prefixed("fix: ", decider.Fixes(one, p.project, failure)) }
 	p.found.record(f, occurrence{p.project.Name, pattern.When, one.Inputs}, func(where string, when choices.Condition) string {
 		return fmt.Sprintf("%s cannot be placed in %s%s: %s", failure.Resource, where, when, failure.Message)
 	})
