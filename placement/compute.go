@@ -61,8 +61,14 @@ func (p *placer) queryFor(g *group, unit int, t *trial) *query {
 
 // newQuery returns one that lasts until the next call.
 func (p *placer) newQuery(z *zone, it *item, terms []term, ask load) *query {
-	p.query = query{zone: z, mappings: it.mappings(z.region), terms: terms, ask: p.needed(ask)}
-	return &p.query
+	q := &p.query
+	q.zone = z
+	q.mappings = it.mappings(z.region)
+	q.terms = terms
+	q.ask = p.needed(ask)
+	q.trial = nil
+	q.admits = nil
+	return q
 }
 
 // needed returns the room that a load must find.
@@ -88,21 +94,26 @@ func (p *placer) suits(q *query, slot int, used *load) bool {
 
 // chooseCompute fills in the best compute, and the image mapping to go with it,
 // among those whose penalty is no more than ceiling.
-func (p *placer) chooseCompute(q *query, c *choice, ceiling int) (ok bool) {
-	var best find
-	for _, m := range q.mappings {
-		found, matched := p.bestCompute(q, m.terms, ceiling)
-		if matched && (!ok || found.compare(best) < 0) {
-			best = found
-			ok = true
-			ceiling = found.penalty
-			c.hasCompute = true
-			c.slot = found.slot
-			c.penalty = found.penalty
-			c.image = m
-		}
+func (p *placer) chooseCompute(q *query, c *choice, ceiling int) bool {
+	best, image, ok := p.bestMapping(q, ceiling)
+	if ok {
+		c.hasCompute = true
+		c.slot = best.slot
+		c.penalty = best.penalty
+		c.image = image
 	}
 	return ok
+}
+
+func (p *placer) bestMapping(q *query, ceiling int) (best find, image *mapping, ok bool) {
+	for _, m := range q.mappings {
+		if found, matched := p.bestCompute(q, m.terms, ceiling); matched && (image == nil || found.compare(best) < 0) {
+			best = found
+			image = m
+			ceiling = found.penalty
+		}
+	}
+	return best, image, image != nil
 }
 
 // bestCompute returns the one with the least penalty, then the best rank, then

@@ -39,8 +39,8 @@ func (e *explainer) describe(g *group, t *trial, v *ZoneVerdict) {
 		v.Shortages = []Shortage{{Addresses, it.addresses, e.maxAddresses(it, z)}}
 		v.OwnUse = e.alone().servable(it, z, it.addresses)
 	case OverLimit:
-		short, projectWide, _ := e.draft.overLimit(t.projectZone, t.asked)
-		_, _, overAlone := e.alone().draft.overLimit(t.projectZone, t.asked)
+		short, projectWide, _ := e.draft.overLimit(t.projectZone, t.asked(g))
+		_, _, overAlone := e.alone().draft.overLimit(t.projectZone, t.asked(g))
 		v.Shortages = []Shortage{short}
 		v.ProjectWide = projectWide
 		v.OwnUse = !overAlone

@@ -23,8 +23,8 @@ type draft struct {
 	spare  []*block         // from earlier requests
 	room   *capacityIndexes // nil until there have been many writes
 	writes int
-	totals map[*pool]load
-	tally  tally // empty until the first charge
+	totals []load // by pool; empty until the first write
+	tally  tally  // empty until the first charge
 
 	charges []charge
 	words   []overwritten
@@ -52,7 +52,7 @@ func (d *draft) reset(base *Usage) {
 	clear(d.blocks)
 	clear(d.totals)
 	*d = draft{
-		base: base, blocks: d.blocks[:0], spare: d.spare, totals: d.totals,
+		base: base, blocks: d.blocks[:0], spare: d.spare, totals: d.totals[:0],
 		tally: tally{d.tally.quotas[:0], d.tally.stocks[:0]}, charges: d.charges[:0], words: d.words[:0],
 	}
 }
@@ -116,9 +116,9 @@ func (d *draft) usedIn(s int) *load { return &d.block(s / wordSize).used[s%wordS
 
 func (d *draft) addToCompute(s int, change load) {
 	ix := d.base.index
-	d.blocks = slices.Grow(d.blocks, len(d.base.blocks)-len(d.blocks))[:len(d.base.blocks)]
-	if d.totals == nil {
-		d.totals = map[*pool]load{}
+	if d.writes == 0 {
+		d.blocks = resized(d.blocks, len(d.base.blocks))
+		d.totals = resized(d.totals, len(d.base.totals))
 	}
 	for other := range ix.slotsOf(s) {
 		word := other / wordSize
@@ -129,9 +129,7 @@ func (d *draft) addToCompute(s int, change load) {
 			d.room.add(&ix.fleet, other, d.usedIn(other).size, change.size)
 		}
 		d.blocks[word].add(&ix.fleet, other, change)
-		total := d.totals[ix.poolAt[word]]
-		total.add(change)
-		d.totals[ix.poolAt[word]] = total
+		d.totals[ix.poolAt[word].id].add(change)
 	}
 	if d.writes++; d.writes == writesBeforeCopy {
 		d.copyCapacity()
@@ -157,7 +155,7 @@ func (d *draft) capacity() *capacityIndexes { return cmp.Or(d.room, &d.base.room
 func (d *draft) total(p *pool) load {
 	total := d.base.totals[p.id]
 	if d.writes > 0 {
-		total.add(d.totals[p])
+		total.add(d.totals[p.id])
 	}
 	return total
 }

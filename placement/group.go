@@ -61,6 +61,9 @@ type group struct {
 	disks int    // of all instances
 	// networked is set if some item needs a network profile.
 	networked bool
+	// simple is set if it has only units and networks, and no disk with a hard rule.
+	// Most filters then have nothing to do.
+	simple bool
 
 	// decision is what became of it, and chosen the memory of that decision's trial.
 	decision decision
@@ -123,21 +126,6 @@ func (it *item) reset(r *Resource, kind Kind, first, index int) {
 	it.secured = it.secured[:0]
 }
 
-// written returns the constraints of a class that the template gives the item,
-// and whether the class applies to it at all.
-func (it *item) written(class Class) (tag.Constraints, bool) {
-	switch {
-	case it.kind == Machine && class == OnStorage:
-		return it.BootDisk, true
-	case it.kind == Machine && class == OnNetwork:
-		return nil, len(it.networks) == 0
-	case it.kind == SecurityGroup && !it.Existing:
-		return nil, false
-	}
-	own, ok := it.kind.Class()
-	return it.Constraints, ok && own == class
-}
-
 // allConstraints yields each of the item's lists, those of its data disks too.
 func (it *item) allConstraints(yield func(Class, constraints) bool) {
 	for class := range classes {
@@ -180,14 +168,21 @@ func (p *placer) prepare(g *group, dropped []Drop) {
 	g.units = g.units[:0]
 	g.disks = 0
 	g.networked = false
+	g.simple = true
 	for i := range g.items {
 		it := &g.items[i]
 		it.clouds = it.Type.clouds()
 		for class := range classes {
 			it.constraints[class] = it.constraints[class][:0]
-			if written, applies := it.written(class); applies {
-				it.constraints[class] = p.combine(it.constraints[class], it, class, written, dropped)
-			}
+		}
+		if class, ok := it.kind.Class(); ok && (it.kind != SecurityGroup || it.Existing) {
+			it.constraints[class] = p.combine(it.constraints[class], it, class, it.Constraints, dropped)
+		}
+		if it.kind == Machine {
+			it.constraints[OnStorage] = p.combine(it.constraints[OnStorage], it, OnStorage, it.BootDisk, dropped)
+		}
+		if it.kind == Machine && len(it.networks) == 0 {
+			it.constraints[OnNetwork] = p.combine(it.constraints[OnNetwork], it, OnNetwork, nil, dropped)
 		}
 		it.needsNetwork = it.kind.isNetwork() || len(it.constraints[OnNetwork]) > 0
 		if it.kind == Machine && it.needsNetwork {
@@ -195,6 +190,7 @@ func (p *placer) prepare(g *group, dropped []Drop) {
 		}
 		g.networked = g.networked || it.needsNetwork
 		p.prepareDisks(it, dropped)
+		g.simple = g.simple && (it.takesCompute() || it.kind.isNetwork()) && !slices.ContainsFunc(it.disks, disk.hasHardRule)
 		it.firstDisk = g.disks
 		g.disks += it.count * len(it.disks)
 		if it.takesCompute() {

@@ -22,15 +22,19 @@ type improver struct {
 	only   posting
 }
 
-// An improver has so many steps, and so many more for each option of each variable.
-var (
-	improvingSteps = 20_000
-	stepsPerOption = 4
-)
+// improvingSteps is an improver's allowance for a model with so many options. A
+// small one gets enough to prove every choice. For a larger one that would cost
+// many times what finding a solution did, so it gets a few passes over its options.
+func improvingSteps(options int) int64 {
+	if options <= 128 {
+		return 1_000_000
+	}
+	return 20_000 + 4*int64(options)
+}
 
 func (m *model) newImprover(solution *packing.Solution) *improver {
 	budget := m.placer.budget
-	steps := max(min(int64(improvingSteps+stepsPerOption*m.options), budget.Steps/2), 0)
+	steps := max(min(improvingSteps(m.options), budget.Steps/2), 0)
 	budget.Steps -= steps
 	return &improver{placer: m.placer, solution: solution, steps: packing.Budget{Steps: steps}}
 }
@@ -48,6 +52,9 @@ func (b *improver) move(v packing.Variable, option int) (moved bool) {
 	b.steps.Lend(b.steps.Steps/2, func(half *packing.Budget) { moved = b.solution.Move(v, option, half) == packing.Solved })
 	return moved
 }
+
+// finish gives back the steps that are left.
+func (b *improver) finish() { b.placer.budget.Steps += b.steps.Steps }
 
 func (b *improver) fix(v packing.Variable) {
 	b.solution.Fix(v)
@@ -135,8 +142,7 @@ func (b *improver) rankZones(gm *groupModel) []zoneStanding {
 	for zone, to := range gm.zones.list {
 		t.reset(g, to)
 		t.checkMappings(g)
-		t.checkZoneHelpers(g)
-		standings[zone] = zoneStanding{zone, to, p.leastPenalty(g, t, noCeiling), p.rankOf(to.zone)}
+		standings[zone] = zoneStanding{zone, to, p.leastPenalty(g, to.zone, t, noCeiling), p.rankOf(to.zone)}
 	}
 	slices.SortFunc(standings, zoneStanding.compare)
 	return standings

@@ -26,7 +26,11 @@ type softOperand struct {
 }
 
 func (s *matcher) start(z *zone) {
-	s.zone, s.hard, s.soft, s.floor, s.lent = z, s.hard[:0], s.soft[:0], 0, 0
+	s.zone = z
+	s.hard = s.hard[:0]
+	s.soft = s.soft[:0]
+	s.floor = 0
+	s.lent = 0
 }
 
 // borrow returns a bitset of the pool's length that holds anything.
@@ -57,7 +61,13 @@ func (s *matcher) resolve(t *term) (op operand, all bool) {
 // holders returns the computes that have one of t's tags themselves, or nil.
 func (s *matcher) holders(t *term) []uint64 {
 	if len(t.postings) == 1 && t.postings[0].dense != nil {
-		return s.part(t.postings[0].dense)
+		words := s.part(t.postings[0].dense)
+		for _, word := range words {
+			if word != 0 {
+				return words
+			}
+		}
+		return nil
 	}
 	var words []uint64
 	pool, first := s.zone.pool, s.zone.pool.from*wordSize

@@ -166,7 +166,7 @@ func (m *model) admitsZone(gm *groupModel, to *projectZone) bool {
 		m.severalToAUnit = m.severalToAUnit || ask.machines > 1
 		m.resources.noteUnit(z.pool, ask)
 	}
-	gm.asked = append(gm.asked, t.asked)
+	gm.asked = append(gm.asked, t.asked(g))
 	gm.loads = append(gm.loads, total)
 	return true
 }

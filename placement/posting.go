@@ -104,10 +104,10 @@ func (ti tagIndex) find(t tag.Tag) *posting {
 	return nil
 }
 
-// addSlot takes slots in ascending order. The list becomes a bitset once there
-// is a slot for every word, when reading either costs about the same.
+// addSlot takes slots in ascending order. A bitset is quicker to read, so the list
+// becomes one as soon as that takes no more than 32 bytes for each slot.
 func (p *posting) addSlot(s, words int) {
-	if p.dense == nil && len(p.sparse) >= words {
+	if p.dense == nil && 4*len(p.sparse) >= words {
 		p.dense = make([]uint64, words)
 		for _, earlier := range p.sparse {
 			setBit(p.dense, int(earlier))

@@ -23,7 +23,9 @@ func (p *placer) searchZone(g *group, t *trial) {
 		}
 		var solution *packing.Solution
 		if solution, t.outcome = m.solve([]*trial{t}); t.outcome == passed {
-			m.newImprover(solution).chooseIn(&m.groups[0], 0, &p.found)
+			best := m.newImprover(solution)
+			best.chooseIn(&m.groups[0], 0, &p.found)
+			best.finish()
 			p.noteMove([]change{{g, t, &p.found}}, g, &p.found, t.item)
 			*t, p.found = p.found, *t
 		}
@@ -61,6 +63,7 @@ func (p *placer) searchAcross(groups []group) outcome {
 		return outcome
 	}
 	best := m.newImprover(solution)
+	defer best.finish()
 	var failed *group
 	var changes []change
 	for n := range m.groups {
@@ -118,7 +121,7 @@ func (c change) moves(item int) bool {
 		before.hasCompute && before.slot != after.slot ||
 		before.profile != nil && (before.profile != after.profile || before.network != after.network) ||
 		before.securityGroup != nil && before.securityGroup != after.securityGroup ||
-		(before.hasCompute || before.stored || it.isLoose()) && !slices.Equal(c.before.disksOf(it), c.after.disksOf(it))
+		(before.hasCompute || before.stored) && !slices.Equal(c.before.disksOf(it), c.after.disksOf(it))
 }
 
 // failsAlone reports whether a group that failed would with nothing else taken.

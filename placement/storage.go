@@ -12,6 +12,8 @@ type disk struct {
 	constraints constraints
 }
 
+func (d disk) hasHardRule() bool { return d.constraints.anyHard() || d.rules.StoragePolicy != "" }
+
 // needsProfile reports whether the disk cannot do without a storage profile. A
 // storage policy cannot be checked where no profile names any.
 func (d *disk) needsProfile(r *region) bool { return d.constraints.anyHard() || d.needsPolicy(r) }
@@ -161,7 +163,11 @@ func (p *placer) storeAt(g *group, unit int, t *trial, m *mounts) bool {
 // compute of the zone must reach them.
 func (p *placer) storeLooseVolumes(g *group, t *trial) bool {
 	for i := range g.items {
-		if it := &g.items[i]; it.isLoose() && !p.storeDisks(it, t, t.projectZone.zone.pool.mounts...) {
+		it := &g.items[i]
+		if !it.isLoose() {
+			continue
+		}
+		if t.choices[i].stored = p.storeDisks(it, t, t.projectZone.zone.pool.mounts...); !t.choices[i].stored {
 			return t.failAfter(g.disks > 1, NoDatastoreRoom, i)
 		}
 	}

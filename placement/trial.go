@@ -14,7 +14,6 @@ type trial struct {
 	choices     []choice  // one for each item
 	disks       []storage // see item.firstDisk
 	order       []int     // the units, in the order that they were placed
-	asked       inventory.Quota
 	penalty     int
 	rank        ratio // the zone's standing under the project's policy
 	// limitedReach is set if a profile that was chosen has a network that lists its computes.
@@ -91,8 +90,10 @@ func (p *placer) try(g *group, to *projectZone, t *trial, ceiling int) bool {
 		return false
 	}
 	start := p.draft.mark()
-	ok := p.placeUnits(g, t, ceiling) && p.storeLooseVolumes(g, t) && p.finishNetworks(g, t)
-	p.draft.undo(start)
+	ok := p.placeUnits(g, t, ceiling) && (g.simple || p.storeLooseVolumes(g, t)) && p.finishNetworks(g, t)
+	if p.draft.mark() != start {
+		p.draft.undo(start)
+	}
 	return ok
 }
 
@@ -107,7 +108,8 @@ func (t *trial) checkMappings(g *group) bool {
 
 // checkRest applies those that come between the networks and the computes.
 func (p *placer) checkRest(g *group, t *trial, thorough bool) bool {
-	return p.chooseExisting(g, t) && p.checkStorage(g, t, thorough) && p.checkLimits(g, t) && t.checkZoneHelpers(g)
+	return (g.simple || p.chooseExisting(g, t)) && (g.simple && !thorough || p.checkStorage(g, t, thorough)) &&
+		(!t.projectZone.limited || p.checkLimits(g, t)) && (g.simple || t.checkZoneHelpers(g))
 }
 
 func (t *trial) checkCloud(g *group, r *region) bool {
@@ -177,11 +179,16 @@ func (p *placer) chooseExisting(g *group, t *trial) bool {
 	return true
 }
 
-func (p *placer) checkLimits(g *group, t *trial) bool {
+// asked is what a group counts against the project's limits.
+func (t *trial) asked(g *group) (total inventory.Quota) {
 	for i := range g.items {
-		addQuota(&t.asked, quotaOf(t.choices[i].load, g.items[i].storageGB), 1)
+		addQuota(&total, quotaOf(t.choices[i].load, g.items[i].storageGB), 1)
 	}
-	if _, _, over := p.draft.overLimit(t.projectZone, t.asked); over {
+	return total
+}
+
+func (p *placer) checkLimits(g *group, t *trial) bool {
+	if _, _, over := p.draft.overLimit(t.projectZone, t.asked(g)); over {
 		return t.fail(OverLimit, 0)
 	}
 	return true
@@ -262,6 +269,9 @@ func (p *placer) holdUnit(g *group, unit int, t *trial) {
 // take makes a trial that has passed part of what later groups see.
 func (p *placer) take(g *group, t *trial) {
 	for c := range t.charges(g) {
+		if !t.projectZone.limited {
+			c.zone = nil
+		}
 		p.draft.charge(c)
 	}
 	for _, i := range g.units {

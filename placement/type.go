@@ -85,6 +85,9 @@ func (k Kind) Connects(to Kind) bool { return slices.Contains(kinds[k].links, to
 // types count too. A cloud's services, and the types of a cloud that it does not
 // know, are Other.
 func (t Type) Kind() Kind {
+	if t == "Cloud.Machine" {
+		return Machine // by far the most common
+	}
 	suffix, isCloud := strings.CutPrefix(string(t), "Cloud.")
 	isCloud = isCloud && (!strings.Contains(suffix, ".") || t.clouds() != nil)
 	for k := range kinds {

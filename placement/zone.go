@@ -21,7 +21,7 @@ func (p *placer) chooseZone(g *group) (best *trial, complete bool) {
 				ceiling--
 			}
 		}
-		if ceiling < 0 || best != nil && p.exceeds(g, to.zone, ceiling) {
+		if ceiling < 0 {
 			return
 		}
 		if !p.settle(g, to, next, ceiling) {
@@ -54,12 +54,13 @@ func (p *placer) chooseZone(g *group) (best *trial, complete bool) {
 // in each other's way, the best that a search finds. It takes nothing, and fails
 // if their penalty passes ceiling.
 func (p *placer) settle(g *group, to *projectZone, t *trial, ceiling int) bool {
+	// Most zones lose to the leader on penalty, which shows without the filters.
+	if ceiling != noCeiling && p.leastPenalty(g, to.zone, nil, ceiling) > ceiling {
+		t.outcome = pruned
+		return false
+	}
 	if !p.try(g, to, t, ceiling) && t.outcome == blocked && ceiling != noCeiling {
-		if p.leastPenalty(g, t, ceiling) > ceiling {
-			t.outcome = pruned
-		} else {
-			p.try(g, to, t, noCeiling) // it may be only the ceiling that blocked it
-		}
+		p.try(g, to, t, noCeiling) // it may be only the ceiling that blocked it
 	}
 	if t.outcome == blocked {
 		p.searchZone(g, t)
@@ -70,39 +71,30 @@ func (p *placer) settle(g *group, to *projectZone, t *trial, ceiling int) bool {
 	return t.outcome == passed
 }
 
-// leastPenalty returns a penalty that no choices beat in a trial's zone: that of
-// each unit on its own. It may stop once that passes ceiling.
-func (p *placer) leastPenalty(g *group, t *trial, ceiling int) (total int) {
+// leastPenalty returns a penalty that no choices beat in a zone: that of each item
+// on its own, with room for its load in a trial unless that is nil. It may stop
+// once it has passed ceiling.
+func (p *placer) leastPenalty(g *group, z *zone, t *trial, ceiling int) (total int) {
 	for i := 0; i < len(g.items) && total <= ceiling; i++ {
 		it := &g.items[i]
-		var alone choice
-		switch {
-		case it.kind == ZoneHelper:
-			total += t.choices[i].penalty
-		case !it.takesCompute():
-		case p.chooseCompute(p.newQuery(t.projectZone.zone, it, it.terms, t.choices[i].load), &alone, ceiling-total):
-			total += alone.penalty
-		default:
+		if it.kind == ZoneHelper {
+			penalty, _ := it.constraints[OnCompute].penalty(z.tags)
+			total += penalty
+		}
+		if !it.takesCompute() {
+			continue
+		}
+		var ask load
+		if t != nil {
+			ask = t.choices[i].load
+		}
+		best, _, ok := p.bestMapping(p.newQuery(z, it, it.terms, ask), ceiling-total)
+		if !ok {
 			return noCeiling
 		}
+		total += best.penalty
 	}
 	return total
-}
-
-// exceeds reports whether the soft constraints that nothing in z meets already
-// cost a group more than ceiling. One unit's own search sees that as quickly.
-func (p *placer) exceeds(g *group, z *zone, ceiling int) bool {
-	if len(g.units) < 2 {
-		return false
-	}
-	for _, i := range g.units {
-		p.matcher.start(z)
-		p.matcher.prefer(g.items[i].terms)
-		if ceiling -= p.matcher.floor; ceiling < 0 {
-			return true
-		}
-	}
-	return false
 }
 
 // favourite returns the zone of a tier that wins if no penalty differs.

@@ -7,7 +7,7 @@ import (
 
 // bin is the options that chiefly fill one owner.
 type bin struct {
-	options []int
+	options []int // by class
 	// own are the resources that no other bin's options take, in order of first use.
 	own []Resource
 	// Bins of one make have the same options in the same order, each on its own
@@ -38,8 +38,13 @@ func (c *core) layOutBins() {
 	for i := range c.layout {
 		c.layout[i].options = lists.take(sizes[i])[:0]
 	}
-	for i, o := range c.options {
-		c.layout[o.bin].options = append(c.layout[o.bin].options, i)
+	c.position = make([]int, len(c.options))
+	for _, k := range c.classes {
+		for i := k.from; i < k.to; i++ {
+			b := &c.layout[c.options[i].bin]
+			c.position[i] = len(b.options)
+			b.options = append(b.options, i)
+		}
 	}
 	firstOfMake := map[string]int{}
 	var key []byte

@@ -10,7 +10,7 @@ import (
 type core struct {
 	budget   *Budget
 	capacity room
-	// dimension and bin are by resource. A bin is an owner that some option chiefly fills.
+	// dimension and bin are by resource. A bin is an owner, which its options chiefly fill.
 	dimension, bin []int
 	dimensions     int
 	bins           int
@@ -20,7 +20,7 @@ type core struct {
 	// disks may. Each part could fill a remainder, so larger units prove nothing.
 	split   []bool
 	classes []coreClass // the hardest to place first
-	options []option    // by class
+	options []option    // those of a class together, by bin
 	// leftOut counts the variables that may go without, if it is not None; see SolveMost.
 	leftOut Resource
 
@@ -28,6 +28,7 @@ type core struct {
 	prices   *priceSearch
 	tree     *treeSearch
 	layout   []bin
+	position []int // of each option in its bin
 	solution []int // an option for each variable, by class
 }
 
@@ -55,7 +56,6 @@ func (r *reduction) newCore(classes []class, numbers []int) *core {
 	}
 	r.budget.Spend(setupSteps + 4*total)
 	c.options = make([]option, 0, total)
-	dimensions, bins := map[int]int{}, map[int]int{}
 	// alone is the latest option that takes only that resource.
 	var alone []int
 	var uses []Use
@@ -69,7 +69,7 @@ func (r *reduction) newCore(classes []class, numbers []int) *core {
 				}
 				if numbers[use.Resource] == None {
 					numbers[use.Resource] = len(c.capacity)
-					c.addResource(r.problem.resources[use.Resource], r.free[use.Resource], dimensions, bins)
+					c.addResource(r.problem.resources[use.Resource], r.free[use.Resource])
 					alone = append(alone, None)
 				}
 				uses = append(uses, Use{Resource(numbers[use.Resource]), use.Amount})
@@ -82,32 +82,35 @@ func (r *reduction) newCore(classes []class, numbers []int) *core {
 			if len(uses) == 1 {
 				alone[first] = len(c.options)
 			}
-			c.options = append(c.options, option{append(r.uses.take(len(uses))[:0], uses...), int32(i), int32(c.bin[first]), int32(j)})
+			c.options = append(c.options, option{uses: append(r.uses.take(len(uses))[:0], uses...), source: int32(j)})
 		}
 		c.classes[i] = coreClass{class: source, count: int64(len(source.variables)), from: from, to: len(c.options)}
 	}
-	c.dimensions = len(dimensions)
-	c.bins = len(bins)
+	c.dimensions = renumber(c.dimension)
+	c.bins = renumber(c.bin)
 	c.measure()
 	c.sortClasses()
 	return c
 }
 
-func (c *core) addResource(source resource, free int64, dimensions, bins map[int]int) {
-	number := func(known map[int]int, key int) int {
-		n, ok := known[key]
-		if !ok {
-			n = len(known)
-			known[key] = n
-		}
-		return n
+// renumber replaces numbers by their ranks, and returns how many differ.
+func renumber(numbers []int) int {
+	distinct := slices.Clone(numbers)
+	slices.Sort(distinct)
+	distinct = slices.Compact(distinct)
+	for i, number := range numbers {
+		numbers[i], _ = slices.BinarySearch(distinct, number)
 	}
+	return len(distinct)
+}
+
+func (c *core) addResource(source resource, free int64) {
 	if source.dimension == leftOut {
 		c.leftOut = Resource(len(c.capacity))
 	}
 	c.capacity = append(c.capacity, free)
-	c.dimension = append(c.dimension, number(dimensions, source.dimension))
-	c.bin = append(c.bin, number(bins, source.owner))
+	c.dimension = append(c.dimension, source.dimension)
+	c.bin = append(c.bin, source.owner)
 }
 
 func (c *core) leavesOut(o *option) bool { return o.uses[0].Resource == c.leftOut }
@@ -155,22 +158,23 @@ func (c *core) measure() {
 
 func (c *core) sortClasses() {
 	slices.SortStableFunc(c.classes, func(a, b coreClass) int { return cmp.Compare(b.size, a.size) })
-	sorted := make([]option, 0, len(c.options))
 	for i := range c.classes {
 		k := &c.classes[i]
-		from := len(sorted)
-		for _, o := range c.options[k.from:k.to] {
+		sorted := true
+		for j := k.from; j < k.to; j++ {
+			o := &c.options[j]
 			o.class = int32(i)
-			sorted = append(sorted, o)
+			o.bin = int32(c.bin[o.uses[0].Resource])
+			sorted = sorted && (j == k.from || c.options[j-1].bin <= o.bin)
 		}
-		k.from = from
-		k.to = len(sorted)
-		byBin := func(a, b option) int { return int(a.bin - b.bin) }
-		if !slices.IsSortedFunc(sorted[from:], byBin) {
-			slices.SortStableFunc(sorted[from:], byBin)
+		if !sorted {
+			slices.SortStableFunc(c.options[k.from:k.to], func(a, b option) int { return int(a.bin - b.bin) })
 		}
 	}
-	c.options = sorted
+}
+
+func (c *core) sortByClass(options []int) {
+	slices.SortStableFunc(options, func(a, b int) int { return int(c.options[a].class - c.options[b].class) })
 }
 
 // run gives each method a turn, twice as long as in the round before.

@@ -1,8 +1,8 @@
 package packing
 
 import (
-	"cmp"
 	"slices"
+	"sort"
 )
 
 // A follower with one link is folded into its leader: a machine and its disk
@@ -28,7 +28,12 @@ type shapeOption struct {
 
 // span returns the range of the options in which the variable itself takes own.
 func (s *shape) span(own int) (from, to int) {
-	from, _ = slices.BinarySearchFunc(s.options, own, func(o shapeOption, own int) int { return cmp.Compare(int(o.own), own) })
+	if own == None {
+		return 0, 0
+	}
+	if from = own; own >= len(s.options) || int(s.options[own].own) != own || own > 0 && int(s.options[own-1].own) == own {
+		from = sort.Search(len(s.options), func(i int) bool { return int(s.options[i].own) >= own })
+	}
 	for to = from; to < len(s.options) && int(s.options[to].own) == own; {
 		to++
 	}
@@ -117,19 +122,20 @@ func (r *reduction) degrees() []int {
 
 // pairUp returns nil if there would be more options than limit.
 func (r *reduction) pairUp(leader, follower *shape, relation *Relation, limit int) *shape {
-	both := &shape{options: make([]shapeOption, 0, len(leader.options)), leader: leader, follower: follower}
-	var uses []Use
+	both := &shape{options: make([]shapeOption, 0, 4*len(leader.options)), leader: leader, follower: follower}
+	var leaders, uses []Use
 	start := 0 // of the options in which the leader has the same own
 	for i, first := range leader.options {
 		if i > 0 && leader.options[i-1].own != first.own {
 			start = len(both.options)
 		}
+		leaders = r.appendScarce(leaders[:0], first.uses)
 	partners:
 		for own := range relation.row(int(first.own)).all() {
 			from, to := follower.span(own)
 			for j := from; j < to; j++ {
 				second := follower.options[j].uses
-				uses = r.appendScarce(r.appendScarce(uses[:0], first.uses), second)
+				uses = r.appendScarce(append(uses[:0], leaders...), second)
 				r.budget.Spend(4 + len(both.options) - start)
 				if r.free.fits(uses) && !slices.ContainsFunc(both.options[start:], func(o shapeOption) bool { return within(o.uses, uses) }) {
 					both.options = append(both.options, shapeOption{append(r.uses.take(len(uses))[:0], uses...), first.own, int32(i), int32(j)})

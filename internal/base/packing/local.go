@@ -59,10 +59,10 @@ func (s *localSearch) restartFrom(options []int) {
 	for r := range s.price {
 		s.price[r] = 1 / c.scale[c.dimension[r]]
 	}
-	slices.Sort(options)
+	c.sortByClass(options)
 	first := 0
 	for i := range c.classes {
-		for n := 0; len(options) > 0 && options[0] < c.classes[i].to; n++ {
+		for n := 0; len(options) > 0 && int(c.options[options[0]].class) == i; n++ {
 			if n < int(c.classes[i].count) {
 				s.enter(first+n, options[0])
 			}

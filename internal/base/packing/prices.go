@@ -84,6 +84,9 @@ func (c *core) likeBins() (lists [][]int) {
 	known := map[string]int{}
 	var key []byte
 	for i := range c.layout {
+		if len(c.layout[i].options) == 0 {
+			continue
+		}
 		key = binary.AppendUvarint(key[:0], uint64(c.layout[i].make))
 		for _, r := range c.layout[i].own {
 			key = binary.AppendVarint(key, c.capacity[r])
@@ -209,7 +212,6 @@ func (s *priceSearch) rounded() (options []int) {
 	c := s.core
 	left, filled := slices.Clone(s.knapsack.left), make([]bool, len(c.layout))
 	for _, share := range shares {
-		first := &c.layout[share.filling.bins[0]]
 		for _, b := range share.filling.bins {
 			if filled[b] || share.bins <= epsilon || slices.ContainsFunc(share.picks, func(p pick) bool { return left[c.options[p.option].class] < p.times }) {
 				continue
@@ -217,8 +219,7 @@ func (s *priceSearch) rounded() (options []int) {
 			filled[b] = true
 			share.bins--
 			for _, p := range share.picks {
-				position, _ := slices.BinarySearch(first.options, p.option)
-				options = append(options, slices.Repeat([]int{c.layout[b].options[position]}, int(p.times))...)
+				options = append(options, slices.Repeat([]int{c.layout[b].options[c.position[p.option]]}, int(p.times))...)
 				left[c.options[p.option].class] -= p.times
 			}
 		}

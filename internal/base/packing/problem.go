@@ -160,9 +160,11 @@ func (l link) allows(v Variable, option int, chosen []int) bool {
 func (l link) other(v Variable) Variable { return l.leader + l.follower - v }
 
 func addUse(uses []Use, use Use) []Use {
-	if i := slices.IndexFunc(uses, func(u Use) bool { return u.Resource == use.Resource }); i >= 0 {
-		uses[i].Amount += use.Amount
-		return uses
+	for i := range uses {
+		if uses[i].Resource == use.Resource {
+			uses[i].Amount += use.Amount
+			return uses
+		}
 	}
 	return append(uses, use)
 }

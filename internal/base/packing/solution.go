@@ -13,6 +13,8 @@ type Solution struct {
 	free, spare room
 	moved       []displaced // by the repair in hand
 	isMoved     []bool
+	// cost is the steps that the latest search took to find a solution.
+	cost int64
 	// refuted holds the options that no variable of a domain can take, if it has
 	// no links and is not fixed.
 	refuted map[domainOption]bool
@@ -49,7 +51,7 @@ func (s *Solution) adopt(chosen []int) {
 // Clone returns a copy that moves on its own.
 func (s *Solution) Clone() *Solution {
 	return &Solution{
-		problem: s.problem, links: s.links, chosen: slices.Clone(s.chosen), fixed: slices.Clone(s.fixed),
+		problem: s.problem, cost: s.cost, links: s.links, chosen: slices.Clone(s.chosen), fixed: slices.Clone(s.fixed),
 		free: slices.Clone(s.free), spare: slices.Clone(s.spare), isMoved: make([]bool, len(s.chosen)),
 	}
 }
@@ -87,7 +89,8 @@ func (s *Solution) Open(v Variable, option int) bool {
 }
 
 // Move gives v an option, and moves any variables that are not fixed to make
-// that a solution. Unless the outcome is Solved, nothing has changed.
+// that a solution. Unless the outcome is Solved, nothing has changed. It
+// starts no search with fewer steps than the last one took.
 func (s *Solution) Move(v Variable, option int, budget *Budget) Outcome {
 	key, unlinked := domainOption{s.problem.variables[v], option}, len(s.links[v]) == 0
 	switch {
@@ -97,13 +100,17 @@ func (s *Solution) Move(v Variable, option int, budget *Budget) Outcome {
 		return Infeasible
 	case s.repair(v, option, budget):
 		return Solved
+	case budget.Steps < s.cost:
+		return OutOfSteps
 	}
+	before := budget.Steps
 	s.fixed[v] = option
 	chosen, outcome := s.problem.solve(s.fixed, s.chosen, budget)
 	s.fixed[v] = None
 	switch {
 	case outcome == Solved:
 		s.adopt(chosen)
+		s.cost = before - budget.Steps
 	case outcome == Infeasible && unlinked:
 		if s.refuted == nil {
 			s.refuted = map[domainOption]bool{}

@@ -9,11 +9,14 @@ func (p *Problem) Solve(hint []int, budget *Budget) (*Solution, Outcome) {
 	if hint == nil {
 		hint = nones(len(p.variables))
 	}
+	before := budget.Steps
 	chosen, outcome := p.solve(nones(len(p.variables)), hint, budget)
 	if outcome != Solved {
 		return nil, outcome
 	}
-	return newSolution(p, chosen), Solved
+	s := newSolution(p, chosen)
+	s.cost = before - budget.Steps
+	return s, Solved
 }
 
 func (p *Problem) solve(fixed, hint []int, budget *Budget) ([]int, Outcome) {

@@ -88,7 +88,7 @@ func (s *treeSearch) back(budget *Budget) {
 
 	bins := s.core.layout
 	own := &bins[s.core.options[last.option].bin]
-	position, _ := slices.BinarySearch(own.options, last.option)
+	position := s.core.position[last.option]
 	for b := own; ; {
 		budget.Steps--
 		if option := b.options[position]; !s.isOut[option] && b.alike(own, s.free) {
@@ -106,7 +106,7 @@ func (s *treeSearch) finish() {
 	for i, step := range s.taken {
 		s.core.solution[i] = step.option
 	}
-	slices.Sort(s.core.solution)
+	s.core.sortByClass(s.core.solution)
 }
 
 // look returns the option to try next, or None if every variable has one. It
