@@ -192,7 +192,7 @@ func (s *Service) logFailures(ctx context.Context, who auth.Principal, result *r
 	run, failures := result.Run, result.Failures()
 	for _, failure := range failures[:min(len(failures), maxLogged)] {
 		s.config.Engine.Logger.ErrorContext(ctx, "writing tags failed",
-			"run", run.ID, "owner", run.Owner, "resource", failure.Ref.String(), "error", failure.Reason, "failures", len(failures))
+			"run", run.ID, "owner", run.Owner, "resource", failure.String(), "error", failure.Reason, "failures", len(failures))
 	}
 	detail := fmt.Sprintf("run %d failed on %s, first %s: %s", run.ID, words.Count(len(failures), "resource"), failures[0].Ref, failures[0].Reason)
 	return s.change(ctx, who, auth.Entry{Action: auth.TagsFailed, Target: run.Owner, Detail: strings.ToValidUTF8(detail, "")}, nil)
