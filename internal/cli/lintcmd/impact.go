@@ -14,6 +14,7 @@ import (
 	"github.com/tagplane/tagplane/internal/check/choices"
 	"github.com/tagplane/tagplane/internal/check/impact"
 	"github.com/tagplane/tagplane/internal/cli/console"
+	"github.com/tagplane/tagplane/internal/cli/sweepflags"
 	"github.com/tagplane/tagplane/internal/report/view"
 	"github.com/tagplane/tagplane/internal/source"
 	"github.com/tagplane/tagplane/inventory"
@@ -21,7 +22,7 @@ import (
 
 type impactCommand struct {
 	console        *console.Console
-	sweep          *sweepFlags
+	sweep          *sweepflags.Flags
 	format         *console.Format
 	from, to       []string
 	remove, rename []string
@@ -47,7 +48,7 @@ something that the change may reach could not be checked.`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, paths []string) error { return i.run(cmd.Context(), paths) },
 	}
-	i.sweep, i.format = addSweepFlags(c, cmd), console.FormatFlag(cmd, console.Text, console.JSON, console.HTML, markdownFormat)
+	i.sweep, i.format = sweepflags.Add(c, cmd), console.FormatFlag(cmd, console.Text, console.JSON, console.HTML, markdownFormat)
 	flags := cmd.Flags()
 	flags.StringArrayVar(&i.from, "from", nil, "the inventory before: a `PATH` to a file or a folder; repeatable")
 	flags.StringArrayVar(&i.to, "to", nil, "the inventory after: a `PATH` to a file or a folder; repeatable")
@@ -74,7 +75,7 @@ func (i *impactCommand) run(ctx context.Context, paths []string) error {
 	if err != nil {
 		return err
 	}
-	j, err := i.sweep.start("comparing", paths, before)
+	j, err := i.sweep.Start("comparing", paths, before)
 	if err != nil {
 		return err
 	}
@@ -84,13 +85,13 @@ func (i *impactCommand) run(ctx context.Context, paths []string) error {
 			j.Problems.Add(file.Problems.Only(diag.Error)...)
 		}
 	}
-	options := impact.Options{Options: j.options}
+	options := impact.Options{Options: j.Options}
 	if options.Base, err = i.earlierTemplates(paths, j); err != nil {
-		j.finish()
+		j.Finish()
 		return err
 	}
 	report, err := impact.Run(ctx, before, after, j.Files, options)
-	if j.finish(); err != nil {
+	if j.Finish(); err != nil {
 		return err
 	}
 	i.console.Warn(report.NotChecked...)
@@ -107,7 +108,7 @@ func (i *impactCommand) run(ctx context.Context, paths []string) error {
 	if err != nil {
 		return err
 	}
-	return j.verdict(report.Fails(failOn...))
+	return j.Verdict(report.Fails(failOn...))
 }
 
 func (i *impactCommand) failingKinds() (kinds []impact.Kind, _ error) {
@@ -130,7 +131,7 @@ func (i *impactCommand) earlier() (*inventory.Inventory, error) {
 }
 
 // earlierTemplates matches a file to a file, and those in a folder by their paths in it.
-func (i *impactCommand) earlierTemplates(paths []string, j *job) (*impact.Base, error) {
+func (i *impactCommand) earlierTemplates(paths []string, j *sweepflags.Job) (*impact.Base, error) {
 	if len(i.base) == 0 {
 		return nil, nil
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/tagplane/tagplane/internal/check/lint/lintout"
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/cli/serverflag"
+	"github.com/tagplane/tagplane/internal/cli/sweepflags"
 	"github.com/tagplane/tagplane/internal/report/view"
 	"github.com/tagplane/tagplane/internal/source"
 	"github.com/tagplane/tagplane/inventory"
@@ -22,7 +23,7 @@ type lintCommand struct {
 	console   *console.Console
 	inventory *console.InventoryFlag
 	server    *serverflag.Flag
-	sweep     *sweepFlags
+	sweep     *sweepflags.Flags
 	format    *console.Format
 	baseline  baselineFlags
 	disable   []string
@@ -49,7 +50,7 @@ To switch a rule off for a line and its block, or for a file, write a comment:
   tagplane lint templates/ -i inventory/ --baseline known.json --update-baseline`,
 		RunE: func(cmd *cobra.Command, paths []string) error { return l.run(cmd.Context(), paths) },
 	}
-	l.inventory, l.server, l.sweep = c.InventoryFlag(cmd), serverflag.Add(c, cmd), addSweepFlags(c, cmd)
+	l.inventory, l.server, l.sweep = c.InventoryFlag(cmd), serverflag.Add(c, cmd), sweepflags.Add(c, cmd)
 	l.format = console.FormatFlag(cmd, console.Text, console.JSON, console.HTML, sarifFormat, githubFormat)
 	flags := cmd.Flags()
 	flags.StringVar(&l.baseline.path, "baseline", "", "leave out the findings that `FILE` records")
@@ -62,24 +63,24 @@ To switch a rule off for a line and its block, or for a file, write a comment:
 }
 
 func (l *lintCommand) run(ctx context.Context, paths []string) error {
-	l.sweep.remote = l.server.Replaces(l.inventory)
+	l.sweep.Remote = l.server.Replaces(l.inventory)
 	switch {
 	case l.listRules:
 		return l.printRules()
-	case len(paths) == 0 && !l.inventory.Given() && !l.sweep.remote:
+	case len(paths) == 0 && !l.inventory.Given() && !l.sweep.Remote:
 		return errors.New("name templates or folders to check, an inventory with -i, or both")
 	}
 	inv, options, err := l.prepare()
 	if err != nil {
 		return err
 	}
-	j, err := l.sweep.start("linting", paths, inv)
+	j, err := l.sweep.Start("linting", paths, inv)
 	if err != nil {
 		return err
 	}
-	options.Options = j.options
+	options.Options = j.Options
 	report, err := l.report(ctx, j, inv, options)
-	if j.finish(); err != nil {
+	if j.Finish(); err != nil {
 		return err
 	}
 	if err := l.baseline.apply(l.console, report, j.Problems); err != nil {
@@ -88,10 +89,10 @@ func (l *lintCommand) run(ctx context.Context, paths []string) error {
 	if err := l.print(report); err != nil {
 		return err
 	}
-	if inv == nil && !l.sweep.remote {
+	if inv == nil && !l.sweep.Remote {
 		l.console.Notef("nothing was placed; give an inventory with -i to try every choice")
 	}
-	return j.verdict(report.Summary.Errors > 0 || l.console.Strict() && report.Summary.Warnings > 0)
+	return j.Verdict(report.Summary.Errors > 0 || l.console.Strict() && report.Summary.Warnings > 0)
 }
 
 // prepare refuses bad flags before any long work.
@@ -102,7 +103,7 @@ func (l *lintCommand) prepare() (inv *inventory.Inventory, options lint.Options,
 		}
 		options.Disable = append(options.Disable, lint.RuleID(name))
 	}
-	if err := l.baseline.read(); err != nil || !l.inventory.Given() || l.sweep.remote {
+	if err := l.baseline.read(); err != nil || !l.inventory.Given() || l.sweep.Remote {
 		return nil, options, err
 	}
 	// Not through the flag's Load: its warnings are findings here, and comments count.

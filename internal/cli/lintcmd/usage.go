@@ -14,6 +14,7 @@ import (
 	"github.com/tagplane/tagplane/internal/check/tagusage"
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/cli/serverflag"
+	"github.com/tagplane/tagplane/internal/cli/sweepflags"
 	"github.com/tagplane/tagplane/inventory"
 )
 
@@ -21,7 +22,7 @@ type usageCommand struct {
 	console   *console.Console
 	inventory *console.InventoryFlag
 	server    *serverflag.Flag
-	sweep     *sweepFlags
+	sweep     *sweepflags.Flags
 	format    *console.Format
 	templates []string
 }
@@ -42,7 +43,7 @@ TAG is key:value, or a key for all of its values.
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error { return u.run(cmd.Context(), strings.Join(args, "")) },
 	}
-	u.inventory, u.server, u.sweep = c.InventoryFlag(cmd), serverflag.Add(c, cmd), addSweepFlags(c, cmd)
+	u.inventory, u.server, u.sweep = c.InventoryFlag(cmd), serverflag.Add(c, cmd), sweepflags.Add(c, cmd)
 	u.format = console.FormatFlag(cmd, console.Text, console.JSON, markdownFormat, taxonomyFormat)
 	cmd.Flags().StringArrayVarP(&u.templates, "templates", "t", nil, "a template or a folder of them, as a `PATH`; repeatable")
 	return cmd
@@ -50,8 +51,8 @@ TAG is key:value, or a key for all of its values.
 
 func (u *usageCommand) run(ctx context.Context, wanted string) (err error) {
 	var inv *inventory.Inventory
-	switch u.sweep.remote = u.server.Replaces(u.inventory); {
-	case u.sweep.remote:
+	switch u.sweep.Remote = u.server.Replaces(u.inventory); {
+	case u.sweep.Remote:
 	case u.inventory.Given():
 		if inv, err = u.inventory.Load(); err != nil {
 			return err
@@ -59,12 +60,12 @@ func (u *usageCommand) run(ctx context.Context, wanted string) (err error) {
 	case len(u.templates) == 0:
 		return errors.New("give an inventory with -i, templates with --templates, or both")
 	}
-	j, err := u.sweep.start("reading", u.templates, inv)
+	j, err := u.sweep.Start("reading", u.templates, inv)
 	if err != nil {
 		return err
 	}
 	usage, err := u.collect(ctx, j, inv)
-	if j.finish(); err != nil {
+	if j.Finish(); err != nil {
 		return err
 	}
 	u.console.Warn(usage.Warnings...)
@@ -78,10 +79,10 @@ func (u *usageCommand) run(ctx context.Context, wanted string) (err error) {
 	if err := u.print(catalog, taxonomy, wanted != ""); err != nil {
 		return err
 	}
-	if len(u.templates) == 0 && !u.sweep.remote {
+	if len(u.templates) == 0 && !u.sweep.Remote {
 		u.console.Notef("no template was read; give --templates to see what they ask for")
 	}
-	return j.verdict(false)
+	return j.Verdict(false)
 }
 
 func selectTag(catalog tagusage.Catalog, wanted string) (tagusage.Catalog, error) {

@@ -1,4 +1,4 @@
-package lintout
+package ciout
 
 import (
 	"crypto/sha256"
@@ -11,7 +11,6 @@ import (
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/base/version"
 	"github.com/tagplane/tagplane/internal/check/choices"
-	"github.com/tagplane/tagplane/internal/check/lint"
 )
 
 // SARIFLog is a report in SARIF 2.1.0, ready to be written as JSON.
@@ -38,15 +37,15 @@ type sarifText struct {
 }
 
 type sarifRule struct {
-	ID          lint.RuleID `json:"id"`
-	Description sarifText   `json:"shortDescription"`
+	ID          string    `json:"id"`
+	Description sarifText `json:"shortDescription"`
 	Default     struct {
 		Level diag.Severity `json:"level"`
 	} `json:"defaultConfiguration"`
 }
 
 type sarifResult struct {
-	RuleID       lint.RuleID       `json:"ruleId"`
+	RuleID       string            `json:"ruleId"`
 	RuleIndex    int               `json:"ruleIndex"`
 	Level        diag.Severity     `json:"level"`
 	Message      sarifText         `json:"message"`
@@ -70,22 +69,22 @@ type sarifLocation struct {
 	} `json:"physicalLocation"`
 }
 
-// SARIF converts a report for code-scanning services.
-func SARIF(report *lint.Report) SARIFLog {
+// SARIF converts findings for code-scanning services.
+func SARIF(rules []Rule, findings []Annotation) SARIFLog {
 	run := sarifRun{ColumnKind: "unicodeCodePoints", Results: []sarifResult{}}
 	driver := &run.Tool.Driver
 	driver.Name, driver.Version = "tagplane", version.String()
-	for _, rule := range lint.Rules() {
+	for _, rule := range rules {
 		described := sarifRule{ID: rule.ID, Description: sarifText{rule.Summary}}
 		described.Default.Level = rule.Severity
 		driver.Rules = append(driver.Rules, described)
 	}
-	for _, f := range report.Findings {
-		sum := sha256.Sum256([]byte(filepath.ToSlash(f.File) + "\n" + f.Identity()))
+	for _, f := range findings {
+		sum := sha256.Sum256([]byte(filepath.ToSlash(f.File) + "\n" + f.Identity))
 		result := sarifResult{
-			RuleID: f.Rule, RuleIndex: slices.Index(lint.RuleNames(), string(f.Rule)), Level: f.Severity,
+			RuleID: f.Rule, RuleIndex: slices.IndexFunc(rules, func(r Rule) bool { return r.ID == f.Rule }), Level: f.Severity,
 			// Square brackets would make a link of what follows them.
-			Message:      sarifText{strings.ReplaceAll(wholeMessage(f), "](", `\](`)},
+			Message:      sarifText{strings.ReplaceAll(f.Message, "](", `\](`)},
 			Fingerprints: map[string]string{"tagplane/v1": hex.EncodeToString(sum[:16])},
 		}
 		result.Properties.Projects, result.Properties.Inputs = f.Projects, f.Inputs

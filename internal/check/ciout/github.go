@@ -1,21 +1,18 @@
-// Package lintout writes lint's findings in the formats of other tools.
-package lintout
+package ciout
 
 import (
 	"path/filepath"
 	"strconv"
 	"strings"
-
-	"github.com/tagplane/tagplane/internal/check/lint"
 )
 
 // GitHub returns one workflow command a finding, which GitHub Actions shows
 // beside the line. Users' text is escaped, so that it cannot start another.
-func GitHub(report *lint.Report) string {
+func GitHub(findings []Annotation) string {
 	data := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
 	property := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
 	var out strings.Builder
-	for _, f := range report.Findings {
+	for _, f := range findings {
 		out.WriteString("::" + string(f.Severity) + " ")
 		if f.File != "" {
 			out.WriteString("file=" + property.Replace(filepath.ToSlash(filepath.Clean(f.File))) + ",")
@@ -26,11 +23,7 @@ func GitHub(report *lint.Report) string {
 		if f.Column > 0 {
 			out.WriteString("col=" + strconv.Itoa(f.Column) + ",")
 		}
-		out.WriteString("title=" + string(f.Rule) + "::" + data.Replace(wholeMessage(f)) + "\n")
+		out.WriteString("title=" + f.Rule + "::" + data.Replace(f.Message) + "\n")
 	}
 	return out.String()
-}
-
-func wholeMessage(f lint.Finding) string {
-	return strings.Join(append([]string{f.Message}, f.Notes...), "\n")
 }
