@@ -202,7 +202,7 @@ func (x *explorer) isAmount(path string, ev *Evaluation) bool {
 }
 
 func (x *explorer) isWatchedCount(choice Choice, at Trial) bool {
-	return x.Watch != nil && choice.Input != nil && !choice.Complete && slices.Contains(at.Evaluation.countingInputs, choice.Path)
+	return x.Watch != nil && choice.Input != nil && !choice.Complete && at.Evaluation.IsCount(choice.Path)
 }
 
 func (x *explorer) leaveUnderived(path string) {

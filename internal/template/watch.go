@@ -90,14 +90,14 @@ func (ev *Evaluation) shapes(path string) bool {
 	return slices.Contains(ev.ShapingInputs, path) || slices.Contains(ev.WatchedInputs, path)
 }
 
-// smallCounts returns those of the three least counts of an input that known lacks.
+// IsCount reports whether an input is, as it stands, the count of instances that are all alike.
+func (ev *Evaluation) IsCount(path string) bool { return slices.Contains(ev.countingInputs, path) }
+
+// smallCounts returns those of the counts 0, 1 and 2 that an input takes and known lacks.
+// Where its least is more than that, known has it.
 func (in *Input) smallCounts(known []expr.Value) (values []expr.Value) {
-	least := 0.0
-	if ends, _ := in.ends(); len(ends) > 0 && in.isNumber() {
-		least, _ = ends[0].Float()
-	}
 	for n := range 3 {
-		v, _ := in.convert(expr.Number(float64(int(max(least, 0))+n)), false)
+		v, _ := in.convert(expr.Number(float64(n)), false)
 		if in.Accepts(v) && !slices.ContainsFunc(known, v.Equal) {
 			values = append(values, v)
 		}

@@ -71,6 +71,8 @@ func TestTemplatesMatchByTheEndOfTheirPath(t *testing.T) {
 	}{
 		{"db.yaml", "templates/db.yaml", true},
 		{"db.yaml", "db", true},
+		{"db.yaml", "db@1.2.yaml", true},
+		{"db@1.yaml", "db@2.yaml", false},
 		{"./db.yaml", "db.yml", true},
 		{"db.yaml", "mydb.yaml", false},
 		{"gpu-*.yaml", "a/b/gpu-big.yaml", true},

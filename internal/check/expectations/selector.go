@@ -71,7 +71,14 @@ func matches(pattern, name string) bool {
 // folder which a command runs in makes no difference. The extension is not
 // compared, since a server and Aria know a template without one.
 func (n Name) MatchesFile(file string) bool {
-	return file != "" && matchesEnd(segments(n.Text), segments(file))
+	pattern, names := segments(n.Text), segments(file)
+	if file == "" || matchesEnd(pattern, names) {
+		return file != ""
+	}
+	// An import names each version of a template NAME@VERSION.
+	base := &names[len(names)-1]
+	*base, _, _ = strings.Cut(*base, "@")
+	return matchesEnd(pattern, names)
 }
 
 func segments(file string) []string {

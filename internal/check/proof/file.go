@@ -1,0 +1,141 @@
+package proof
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tagplane/tagplane/internal/check/choices"
+	"github.com/tagplane/tagplane/internal/check/expectations"
+	"github.com/tagplane/tagplane/internal/template"
+	"github.com/tagplane/tagplane/internal/template/expr"
+	"github.com/tagplane/tagplane/inventory"
+	"github.com/tagplane/tagplane/placement"
+	"github.com/tagplane/tagplane/tag"
+)
+
+// fileProof is the state of checking one template.
+type fileProof struct {
+	run     *run
+	file    *choices.File
+	choices map[string]template.Choice
+	// amend, if not nil, edits each request before its possible places are found.
+	amend    func([]placement.Resource)
+	table    requestTable
+	possible map[possibleKey]*placement.Possible
+	// incomplete is set once the search for any of those has run out of steps.
+	incomplete bool
+	searches   map[searchKey]searchResult
+	decider    choices.Decider
+}
+
+type possibleKey struct {
+	request *request
+	project *inventory.Project
+}
+
+// proveFile returns a tally for each expectation that can choose from a file.
+func (r *run) proveFile(ctx context.Context, f *choices.File, all []*expectation, amend func([]placement.Resource)) map[*expectation]*tally {
+	projects, found := r.options.ProjectsOf(f, r.inv)
+	if !found {
+		return nil
+	}
+	tallies := map[*expectation]*tally{}
+	// Expectations that hold the same inputs at the same values share their plans.
+	var groups [][]*expectation
+	for _, e := range all {
+		inProject := func(p *inventory.Project) bool { return e.For.HasProject(p.Name) }
+		if !e.For.HasTemplate(f.Name) || !slices.ContainsFunc(projects, inProject) {
+			continue
+		}
+		tallies[e] = &tally{}
+		if f.Template == nil {
+			tallies[e].notChecked.add(unreadable(f))
+			continue
+		}
+		if !r.mayChoose(e, f.Template) {
+			continue
+		}
+		at := slices.IndexFunc(groups, func(group []*expectation) bool { return sameValues(group[0].For.Inputs, e.For.Inputs) })
+		if at < 0 {
+			at = len(groups)
+			groups = append(groups, nil)
+		}
+		groups[at] = append(groups[at], e)
+	}
+	if len(groups) == 0 {
+		return tallies
+	}
+	p := r.newFileProof(f, amend)
+	for _, group := range groups {
+		p.proveGroup(ctx, group, projects, tallies)
+	}
+	return tallies
+}
+
+func (r *run) newFileProof(f *choices.File, amend func([]placement.Resource)) *fileProof {
+	p := &fileProof{
+		run: r, file: f, amend: amend, choices: map[string]template.Choice{},
+		possible: map[possibleKey]*placement.Possible{}, searches: map[searchKey]searchResult{},
+		decider: choices.Decider{Snapshot: r.options.Snapshot},
+	}
+	for _, choice := range f.Template.Choices(r.site.Groups) {
+		p.choices[choice.Path] = choice
+	}
+	return p
+}
+
+// mayChoose reports whether a template has the inputs and the resources that an expectation names.
+func (r *run) mayChoose(e *expectation, t *template.Template) bool {
+	for path := range e.For.Inputs {
+		if !t.Declares(path, r.site.Groups) {
+			return false
+		}
+	}
+	return slices.ContainsFunc(t.Resources(), func(declared template.Declared) bool { return e.For.HasResource(declared.Name) })
+}
+
+func sameValues(a, b template.Values) bool {
+	return maps.EqualFunc(a, b, func(a, b expr.Value) bool { return a.Kind() == b.Kind() && a.Reveal() == b.Reveal() })
+}
+
+func (p *fileProof) proveGroup(ctx context.Context, group []*expectation, projects []*inventory.Project, tallies map[*expectation]*tally) {
+	options := p.run.options.Options
+	options.Watch = &template.Watch{}
+	for _, e := range group {
+		for _, c := range e.For.Tags {
+			options.Watch.Tags = tag.Union(options.Watch.Tags, c.Tags())
+		}
+	}
+	options.Inputs = template.Values{}
+	maps.Copy(options.Inputs, p.run.options.Inputs)
+	maps.Copy(options.Inputs, group[0].For.Inputs)
+	planner := p.run.site.Planner(ctx, p.file, options)
+	var prepared *plan
+	for _, project := range projects {
+		inProject := func(e *expectation) bool { return e.For.HasProject(project.Name) }
+		if ctx.Err() != nil || !slices.ContainsFunc(group, inProject) {
+			continue
+		}
+		if next := planner.Plan(project); prepared == nil || prepared.Plan != next {
+			prepared = p.prepare(next, group[0].For.Inputs)
+		}
+		s := p.newScene(prepared, project)
+		for _, e := range group {
+			if inProject(e) {
+				s.check(e, tallies[e])
+			}
+		}
+	}
+}
+
+// isMachine includes the machines of clouds that placement does not know.
+func isMachine(t placement.Type) bool {
+	return t.Kind() == placement.Machine || t.Kind() == placement.Other && strings.HasSuffix(string(t), ".Machine")
+}
+
+// isAboutMachines reports whether a selector has a part that only a machine can meet.
+func isAboutMachines(s *expectations.Selector) bool {
+	return len(s.Resources)+len(s.Tags)+len(s.Asks) > 0
+}

@@ -1,0 +1,139 @@
+package proof
+
+import (
+	"hash/maphash"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/tagplane/tagplane/internal/check/choices"
+	"github.com/tagplane/tagplane/internal/template"
+	"github.com/tagplane/tagplane/inventory"
+	"github.com/tagplane/tagplane/placement"
+	"github.com/tagplane/tagplane/tag"
+)
+
+// request is a case with nothing left but what its possible places depend on.
+// Most cases differ only in sizes, counts and tags, and share one.
+type request struct{ resources []placement.Resource }
+
+// requestOf returns a case's request, and where each of its instances is in that.
+func (p *fileProof) requestOf(c *choices.Case, fixed template.Values) (_ *request, positions []int) {
+	resources := slices.Clone(c.Resources)
+	// An address that is typed in may be of any network.
+	anyAddress := slices.ContainsFunc(c.AddressInputs, func(path string) bool {
+		return !p.choices[path].Complete && fixed.Get(path).IsNull() && p.run.options.Inputs.Get(path).IsNull()
+	})
+	for i := range resources {
+		r := &resources[i]
+		if anyAddress {
+			r.Addresses = nil
+		}
+		if p.run.aria {
+			editConstraints(r, enforcedByAria)
+		}
+		p.run.dropSizes(r)
+	}
+	if p.amend != nil {
+		p.amend(resources)
+	}
+	resources, positions = collapseUnits(resources)
+	return p.table.intern(resources), positions
+}
+
+// dropSizes leaves of a flavor only which regions map it.
+func (r *run) dropSizes(resource *placement.Resource) {
+	resource.CPU = nil
+	resource.MemoryMB = nil
+	resource.GPU = nil
+	resource.StorageGB = 0
+	resource.DataDisks = slices.Clone(resource.DataDisks)
+	for i := range resource.DataDisks {
+		resource.DataDisks[i].SizeGB = 0
+	}
+	if like, found := r.likeFlavors()[resource.Flavor]; found {
+		resource.Flavor = like
+	}
+}
+
+// likeFlavors gives each flavor the first that is mapped in the same regions.
+func likeFlavors(inv *inventory.Inventory) map[string]string {
+	regions := map[string][]string{}
+	for i := range inv.Flavors {
+		regions[inv.Flavors[i].Name] = append(regions[inv.Flavors[i].Name], string(inv.Flavors[i].Region))
+	}
+	first, like := map[string]string{}, map[string]string{}
+	for i := range inv.Flavors {
+		name := inv.Flavors[i].Name
+		if _, seen := like[name]; seen {
+			continue
+		}
+		key := strings.Join(slices.Sorted(slices.Values(regions[name])), "\x00")
+		if first[key] == "" {
+			first[key] = name
+		}
+		like[name] = first[key]
+	}
+	return like
+}
+
+// collapseUnits keeps one of the like machines that all go to one compute. It takes resources over.
+func collapseUnits(resources []placement.Resource) (kept []placement.Resource, positions []int) {
+	linked := map[placement.ID]bool{}
+	for i := range resources {
+		for _, id := range resources[i].Links {
+			linked[id] = true
+		}
+	}
+	kept, positions = resources[:0], make([]int, len(resources))
+	for i, r := range resources {
+		if last := len(kept) - 1; last < 0 || linked[r.ID] || !isSameUnit(&kept[last], r) {
+			kept = append(kept, r)
+		}
+		positions[i] = len(kept) - 1
+	}
+	return kept, positions
+}
+
+func isSameUnit(first *placement.Resource, next placement.Resource) bool {
+	isApart := func(c tag.Constraint) bool { return c.Form == tag.Apart }
+	if first.ID.Name != next.ID.Name || first.ID.Index > 0 || next.Type.Kind() != placement.Machine || next.PerInstance || slices.ContainsFunc(next.Constraints, isApart) {
+		return false
+	}
+	next.ID = first.ID
+	return reflect.DeepEqual(first, &next)
+}
+
+type requestTable struct {
+	seed    maphash.Seed
+	buckets map[uint64][]*request
+}
+
+// intern returns an earlier request that is the same, if it finds one among a few that are alike.
+func (t *requestTable) intern(resources []placement.Resource) *request {
+	const compared = 8
+	if t.buckets == nil {
+		t.seed = maphash.MakeSeed()
+		t.buckets = map[uint64][]*request{}
+	}
+	var hash maphash.Hash
+	hash.SetSeed(t.seed)
+	for i := range resources {
+		r := &resources[i]
+		maphash.WriteComparable(&hash, [...]string{r.ID.Name, r.Flavor, r.Image})
+		r.ConstraintLists(func(list tag.Constraints) {
+			for n := range list {
+				maphash.WriteComparable(&hash, list[n].Tag)
+			}
+		})
+	}
+	bucket := t.buckets[hash.Sum64()]
+	for _, known := range bucket[max(len(bucket)-compared, 0):] {
+		if reflect.DeepEqual(known.resources, resources) {
+			return known
+		}
+	}
+	added := &request{resources}
+	t.buckets[hash.Sum64()] = append(bucket, added)
+	return added
+}
