@@ -10,6 +10,7 @@ import (
 	"github.com/tagplane/tagplane/internal/cli/ariacmd"
 	"github.com/tagplane/tagplane/internal/cli/blobcmd"
 	"github.com/tagplane/tagplane/internal/cli/capacitycmd"
+	"github.com/tagplane/tagplane/internal/cli/checkcmd"
 	"github.com/tagplane/tagplane/internal/cli/clientcmd"
 	"github.com/tagplane/tagplane/internal/cli/console"
 	"github.com/tagplane/tagplane/internal/cli/databasecmd"
@@ -54,7 +55,7 @@ service failed.`,
 	imports := importcmd.Command(c, clouds.Open)
 	blobs := blobcmd.New(c, storage.Opener{Env: provider.Env{Getenv: c.Getenv}})
 
-	addGroup(root, "Place", append(templatecmd.Commands(c), placecmd.Simulate(c), placecmd.Replay(c), lintcmd.Lint(c), lintcmd.Impact(c))...)
+	addGroup(root, "Place", append(templatecmd.Commands(c), placecmd.Simulate(c), placecmd.Replay(c), lintcmd.Lint(c), lintcmd.Impact(c), checkcmd.Command(c))...)
 	addGroup(root, "Plan capacity", capacitycmd.Drain(c), capacitycmd.Fit(c))
 	addGroup(root, "Troubleshoot Aria", ariacmd.Explain(c), ariacmd.Verify(c))
 	addGroup(root, "Tag", tags, hookcmd.Group(c), blobs)

@@ -1,5 +1,5 @@
 // Package clientcmd has the commands that only call a server: apply, deploy,
-// deployments, templates, tags rules, token, audit and resume.
+// deployments, templates, expectations, tags rules, token, audit and resume.
 package clientcmd
 
 import (
@@ -15,7 +15,7 @@ import (
 
 // Commands returns those that go at the top.
 func Commands(c *console.Console) []*cobra.Command {
-	return []*cobra.Command{apply(c), deploy(c), deployments(c), templates(c), token(c), audit(c), resume(c)}
+	return []*cobra.Command{apply(c), deploy(c), deployments(c), templates(c), storedExpectations(c), token(c), audit(c), resume(c)}
 }
 
 // session is one run of a command.

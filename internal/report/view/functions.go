@@ -52,15 +52,15 @@ type badge struct {
 // badgeOf takes a status of any kind: a placement's, a deployment's, a node's.
 func badgeOf(status string) badge {
 	switch status {
-	case "placed", "met", "fixed", "ready", "active", "ok", "applied", "finished":
+	case "placed", "holds", "met", "fixed", "ready", "active", "ok", "applied", "finished":
 		return badge{good, status}
-	case "failed", "broken", "error", "failing", "abandoned", "not ready":
+	case "failed", "violated", "broken", "error", "failing", "abandoned", "not ready":
 		return badge{bad, status}
 	case "add":
 		return badge{added, status}
 	case "remove":
 		return badge{removed, status}
-	case "unmet", "overridden", "moved", "partly", "warning", "unknown", "expired", "stale", "interrupted", "overwrite", "unavailable":
+	case "unmet", "overridden", "moved", "partly", "warning", "unknown", "empty", "expired", "stale", "interrupted", "overwrite", "unavailable":
 		return badge{caution, status}
 	case "provisioning", "updating", "expiring", "deleting", "creating", "hooking", "finishing", "removing", "running", "intended":
 		return badge{busy, status}

@@ -17,6 +17,7 @@ import (
 	"github.com/tagplane/tagplane/internal/base/version"
 	"github.com/tagplane/tagplane/internal/check/impact"
 	"github.com/tagplane/tagplane/internal/check/lint"
+	"github.com/tagplane/tagplane/internal/check/proof"
 	"github.com/tagplane/tagplane/internal/report"
 )
 
@@ -40,7 +41,7 @@ func Stylesheet() []byte {
 	return bytes.ReplaceAll(all, []byte("\r\n"), []byte("\n"))
 }
 
-// file is a report that stands alone. It has one of the three subjects.
+// file is a report that stands alone. It has one of the subjects.
 type file struct {
 	Title, Version string
 	Style          template.CSS
@@ -49,6 +50,7 @@ type file struct {
 	Placement *Placement
 	Lint      *Lint
 	Impact    *Impact
+	Proof     *proof.Report
 }
 
 var parts = sync.OnceValue(Parts)
@@ -68,6 +70,11 @@ func WriteLint(w io.Writer, r *lint.Report) error {
 // WriteImpact writes an impact report as one self-contained file.
 func WriteImpact(w io.Writer, r *impact.Report) error {
 	return file{Title: "Impact of an inventory change", Impact: NewImpact(r, nil)}.write(w)
+}
+
+// WriteProof writes the results of expectations as one self-contained file.
+func WriteProof(w io.Writer, r *proof.Report) error {
+	return file{Title: "Expectations", Proof: r}.write(w)
 }
 
 func (f file) write(w io.Writer) error {

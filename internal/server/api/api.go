@@ -53,6 +53,7 @@ func New(service *service.Service) http.Handler {
 	a.huma = humago.New(a.mux, config)
 	a.inventoryRoutes()
 	a.templateRoutes()
+	a.expectationRoutes()
 	a.deploymentRoutes()
 	a.tagRoutes()
 	a.nodeRoutes()

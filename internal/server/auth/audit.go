@@ -27,7 +27,10 @@ const (
 	RulesDeleted       Action = "rules.delete"
 	TagsApplying       Action = "tags.apply"
 	TagsApplied        Action = "tags.result"
-	TagsFailed         Action = "tags.failure"
+
+	ExpectationsStored  Action = "expectations.store"
+	ExpectationsDeleted Action = "expectations.delete"
+	TagsFailed          Action = "tags.failure"
 )
 
 // Entry is one line of the audit log. It holds no secret.

@@ -30,6 +30,8 @@ func trials() []trial {
 	changesWeb := func(others, status int) statuses { return statuses{others, others, 403, status, status} }
 	inventory := fmt.Sprintf(`{"files": [{"name": "inventory.yaml", "text": %q}]}`, Estate)
 	template := fmt.Sprintf(`{"text": %q}`, deploytest.Machine)
+	const claims = `"text": "expectations: [{name: a, always: {compute: [nowhere]}}, {name: b, for: {projects: [hiden]}, placed: false}]"`
+	const expectations = `{"name": "e.yaml", ` + claims + `}`
 	return []trial{
 		{"GET /v1/me", "", "", all},
 		{"GET /v1/audit", "", "", all},
@@ -64,6 +66,14 @@ func trials() []trial {
 		{"POST /v1/drain", "", `{"zones": ["london"], "projects": ["web"]}`, readsWeb(400)},
 		{"POST /v1/drain/each", "", `{}`, all},
 		{"POST /v1/fit", "", `{"stored": "shared", "project": "web"}`, readsWeb(400)},
+		{"POST /v1/check", "", `{"stored": true, "expectations": ` + expectations + `}`, all},
+		{"POST /v1/check", "", `{"stored": true, "projects": ["web"], "expectations": ` + expectations + `}`, readsWeb(400)},
+		{"POST /v1/check/suggestions", "", `{"stored": true, "projects": ["web"]}`, readsWeb(400)},
+		{"PUT /v1/expectations/{name}", "/v1/expectations/pci", `{` + claims + `}`, admin(200)},
+		{"GET /v1/expectations", "", "", admin(200)},
+		{"GET /v1/expectations/{name}", "/v1/expectations/pci", "", admin(200)},
+		{"POST /v1/check", "", `{"stored": true, "storedExpectations": true}`, admin(200)},
+		{"DELETE /v1/expectations/{name}", "/v1/expectations/pci", "", admin(204)},
 		{"POST /v1/tags/usage", "", `{"stored": true}`, all},
 		{"DELETE /v1/templates/{name}", "/v1/templates/$WHO?project=web", "", changesWeb(404, 204)},
 

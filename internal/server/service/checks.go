@@ -81,6 +81,15 @@ func (s *Service) newCheckRequest(ctx context.Context, who auth.Principal, req a
 	return v, apitypes.Invalid.Wrap(v.options.CheckProjects(v.Inventory))
 }
 
+// limitHints is for work on the use of the whole inventory, which hints must not give away.
+func (v *checkRequest) limitHints(who auth.Principal) {
+	for i := 0; i < len(v.files) && !who.IsAdmin(); i++ {
+		file := *v.files[i]
+		file.Visible = v.shows
+		v.files[i] = &file
+	}
+}
+
 // Lint checks templates against what a principal sees, with its present use.
 func (s *Service) Lint(ctx context.Context, who auth.Principal, req apitypes.LintRequest) (*lint.Report, error) {
 	v, err := s.newCheckRequest(ctx, who, req.Sweep)
@@ -97,12 +106,7 @@ func (s *Service) Lint(ctx context.Context, who auth.Principal, req apitypes.Lin
 	if options.InventoryFiles, err = s.commentedFiles(ctx, who, v.Revision.Number); err != nil {
 		return nil, err
 	}
-	// The use is of the whole inventory, which hints must not give away.
-	for i := 0; i < len(v.files) && !who.IsAdmin(); i++ {
-		file := *v.files[i]
-		file.Visible = v.shows
-		v.files[i] = &file
-	}
+	v.limitHints(who)
 	return sweeping(ctx, s, func(ctx context.Context) (*lint.Report, error) {
 		options.Snapshot = v.world.Snapshot()
 		return lint.Run(ctx, v.Inventory, v.files, options)
