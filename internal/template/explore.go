@@ -37,6 +37,9 @@ type Trial struct {
 	Arbitrary  bool
 	Evaluation *Evaluation
 	Err        error
+
+	// isEvaluated is set if the last choice changed nothing, so that Evaluation still stands.
+	isEvaluated bool
 }
 
 // Coverage says how much Explore tried.
@@ -106,8 +109,11 @@ func (x *explorer) walk(at Trial) bool {
 		x.coverage.TooLarge = true
 		return false
 	}
-	at.Evaluation, at.Err = x.template.Evaluate(x.options)
-	x.steps += at.Evaluation.Steps
+	if !at.isEvaluated {
+		at.Evaluation, at.Err = x.template.Evaluate(x.options)
+		x.steps += at.Evaluation.Steps
+	}
+	at.isEvaluated = false
 	for _, d := range x.deriving {
 		d.observe(at.Evaluation)
 		if x.Watch != nil {
@@ -172,6 +178,12 @@ func (x *explorer) next(at Trial) (Choice, bool) {
 		}
 	}
 	return Choice{}, false
+}
+
+// isDefault reports whether giving a value is the same as giving none.
+func (c Choice) isDefault(v expr.Value) bool {
+	usual := c.Input.Default
+	return c.Path == c.Input.Name && v.IsScalar() && v.Kind() == usual.Kind() && v.Spelling() == usual.Spelling()
 }
 
 func (c Choice) offersOthers() bool {
@@ -240,6 +252,7 @@ func (x *explorer) branch(at Trial, choice Choice) bool {
 			continue
 		}
 		next := at
+		next.isEvaluated = at.Err == nil && choice.isDefault(value)
 		if i >= len(choice.Values) && guessed && !value.IsNull() {
 			next.Guessed = append(slices.Clip(at.Guessed), path)
 		}

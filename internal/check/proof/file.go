@@ -20,8 +20,7 @@ type fileProof struct {
 	run     *run
 	file    *choices.File
 	choices map[string]template.Choice
-	// amend, if not nil, edits each request before its possible places are found.
-	amend    func([]placement.Resource)
+	variation
 	table    requestTable
 	possible map[possibleKey]*placement.Possible
 	// incomplete is set once the search for any of those has run out of steps.
@@ -30,13 +29,21 @@ type fileProof struct {
 	decider    choices.Decider
 }
 
+// variation is how a template is checked again for a fix.
+type variation struct {
+	// amend, if not nil, edits each request before its possible places are found.
+	amend func([]placement.Resource)
+	// withRemedies looks for the way out of a refusal, which costs far more than finding it.
+	withRemedies bool
+}
+
 type possibleKey struct {
 	request *request
 	project *inventory.Project
 }
 
 // proveFile returns a tally for each expectation that can choose from a file.
-func (r *run) proveFile(ctx context.Context, f *choices.File, all []*expectation, amend func([]placement.Resource)) map[*expectation]*tally {
+func (r *run) proveFile(ctx context.Context, f *choices.File, all []*expectation, v variation) map[*expectation]*tally {
 	projects, found := r.options.ProjectsOf(f, r.inv)
 	if !found {
 		return nil
@@ -67,16 +74,16 @@ func (r *run) proveFile(ctx context.Context, f *choices.File, all []*expectation
 	if len(groups) == 0 {
 		return tallies
 	}
-	p := r.newFileProof(f, amend)
+	p := r.newFileProof(f, v)
 	for _, group := range groups {
 		p.proveGroup(ctx, group, projects, tallies)
 	}
 	return tallies
 }
 
-func (r *run) newFileProof(f *choices.File, amend func([]placement.Resource)) *fileProof {
+func (r *run) newFileProof(f *choices.File, v variation) *fileProof {
 	p := &fileProof{
-		run: r, file: f, amend: amend, choices: map[string]template.Choice{},
+		run: r, file: f, variation: v, choices: map[string]template.Choice{},
 		possible: map[possibleKey]*placement.Possible{}, searches: map[searchKey]searchResult{},
 		decider: choices.Decider{Snapshot: r.options.Snapshot},
 	}

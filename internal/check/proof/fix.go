@@ -26,14 +26,14 @@ type gap struct {
 	examples []*Counterexample
 }
 
-// firstGaps returns the first few gaps that a constraint might close.
+// firstGaps returns the first few gaps that a fix might close.
 func firstGaps(e *expectation, examples []Counterexample) (gaps []gap) {
 	for i := range examples {
 		x := &examples[i]
 		switch at := slices.IndexFunc(gaps, func(g gap) bool { return sameGap(g.examples[0], x) }); {
 		case at >= 0:
 			gaps[at].examples = append(gaps[at].examples, x)
-		case len(gaps) < maxFixes && x.Claim != Placed && x.Machine == "":
+		case len(gaps) < maxFixes && x.Machine == "" && (x.Claim != Placed || *e.Placed):
 			gaps = append(gaps, gap{e, []*Counterexample{x}})
 		}
 	}
@@ -49,14 +49,30 @@ func (r *run) addFixes(ctx context.Context, gaps []gap) error {
 		gapOf[files[i]] = g
 	}
 	fixes, err := choices.Each(ctx, files, nil, func(ctx context.Context, f *choices.File) (*Fix, error) {
+		if first := gapOf[f].examples[0]; first.Claim == Placed {
+			return r.remedy(ctx, f, gapOf[f].e, first), nil
+		}
 		return r.fix(ctx, f, gapOf[f].e, gapOf[f].examples), nil
 	})
 	for i, g := range gaps {
 		for _, example := range g.examples {
-			example.Fix = fixes[i]
+			// A remedy is proved for one project only.
+			if example.Claim != Placed || example == g.examples[0] {
+				example.Fix = fixes[i]
+			}
 		}
 	}
 	return err
+}
+
+// remedy returns the first way out of a refusal, or nil.
+func (r *run) remedy(ctx context.Context, f *choices.File, e *expectation, refused *Counterexample) *Fix {
+	part := &expectation{For: e.For, Placed: e.Placed}
+	part.For.Projects = literal(refused.Project)
+	for _, again := range r.proveFile(ctx, f, []*expectation{part}, variation{withRemedies: true})[part].counterexamples {
+		return again.Fix
+	}
+	return nil
 }
 
 // fix tries the claim's own constraints: those that the examples break, and then all of them.
@@ -88,7 +104,7 @@ func (r *run) fix(ctx context.Context, f *choices.File, e *expectation, examples
 		return &Fix{Message: "Aria has no constraint for this, so it takes tags that leave each machine only the places that it may have"}
 	}
 	check := func(e *expectation, amend func([]placement.Resource)) *tally {
-		return r.proveFile(ctx, f, []*expectation{e}, amend)[e]
+		return r.proveFile(ctx, f, []*expectation{e}, variation{amend: amend})[e]
 	}
 	before := check(&expectation{For: part.For}, nil)
 	var left *Counterexample

@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tagplane/tagplane/diag"
@@ -103,8 +104,10 @@ func (c *claimCheck) refusal(i int) (Counterexample, diag.Pos) {
 			failure := choices.FailureOf(c.decider.Failures(&c.Cases[i], c.project), example.Resource)
 			example.Resource = failure.Resource
 			example.Message = failure.Resource + " cannot be placed: " + failure.Message
-			if len(failure.Fixes) > 0 {
-				example.Fix = &Fix{Message: failure.Fixes[0]}
+			if c.withRemedies {
+				for _, remedy := range c.decider.Fixes(&c.Cases[i], c.project, failure) {
+					example.Fix = cmp.Or(example.Fix, &Fix{Message: remedy})
+				}
 			}
 			return example, failure.At
 		}

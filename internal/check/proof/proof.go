@@ -46,7 +46,7 @@ func (r *run) prove(ctx context.Context, list []expectation, withFixes bool) (*R
 		all[i] = &list[i]
 	}
 	byFile, err := choices.Each(ctx, r.files, r.options.Progress, func(ctx context.Context, f *choices.File) (map[*expectation]*tally, error) {
-		return r.proveFile(ctx, f, all, nil), nil
+		return r.proveFile(ctx, f, all, variation{}), nil
 	})
 	if err != nil {
 		return nil, err

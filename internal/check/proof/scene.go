@@ -100,7 +100,7 @@ func (s *scene) decide(i int) *engine.Decision {
 }
 
 // maxTriedToday is how many of the shortest counterexamples are decided, to find one that is today's answer.
-const maxTriedToday = 8
+const maxTriedToday = 6
 
 // placedToday returns where a case's instances go today, or nil if it is refused.
 func (s *scene) placedToday(i int) []placement.Placement {

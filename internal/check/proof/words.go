@@ -107,6 +107,8 @@ func (r *Report) Headline() string {
 	switch {
 	case r.AllHold() && s.Holds == 1:
 		return "The expectation holds over " + over + "."
+	case r.AllHold() && s.Holds == 2:
+		return "Both expectations hold over " + over + "."
 	case r.AllHold():
 		return fmt.Sprintf("All %s hold over %s.", words.Count(s.Holds, "expectation"), over)
 	}

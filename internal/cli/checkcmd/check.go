@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -119,6 +120,9 @@ func (k *command) run(ctx context.Context, args []string) (err error) {
 }
 
 func (k *command) readExpectations(path string) (source.File, []expectations.Expectation, error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return source.File{}, nil, fmt.Errorf("%s is a folder; name the expectations file first, and then the templates", path)
+	}
 	file, err := source.Read(path, k.console.Stdin, expectations.Limit)
 	if err != nil {
 		return file, nil, err
