@@ -11,11 +11,13 @@ import (
 )
 
 // classOf says which constraints each kind of object answers.
-var classOf = map[inventory.Kind]Class{
-	inventory.Accounts: OnCompute, inventory.Zones: OnCompute, inventory.Computes: OnCompute, inventory.KubernetesZones: OnCompute,
-	inventory.Networks: OnNetwork, inventory.NetworkProfiles: OnNetwork, inventory.StorageProfiles: OnStorage,
-	inventory.SecurityGroups: OnSecurityGroup, inventory.LoadBalancers: OnLoadBalancer,
-}
+var classOf = func() map[inventory.Kind]Class {
+	classes := map[inventory.Kind]Class{inventory.Accounts: OnCompute, inventory.NetworkProfiles: OnNetwork}
+	for _, kind := range kinds {
+		classes[kind.list] = kind.class
+	}
+	return classes
+}()
 
 func (p *posting) answers(class Class) bool {
 	if class == OnCompute && (p.onComputes() || len(p.zones) > 0) {

@@ -125,6 +125,16 @@ func (t Type) clouds() []inventory.AccountType {
 	return nil
 }
 
+// List returns the inventory's list that constraints of the class choose from.
+func (c Class) List() inventory.Kind {
+	for _, kind := range kinds {
+		if kind.class == c && kind.list != "" {
+			return kind.list
+		}
+	}
+	return ""
+}
+
 // Imposed returns a project's constraints of the class. A nil project has none.
 func (c Class) Imposed(p *inventory.Project) tag.Constraints {
 	switch {

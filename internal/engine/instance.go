@@ -14,11 +14,7 @@ import (
 // Creates reports whether an instance is made where it was placed. Only what is
 // made gets tags: what exists already is not a deployment's to change.
 func Creates(in *template.Instance, p *placement.Placement) bool {
-	switch in.Type.Kind() {
-	case placement.Machine, placement.Volume, placement.Kubernetes, placement.Network, placement.SecurityGroup, placement.LoadBalancer:
-		return p.Status == placement.Placed && !existsAlready(in, p)
-	}
-	return false
+	return p.Status == placement.Placed && !in.Type.Kind().IsHelper() && !existsAlready(in, p)
 }
 
 func existsAlready(in *template.Instance, p *placement.Placement) bool {

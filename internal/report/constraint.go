@@ -20,7 +20,7 @@ func (g group) noun(class placement.Class) string {
 	if class == placement.OnCompute && g.alone() && g.explanation.Resources[g.Members[0]].Type.Kind() == placement.ZoneHelper {
 		return "zone"
 	}
-	return [...]string{"compute", "network", "storage profile", "security group", "load balancer"}[class]
+	return class.List().Noun()
 }
 
 func (g group) constraint(j placement.Judged) Constraint {
