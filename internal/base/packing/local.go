@@ -2,7 +2,6 @@ package packing
 
 import (
 	"math"
-	"math/rand/v2"
 	"slices"
 )
 
@@ -13,9 +12,9 @@ import (
 // Products are converted before they are added, which keeps a processor from
 // fusing the two and so from taking another path than other processors do.
 type localSearch struct {
-	core   *core
-	random *rand.Rand
-	free   room
+	core  *core
+	picks uint64 // the state of pick
+	free  room
 	// price is the cost of overdrawing each resource by 1.
 	price []float64
 	// at is the option of each variable, by class, and holders lists those that take each resource.
@@ -34,7 +33,7 @@ const (
 
 func newLocalSearch(c *core, hint []int) *localSearch {
 	s := &localSearch{
-		core: c, random: rand.New(rand.NewPCG(1, 2)), free: slices.Clone(c.capacity),
+		core: c, free: slices.Clone(c.capacity),
 		price: make([]float64, len(c.capacity)), holders: make([][]int32, len(c.capacity)),
 	}
 	var lists slab[int32]
@@ -139,12 +138,18 @@ func (s *localSearch) bestFit(k *coreClass) (best int) {
 	return best
 }
 
+// pick returns a number below n, from a sequence that looks random and is always the same.
+func (s *localSearch) pick(n int) int {
+	s.picks = s.picks*6364136223846793005 + 1442695040888963407
+	return int(s.picks >> 32 * uint64(n) >> 32)
+}
+
 // start returns where to begin in a list of which only some will be looked at.
 func (s *localSearch) start(count, some int) int {
 	if count <= some {
 		return 0
 	}
-	return s.random.IntN(count)
+	return s.pick(count)
 }
 
 // cost is what taking uses would add to the price of all that is overdrawn.
@@ -192,9 +197,9 @@ func (s *localSearch) run(budget *Budget) Outcome {
 		if budget.Steps <= 0 {
 			return OutOfSteps
 		}
-		r := s.overdrawn[s.random.IntN(len(s.overdrawn))]
+		r := s.overdrawn[s.pick(len(s.overdrawn))]
 		budget.Spend(16 + len(s.holders[r])/8)
-		variable := int(s.holders[r][s.random.IntN(len(s.holders[r]))])
+		variable := int(s.holders[r][s.pick(len(s.holders[r]))])
 		m := s.bestMove(variable, budget)
 		if m.change > -tolerance {
 			s.raise(r, budget)
@@ -252,7 +257,7 @@ func (s *localSearch) bestMove(variable int, budget *Budget) move {
 
 	best := move{change: math.Inf(1)}
 	count := k.to - k.from
-	first := s.random.IntN(count)
+	first := s.pick(count)
 	targets := min(count, maxTargets)
 	budget.Spend(targets)
 	for n := range targets {

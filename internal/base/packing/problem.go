@@ -10,7 +10,7 @@
 // is none, and a tree search does either in the end. Links that could not be
 // folded away are branched on (branch.go), or made resources (encode.go).
 //
-// Work is counted in steps, and the only randomness is seeded, so one problem
+// Work is counted in steps, and nothing is left to chance, so one problem
 // with one budget has one answer.
 package packing
 

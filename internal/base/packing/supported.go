@@ -25,25 +25,118 @@ func (p *Problem) Support(budget *Budget) (*Support, Outcome) {
 	for v, set := range r.open {
 		support.options[v] = set.members
 	}
-	s, outcome := p.Solve(nil, budget)
-	if outcome == Infeasible {
-		return nil, Infeasible
+	leaves, inner := r.peel()
+	outcome := Solved
+	if len(inner) > 0 {
+		if outcome = support.siftAll(r, inner); outcome == Infeasible {
+			return nil, Infeasible
+		}
 	}
-	// Like variables without links can change places, so one speaks for all.
-	known := map[*optionSet]bitset{}
-	for v := 0; v < len(p.variables) && outcome == Solved; v++ {
-		unlinked := len(s.links[v]) == 0
-		if options, ok := known[r.open[v]]; ok && unlinked {
-			support.options[v] = options
-			continue
-		}
-		support.options[v] = slices.Clone(support.options[v])
-		outcome = s.sift(Variable(v), support.options[v], budget)
-		if unlinked {
-			known[r.open[v]] = support.options[v]
-		}
+	for _, leaf := range slices.Backward(leaves) {
+		support.narrow(leaf, budget)
 	}
 	return support, outcome
+}
+
+// leaf is a variable that takes nothing, with its one link. Any option that has a
+// partner there will do for it.
+type leaf struct {
+	variable Variable
+	link     link
+}
+
+// peel takes leaves off for as long as there are any. It returns them in that order,
+// and the variables that are left with a link or with something to take.
+func (r *reduction) peel() (leaves []leaf, inner []Variable) {
+	p := r.problem
+	takes := make([]bool, len(p.domains))
+	for d, options := range p.domains {
+		takes[d] = slices.ContainsFunc(options, func(uses []Use) bool { return len(uses) > 0 })
+	}
+	degree, links := r.degrees(), slices.Clone(r.links)
+	for before := 0; before != len(links); {
+		before = len(links)
+		r.budget.Spend(before)
+		links = slices.DeleteFunc(links, func(l link) bool {
+			for _, v := range [...]Variable{l.follower, l.leader} {
+				if degree[v] == 1 && !takes[p.variables[v]] {
+					leaves = append(leaves, leaf{v, l})
+					degree[l.leader]--
+					degree[l.follower]--
+					return true
+				}
+			}
+			return false
+		})
+	}
+	for v, d := range p.variables {
+		if degree[v] > 0 || takes[d] {
+			inner = append(inner, Variable(v))
+		}
+	}
+	return leaves, inner
+}
+
+// narrow leaves a leaf the options that go with a supported one of its neighbour.
+func (s *Support) narrow(l leaf, budget *Budget) {
+	kept := make(bitset, len(s.options[l.variable]))
+	followers := s.options[l.link.follower]
+	for option := range s.options[l.link.leader].all() {
+		budget.Steps--
+		for w, word := range l.link.relation.row(option) {
+			if l.variable == l.link.follower {
+				kept[w] |= word & followers[w]
+			} else if word&followers[w] != 0 {
+				kept.add(option)
+			}
+		}
+	}
+	s.options[l.variable] = kept
+}
+
+// siftAll finds the support of some variables in a problem that has only those.
+func (s *Support) siftAll(r *reduction, inner []Variable) Outcome {
+	p := r.problem
+	numbers := nones(len(p.variables))
+	part := &Problem{resources: p.resources, domains: slices.Clone(p.domains)}
+	// One more resource, which has run out, closes the options that links have ruled out.
+	part.resources = append(slices.Clip(part.resources), resource{})
+	closed := []Use{{Resource(len(p.resources)), 1}}
+	domains := map[*optionSet]Domain{}
+	for _, v := range inner {
+		set := r.open[v]
+		if _, known := domains[set]; !known {
+			domains[set] = Domain(len(part.domains))
+			options := slices.Clone(p.options(v))
+			for i := range options {
+				if !set.members.has(i) {
+					options[i] = closed
+				}
+			}
+			part.domains = append(part.domains, options)
+		}
+		numbers[v] = int(part.AddVariable(domains[set]))
+	}
+	for _, l := range r.links {
+		if numbers[l.leader] != None && numbers[l.follower] != None {
+			part.Link(Variable(numbers[l.leader]), Variable(numbers[l.follower]), l.relation)
+		}
+	}
+	solution, outcome := part.Solve(nil, r.budget)
+	// Like variables without links can change places, so one speaks for all.
+	known := map[*optionSet]bitset{}
+	for i := 0; i < len(inner) && outcome == Solved; i++ {
+		v, unlinked := inner[i], len(solution.links[i]) == 0
+		if options, ok := known[r.open[v]]; ok && unlinked {
+			s.options[v] = options
+			continue
+		}
+		s.options[v] = slices.Clone(s.options[v])
+		if outcome = solution.sift(Variable(i), s.options[v], r.budget); unlinked {
+			known[r.open[v]] = s.options[v]
+		}
+	}
+	return outcome
 }
 
 // sift takes out of options those that v has in no solution.
