@@ -47,7 +47,8 @@ func (db *DB) Migrate(ctx context.Context, migrators ...Migrator) error {
 		return err
 	}
 	if db.dialect == SQLite {
-		if _, err := db.writer.ExecContext(ctx, `PRAGMA journal_mode = WAL`); err != nil {
+		// A new file will give back the room of what is erased. An older one only reuses it.
+		if _, err := db.writer.ExecContext(ctx, `PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL`); err != nil {
 			return fmt.Errorf("%s: %w", db, err)
 		}
 	}

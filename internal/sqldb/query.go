@@ -72,7 +72,9 @@ func storable(args []any) []any {
 		case string:
 			args[i] = strings.ReplaceAll(strings.ToValidUTF8(arg, "\uFFFD"), "\x00", "\uFFFD")
 		case time.Time:
-			args[i] = sql.NullInt64{Int64: arg.UnixMicro(), Valid: !arg.IsZero()}
+			if args[i] = nil; !arg.IsZero() {
+				args[i] = arg.UnixMicro()
+			}
 		}
 	}
 	return args

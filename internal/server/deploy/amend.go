@@ -147,5 +147,6 @@ func (e *Engine) deleteAtOnce(ctx context.Context, id string, d Deletion) (*Depl
 	if err != nil {
 		return nil, err
 	}
+	e.runner.Archive(ctx, id)
 	return summaryOf(r), nil
 }

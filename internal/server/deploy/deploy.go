@@ -3,7 +3,6 @@ package deploy
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -15,7 +14,6 @@ import (
 	"github.com/tagplane/tagplane/internal/server/deployment"
 	"github.com/tagplane/tagplane/internal/server/provisioning"
 	"github.com/tagplane/tagplane/internal/server/reservations"
-	"github.com/tagplane/tagplane/internal/server/store"
 	"github.com/tagplane/tagplane/internal/sqldb"
 	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/placement"
@@ -40,7 +38,7 @@ var (
 // Deploy places a template and reserves its room, durably. Unless the request
 // is only to reserve, a job then provisions it; Get tells how far that has come.
 func (e *Engine) Deploy(ctx context.Context, req Request) (*Result, error) {
-	if err := cmp.Or(checkDeploymentName(req.Name), e.CheckRunning(ctx)); err != nil {
+	if err := checkDeploymentName(req.Name); err != nil {
 		return nil, err
 	}
 	a := &attempt{engine: e, req: req, id: e.config.NewID(), ids: map[placement.ID]string{}}
@@ -86,7 +84,7 @@ func (a *attempt) idOf(instance placement.ID) string {
 }
 
 func (a *attempt) try(ctx context.Context) (*Result, error) {
-	state, err := a.engine.Current(ctx)
+	state, err := a.engine.running(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -97,19 +95,33 @@ func (a *attempt) try(ctx context.Context) (*Result, error) {
 	}
 	evaluated, err := evaluate(ctx, state, engine.Request{Template: a.stored.Template, Project: a.req.Project, Options: options})
 	if err != nil {
-		return nil, cmp.Or(a.checkKey(ctx, a.engine.store.Queries), err)
+		return nil, cmp.Or(a.checkKey(ctx), err)
 	}
 	if a.hookedOn != state.Site {
 		a.hooked = nil
 	}
 	d, err := decide(state, evaluated, a.options(state))
 	if err != nil {
-		return nil, cmp.Or(a.checkKey(ctx, a.engine.store.Queries), err)
+		return nil, cmp.Or(a.checkKey(ctx), err)
+	}
+	if a.req.ReserveOnly && d.Placed() && len(state.Site.EarlyHooks(evaluated.Project)) == 0 {
+		// Nothing outside hears of it before the commit, which checks the names of many at once.
+		result, err := a.finish(ctx, state, d)
+		if err != nil {
+			return nil, cmp.Or(a.checkUnique(ctx, evaluated.Project.Name), err)
+		}
+		return result, nil
 	}
 	// This comes after deciding, since a twin of this request may be what took the room.
-	if err := a.checkUnique(ctx, a.engine.store.Queries, evaluated.Project.Name); err != nil {
+	if err := a.checkUnique(ctx, evaluated.Project.Name); err != nil {
 		return nil, err
 	}
+	return a.finish(ctx, state, d)
+}
+
+// finish reserves a decision, or refuses it.
+func (a *attempt) finish(ctx context.Context, state *reservations.State, d *engine.Decision) (_ *Result, err error) {
+	evaluated := d.Request
 	if d.Result.Placed {
 		if err := refuseCreation(uncreatable(evaluated.Evaluation)); err != nil && !a.req.ReserveOnly {
 			return nil, err
@@ -160,7 +172,7 @@ func (a *attempt) withHooks(ctx context.Context, state *reservations.State, d *e
 func (a *attempt) refuse(ctx context.Context, d *engine.Decision) (*Result, error) {
 	if a.req.IdempotencyKey != "" {
 		a.engine.reservations.Flush()
-		if err := a.checkKey(ctx, a.engine.store.Queries); err != nil {
+		if err := a.checkKey(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -172,11 +184,11 @@ func (a *attempt) refuse(ctx context.Context, d *engine.Decision) (*Result, erro
 	return &Result{Document: documentOf(d)}, nil
 }
 
-func (a *attempt) checkKey(ctx context.Context, q store.Queries) error {
+func (a *attempt) checkKey(ctx context.Context) error {
 	if a.req.IdempotencyKey == "" {
 		return nil
 	}
-	switch earlier, err := q.DeploymentByKey(ctx, a.req.By.Name, a.req.IdempotencyKey); {
+	switch earlier, err := a.engine.store.DeploymentByKey(ctx, a.req.By.Name, a.req.IdempotencyKey); {
 	case errors.Is(err, sqldb.ErrNotFound):
 		return nil
 	case err != nil:
@@ -187,10 +199,10 @@ func (a *attempt) checkKey(ctx context.Context, q store.Queries) error {
 	return errRepeated
 }
 
-func (a *attempt) checkUnique(ctx context.Context, q store.Queries, project string) error {
+func (a *attempt) checkUnique(ctx context.Context, project string) error {
 	// The key is read last: a twin that commits in between must not look like a clash.
-	other, err := q.DeploymentByName(ctx, project, a.req.Name)
-	if err := a.checkKey(ctx, q); err != nil {
+	other, err := a.engine.store.DeploymentByName(ctx, project, a.req.Name)
+	if err := a.checkKey(ctx); err != nil {
 		return err
 	}
 	switch {
@@ -214,5 +226,5 @@ func (a *attempt) repeat(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 	result := &Result{Deployment: summaryOf(r), Repeated: true}
-	return result, json.Unmarshal(decision.Document, &result.Document)
+	return result, decision.Document.Unpack(&result.Document)
 }

@@ -224,7 +224,7 @@ func TestAChangeAndItsAuditEntryStandOrFallTogether(t *testing.T) {
 
 func TestAPanicWhileReservingFailsOnlyItsRequest(t *testing.T) {
 	r := rig(t)
-	err := reservations.New(r.Store).Commit(t.Context(), reservations.Entry{Take: func(context.Context, store.Queries, *reservations.Taker) error { panic("a bug") }})
+	err := reservations.New(r.Store).Commit(t.Context(), reservations.Entry{Take: func(context.Context, *reservations.Taker, int64) (store.NewDeployment, error) { panic("a bug") }})
 	mentions(t, fmt.Sprint(err), "a bug")
 }
 

@@ -103,9 +103,14 @@ func (e *Engine) now() time.Time { return e.config.Now().UTC().Truncate(time.Mic
 
 // CheckRunning returns a Conflict while a restored server is paused.
 func (e *Engine) CheckRunning(ctx context.Context) error {
-	pausedAt, err := e.store.PausedAt(ctx)
-	if err == nil && !pausedAt.IsZero() {
-		return apitypes.Conflict.Errorf("%s", apitypes.PausedNotice)
-	}
+	_, err := e.unpausedHead(ctx)
 	return err
+}
+
+func (e *Engine) unpausedHead(ctx context.Context) (store.Head, error) {
+	head, err := e.store.Head(ctx)
+	if err == nil && head.Paused {
+		return head, apitypes.Conflict.Errorf("%s", apitypes.PausedNotice)
+	}
+	return head, err
 }

@@ -19,7 +19,19 @@ const keptRevisions = 100
 
 // Current returns the inventory with its use. Before the first Apply it is a Conflict.
 func (e *Engine) Current(ctx context.Context) (*reservations.State, error) {
-	state, err := e.reservations.Current(ctx)
+	return needInventory(e.reservations.Current(ctx))
+}
+
+// running is Current for what a paused server refuses.
+func (e *Engine) running(ctx context.Context) (*reservations.State, error) {
+	head, err := e.unpausedHead(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return needInventory(e.reservations.Since(ctx, head))
+}
+
+func needInventory(state *reservations.State, err error) (*reservations.State, error) {
 	if errors.Is(err, reservations.ErrNoInventory) {
 		return nil, apitypes.Conflict.Wrap(err)
 	}

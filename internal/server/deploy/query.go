@@ -2,7 +2,6 @@ package deploy
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 	"strconv"
@@ -91,7 +90,7 @@ func (e *Engine) Show(ctx context.Context, id string) (*Detail, error) {
 		if err != nil {
 			return err
 		}
-		return json.Unmarshal(decision.Document, &detail.Placement)
+		return decision.Document.Unpack(&detail.Placement)
 	})
 	if err == nil {
 		_, err = e.withPause(ctx, &detail.Deployment)

@@ -16,6 +16,7 @@ import (
 	"github.com/tagplane/tagplane/internal/server/provisioning"
 	"github.com/tagplane/tagplane/internal/server/reservations"
 	"github.com/tagplane/tagplane/internal/server/store"
+	"github.com/tagplane/tagplane/internal/sqldb"
 	"github.com/tagplane/tagplane/placement"
 )
 
@@ -27,9 +28,13 @@ type reservation struct {
 	clouds  *provisioning.Clouds
 
 	// These follow from one decision, and are replaced together.
-	plan     *plan
-	document *report.Document
-	decision store.Decision
+	plan      *plan
+	document  *report.Document
+	decision  store.Decision
+	resources []store.Resource
+	// outputs are known at once where nothing is made.
+	outputs json.RawMessage
+	notes   []string
 
 	record *deployment.Record
 }
@@ -40,7 +45,16 @@ func (a *attempt) reserve(ctx context.Context, state *reservations.State, d *eng
 	if err := r.prepare(ctx, d); err != nil {
 		return nil, err
 	}
-	if err := a.engine.reservations.Commit(ctx, reservations.Entry{Deployment: a.id, Take: r.take, Write: r.write}); err != nil {
+	entry := reservations.Entry{
+		Names: store.Names{Project: d.Request.Project.Name, Name: a.req.Name, Requester: a.req.By.Name, IdempotencyKey: a.req.IdempotencyKey},
+		Take:  r.take,
+	}
+	if !a.req.ReserveOnly {
+		entry.Enqueue = func(ctx context.Context, tx *store.Tx) error { return a.engine.runner.Enqueue(ctx, tx, a.id) }
+	}
+	if err := a.engine.reservations.Commit(ctx, entry); errors.Is(err, reservations.ErrNameInUse) {
+		return nil, cmp.Or(a.checkUnique(ctx, entry.Names.Project), errStale)
+	} else if err != nil {
 		return nil, err
 	}
 	return &Result{Document: r.document, Deployment: summaryOf(r.record)}, nil
@@ -57,11 +71,32 @@ func (r *reservation) prepare(ctx context.Context, d *engine.Decision) (err erro
 	r.attempt.stored.Found = provisioning.FoundIn(d.Result)
 	if r.attempt.req.ReserveOnly {
 		r.warn(r.plan.uncreatable)
+		r.evaluateOutputs()
 	} else if r.decision.Sealed, err = r.readyToProvision(ctx); err != nil {
 		return err
 	}
-	r.decision.Document, err = json.Marshal(r.document)
+	r.resources = make([]store.Resource, len(r.plan.resources))
+	for i, res := range r.plan.resources {
+		if r.attempt.req.ReserveOnly {
+			res.Payload = nil
+		}
+		if r.resources[i], err = res.Encode(); err != nil {
+			return err
+		}
+	}
+	r.decision.Document, err = sqldb.Pack(r.document)
 	return err
+}
+
+func (r *reservation) evaluateOutputs() {
+	if len(r.plan.decision.Request.Evaluation.Outputs().Keys()) == 0 {
+		return
+	}
+	var err error
+	r.notes = nil
+	if r.outputs, err = r.attempt.stored.Outputs(r.state.Inventory(), r.plan.resources); err != nil {
+		r.notes = []string{"the outputs could not be evaluated: " + r.attempt.stored.Mask(err.Error())}
+	}
 }
 
 // warn adds problems to the document, as warnings.
@@ -92,13 +127,20 @@ func (r *reservation) readyToProvision(ctx context.Context) (sealed []byte, _ er
 	return r.engine.runner.Seal(r.attempt.id, r.attempt.stored)
 }
 
-// take claims the room, now that nothing else can commit.
-func (r *reservation) take(ctx context.Context, q store.Queries, t *reservations.Taker) error {
+// take claims the room, now that nothing else can commit, and returns what to store.
+func (r *reservation) take(ctx context.Context, t *reservations.Taker, seq int64) (store.NewDeployment, error) {
+	if err := r.claim(ctx, t); err != nil {
+		return store.NewDeployment{}, err
+	}
+	r.record = r.newRecord(seq)
+	row, err := r.record.Encode(r.record.CreatedAt)
+	created := r.attempt.req.By.Did(r.record.CreatedAt, r.record.AuditEntry(auth.DeploymentCreated, "from "+r.record.Template))
+	return store.NewDeployment{Deployment: row, Decision: r.decision, Resources: r.resources, Audit: created}, err
+}
+
+func (r *reservation) claim(ctx context.Context, t *reservations.Taker) error {
 	if t.State != r.state {
 		return errStale
-	}
-	if err := r.attempt.checkUnique(ctx, q, r.plan.decision.Request.Project.Name); err != nil {
-		return err
 	}
 	if r.attempt.req.ReserveOnly || r.plan.dryRunSize() <= maxDryRunInLock {
 		if err := r.decideAgain(ctx, t); err != nil {
@@ -131,35 +173,6 @@ func (r *reservation) decideAgain(ctx context.Context, t *reservations.Taker) er
 	return r.prepare(ctx, now)
 }
 
-func (r *reservation) write(ctx context.Context, tx *store.Tx, seq int64) error {
-	r.record = r.newRecord(seq)
-	row, err := r.record.Encode(r.record.CreatedAt)
-	if err != nil {
-		return err
-	}
-	if err := tx.AddDeployment(ctx, row, r.decision); err != nil {
-		return err
-	}
-	resources := make([]store.Resource, len(r.plan.resources))
-	for i, res := range r.plan.resources {
-		if r.attempt.req.ReserveOnly {
-			res.Payload = nil
-		}
-		if resources[i], err = res.Encode(); err != nil {
-			return err
-		}
-	}
-	if err := tx.AddResources(ctx, r.attempt.id, resources); err != nil {
-		return err
-	}
-	if !r.attempt.req.ReserveOnly {
-		if err := r.engine.runner.Enqueue(ctx, tx, r.attempt.id); err != nil {
-			return err
-		}
-	}
-	return tx.Audit(ctx, r.attempt.req.By.Did(r.record.CreatedAt, r.record.AuditEntry(auth.DeploymentCreated, "from "+r.record.Template)))
-}
-
 func (r *reservation) newRecord(seq int64) *deployment.Record {
 	request, now := r.plan.decision.Request, r.engine.now()
 	d := &deployment.Record{Deployment: store.Deployment{
@@ -169,15 +182,10 @@ func (r *reservation) newRecord(seq int64) *deployment.Record {
 	}}
 	d.SetTerm(deployment.LongestTerm(r.plan.decision.Lease, now, now), now)
 	d.LeasedAt = now
-	if !r.attempt.req.ReserveOnly {
-		return d
-	}
-	d.Status = store.Reserved
-	if len(request.Evaluation.Outputs().Keys()) > 0 {
-		var err error
-		if d.Outputs, err = r.attempt.stored.Outputs(r.state.Inventory(), r.plan.resources); err != nil {
-			d.AddNotes("the outputs could not be evaluated: " + r.attempt.stored.Mask(err.Error()))
-		}
+	if r.attempt.req.ReserveOnly {
+		d.Status = store.Reserved
+		d.Outputs = r.outputs
+		d.AddNotes(r.notes...)
 	}
 	return d
 }

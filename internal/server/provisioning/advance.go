@@ -72,7 +72,19 @@ func (w worker) perform(ctx context.Context, r *deployment.Record) error {
 	if errors.Is(failure, errTakenOver) {
 		return failure
 	}
-	return w.runner.config.Store.Write(ctx, func(tx *store.Tx) error { return t.recordOutcome(ctx, tx, next, failure) })
+	err = w.runner.config.Store.Write(ctx, func(tx *store.Tx) error { return t.recordOutcome(ctx, tx, next, failure) })
+	if err == nil && next == store.Deleted {
+		w.runner.Archive(ctx, w.id)
+	}
+	return err
+}
+
+// Archive stores a deployment compactly if it is deleted. That comes after the
+// deletion's commit, so as not to hold the head. If it fails, the hourly pruning does it.
+func (run *Runner) Archive(ctx context.Context, id string) {
+	if err := run.config.Store.Archive(ctx, id); err != nil {
+		run.config.Logger.WarnContext(ctx, "a deleted deployment is not archived yet", "id", id, "error", err)
+	}
 }
 
 // run does the work that the status calls for, and returns the status that follows.

@@ -2,13 +2,14 @@ package reservations
 
 import (
 	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"slices"
 	"time"
 
 	"github.com/tagplane/tagplane/internal/server/store"
+	"github.com/tagplane/tagplane/internal/sqldb"
 )
 
 const (
@@ -17,15 +18,18 @@ const (
 	batchTimeout = 2 * time.Minute
 )
 
-// Entry is one deployment's reservation, in two steps that run with the head
-// locked and the state up to date. Both may run more than once.
+// ErrNameInUse means that an entry's names clash with another deployment's.
+var ErrNameInUse = errors.New("the name or the idempotency key is in use")
+
+// Entry is one deployment's reservation. Its functions run with the head locked
+// and the state up to date, and may run more than once.
 type Entry struct {
-	Deployment string
-	// Take claims room through the Taker, and may read but not write. If it
-	// fails, what it took is given back.
-	Take func(ctx context.Context, q store.Queries, t *Taker) error
-	// Write stores the deployment.
-	Write func(ctx context.Context, tx *store.Tx, seq int64) error
+	Names store.Names
+	// Take claims room through the Taker, and returns what to store at seq, but for
+	// the holding. If it fails, what it took is given back.
+	Take func(ctx context.Context, t *Taker, seq int64) (store.NewDeployment, error)
+	// Enqueue, if not nil, queues the deployment's job.
+	Enqueue func(ctx context.Context, tx *store.Tx) error
 }
 
 type pending struct {
@@ -38,7 +42,7 @@ type pending struct {
 }
 
 // Commit makes a reservation durable, or returns why not. Entries that wait
-// together share one transaction, and so one flush to disk.
+// together share one transaction: its statements, and its flush to disk.
 func (r *Reservations) Commit(ctx context.Context, entry Entry) error {
 	p := &pending{Entry: entry, ctx: ctx, done: make(chan struct{})}
 	r.queueMu.Lock()
@@ -54,28 +58,25 @@ func (r *Reservations) Commit(ctx context.Context, entry Entry) error {
 
 func (r *Reservations) drain() {
 	for batch := r.nextBatch(); len(batch) > 0; batch = r.nextBatch() {
-		culprit, err := r.commit(batch)
-		// One entry's failure to write must not fail the others.
-		for culprit != nil && len(batch) > 1 {
-			culprit.finish(err)
-			batch = without(batch, culprit)
-			culprit, err = r.commit(batch)
-		}
-		for _, p := range batch {
-			p.finish(err)
-		}
+		r.settle(batch)
 	}
 }
 
-func without(batch []*pending, p *pending) []*pending {
-	return slices.DeleteFunc(batch, func(other *pending) bool { return other == p })
-}
-
-func (p *pending) finish(err error) {
-	if err != nil {
-		p.err = err
+// settle answers every entry. One whose rows are refused must not fail the others,
+// so such a batch is halved until that one is alone.
+func (r *Reservations) settle(batch []*pending) {
+	refused, err := r.commit(batch)
+	if half := len(batch) / 2; refused && half > 0 {
+		r.settle(batch[:half])
+		r.settle(batch[half:])
+		return
 	}
-	close(p.done)
+	for _, p := range batch {
+		if err != nil {
+			p.err = err
+		}
+		close(p.done)
+	}
 }
 
 func (r *Reservations) nextBatch() []*pending {
@@ -88,72 +89,102 @@ func (r *Reservations) nextBatch() []*pending {
 	return batch
 }
 
-// commit runs one transaction, and leaves each entry's refusal in it. If the
-// transaction fails in an entry's Write, that entry is the culprit.
-func (r *Reservations) commit(batch []*pending) (culprit *pending, err error) {
+// commit runs one transaction, and leaves each entry's refusal in it. It reports
+// whether the database has refused what an entry brought, and so stored nothing.
+func (r *Reservations) commit(batch []*pending) (refused bool, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), batchTimeout)
 	defer cancel()
 	r.turn.Lock()
 	defer r.turn.Unlock()
-	var (
-		head   store.Head
-		s      *State
-		takers []*Taker
-	)
+	var c commit
 	err = r.store.Write(ctx, func(tx *store.Tx) (err error) {
-		if head, err = tx.LockHead(ctx); err != nil {
+		if c.head, err = tx.LockHead(ctx); err != nil {
 			return err
 		}
-		if s, err = r.advance(ctx, tx.Queries, head); err != nil {
+		if c.state, err = r.advance(ctx, tx.Queries, c.head); err != nil {
 			return err
 		}
-		for _, p := range batch {
-			t := &Taker{State: s}
-			if p.err = p.take(ctx, tx, t); p.err != nil {
-				t.giveBack()
-				continue
-			}
-			takers = append(takers, t)
-			head.Seq++
-			if err := p.write(ctx, tx, head.Seq, t.holding); err != nil {
-				culprit = p
-				return err
-			}
+		if err := c.add(ctx, tx, batch); err != nil {
+			refused = ctx.Err() == nil && !sqldb.IsUnavailable(err)
+			return err
 		}
-		if len(takers) == 0 {
+		if len(c.taken) == 0 {
 			return nil
 		}
-		return tx.SetHead(ctx, head)
+		return tx.SetHead(ctx, c.head)
 	})
 	if err != nil {
 		// If the commit went through after all, catching up takes these again.
-		for _, t := range takers {
+		for _, t := range c.takers {
 			t.giveBack()
 		}
-		return culprit, err
+		return refused, err
 	}
-	s.seq.Store(head.Seq)
-	return nil, nil
+	c.state.seq.Store(c.head.Seq)
+	return false, nil
 }
 
-func (p *pending) take(ctx context.Context, tx *store.Tx, t *Taker) (err error) {
+// commit is the work of one transaction.
+type commit struct {
+	head  store.Head
+	state *State
+	// These have an item for each entry that has its room.
+	taken  []*pending
+	takers []*Taker
+	rows   []store.NewDeployment
+}
+
+func (c *commit) add(ctx context.Context, tx *store.Tx, batch []*pending) (err error) {
+	defer contain(&err)
+	names := make([]store.Names, len(batch))
+	for i, p := range batch {
+		names[i] = p.Names
+	}
+	inUse, err := tx.NamesInUse(ctx, names)
+	if err != nil {
+		return err
+	}
+	for i, p := range batch {
+		if inUse[i] || slices.ContainsFunc(c.taken, func(other *pending) bool { return other.Names.Clash(p.Names) }) {
+			p.err = ErrNameInUse
+			continue
+		}
+		t := &Taker{State: c.state}
+		if p.err = c.take(ctx, p, t); p.err != nil {
+			t.giveBack()
+		}
+	}
+	if err := tx.AddDeployments(ctx, c.rows...); err != nil {
+		return err
+	}
+	for _, p := range c.taken {
+		if p.Enqueue == nil {
+			continue
+		}
+		if err := p.Enqueue(ctx, tx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *commit) take(ctx context.Context, p *pending, t *Taker) (err error) {
 	defer contain(&err)
 	if err := p.ctx.Err(); err != nil {
 		return err
 	}
-	return p.Take(ctx, tx.Queries, t)
-}
-
-func (p *pending) write(ctx context.Context, tx *store.Tx, seq int64, holding Holding) (err error) {
-	defer contain(&err)
-	data, err := json.Marshal(holding)
+	row, err := p.Take(ctx, t, c.head.Seq+1)
 	if err != nil {
 		return err
 	}
-	if err := p.Write(ctx, tx, seq); err != nil {
+	if row.Holding, err = sqldb.Pack(t.holding); err != nil {
 		return err
 	}
-	return tx.Reserve(ctx, p.Deployment, seq, data)
+	c.head.Seq++
+	c.taken = append(c.taken, p)
+	c.takers = append(c.takers, t)
+	c.rows = append(c.rows, row)
+	return nil
 }
 
 // contain keeps an entry's panic to its own request, as it would be if the entry

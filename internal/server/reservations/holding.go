@@ -2,7 +2,6 @@ package reservations
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	"github.com/tagplane/tagplane/internal/engine"
 	"github.com/tagplane/tagplane/internal/engine/ipam"
 	"github.com/tagplane/tagplane/internal/server/store"
+	"github.com/tagplane/tagplane/internal/sqldb"
 	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/placement"
 )
@@ -62,8 +62,8 @@ func (all Holdings) AddTo(s *engine.Snapshot) {
 	}
 }
 
-func decodeHolding(deployment string, data json.RawMessage) (h Holding, err error) {
-	if err := json.Unmarshal(data, &h); err != nil {
+func decodeHolding(deployment string, packed sqldb.Packed) (h Holding, err error) {
+	if err := packed.Unpack(&h); err != nil {
 		return h, fmt.Errorf("the reservation of deployment %s: %w", deployment, err)
 	}
 	return h, nil

@@ -39,6 +39,11 @@ func (r *Reservations) Current(ctx context.Context) (*State, error) {
 	if err != nil {
 		return nil, err
 	}
+	return r.Since(ctx, head)
+}
+
+// Since returns a state that has at least all that was committed up to a head.
+func (r *Reservations) Since(ctx context.Context, head store.Head) (_ *State, err error) {
 	if s := r.asOf(head); s != nil {
 		return s, nil
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/tagplane/tagplane/internal/server"
 	"github.com/tagplane/tagplane/internal/server/deploy/deploytest"
 	"github.com/tagplane/tagplane/internal/server/store/storetest"
+	"github.com/tagplane/tagplane/internal/sqldb"
 	"github.com/tagplane/tagplane/internal/testkit/process"
 )
 
@@ -27,6 +28,8 @@ func OpenSample(t *testing.T, config server.Config) {
 	clock, cloud := new(deploytest.Clock), deploytest.NewCloud()
 	clock.Advance(storetest.SampleAge)
 	config.Control.Engine.Now, config.Control.Engine.Open = clock.Now, cloud.Open
+	answersAsBefore(t, config)
+	archiveDeleted(t, config)
 	answersAsBefore(t, config)
 
 	s, ctx := Start(t, config), t.Context()
@@ -62,6 +65,21 @@ func OpenSample(t *testing.T, config server.Config) {
 		}
 		return errors.New("pending-web-1 is not made as it was asked for")
 	})
+}
+
+// archiveDeleted does what the first pruning would, without the other jobs.
+func archiveDeleted(t *testing.T, config server.Config) {
+	db := storetest.Folder(config.Data)
+	if config.Database != "" {
+		db = storetest.Postgres(config.Database)
+	}
+	s := db.Open(t)
+	if err := s.ArchiveDeleted(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	if n, err := sqldb.One(t.Context(), s.DB().Reader(), sqldb.Column[int], `SELECT count(*) FROM archived_resources`); n == 0 {
+		t.Fatalf("nothing was archived: %v", err)
+	}
 }
 
 // answersAsBefore runs no jobs, which would move the deployments on.

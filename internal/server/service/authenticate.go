@@ -59,7 +59,7 @@ func (s *Service) identify(ctx context.Context, secret, hash string) (auth.Princ
 	case subtle.ConstantTimeCompare([]byte(hash), []byte(auth.Hash(s.config.AdminToken))) == 1:
 		return auth.Principal{Name: firstAdmin, Subject: s.adminSubject, Grants: auth.Grants{{Role: auth.Admin}}}, nil
 	case strings.HasPrefix(secret, auth.TokenPrefix):
-		return s.holder(s.read.TokenByHash(ctx, hash))
+		return s.holder(s.tokens.Do(ctx, hash, func(ctx context.Context) (auth.Token, error) { return s.read.TokenByHash(ctx, hash) }))
 	case strings.HasPrefix(secret, auth.SessionPrefix):
 		return s.session(ctx, hash)
 	case s.config.Verify != nil && strings.Count(secret, ".") == 2:

@@ -46,6 +46,7 @@ type Service struct {
 	engine *deploy.Engine
 	store  *store.Store
 	read   records.Reader
+	tokens sqldb.SharedRead[string, auth.Token]
 
 	// adminSubject changes with AdminToken, which ends the old one's sessions.
 	adminSubject string

@@ -19,7 +19,8 @@ type Retention struct {
 // forgetter erases a little of what is from before a time, and returns how much.
 type forgetter func(tx *store.Tx, ctx context.Context, before time.Time) (int64, error)
 
-// prune erases what has expired, and the history that is past its retention.
+// prune erases what has expired, and the history that is past its retention. It
+// archives the deleted deployments that stay.
 func (s *Service) prune(ctx context.Context) error {
 	keep := s.config.Keep
 	return errors.Join(
@@ -29,6 +30,7 @@ func (s *Service) prune(ctx context.Context) error {
 		s.forget(ctx, "tag runs", keep.RunDays, func(tx *store.Tx, ctx context.Context, before time.Time) (int64, error) {
 			return sqlledger.Forget(ctx, tx.SQL, before)
 		}),
+		s.store.ArchiveDeleted(ctx),
 	)
 }
 

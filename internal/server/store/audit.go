@@ -15,8 +15,16 @@ import (
 // Audit appends to the audit log, so that the entry stands or falls with the
 // transaction's change. It gives the entry its ID.
 func (tx *Tx) Audit(ctx context.Context, e auth.Entry) error {
-	return tx.exec(ctx, `INSERT INTO audit_log VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
-		NewID(), e.At, e.Actor, e.Subject, e.Action, e.Project, e.Target, e.TargetID, e.Detail)
+	return tx.insert(ctx, auditRows(e))
+}
+
+func auditRows(entries ...auth.Entry) *sqldb.Rows {
+	rows := sqldb.NewRows("audit_log", "id TEXT", "at BIGINT", "actor TEXT", "subject TEXT", "action TEXT",
+		"project TEXT", "target TEXT", "target_id TEXT", "detail TEXT")
+	for _, e := range entries {
+		rows.Add(NewID(), e.At, e.Actor, e.Subject, string(e.Action), e.Project, e.Target, e.TargetID, e.Detail)
+	}
+	return rows
 }
 
 // NewID returns an id that sorts by time, in any collation.

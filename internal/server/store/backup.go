@@ -90,7 +90,7 @@ func verify(ctx context.Context, path string, guests []sqldb.Migrator) error {
 	if verdict != "ok" {
 		return fmt.Errorf("it is damaged: %s", verdict)
 	}
-	if _, err := (Queries{db.Reader()}).Head(ctx); err != nil {
+	if _, err := sqldb.One(ctx, db.Reader(), sqldb.Column[int64], `SELECT revision FROM head`); err != nil {
 		return errors.New("it is not a backup of a tagplane server")
 	}
 	return db.Check(ctx, schemas(guests)...)

@@ -35,7 +35,7 @@ type Deployment struct {
 
 // Decision is what was known when a deployment was placed.
 type Decision struct {
-	Document json.RawMessage
+	Document sqldb.Packed
 	// Sealed is the encrypted request, kept only while it is needed.
 	Sealed []byte
 }
@@ -50,22 +50,6 @@ func scanDeployment(row *sql.Rows) (d Deployment, err error) {
 		sqldb.Time(&d.CreatedAt), &d.IdempotencyKey, &d.Fingerprint, &d.Status, sqldb.Time(&d.UpdatedAt),
 		sqldb.Time(&d.WakeAt), (*[]byte)(&d.Progress), &d.Worker)
 	return d, err
-}
-
-// AddDeployment stores a new deployment.
-func (tx *Tx) AddDeployment(ctx context.Context, d Deployment, decision Decision) error {
-	err := tx.exec(ctx, `
-		INSERT INTO deployments (id, seq, project, name, requester, template, revision, reserve_only, created_at,
-			idempotency_key, fingerprint, status, updated_at, wake_at, progress)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, nullif($10, ''), $11, $12, $13, $14, $15)`,
-		d.ID, d.Seq, d.Project, d.Name, d.Requester, d.Template, d.Revision,
-		d.ReserveOnly, d.CreatedAt, d.IdempotencyKey, d.Fingerprint, d.Status, d.UpdatedAt, d.WakeAt,
-		string(d.Progress))
-	if err != nil {
-		return err
-	}
-	return tx.exec(ctx, `INSERT INTO decisions (deployment, document, sealed) VALUES ($1, $2, $3)`,
-		d.ID, string(decision.Document), decision.Sealed)
 }
 
 // Deployment returns the deployment with an id, or ErrNotFound.

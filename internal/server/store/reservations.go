@@ -2,7 +2,8 @@ package store
 
 import (
 	"context"
-	"encoding/json"
+
+	"github.com/tagplane/tagplane/internal/sqldb"
 )
 
 // Head says how far the inventory and its use have come.
@@ -15,21 +16,29 @@ type Head struct {
 	// Forgotten is the latest release that ForgetDeleted has erased. Changes cannot
 	// start between 0 and it. SetHead leaves it as it is.
 	Forgotten int64
+	// Paused is set while a restored server is. SetHead leaves that too.
+	Paused bool
 }
 
-const selectHead = `SELECT seq, revision, forgotten FROM head WHERE id = 1`
+const selectHead = `SELECT seq, revision, forgotten, (SELECT paused_at IS NOT NULL FROM server) FROM head WHERE id = 1`
+
+func (q Queries) head(ctx context.Context, query string) (head Head, err error) {
+	err = q.q.QueryRowContext(ctx, query).Scan(&head.Seq, &head.Revision, &head.Forgotten, &head.Paused)
+	return head, err
+}
 
 // Head returns the head.
-func (q Queries) Head(ctx context.Context) (head Head, err error) {
-	err = q.q.QueryRowContext(ctx, selectHead).Scan(&head.Seq, &head.Revision, &head.Forgotten)
-	return head, err
+func (q Queries) Head(ctx context.Context) (Head, error) { return q.head(ctx, selectHead) }
+
+// Head returns the head. Nearly every request asks for it, so they share queries.
+func (s *Store) Head(ctx context.Context) (Head, error) {
+	return s.heads.Do(ctx, struct{}{}, s.Queries.Head)
 }
 
 // LockHead returns the head, and keeps every other transaction from moving it.
 // Lock it before any deployment.
-func (tx *Tx) LockHead(ctx context.Context) (head Head, err error) {
-	err = tx.q.QueryRowContext(ctx, selectHead+tx.locking("FOR UPDATE")).Scan(&head.Seq, &head.Revision, &head.Forgotten)
-	return head, err
+func (tx *Tx) LockHead(ctx context.Context) (Head, error) {
+	return tx.head(ctx, selectHead+tx.locking("FOR UPDATE"))
 }
 
 // SetHead moves the locked head.
@@ -41,13 +50,7 @@ func (tx *Tx) SetHead(ctx context.Context, head Head) error {
 type Reservation struct {
 	Deployment string
 	Released   bool
-	Holding    json.RawMessage
-}
-
-// Reserve records that a deployment holds something from seq on.
-func (tx *Tx) Reserve(ctx context.Context, deployment string, seq int64, holding json.RawMessage) error {
-	return tx.exec(ctx, `INSERT INTO reservations (deployment, taken, holding) VALUES ($1, $2, $3)`,
-		deployment, seq, string(holding))
+	Holding    sqldb.Packed
 }
 
 // Release ends a deployment's reservation at seq, unless it has ended already.

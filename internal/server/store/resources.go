@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"encoding/json"
 	"slices"
-	"strings"
 
 	"github.com/tagplane/tagplane/internal/sqldb"
 )
@@ -23,24 +22,6 @@ type Resource struct {
 	Released int64
 }
 
-// AddResources stores a deployment's resources, and their order.
-func (tx *Tx) AddResources(ctx context.Context, deployment string, resources []Resource) error {
-	position := 0
-	for chunk := range slices.Chunk(resources, rowsPerStatement) {
-		var args sqldb.Args
-		rows := make([]string, len(chunk))
-		for i, r := range chunk {
-			rows[i] = "(" + args.Add(r.ID, deployment, position, string(r.State)) + ")"
-			position++
-		}
-		insert := `INSERT INTO resources (id, deployment, position, state) VALUES ` + strings.Join(rows, ", ")
-		if err := tx.exec(ctx, insert, args...); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // UpdateResource saves a resource's state. Lock its deployment first.
 func (tx *Tx) UpdateResource(ctx context.Context, r Resource) error {
 	return tx.exec(ctx, `UPDATE resources SET state = $2 WHERE id = $1`, r.ID, string(r.State))
@@ -51,16 +32,37 @@ const selectResources = `
 
 // Resources returns a deployment's resources in the order that they were added.
 func (q Queries) Resources(ctx context.Context, deployment string) ([]Resource, error) {
-	return sqldb.Collect(ctx, q.q, scanResource, selectResources+`deployment = $1 ORDER BY position`, deployment)
+	// The archive is read second, as that is where they may move meanwhile.
+	resources, err := sqldb.Collect(ctx, q.q, scanResource, selectResources+`deployment = $1 ORDER BY position`, deployment)
+	if len(resources) > 0 || err != nil {
+		return resources, err
+	}
+	return q.archivedResources(ctx, func(string) bool { return true }, `d.id = $1`, deployment)
 }
 
 // ResourcesByID returns those of the resources that were ever stored here.
 func (q Queries) ResourcesByID(ctx context.Context, ids []string) ([]Resource, error) {
-	var all []Resource
+	resources, err := inChunks(ids, func(chosen string, args sqldb.Args) ([]Resource, error) {
+		return sqldb.Collect(ctx, q.q, scanResource, selectResources+"id"+chosen, args...)
+	})
+	if err != nil {
+		return nil, err
+	}
+	found := make(map[string]bool, len(resources))
+	for _, r := range resources {
+		found[r.ID] = true
+	}
+	archived, err := q.archivedByID(ctx, slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return found[id] }))
+	return append(resources, archived...), err
+}
+
+// inChunks runs a query for a few ids at a time, giving it the test for being one of them.
+func inChunks[T any](ids []string, query func(chosen string, args sqldb.Args) ([]T, error)) ([]T, error) {
+	var all []T
 	for chunk := range slices.Chunk(ids, rowsPerStatement) {
 		var args sqldb.Args
-		query := selectResources + "id" + args.In(chunk)
-		found, err := sqldb.Collect(ctx, q.q, scanResource, query, args...)
+		chosen := args.In(chunk)
+		found, err := query(chosen, args)
 		if err != nil {
 			return nil, err
 		}

@@ -22,7 +22,8 @@ var migrations embed.FS
 // Store is an open, migrated database. Its own queries each see the latest commit.
 type Store struct {
 	Queries
-	db *sqldb.DB
+	db    *sqldb.DB
+	heads sqldb.SharedRead[struct{}, Head]
 }
 
 // Queries are the reads, which work both on a Store and in a Tx.
@@ -59,7 +60,7 @@ func migrate(ctx context.Context, db *sqldb.DB, guests []sqldb.Migrator) (*Store
 	if err := db.Migrate(ctx, schemas(guests)...); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	return &Store{Queries{db.Reader()}, db}, nil
+	return &Store{Queries: Queries{db.Reader()}, db: db}, nil
 }
 
 func schemas(guests []sqldb.Migrator) []sqldb.Migrator {
@@ -87,6 +88,10 @@ func (s *Store) Read(ctx context.Context, fn func(Queries) error) error {
 func (tx *Tx) exec(ctx context.Context, statement string, args ...any) error {
 	_, err := sqldb.Exec(ctx, tx.SQL, statement, args...)
 	return err
+}
+
+func (tx *Tx) insert(ctx context.Context, tables ...*sqldb.Rows) error {
+	return sqldb.Insert(ctx, tx.SQL, tx.dialect, tables...)
 }
 
 // changed runs a statement, and reports whether it touched a row.

@@ -3,12 +3,15 @@ package deploytest
 import (
 	"fmt"
 	"net/netip"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/server/deploy"
+	"github.com/tagplane/tagplane/internal/server/store"
 	"github.com/tagplane/tagplane/placement"
 )
 
@@ -135,4 +138,57 @@ func burstIsSpread(t *testing.T, rigs []*Rig) {
 			t.Fatalf("got %v", counts)
 		}
 	}
+}
+
+func raceForOneName(t *testing.T, rigs []*Rig) {
+	rigs[0].Apply(TenByTen())
+	errs := together(t, rigs, 30, func(int) deploy.Request { return reservations(Machine)(0) })
+	refused := slices.DeleteFunc(errs, func(err error) bool { return err == nil })
+	for _, err := range refused {
+		rigs[0].Refuses(err, apitypes.Conflict, `already has a deployment named "racer-0"`)
+	}
+	if used := rigs[0].Used(); len(refused) != 29 || used.Machines != 1 {
+		t.Errorf("%d were refused, and %+v is used", len(refused), used)
+	}
+}
+
+func oneFailsNoOther(t *testing.T, rigs []*Rig) {
+	r := rigs[0]
+	r.Apply(TenByTen())
+	r.Deploy(reservations(Machine)(100))
+	// The database refuses the rows of every seventh request.
+	_, err := r.Store.DB().Pool().ExecContext(t.Context(),
+		`CREATE UNIQUE INDEX sabotage ON audit_log (action) WHERE target IN ('racer-100', 'racer-0', 'racer-7', 'racer-14', 'racer-21', 'racer-28')`)
+	r.Must(err)
+	for i, err := range together(t, rigs, 35, reservations(Machine)) {
+		if failed := err != nil; failed != (i%7 == 0) {
+			t.Errorf("request %d: %v", i, err)
+		}
+	}
+	for _, rig := range append(rigs, r.Replica()) {
+		if used := rig.Used(); used.Machines != 31 {
+			t.Errorf("a replica counts %+v", used)
+		}
+	}
+}
+
+// together sends n requests while the head is locked, so that they share commits.
+func together(t *testing.T, rigs []*Rig, n int, request func(i int) deploy.Request) []error {
+	errs := make([]error, n)
+	var sent, answered sync.WaitGroup
+	rigs[0].Must(rigs[0].Store.Write(t.Context(), func(tx *store.Tx) error {
+		_, err := tx.LockHead(t.Context())
+		for i := range n {
+			sent.Add(1)
+			answered.Go(func() {
+				sent.Done()
+				_, errs[i] = rigs[i%len(rigs)].Engine.Deploy(t.Context(), request(i))
+			})
+		}
+		sent.Wait()
+		time.Sleep(100 * time.Millisecond)
+		return err
+	}))
+	answered.Wait()
+	return errs
 }

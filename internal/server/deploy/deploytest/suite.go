@@ -22,6 +22,8 @@ func Run(t *testing.T, empty func(testing.TB) storetest.Database, replicas int) 
 		"1000 race for 100 places":       raceForPlaces,
 		"a race for limits or addresses": raceForLimitsAndAddresses,
 		"a race with one key":            raceWithOneKey,
+		"a race for one name":            raceForOneName,
+		"one failure fails no other":     oneFailsNoOther,
 		"a burst is spread":              burstIsSpread,
 		"a lease expires":                leaseExpires,
 		"a deletion is forgotten":        deletionIsForgotten,

@@ -4,9 +4,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/tagplane/tagplane/internal/server/auth"
 	"github.com/tagplane/tagplane/internal/server/store"
 	"github.com/tagplane/tagplane/internal/sqldb"
 )
@@ -18,16 +20,17 @@ func deployment(seq int64, project, name string, status store.Status) store.Depl
 	}
 }
 
+func whole(d store.Deployment, resources ...store.Resource) store.NewDeployment {
+	decision := store.Decision{Document: sqldb.Packed(`{"a":"\u0000"}`), Sealed: []byte{0, 255}}
+	return store.NewDeployment{Deployment: d, Decision: decision, Resources: resources, Holding: sqldb.Packed(`{}`), Audit: auth.Entry{At: noon()}}
+}
+
 func add(t *testing.T, s *store.Store, deployments ...store.Deployment) error {
-	return s.Write(t.Context(), func(tx *store.Tx) error {
-		for _, d := range deployments {
-			decision := store.Decision{Document: json.RawMessage(`{"a":"\u0000"}`), Sealed: []byte{0, 255}}
-			if err := tx.AddDeployment(t.Context(), d, decision); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	added := make([]store.NewDeployment, len(deployments))
+	for i, d := range deployments {
+		added[i] = whole(d)
+	}
+	return s.Write(t.Context(), func(tx *store.Tx) error { return tx.AddDeployments(t.Context(), added...) })
 }
 
 func deploymentRoundTrips(t *testing.T, db Database) {
@@ -52,7 +55,7 @@ func deploymentRoundTrips(t *testing.T, db Database) {
 	equal(t, "updated", got, want)
 	decision, err = s.Decision(ctx, want.ID)
 	check(t, err)
-	equal(t, "decision", decision, store.Decision{Document: json.RawMessage(`{"a":"\u0000"}`)})
+	equal(t, "decision", decision, store.Decision{Document: sqldb.Packed(`{"a":"\u0000"}`)})
 
 	for _, id := range []string{"other", "a\x00b", "\xff"} {
 		if _, err := s.Deployment(ctx, id); !errors.Is(err, sqldb.ErrNotFound) {
@@ -68,6 +71,18 @@ func namesAreUnique(t *testing.T, db Database) {
 	if add(t, s, deployment(4, "web", "a", store.Ready)) == nil {
 		t.Error("a project has two live deployments of one name")
 	}
+	keyed := deployment(5, "web", "gone", store.Deleted)
+	keyed.Requester = "ann"
+	keyed.IdempotencyKey = "k"
+	check(t, add(t, s, keyed))
+	write(t, s, func(tx *store.Tx) error {
+		inUse, err := tx.NamesInUse(t.Context(), []store.Names{
+			{Project: "web", Name: "a"}, {Project: "other", Name: "a"}, {Project: "web", Name: "gone", Requester: "ann"},
+			{Name: "new", Requester: "ann", IdempotencyKey: "k"}, {Name: "new", Requester: "bob", IdempotencyKey: "k"},
+		})
+		equal(t, "in use", inUse, []bool{true, false, false, true, false})
+		return err
+	})
 }
 
 func listsFilterAndPage(t *testing.T, db Database) {
@@ -101,13 +116,11 @@ func listsFilterAndPage(t *testing.T, db Database) {
 }
 
 func changesCatchUp(t *testing.T, db Database) {
-	s, ctx, holding := db.Open(t), t.Context(), json.RawMessage(`{}`)
+	s, ctx := db.Open(t), t.Context()
 	check(t, add(t, s, deployment(1, "p", "a", store.Ready), deployment(2, "p", "b", store.Ready),
 		deployment(4, "p", "c", store.Ready)))
 	write(t, s, func(tx *store.Tx) error {
-		return errors.Join(tx.Reserve(ctx, "d1", 1, holding), tx.Reserve(ctx, "d2", 2, holding),
-			tx.Release(ctx, "d1", 3), tx.Reserve(ctx, "d4", 4, holding), tx.Release(ctx, "d1", 5),
-			tx.SetHead(ctx, store.Head{Seq: 5}))
+		return errors.Join(tx.Release(ctx, "d1", 3), tx.Release(ctx, "d1", 5), tx.SetHead(ctx, store.Head{Seq: 5}))
 	})
 	for seq, want := range [][]string{{"+d2", "+d4"}, {"-d1", "+d2", "+d4"}, {"-d1", "+d4"}, {"+d4"}, nil, nil} {
 		var got []string
@@ -170,14 +183,15 @@ func oldRevisionsArePruned(t *testing.T, db Database) {
 
 func resourcesKeepTheirOrder(t *testing.T, db Database) {
 	s, ctx := db.Open(t), t.Context()
-	check(t, add(t, s, deployment(1, "p", "a", store.Ready)))
 	var want []store.Resource
 	ids := []string{"unknown"}
-	for i := 450; i > 0; i-- {
+	for i := 2450; i > 0; i-- {
 		want = append(want, store.Resource{ID: fmt.Sprint(i), State: json.RawMessage(`{}`)})
 		ids = append(ids, fmt.Sprint(i))
 	}
-	write(t, s, func(tx *store.Tx) error { return tx.AddResources(ctx, "d1", want) })
+	write(t, s, func(tx *store.Tx) error {
+		return tx.AddDeployments(ctx, whole(deployment(1, "p", "a", store.Ready), want...))
+	})
 	want[3].State = json.RawMessage(`{"made":true}`)
 	write(t, s, func(tx *store.Tx) error { return tx.UpdateResource(ctx, want[3]) })
 	got, err := s.Resources(ctx, "d1")
@@ -186,4 +200,46 @@ func resourcesKeepTheirOrder(t *testing.T, db Database) {
 	got, err = s.ResourcesByID(ctx, ids)
 	check(t, err)
 	equal(t, "found by id", len(got), len(want))
+}
+
+func archivesReadAsBefore(t *testing.T, db Database) {
+	s, ctx := db.Open(t), t.Context()
+	var gone []store.Resource
+	for i := 450; i > 0; i-- {
+		gone = append(gone, store.Resource{ID: fmt.Sprint(i), State: fmt.Appendf(nil, `{"n":%d}`, i), Released: 4})
+	}
+	live := store.Resource{ID: "live", State: json.RawMessage(`{}`)}
+	deleted := whole(deployment(1, "p", "a", store.Deleted), gone...)
+	text := strings.Repeat("plain, as the first release stored it", 100)
+	deleted.Decision.Document = sqldb.Packed(`"` + text + `"`)
+	write(t, s, func(tx *store.Tx) error {
+		return errors.Join(tx.AddDeployments(ctx, deleted, whole(deployment(2, "p", "a", store.Ready), live),
+			whole(deployment(3, "p", "empty", store.Deleted))), tx.Release(ctx, "d1", 4))
+	})
+	count := func(table string) int {
+		n, err := sqldb.One(ctx, s.DB().Reader(), sqldb.Column[int], `SELECT count(*) FROM `+table)
+		check(t, err)
+		return n
+	}
+	check(t, errors.Join(s.ArchiveDeleted(ctx), s.Archive(ctx, "d1"), s.Archive(ctx, "d2"), s.Archive(ctx, "unknown")))
+	equal(t, "rows", []int{count("resources"), count("archives")}, []int{1, 2})
+
+	got, err := s.Resources(ctx, "d1")
+	check(t, err)
+	equal(t, "resources", got, gone)
+	got, err = s.ResourcesByID(ctx, []string{"1", "unknown", "live", "450"})
+	check(t, err)
+	equal(t, "by id", got, []store.Resource{live, gone[0], gone[449]})
+	decision, err := s.Decision(ctx, "d1")
+	var read string
+	check(t, errors.Join(err, decision.Document.Unpack(&read)))
+	if read != text || len(decision.Document) > len(text)/10 {
+		t.Errorf("the decision takes %d bytes, and reads %.60q", len(decision.Document), read)
+	}
+
+	write(t, s, func(tx *store.Tx) error {
+		_, err := tx.ForgetDeleted(ctx, noon().Add(time.Hour))
+		return err
+	})
+	equal(t, "rows once forgotten", []int{count("resources"), count("archives"), count("archived_resources")}, []int{1, 0, 0})
 }

@@ -64,6 +64,7 @@ func Run(t *testing.T, empty func(testing.TB) Database) {
 		"changes catch up":           changesCatchUp,
 		"one worker holds":           oneWorkerHolds,
 		"schedules take turns":       schedulesTakeTurns,
+		"archives read as before":    archivesReadAsBefore,
 		"old revisions are pruned":   oldRevisionsArePruned,
 		"resources keep their order": resourcesKeepTheirOrder,
 	} {
