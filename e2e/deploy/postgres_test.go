@@ -21,7 +21,7 @@ func TestThreeReplicasOnPostgres(t *testing.T) {
 	deploytest.Run(t, func(tb testing.TB) storetest.Database { return storetest.Postgres(server.NewDatabase(tb)) }, 3)
 }
 
-// The commands are those of docs/database.md.
+// The commands are those of docs/server.md.
 func TestDumpAndRestore(t *testing.T) {
 	server := postgres.Start(t)
 	live, restored, dump := server.NewDatabase(t), server.NewDatabase(t), filepath.Join(t.TempDir(), "tagplane.dump")
