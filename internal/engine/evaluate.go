@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unique"
 
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/template"
@@ -37,7 +38,7 @@ type Instances struct {
 	Resources []placement.Resource
 
 	names     []WrittenName
-	tagTexts  []string
+	tagTexts  []unique.Handle[string] // with the names of their resources
 	addresses []addressRequest
 	unchecked []Unchecked
 
@@ -80,12 +81,12 @@ func InProject(options template.Options, project *inventory.Project) template.Op
 // Prepare does the part of deciding that needs no site. An error is bad input, as a diag.List.
 func Prepare(t *template.Template, evaluation *template.Evaluation) (*Instances, error) {
 	in := &Instances{Template: t, Evaluation: evaluation, Resources: evaluation.Resources()}
-	in.tagTexts = make([]string, len(evaluation.Instances))
+	in.tagTexts = make([]unique.Handle[string], len(evaluation.Instances))
 	in.names = make([]WrittenName, len(evaluation.Instances))
 	var problems diag.List
 	for i := range evaluation.Instances {
 		instance := &evaluation.Instances[i]
-		in.tagTexts[i] = TagText(instance)
+		in.tagTexts[i] = unique.Make(TagText(instance))
 		in.requestAddresses(i)
 		name, err := nameOf(instance)
 		in.names[i] = name

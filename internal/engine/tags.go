@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"slices"
+	"unique"
 
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/engine/tagging"
@@ -70,10 +71,10 @@ type TagCache struct{ known map[tagKey]diag.List }
 
 // tagKey is all that the verdict on an instance's tags depends on.
 type tagKey struct {
-	resource, tags string
-	project        *inventory.Project
-	cloud          cloud
-	created        bool
+	tags    unique.Handle[string]
+	project *inventory.Project
+	cloud   cloud
+	created bool
 }
 
 func (c *TagCache) problems(site *Site, d *Decision, i int) diag.List {
@@ -82,7 +83,7 @@ func (c *TagCache) problems(site *Site, d *Decision, i int) diag.List {
 	if !created && len(in.Tags) == 0 {
 		return nil
 	}
-	key := tagKey{resource: in.ID.Name, tags: d.Request.tagTexts[i], project: d.Request.Project, cloud: cloudOf(placed), created: created}
+	key := tagKey{tags: d.Request.tagTexts[i], project: d.Request.Project, cloud: cloudOf(placed), created: created}
 	problems, known := c.known[key]
 	if !known {
 		if c.known == nil {
@@ -94,9 +95,9 @@ func (c *TagCache) problems(site *Site, d *Decision, i int) diag.List {
 	return problems
 }
 
-// TagText is the same for instances whose own tags, and whose interfaces' tags, are the same.
+// TagText is the same for instances of one name whose own tags, and whose interfaces' tags, are the same.
 func TagText(in *template.Instance) string {
-	text := appendTags(make([]byte, 0, 256), in.Tags)
+	text := appendTags(append(append(make([]byte, 0, 256), in.ID.Name...), 0), in.Tags)
 	for _, nic := range in.Interfaces {
 		text = appendTags(text, nic.Tags)
 	}

@@ -42,6 +42,7 @@ func (in *instanceState) unwritten(name string, known map[string]string) expr.Va
 	case "address", "resourceName", "resourceId":
 	default:
 		in.e.askedProject = true
+		in.e.askedProperty = true
 		if text, found := in.e.options.ProjectProperties[name]; found {
 			return expr.Text(text).With(expr.Marks{Project: true, Secret: secret.IsName(name)})
 		}

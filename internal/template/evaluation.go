@@ -35,6 +35,8 @@ type Evaluation struct {
 	// AskedProject is set if the result may differ in another project, and
 	// MixedProject if that may take particular inputs.
 	AskedProject, MixedProject bool
+	// ComputesWithProject is set unless the project is only put into text, which fails in none.
+	ComputesWithProject bool
 	// Steps is the work that it took.
 	Steps int
 	// Broken is set if there was an error other than a value that is not known.
@@ -119,6 +121,7 @@ func (t *Template) Evaluate(options Options) (*Evaluation, error) {
 	result.tagValueInputs = e.tagValues.Inputs()
 	result.AskedProject = e.askedProject
 	result.MixedProject = e.mixed
+	result.ComputesWithProject = e.computed || e.askedProperty
 	e.within(e.engine.Settle(), diag.Pos{File: t.File})
 	result.Steps = e.engine.Spent()
 	result.Broken = slices.ContainsFunc(e.problems, func(p diag.Problem) bool { return p.Severity == diag.Error && !IsUnknown(p) })

@@ -41,7 +41,7 @@ type evaluator struct {
 	// helperLog is where the scalar that is being evaluated notes the helpers it reads.
 	helperLog *[]placement.ID
 
-	askedProject bool
+	askedProject, askedProperty bool
 	// reached went into placement, and amounts only into how much room is taken.
 	// Of those, counting are the counts.
 	reached, amounts, counting expr.Marks
@@ -53,8 +53,10 @@ type evaluator struct {
 	refusable expr.Marks
 	tagValues expr.Marks
 	// mixed is set if one value depended on both the project and an input.
-	mixed   bool
-	lacking map[string]*expr.Why
+	mixed bool
+	// computed is set if an operator or a function was given something of the project.
+	computed bool
+	lacking  map[string]*expr.Why
 }
 
 // cell holds a value that is worked out at most once.
@@ -202,11 +204,15 @@ func (e *evaluator) evalScalar(t *tree, self *instanceState) expr.Value {
 	if err == nil {
 		if marks := v.Marks(); marks.Project {
 			e.askedProject = true
+			e.computed = e.computed || !t.program.OnlyJoins()
 			e.mixed = e.mixed || len(marks.Inputs()) > 0
 		}
 		return v
 	}
-	e.askedProject = e.askedProject || slices.ContainsFunc(t.references, func(ref expr.Reference) bool { return ref.Root == expr.RootEnv })
+	if slices.ContainsFunc(t.references, func(ref expr.Reference) bool { return ref.Root == expr.RootEnv }) {
+		e.askedProject = true
+		e.computed = true
+	}
 	// The inputs that the expression reads decide whether it fails.
 	v = e.fail(t.discreet(diag.From(err)[0]))
 	for _, ref := range t.references {

@@ -7,7 +7,6 @@
 package template
 
 import (
-	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -119,15 +118,6 @@ type resource struct {
 	helperReads helperReads
 	// varies is set if placement or tags may differ between instances.
 	varies bool
-}
-
-// Read parses the template at path, or in stdin if path is "-".
-func Read(path string, stdin io.Reader) (*Template, error) {
-	file, err := source.Read(path, stdin, Limit)
-	if err != nil {
-		return nil, err
-	}
-	return Parse(file)
 }
 
 // Parse reads a template's shape and compiles its expressions. A mistake in an

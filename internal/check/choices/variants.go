@@ -15,7 +15,7 @@ import (
 func (p *Planner) Variants(projects []*inventory.Project) iter.Seq2[int, []Case] {
 	return func(yield func(int, []Case) bool) {
 		first := p.variants(projects[0], true)
-		asked := slices.ContainsFunc(first, func(c Case) bool { return c.AskedProject })
+		asked := slices.ContainsFunc(first, func(c Case) bool { return c.ComputesWithProject })
 		mixed := slices.ContainsFunc(first, func(c Case) bool { return c.MixedProject })
 		more := yield(0, first)
 		for i := 1; more && asked && i < len(projects); i++ {

@@ -20,11 +20,11 @@ func (c *fileCheck) checkTagsAnywhere(plan *choices.Plan) {
 	if c.inv != nil {
 		settings = c.inv.Settings
 	}
-	seen := map[[2]string]bool{}
+	seen := map[string]bool{}
 	for _, one := range plan.Cases {
 		for i := range one.Instances {
 			in := &one.Instances[i]
-			key := [2]string{in.ID.Name, engine.TagText(in)}
+			key := engine.TagText(in)
 			if seen[key] {
 				continue
 			}

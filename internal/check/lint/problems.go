@@ -140,7 +140,7 @@ func (c *fileCheck) checkVariants(variants []choices.Case, project *inventory.Pr
 				if f.Inputs = variant.Inputs; len(changed) > 0 {
 					f.Message = "when " + changed.String() + ": " + f.Message
 				}
-				if variant.AskedProject {
+				if variant.ComputesWithProject {
 					f.Project = nameOf(project)
 				}
 				c.found.once(f)

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -129,6 +130,13 @@ func (ev *Evaluator) Eval(program *Program, scope Scope) (Value, error) {
 	ev.spent += len(last) / bytesPerStep
 	text.WriteString(last)
 	return Text(text.String()).With(mix.marks), nil
+}
+
+// OnlyJoins reports whether the program does no more than put fields of the roots into text.
+func (program *Program) OnlyJoins() bool {
+	return !slices.ContainsFunc(program.expressions, func(e *Expression) bool {
+		return e.root == nil || e.root.op != opField || e.root.args[0].op != opRoot
+	})
 }
 
 func (program *Program) isWhole() bool {

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/types"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -14,8 +15,8 @@ import (
 // pure packages decide, and do nothing else. A name stands for all below it too.
 var pure = []string{"diag", "tag", "placement", "internal/template", "internal/engine", "internal/report", "internal/check", "internal/server/estate"}
 
-// readers are the functions of those packages that read users' files.
-var readers = []string{"internal/template.Read", "internal/check/choices.Find"}
+// edges are the files of those packages that read users' files or run their hooks.
+var edges = []string{"internal/template/read.go", "internal/check/choices/find.go", "internal/check/choices/layout.go", "internal/check/explain/"}
 
 func isEffect(object types.Object) bool {
 	switch path := object.Pkg().Path(); path {
@@ -38,22 +39,22 @@ func TestDecidingIsPure(t *testing.T) {
 	uses := references(all)
 	// A slow pattern is stopped by its time, which can only ever make an error.
 	maps.DeleteFunc(uses, func(object types.Object, _ []types.Object) bool { return object.Name() == "backtrack" })
-	var declared, excepted int
+	excepted := map[int]bool{}
 	for object := range uses {
 		name := strings.TrimPrefix(object.Pkg().Path(), module)
 		if !slices.ContainsFunc(pure, func(root string) bool { return name == root || strings.HasPrefix(name, root+"/") }) || strings.HasSuffix(name, "test") {
 			continue
 		}
-		declared++
 		path := effectOf(object, uses, map[types.Object]bool{})
-		if isReader := slices.Contains(readers, name+"."+object.Name()); isReader && path != "" {
-			excepted++
+		file := all[0].Fset.Position(object.Pos()).Filename
+		if at := slices.IndexFunc(edges, func(edge string) bool { return strings.Contains(filepath.ToSlash(file), edge) }); path != "" && at >= 0 {
+			excepted[at] = true
 		} else if path != "" {
 			t.Errorf("%s is pure, but reaches %s", name, path)
 		}
 	}
-	if declared == 0 || excepted != len(readers) {
-		t.Errorf("of %d declarations, %d readers were seen to read; want %d", declared, excepted, len(readers))
+	if len(excepted) != len(edges) {
+		t.Errorf("only the edges %v were seen to have an effect", excepted)
 	}
 }
 
