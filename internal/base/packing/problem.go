@@ -16,12 +16,14 @@ package packing
 
 import "slices"
 
-// Resource, Domain and Variable name the parts of one Problem.
-type (
-	Resource int32
-	Domain   int32
-	Variable int32
-)
+// Resource is something of a Problem's that runs out.
+type Resource int32
+
+// Domain is one of a Problem's lists of options.
+type Domain int32
+
+// Variable is something in a Problem that takes an option.
+type Variable int32
 
 // None stands for no option.
 const None = -1
