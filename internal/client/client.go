@@ -1,4 +1,4 @@
-// Package client calls a tagplane server. A refusal is a *wire.Problem, and so
+// Package client calls a tagplane server. A refusal is a *apitypes.Problem, and so
 // is a server that cannot be reached, with the kind Unavailable.
 package client
 

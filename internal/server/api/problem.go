@@ -37,7 +37,7 @@ func traceOf(ctx context.Context) *Trace {
 	return new(Trace)
 }
 
-// Explain is control.Explain, and keeps the cause of a server error for the log.
+// Explain is service.Explain, and keeps the cause of a server error for the log.
 func (t *Trace) Explain(err error) *apitypes.Problem {
 	problem := service.Explain(err)
 	if problem.Status >= http.StatusInternalServerError {

@@ -57,17 +57,17 @@ func draining[T any](
 			return nil, apitypes.Invalid.Wrap(problems.Err())
 		}
 	}
-	own, err := s.ownMachines(ctx, who, v.world)
+	own, err := s.ownMachines(ctx, who, v.state)
 	if err != nil {
 		return nil, err
 	}
-	options.Machines = choices.Running(v.world.Inventory(), own)
+	options.Machines = choices.Running(v.state.Inventory(), own)
 	return sweeping(ctx, s, func(ctx context.Context) (_ *T, err error) {
 		v.options.Projects = nil // a tag that any project's template asks for is worth keeping
 		if options.Templates, err = tagusage.Collect(ctx, v.Inventory, v.files, v.options); err != nil {
 			return nil, err
 		}
-		return run(ctx, v.world.Snapshot().Usage, req.Selection, options)
+		return run(ctx, v.state.Snapshot().Usage, req.Selection, options)
 	})
 }
 

@@ -108,7 +108,7 @@ func (s *Service) Lint(ctx context.Context, who auth.Principal, req apitypes.Lin
 	}
 	v.limitHints(who)
 	return sweeping(ctx, s, func(ctx context.Context) (*lint.Report, error) {
-		options.Snapshot = v.world.Snapshot()
+		options.Snapshot = v.state.Snapshot()
 		return lint.Run(ctx, v.Inventory, v.files, options)
 	})
 }
@@ -149,7 +149,7 @@ func (s *Service) Impact(ctx context.Context, who auth.Principal, req apitypes.I
 		}
 		after = preview.After.Inventory()
 	}
-	machines, err := s.ownMachines(ctx, who, v.world)
+	machines, err := s.ownMachines(ctx, who, v.state)
 	if err != nil {
 		return nil, err
 	}

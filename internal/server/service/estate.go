@@ -30,7 +30,7 @@ type Estate struct {
 	// Members is Inventory.Members, worked out once.
 	Members func() [][]int
 
-	world *reservations.State
+	state *reservations.State
 	tags  func() map[tag.Tag]bool
 }
 
@@ -38,12 +38,12 @@ type Estate struct {
 func (e *Estate) shows(t tag.Tag) bool { return e.tags()[t] }
 
 // Groups returns the property groups, for a template's inputs.
-func (e *Estate) Groups() *template.Groups { return e.world.Site.Groups }
+func (e *Estate) Groups() *template.Groups { return e.state.Site.Groups }
 
 // View calls fn with the present use. fn must be quick, and ask only about the
 // estate's own objects.
 func (e *Estate) View(fn func(*placement.Usage)) {
-	e.world.View(func(s engine.Snapshot) { fn(s.Usage) })
+	e.state.View(func(s engine.Snapshot) { fn(s.Usage) })
 }
 
 // Estate returns what a principal sees of the inventory: their projects, and
@@ -58,10 +58,10 @@ func (s *Service) Estate(ctx context.Context, who auth.Principal) (*Estate, erro
 
 const cachedEstates = 64
 
-// estateCache holds the latest world's estates, by the projects that they show.
+// estateCache holds the latest state's estates, by the projects that they show.
 type estateCache struct {
 	mu      sync.Mutex
-	world   *reservations.State
+	state   *reservations.State
 	estates *lru.Cache[string, func() *Estate]
 }
 
@@ -69,8 +69,8 @@ func (c *estateCache) get(w *reservations.State, grants auth.Grants) *Estate {
 	projects := grants.Projects()
 	key := fmt.Sprintf("%t %t %q", grants.IsAdmin(), projects == nil, projects)
 	c.mu.Lock()
-	if c.world != w {
-		c.world, c.estates = w, newCache[string, func() *Estate](cachedEstates)
+	if c.state != w {
+		c.state, c.estates = w, newCache[string, func() *Estate](cachedEstates)
 	}
 	estate, cached := c.estates.Get(key)
 	if !cached {
@@ -78,7 +78,7 @@ func (c *estateCache) get(w *reservations.State, grants auth.Grants) *Estate {
 			inv := scope(w.Inventory(), grants)
 			return &Estate{
 				Revision: revisionOf(w.Revision), Inventory: inv, Members: sync.OnceValue(inv.Members),
-				world: w, tags: sync.OnceValue(func() map[tag.Tag]bool { return tagsOf(inv) }),
+				state: w, tags: sync.OnceValue(func() map[tag.Tag]bool { return tagsOf(inv) }),
 			}
 		})
 		c.estates.Add(key, estate)

@@ -29,7 +29,7 @@ func (s *Service) Check(ctx context.Context, who auth.Principal, req apitypes.Ch
 		return nil, err
 	}
 	return sweeping(ctx, s, func(ctx context.Context) (*proof.Report, error) {
-		options.Snapshot = v.world.Snapshot()
+		options.Snapshot = v.state.Snapshot()
 		return proof.Run(ctx, v.Inventory, list, v.files, options)
 	})
 }
@@ -41,7 +41,7 @@ func (s *Service) SuggestExpectations(ctx context.Context, who auth.Principal, r
 		return nil, err
 	}
 	text, err := sweeping(ctx, s, func(ctx context.Context) (string, error) {
-		options.Snapshot = v.world.Snapshot()
+		options.Snapshot = v.state.Snapshot()
 		text, err := proof.SuggestFile(ctx, v.Inventory, v.files, options)
 		if errors.Is(err, proof.ErrNothingHolds) {
 			return "", nil
@@ -60,7 +60,7 @@ func (s *Service) newProof(ctx context.Context, who auth.Principal, req apitypes
 		return nil, proof.Options{}, err
 	}
 	v.limitHints(who)
-	machines, err := s.ownMachines(ctx, who, v.world)
+	machines, err := s.ownMachines(ctx, who, v.state)
 	return v, proof.Options{Options: v.options, Machines: machines}, err
 }
 

@@ -25,7 +25,7 @@ func (s *Service) ReportTags(ctx context.Context, who auth.Principal, req apityp
 		return nil, apitypes.Invalid.Wrap(err)
 	}
 	// The clouds are reached, and exemptions judged, with the whole inventory.
-	inv := *v.world.Inventory()
+	inv := *v.state.Inventory()
 	if !who.IsAdmin() {
 		inv.Accounts = keep(inv.Accounts, func(a *inventory.Account) bool { return v.Inventory.Account(a.Name) != nil })
 		if len(request.Projects) == 0 {

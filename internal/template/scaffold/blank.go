@@ -45,7 +45,7 @@ func (b *blank) candidates() []expr.Value {
 }
 
 // add adds a blank, unless there is one at or below its path, and reports whether it did.
-func (s *survey) add(sub *subject, kind blankKind, path []string) bool {
+func (s *analysis) add(sub *subject, kind blankKind, path []string) bool {
 	for i, b := range s.blanks {
 		shared := min(len(b.path), len(path))
 		if b.kind != kind || kind == freeInput && b.subject != sub || !slices.Equal(b.path[:shared], path[:shared]) {
@@ -84,7 +84,7 @@ func (b *blank) passChecks() bool {
 }
 
 // blankGroupInputs adds the fields of input groups that are read or given.
-func (s *survey) blankGroupInputs(sub *subject) {
+func (s *analysis) blankGroupInputs(sub *subject) {
 	for _, in := range sub.Inputs(nil) {
 		if in.Group == "" {
 			continue
@@ -102,7 +102,7 @@ func (s *survey) blankGroupInputs(sub *subject) {
 }
 
 // blankGroupValues adds the values that are read, though perhaps not by placement.
-func (s *survey) blankGroupValues(sub *subject) {
+func (s *analysis) blankGroupValues(sub *subject) {
 	for _, ref := range sub.references {
 		if ref.Root == expr.RootGroup && len(ref.Path) > 0 {
 			s.add(sub, groupValue, ref.Path)
@@ -112,7 +112,7 @@ func (s *survey) blankGroupValues(sub *subject) {
 
 // blankWhatIsMissing adds what placement asks for, and reports whether any of it is new.
 // Evaluating finds the keys that are computed, as in propgroup.sites[input.site].
-func (s *survey) blankWhatIsMissing(sub *subject) (added bool) {
+func (s *analysis) blankWhatIsMissing(sub *subject) (added bool) {
 	s.explore(sub, maxTrials/10, func(trial template.Trial, _ bool) {
 		for _, path := range trial.Evaluation.MissingGroupValues {
 			added = s.add(sub, groupValue, path) || added
@@ -125,7 +125,7 @@ func (s *survey) blankWhatIsMissing(sub *subject) (added bool) {
 }
 
 // fit changes each placeholder that an error quotes to a sort of value that ends the error.
-func (s *survey) fit(sub *subject) {
+func (s *analysis) fit(sub *subject) {
 	for changed := len(s.blanks) > 0; changed; {
 		changed = false
 		problems := s.errors(sub)
@@ -141,7 +141,7 @@ func (s *survey) fit(sub *subject) {
 
 // blames reports whether a problem quotes b's placeholder, alone or joined to
 // other text as by a + that was meant to add.
-func (s *survey) blames(p diag.Problem, b *blank) bool {
+func (s *analysis) blames(p diag.Problem, b *blank) bool {
 	if strings.Contains(p.Message, strconv.Quote(b.text())) {
 		return true
 	}
@@ -152,7 +152,7 @@ func (s *survey) blames(p diag.Problem, b *blank) bool {
 	return p.Code == template.BadValue && quoted(b) && !slices.ContainsFunc(s.blanks, longer)
 }
 
-func (s *survey) refit(sub *subject, b *blank, blamed diag.List) {
+func (s *analysis) refit(sub *subject, b *blank, blamed diag.List) {
 	remains := func(p diag.Problem) bool {
 		return s.blames(p, b) || slices.ContainsFunc(blamed, func(old diag.Problem) bool { return old.Pos == p.Pos })
 	}
@@ -165,7 +165,7 @@ func (s *survey) refit(sub *subject, b *blank, blamed diag.List) {
 	b.value = expr.Number(1)
 }
 
-func (s *survey) errors(sub *subject) diag.List {
+func (s *analysis) errors(sub *subject) diag.List {
 	_, err := sub.Evaluate(s.optionsFor(sub))
 	problems := diag.From(err)
 	s.explore(sub, 1, func(trial template.Trial, _ bool) { problems.Add(diag.From(trial.Err)...) })

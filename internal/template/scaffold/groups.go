@@ -11,7 +11,7 @@ import (
 	"github.com/tagplane/tagplane/inventory"
 )
 
-func (s *survey) propertyGroups() []inventory.PropertyGroup {
+func (s *analysis) propertyGroups() []inventory.PropertyGroup {
 	byGroup := map[string][]*blank{}
 	for _, b := range s.blanks {
 		if b.kind != freeInput {
@@ -55,7 +55,7 @@ func nest(blanks []*blank, depth int) expr.Value {
 	return fields.Map()
 }
 
-func (s *survey) notes() []string {
+func (s *analysis) notes() []string {
 	var notes, groups []string
 	for _, group := range s.propertyGroups() {
 		groups = append(groups, group.Name)

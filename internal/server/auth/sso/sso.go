@@ -38,7 +38,7 @@ type Config struct {
 	Now        func() time.Time
 }
 
-// Provider is safe for concurrent use. Its errors are *wire.Problem.
+// Provider is safe for concurrent use. Its errors are *apitypes.Problem.
 type Provider struct {
 	config     Config
 	discovered atomic.Pointer[oidc.Provider]

@@ -37,7 +37,7 @@ type Result struct {
 // it. The error is about the templates or the inputs.
 func Build(templates []*template.Template, options template.Options) (*Result, error) {
 	options.Env.Org, options.Env.Project = orgName, projectName
-	s, err := newSurvey(templates, options)
+	s, err := newAnalysis(templates, options)
 	if err != nil {
 		return nil, err
 	}

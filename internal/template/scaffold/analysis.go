@@ -27,8 +27,8 @@ type ask struct {
 	resources []placement.Resource
 }
 
-// survey finds the requests that templates can make.
-type survey struct {
+// analysis finds the requests that templates can make.
+type analysis struct {
 	subjects []*subject
 	options  template.Options
 	blanks   []*blank
@@ -47,8 +47,8 @@ type subject struct {
 	guesses map[string][]expr.Value
 }
 
-func newSurvey(templates []*template.Template, options template.Options) (*survey, error) {
-	s := &survey{options: options}
+func newAnalysis(templates []*template.Template, options template.Options) (*analysis, error) {
+	s := &analysis{options: options}
 	var names []string
 	undeclared := maps.Clone(options.Inputs)
 	for _, t := range templates {
@@ -71,7 +71,7 @@ func newSurvey(templates []*template.Template, options template.Options) (*surve
 	return s, problems.Err()
 }
 
-func (s *survey) run() error {
+func (s *analysis) run() error {
 	var problems diag.List
 	for _, sub := range s.subjects {
 		s.blankGroupInputs(sub)
@@ -92,7 +92,7 @@ func (s *survey) run() error {
 }
 
 // optionsFor returns the options with the placeholders as they stand.
-func (s *survey) optionsFor(sub *subject) template.Options {
+func (s *analysis) optionsFor(sub *subject) template.Options {
 	options := s.options
 	options.Groups, options.Inputs = template.NewGroups(s.propertyGroups()), maps.Clone(sub.given)
 	for _, b := range s.blanks {
@@ -105,7 +105,7 @@ func (s *survey) optionsFor(sub *subject) template.Options {
 
 // explore visits the combinations with the given inputs, and then those that the
 // inputs offer besides. It reports whether it left any out.
-func (s *survey) explore(sub *subject, limit int, visit func(trial template.Trial, asGiven bool)) (limited bool) {
+func (s *analysis) explore(sub *subject, limit int, visit func(trial template.Trial, asGiven bool)) (limited bool) {
 	options := s.optionsFor(sub)
 	choices, free := sub.widen(sub.Choices(options.Groups)), template.Values{}
 	varied := false
@@ -139,7 +139,7 @@ func (s *survey) explore(sub *subject, limit int, visit func(trial template.Tria
 }
 
 // collect adds a template's different requests. It fails if the given inputs allow none.
-func (s *survey) collect(sub *subject) error {
+func (s *analysis) collect(sub *subject) error {
 	var firstErr error
 	works, seen, warned := false, map[string]bool{}, map[diag.Pos]bool{}
 	warn := func(err error, chosen template.Values) {
