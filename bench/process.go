@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/tagplane/tagplane/internal/base/words"
@@ -18,8 +19,14 @@ import (
 // this one stays small.
 const writeFleet = "TAGPLANE_BENCH_WRITE_FLEET"
 
-func writeFleetFile(computes string) error {
-	return json.NewEncoder(os.Stdout).Encode(fleet{computes: must(strconv.Atoi(computes))}.inventory())
+func writeFleetFile(what string) error {
+	computes, format, _ := strings.Cut(what, " ")
+	inv := fleet{computes: must(strconv.Atoi(computes))}.inventory()
+	if format == "JSON" {
+		return json.NewEncoder(os.Stdout).Encode(inv)
+	}
+	_, err := os.Stdout.Write(must(inv.YAML()))
+	return err
 }
 
 // processTable times the built program from start to exit.
@@ -37,17 +44,24 @@ func processTable() error {
 		return err
 	}
 	for _, computes := range []int{10_000, 100_000} {
-		file := must(os.Create(filepath.Join(dir, "fleet.json")))
-		writer := exec.Command(must(os.Executable()))
-		writer.Env, writer.Stdout = append(os.Environ(), fmt.Sprint(writeFleet, "=", computes)), file
-		if err := errors.Join(writer.Run(), file.Close()); err != nil {
-			return err
-		}
-		if err := process("Load and index "+words.Count(computes, "compute")+" from JSON", 3, "replay", os.DevNull, "-i", file.Name()); err != nil {
-			return err
+		for _, format := range []string{"JSON", "YAML"} {
+			if err := load(filepath.Join(dir, "fleet"), computes, format); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
+}
+
+func load(path string, computes int, format string) error {
+	file := must(os.Create(path))
+	writer := exec.Command(must(os.Executable()))
+	writer.Env = append(os.Environ(), fmt.Sprint(writeFleet, "=", computes, " ", format))
+	writer.Stdout = file
+	if err := errors.Join(writer.Run(), file.Close()); err != nil {
+		return err
+	}
+	return process("Load and index "+words.Count(computes, "compute")+" from "+format, 3, "replay", os.DevNull, "-i", path)
 }
 
 func process(name string, runs int, args ...string) (err error) {

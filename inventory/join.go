@@ -52,7 +52,7 @@ func listing(files []*parsedFile, writer writtenBy) iter.Seq[listed] {
 				continue
 			}
 			for _, kind := range []Kind{Computes, Networks, Datastores, SecurityGroups, LoadBalancers, Machines} {
-				for _, n := range file.entries(string(kind)) {
+				for n := range file.entries(string(kind)) {
 					at := identity{kind: kind, region: Region(n.Get("region").Scalar()), name: n.Get("name").Scalar()}
 					if !yield(listed{at, comparableID(n.Get("id").Scalar())}) {
 						return
@@ -75,7 +75,7 @@ func comparableID(id string) string {
 func newJoin(files []*parsedFile) join {
 	ariasAccounts := map[string]bool{}
 	for _, file := range files {
-		for _, account := range file.entries(string(Accounts)) {
+		for account := range file.entries(string(Accounts)) {
 			if name := account.Get("name").Scalar(); file.writer == byAria {
 				ariasAccounts[name] = true
 			} else if file.writer == byCloud && ariasAccounts[name] && account.Get("regions") != nil {
@@ -98,7 +98,7 @@ type inAccount struct{ account, id string }
 func vCenterComputes(files []*parsedFile) map[inAccount]listed {
 	computes := map[inAccount]listed{}
 	for _, file := range files {
-		for _, from := range file.entries("imports") {
+		for from := range file.entries("imports") {
 			if cloud := AccountType(from.Get("source").Scalar()); cloud != VSphere && cloud != VMC {
 				continue
 			}

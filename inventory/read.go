@@ -3,6 +3,7 @@ package inventory
 import (
 	"bytes"
 	"cmp"
+	"iter"
 	"reflect"
 	"slices"
 	"strings"
@@ -32,22 +33,13 @@ type record struct {
 	index   int
 	file    int
 	writer  writtenBy // of the first
-	origins []origin
-}
-
-// origin is one definition of an object. For JSON it is only a mark, so that a
-// large file is never held as a tree.
-type origin struct {
-	node *source.Node
-	mark source.Mark
+	origins []source.Mark
 }
 
 func (rec *record) nodes() []*source.Node {
 	nodes := make([]*source.Node, len(rec.origins))
 	for i, o := range rec.origins {
-		if nodes[i] = o.node; o.node == nil {
-			nodes[i] = o.mark.Node()
-		}
+		nodes[i] = o.Node()
 	}
 	return nodes
 }
@@ -56,21 +48,25 @@ func newReader() *reader {
 	return &reader{inv: &Inventory{}, objects: map[identity]*record{}, heads: map[string][]*source.Node{}, empty: true}
 }
 
-// parsedFile is a file, with its documents if it had to be parsed to see who wrote it.
+// parsedFile is a file, with its outline if it had to be parsed to see who wrote it.
 type parsedFile struct {
 	source.File
-	writer    writtenBy
-	documents []*source.Node
-	problems  diag.List
+	writer   writtenBy
+	outline  source.Outline
+	problems diag.List
 }
 
-// entries returns what the file's documents list under a key.
-func (f *parsedFile) entries(key string) []*source.Node {
-	var found []*source.Node
-	for _, document := range f.documents {
-		found = append(found, document.Get(key).Entries()...)
+// entries yields what the file's documents list under a key.
+func (f *parsedFile) entries(key string) iter.Seq[*source.Node] {
+	return func(yield func(*source.Node) bool) {
+		for _, document := range f.outline.Documents {
+			for entry := range f.outline.Entries(document.Get(key)) {
+				if !yield(entry) {
+					return
+				}
+			}
+		}
 	}
-	return found
 }
 
 // readFiles reads imports first, so that it is known what a hand-written file adds.
@@ -110,8 +106,8 @@ func openFile(f File, alone bool) (*parsedFile, error) {
 	if err != nil || alone || !bytes.Contains(text.Text, []byte("imports")) {
 		return file, err
 	}
-	file.documents, file.problems = text.Documents()
-	for _, from := range file.entries("imports") {
+	file.outline, file.problems = text.Outline(isKind)
+	for from := range file.entries("imports") {
 		if from.Get("source").Scalar() == SourceAria {
 			file.writer = byAria
 		}
@@ -126,19 +122,19 @@ func (r *reader) readFile(file *parsedFile) {
 	r.gaps = append(r.gaps, gaps{})
 	var stream source.JSONReader
 	switch {
-	case file.documents != nil:
-		r.readDocuments(file.documents, file.problems)
+	case file.outline.Documents != nil:
+		r.readOutline(file.outline, file.problems)
 	case stream.Open(file.File):
 		r.readJSON(&stream)
 	default:
-		r.readDocuments(file.Documents())
+		r.readOutline(file.Outline(isKind))
 	}
 }
 
 func (r *reader) readJSON(stream *source.JSONReader) {
 	for element := range stream.Elements(isKind) {
 		if isKind(element.Key) {
-			r.readObject(Kind(element.Key), element.Value, origin{mark: element.Mark})
+			r.readObject(Kind(element.Key), element.Value, element.Mark)
 		} else {
 			element.Value = element.Mark.Node()
 			r.readHead(element.Field)
@@ -147,10 +143,10 @@ func (r *reader) readJSON(stream *source.JSONReader) {
 	r.problems.Add(stream.Problems()...)
 }
 
-func (r *reader) readDocuments(documents []*source.Node, problems diag.List) {
+func (r *reader) readOutline(outline source.Outline, problems diag.List) {
 	r.problems.Add(problems...)
 	r.incomplete = r.incomplete || problems.Err() != nil
-	for _, document := range documents {
+	for _, document := range outline.Documents {
 		switch {
 		case document.Kind != source.Map:
 			r.problems.Errorf(document.Pos, "an inventory is a map with keys such as accounts, computes and zones, not %s", document.Kind)
@@ -164,8 +160,8 @@ func (r *reader) readDocuments(documents []*source.Node, problems diag.List) {
 				r.readHead(field)
 				continue
 			}
-			for _, entry := range field.Value.Entries() {
-				r.readObject(Kind(field.Key), entry, origin{node: entry})
+			for entry, mark := range outline.Entries(field.Value) {
+				r.readObject(Kind(field.Key), entry, mark)
 			}
 		}
 	}
@@ -202,7 +198,7 @@ func (r *reader) readHead(field source.Field) {
 	}
 }
 
-func (r *reader) readObject(kind Kind, n *source.Node, from origin) {
+func (r *reader) readObject(kind Kind, n *source.Node, from source.Mark) {
 	if n.IsNull() || r.writer == byAriasCloud && ariaDecides(kind) {
 		return
 	}
@@ -234,7 +230,7 @@ func (r *reader) readObject(kind Kind, n *source.Node, from origin) {
 	case id.name == "":
 		r.problems.Errorf(n.Pos, "this %s needs a name", kind.Noun())
 	case earlier == nil:
-		r.objects[id] = &record{index: last, file: r.file, writer: r.writer, origins: []origin{from}}
+		r.objects[id] = &record{index: last, file: r.file, writer: r.writer, origins: []source.Mark{from}}
 		if len(r.inv.Imports) > 0 && r.writer == byHand && get(object, "planned").Bool() {
 			r.noteAddedTags(id, object, reflect.Value{})
 		}

@@ -34,7 +34,7 @@ func (f File) startsWith(anyOf string) bool {
 // JSONReader builds nodes from JSON. It reuses its memory, so a node lasts only
 // until the reader's next use; the strings in it last for ever.
 type JSONReader struct {
-	Mark
+	jsonMark
 	problems diag.List
 	decoder  jsontext.Decoder
 	unread   bytes.Buffer
@@ -49,8 +49,8 @@ type JSONReader struct {
 	openFields []Field
 }
 
-// Mark is a place in a JSON file from which a value can be read again.
-type Mark struct {
+// jsonMark is a place in a JSON file from which a value can be read again.
+type jsonMark struct {
 	file   File
 	text   string // a copy of the file's, which the nodes' strings share
 	offset int
@@ -59,10 +59,10 @@ type Mark struct {
 	line, lineStart int
 }
 
-func (f File) start() Mark { return Mark{file: f, text: string(f.Text), line: 1} }
+func (f File) start() jsonMark { return jsonMark{file: f, text: string(f.Text), line: 1} }
 
-// Node reads the value at m, for the caller to keep.
-func (m Mark) Node() *Node {
+// Node implements Mark.
+func (m jsonMark) Node() *Node {
 	var r JSONReader
 	r.start(m)
 	return r.value(1)
@@ -115,7 +115,7 @@ func (r *JSONReader) Elements(split func(key string) bool) iter.Seq[Element] {
 		var keys []Field
 		next := func(key Field, depth int) bool {
 			r.recycle()
-			mark := r.Mark
+			mark := r.jsonMark
 			key.Value = r.value(depth)
 			return yield(Element{key, mark})
 		}
@@ -141,8 +141,8 @@ func (r *JSONReader) Elements(split func(key string) bool) iter.Seq[Element] {
 // Problems returns the duplicate keys and passed limits that Elements met.
 func (r *JSONReader) Problems() diag.List { return r.problems }
 
-func (r *JSONReader) start(m Mark) {
-	r.Mark = m
+func (r *JSONReader) start(m jsonMark) {
+	r.jsonMark = m
 	r.problems = nil
 	r.err = nil
 	r.base = m.offset

@@ -55,7 +55,7 @@ func parseYAML(f File, added []int) ([]*Node, diag.List) {
 }
 
 func convertYAML(f File, text []byte, added []int) (documents []*Node, c *converter) {
-	c = &converter{file: f, added: added, anchored: map[*yaml.Node]converted{}, negated: map[int]bool{}}
+	c = newConverter(f, added)
 	decoder := yaml.NewDecoder(bytes.NewReader(withKnownVersion(text)))
 	for !c.stopped {
 		var document yaml.Node
@@ -66,8 +66,7 @@ func convertYAML(f File, text []byte, added []int) (documents []*Node, c *conver
 			break
 		}
 		for _, content := range document.Content {
-			c.checkGluedKey(content)
-			if root := c.convert(content, 1).node; !root.IsNull() && !c.stopped {
+			if root := c.root(content); !root.IsNull() && !c.stopped {
 				documents = append(documents, root)
 			}
 		}
@@ -112,6 +111,17 @@ type converter struct {
 	aliased  extent
 	stopped  bool
 	key      string // of the map entry whose value is being converted
+	// linesBefore is added to the library's lines, when it was given only a part.
+	linesBefore int
+}
+
+func newConverter(f File, added []int) *converter {
+	return &converter{file: f, added: added, anchored: map[*yaml.Node]converted{}, negated: map[int]bool{}}
+}
+
+func (c *converter) root(y *yaml.Node) *Node {
+	c.checkGluedKey(y)
+	return c.convert(y, 1).node
 }
 
 // converted is a node with the extent and height that it has once expanded.
@@ -126,7 +136,7 @@ type extent struct{ nodes, bytes int }
 func (e *extent) add(other extent) { e.nodes, e.bytes = e.nodes+other.nodes, e.bytes+other.bytes }
 
 func (c *converter) pos(y *yaml.Node) diag.Pos {
-	pos := diag.Pos{File: c.file.Name, Line: y.Line, Column: y.Column}
+	pos := diag.Pos{File: c.file.Name, Line: c.linesBefore + y.Line, Column: y.Column}
 	if 0 < y.Line && y.Line <= len(c.added) {
 		pos.Column = max(pos.Column-c.added[y.Line-1], 1)
 	}
@@ -224,7 +234,8 @@ func (c *converter) scalar(y *yaml.Node, n *Node) {
 	}
 	switch {
 	case hasLocalTag(y):
-		n.Text, c.negated[y.Line] = y.Tag, true
+		n.Text = y.Tag
+		c.negated[n.Pos.Line] = true
 		c.problems.Add(c.negation(y))
 	case y.Tag == "!!null":
 		n.Kind, n.Text = Null, ""
