@@ -105,7 +105,7 @@ func (s *datacenterImport) computeAt(r ref) string {
 // addParts records the hosts and pools that are no compute here, as they may be one in Aria.
 func (s *datacenterImport) addParts(within map[string]string) {
 	for _, r := range s.sorted(kindHost, kindPool) {
-		if id := s.computeAt(r); id != "" && id != r.Value && !(r.Type == kindPool && s.objects.isRootPool(r)) {
+		if id := s.computeAt(r); id != "" && id != r.Value && (r.Type == kindHost || !s.objects.isRootPool(r)) {
 			within[r.Value] = id
 		}
 	}
