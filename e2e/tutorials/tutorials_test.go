@@ -37,6 +37,7 @@ func TestTutorials(t *testing.T) {
 	programs := process.Build(t)
 	settings := map[string]func(t *testing.T, dir string) setting{
 		"aria.md": ariaSite, "cleanup.md": cleanupSite, "gardener.md": gardenerSite, "nodes.md": nodesSite, "server.md": serverSite,
+		"pci.md": func(*testing.T, string) setting { return setting{} },
 	}
 	for _, page := range must(filepath.Glob(checkout + "/docs/tutorials/*.md")) {
 		t.Run(filepath.Base(page), func(t *testing.T) {

@@ -2,9 +2,11 @@ package server_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/tagplane/tagplane/internal/check/impact"
+	"github.com/tagplane/tagplane/internal/check/proof"
 	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/server"
 	"github.com/tagplane/tagplane/internal/server/servertest"
@@ -61,5 +63,38 @@ func TestADeploymentIsARunningMachine(t *testing.T) {
 	doc, err := s.Admin.Simulate(t.Context(), apitypes.Simulation{Request: apitypes.Request{Template: cardTemplate, Project: "shop"}})
 	if s.Must(err); doc.Status != "placed" {
 		t.Errorf("a second machine is %s, though half of the compute is free", doc.Status)
+	}
+}
+
+func TestCheckHoldsDeploymentsToExpectations(t *testing.T) {
+	s, name, id := startWithCardMachine(t)
+	const claims = `expectations: [{name: card, for: {templates: [db.yaml], tags: ["data:card"], asks: [pci]}, always: {compute: [pci]}}]`
+	_, err := s.Admin.StoreExpectations(t.Context(), "pci.yaml", claims)
+	s.Must(err)
+	stored := func() proof.Result {
+		report, err := s.Admin.Check(t.Context(), apitypes.CheckRequest{StoredExpectations: true})
+		s.Must(err)
+		return report.Results[0]
+	}
+	if result := stored(); result.Status != proof.Holds || result.Machines != 1 || result.File != "pci.yaml" {
+		t.Errorf("at first: %+v", result)
+	}
+
+	// Somebody moves it, and an import sees that.
+	s.Apply(fmt.Sprintf(cardEstate, "", "managed: ["+id+"]", "{name: "+name+", region: vc/dc, compute: two, tags: {tagplane.id: "+id+"}}"))
+	if result := stored(); len(result.Counterexamples) != 1 || result.Counterexamples[0].Compute != "two" || result.Machines != 1 {
+		t.Errorf("once it has moved: %+v", result)
+	}
+
+	// Another project's viewer learns nothing of it.
+	sent := apitypes.File{Name: "db.yaml", Text: "resources: {db: {type: Cloud.Machine}}"}
+	report, err := s.Client(s.Token("other", "viewer:hidden").Secret).Check(t.Context(), apitypes.CheckRequest{
+		Sweep:        apitypes.Sweep{Templates: []apitypes.File{sent}},
+		Expectations: &apitypes.File{Text: "expectations: [{name: a, always: {compute: [gone]}}]"},
+	})
+	s.Must(err)
+	isOthers := func(x proof.Counterexample) bool { return x.Project != "hidden" }
+	if result := report.Results[0]; result.Status != proof.Violated || report.Summary.Machines != 0 || slices.ContainsFunc(result.Counterexamples, isOthers) {
+		t.Errorf("for a viewer: %+v", report)
 	}
 }

@@ -17,9 +17,10 @@ import (
 
 // fileProof is the state of checking one template.
 type fileProof struct {
-	run     *run
-	file    *choices.File
-	choices map[string]template.Choice
+	run         *run
+	file        *choices.File
+	choices     map[string]template.Choice
+	hasMachines bool
 	variation
 	table    requestTable
 	possible map[possibleKey]*placement.Possible
@@ -50,7 +51,7 @@ func (r *run) proveFile(ctx context.Context, f *choices.File, all []*expectation
 	}
 	tallies := map[*expectation]*tally{}
 	// Expectations that hold the same inputs at the same values share their plans.
-	var groups [][]*expectation
+	groups := [][]*expectation{nil}
 	for _, e := range all {
 		inProject := func(p *inventory.Project) bool { return e.For.HasProject(p.Name) }
 		if !e.For.HasTemplate(f.Name) || !slices.ContainsFunc(projects, inProject) {
@@ -64,29 +65,28 @@ func (r *run) proveFile(ctx context.Context, f *choices.File, all []*expectation
 		if !r.mayChoose(e, f.Template) {
 			continue
 		}
-		at := slices.IndexFunc(groups, func(group []*expectation) bool { return sameValues(group[0].For.Inputs, e.For.Inputs) })
-		if at < 0 {
+		at := slices.IndexFunc(groups, func(group []*expectation) bool { return group != nil && sameValues(group[0].For.Inputs, e.For.Inputs) })
+		if len(e.For.Inputs) == 0 {
+			at = 0
+		} else if at < 0 {
 			at = len(groups)
 			groups = append(groups, nil)
 		}
 		groups[at] = append(groups[at], e)
 	}
-	if len(groups) == 0 {
-		return tallies
-	}
-	p := r.newFileProof(f, v)
-	for _, group := range groups {
-		p.proveGroup(ctx, group, projects, tallies)
+	if groups[len(groups)-1] != nil {
+		r.newFileProof(f, v).proveGroups(ctx, groups, projects, tallies)
 	}
 	return tallies
 }
 
 func (r *run) newFileProof(f *choices.File, v variation) *fileProof {
 	p := &fileProof{
-		run: r, file: f, variation: v, choices: map[string]template.Choice{},
+		run: r, file: f, variation: v, table: requestTable{}, choices: map[string]template.Choice{},
 		possible: map[possibleKey]*placement.Possible{}, searches: map[searchKey]searchResult{},
 		decider: choices.Decider{Snapshot: r.options.Snapshot},
 	}
+	p.hasMachines = slices.ContainsFunc(f.Template.Resources(), func(declared template.Declared) bool { return isMachine(declared.Type) })
 	for _, choice := range f.Template.Choices(r.site.Groups) {
 		p.choices[choice.Path] = choice
 	}
@@ -107,30 +107,58 @@ func sameValues(a, b template.Values) bool {
 	return maps.EqualFunc(a, b, func(a, b expr.Value) bool { return a.Kind() == b.Kind() && a.Reveal() == b.Reveal() })
 }
 
-func (p *fileProof) proveGroup(ctx context.Context, group []*expectation, projects []*inventory.Project, tallies map[*expectation]*tally) {
+// planner makes the plans for expectations that hold the same inputs at the same values.
+type planner struct {
+	*choices.Planner
+	proof *fileProof
+	fixed template.Values
+	// latest serves for as long as projects have the same plan.
+	latest *plan
+}
+
+func (p *fileProof) newPlanner(ctx context.Context, fixed template.Values, watch *template.Watch) *planner {
 	options := p.run.options.Options
-	options.Watch = &template.Watch{}
-	for _, e := range group {
-		for _, c := range e.For.Tags {
-			options.Watch.Tags = tag.Union(options.Watch.Tags, c.Tags())
-		}
-	}
+	options.Watch = watch
 	options.Inputs = template.Values{}
 	maps.Copy(options.Inputs, p.run.options.Inputs)
-	maps.Copy(options.Inputs, group[0].For.Inputs)
-	planner := p.run.site.Planner(ctx, p.file, options)
-	var prepared *plan
+	maps.Copy(options.Inputs, fixed)
+	return &planner{Planner: p.run.site.Planner(ctx, p.file, options), proof: p, fixed: fixed}
+}
+
+func (p *planner) planFor(project *inventory.Project) *plan {
+	if next := p.Plan(project); p.latest == nil || p.latest.Plan != next {
+		p.latest = p.proof.prepare(next, p.fixed)
+	}
+	return p.latest
+}
+
+// proveGroups checks each group of expectations in each project. The first group fixes no input, and may be empty.
+func (p *fileProof) proveGroups(ctx context.Context, groups [][]*expectation, projects []*inventory.Project, tallies map[*expectation]*tally) {
+	watch := &template.Watch{}
+	for _, e := range slices.Concat(groups...) {
+		for _, c := range e.For.Tags {
+			watch.Tags = tag.Union(watch.Tags, c.Tags())
+		}
+	}
+	planners := make([]*planner, len(groups))
 	for _, project := range projects {
-		inProject := func(e *expectation) bool { return e.For.HasProject(project.Name) }
-		if ctx.Err() != nil || !slices.ContainsFunc(group, inProject) {
-			continue
-		}
-		if next := planner.Plan(project); prepared == nil || prepared.Plan != next {
-			prepared = p.prepare(next, group[0].For.Inputs)
-		}
-		s := p.newScene(prepared, project)
-		for _, e := range group {
-			if inProject(e) {
+		var whole *scene
+		for n, group := range groups {
+			group = slices.DeleteFunc(slices.Clone(group), func(e *expectation) bool { return !e.For.HasProject(project.Name) })
+			if len(group) == 0 || ctx.Err() != nil {
+				continue
+			}
+			s := whole.narrowed(n, group[0].For.Inputs)
+			if s == nil {
+				if planners[n] == nil {
+					planners[n] = p.newPlanner(ctx, group[0].For.Inputs, watch)
+				}
+				s = p.newScene(planners[n].planFor(project), project)
+			}
+			if n == 0 {
+				whole = s
+			}
+			for _, e := range group {
 				s.check(e, tallies[e])
 			}
 		}

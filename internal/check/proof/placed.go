@@ -22,10 +22,11 @@ func (c *claimCheck) checkPlaced() {
 	if failing.Len() == 0 {
 		return
 	}
-	excused := c.Excused(&failing)
+	excused, selecting := c.Excused(&failing), c.selectingInputs()
 	var cases []int
 	for _, i := range c.chosenCases {
-		if failing.Has(i) && !excused.Has(i) && c.isChosen(i, "is refused") {
+		isGuess := func(path string) bool { return !slices.Contains(selecting, path) }
+		if failing.Has(i) && (!excused.Has(i) || !slices.ContainsFunc(c.Cases[i].Guessed, isGuess)) && c.isChosen(i, "is refused") {
 			cases = append(cases, i)
 		}
 	}
@@ -34,6 +35,15 @@ func (c *claimCheck) checkPlaced() {
 		example, pos := c.refusal(i)
 		c.add(example, i, cases, pos)
 	}
+}
+
+// selectingInputs returns the free text that a request must type in to be chosen at all.
+// The expectation names such a value, so it is no guess.
+func (c *claimCheck) selectingInputs() []string {
+	return slices.DeleteFunc(slices.Clone(c.Cases[c.chosenCases[0]].Guessed), func(path string) bool {
+		untyped := func(i int) bool { return !slices.Contains(c.Cases[i].Guessed, path) }
+		return slices.ContainsFunc(c.chosenCases, untyped) || len(c.chosenCases) == len(c.offered)
+	})
 }
 
 // isRefused reports a certain no, and records what keeps any other answer from being a yes.

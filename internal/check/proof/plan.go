@@ -23,6 +23,8 @@ type plan struct {
 	// selections and conditions are cached, since most projects repeat those of another.
 	selections map[string]*selection
 	conditions map[string]choices.Condition
+	// parts has what scene.narrowed has made of it.
+	parts map[int]*plan
 	// offered are the cases that a requester can ask for.
 	offered []int
 	// requests has each case's, or nil if it has none.
@@ -52,9 +54,12 @@ type unitKey struct {
 	position int
 }
 
-func (s *subject) add(m member, r *request, positions []int) {
+func newSubject(in *template.Instance) *subject {
+	return &subject{Instance: in, unitAt: map[unitKey]int{}}
+}
+
+func (s *subject) add(m member, r *request) {
 	if r != nil {
-		m.position = positions[m.instance]
 		at, found := s.unitAt[unitKey{r, m.position}]
 		if !found {
 			at = len(s.units)
@@ -72,7 +77,7 @@ type member struct{ inCase, instance, position int }
 func (p *fileProof) prepare(from *choices.Plan, fixed template.Values) *plan {
 	out := &plan{
 		Plan: from, requests: make([]*request, len(from.Cases)), lengths: make([]int, len(from.Cases)),
-		selections: map[string]*selection{}, conditions: map[string]choices.Condition{},
+		parts: map[int]*plan{}, selections: map[string]*selection{}, conditions: map[string]choices.Condition{},
 		fixed: choices.Inputs{}, shaping: map[string]bool{}, watched: map[string]bool{},
 	}
 	for path, value := range fixed {
@@ -96,7 +101,7 @@ func (p *fileProof) prepare(from *choices.Plan, fixed template.Values) *plan {
 		for _, path := range c.WatchedInputs {
 			out.watched[path] = true
 		}
-		var positions []int
+		positions := make([]int, len(c.Instances))
 		if c.Resources != nil {
 			out.requests[i], positions = p.requestOf(c, fixed)
 		}
@@ -104,10 +109,10 @@ func (p *fileProof) prepare(from *choices.Plan, fixed template.Values) *plan {
 			if in := &c.Instances[n]; isMachine(in.Type) {
 				key := subjectKey(in)
 				if subjects[key] == nil {
-					subjects[key] = &subject{Instance: in, unitAt: map[unitKey]int{}}
+					subjects[key] = newSubject(in)
 					out.subjects = append(out.subjects, subjects[key])
 				}
-				subjects[key].add(member{inCase: i, instance: n}, out.requests[i], positions)
+				subjects[key].add(member{i, n, positions[n]}, out.requests[i])
 			}
 		}
 	}

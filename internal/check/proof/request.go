@@ -1,7 +1,6 @@
 package proof
 
 import (
-	"hash/maphash"
 	"reflect"
 	"slices"
 	"strings"
@@ -32,6 +31,9 @@ func (p *fileProof) requestOf(c *choices.Case, fixed template.Values) (_ *reques
 		if p.run.aria {
 			editConstraints(r, enforcedByAria)
 		}
+		if r.Type.Kind() == placement.Machine && slices.ContainsFunc(r.Constraints, isSoft) {
+			r.Constraints = slices.DeleteFunc(slices.Clone(r.Constraints), isSoft)
+		}
 		p.run.dropSizes(r)
 	}
 	if p.amend != nil {
@@ -40,6 +42,8 @@ func (p *fileProof) requestOf(c *choices.Case, fixed template.Values) (_ *reques
 	resources, positions = collapseUnits(resources)
 	return p.table.intern(resources), positions
 }
+
+func isSoft(c tag.Constraint) bool { return c.Soft }
 
 // dropSizes leaves of a flavor only which regions map it.
 func (r *run) dropSizes(resource *placement.Resource) {
@@ -104,36 +108,29 @@ func isSameUnit(first *placement.Resource, next placement.Resource) bool {
 	return reflect.DeepEqual(first, &next)
 }
 
-type requestTable struct {
-	seed    maphash.Seed
-	buckets map[uint64][]*request
-}
+// requestTable has requests by their names and the tags that they ask for.
+type requestTable map[string][]*request
 
 // intern returns an earlier request that is the same, if it finds one among a few that are alike.
-func (t *requestTable) intern(resources []placement.Resource) *request {
+func (t requestTable) intern(resources []placement.Resource) *request {
 	const compared = 8
-	if t.buckets == nil {
-		t.seed = maphash.MakeSeed()
-		t.buckets = map[uint64][]*request{}
-	}
-	var hash maphash.Hash
-	hash.SetSeed(t.seed)
+	key := make([]byte, 0, 256)
 	for i := range resources {
 		r := &resources[i]
-		maphash.WriteComparable(&hash, [...]string{r.ID.Name, r.Flavor, r.Image})
+		key = append(append(append(key, r.ID.Name...), r.Flavor...), r.Image...)
 		r.ConstraintLists(func(list tag.Constraints) {
 			for n := range list {
-				maphash.WriteComparable(&hash, list[n].Tag)
+				key = append(append(key, list[n].Tag.Key...), list[n].Tag.Value...)
 			}
 		})
 	}
-	bucket := t.buckets[hash.Sum64()]
-	for _, known := range bucket[max(len(bucket)-compared, 0):] {
+	alike := t[string(key)]
+	for _, known := range alike[max(len(alike)-compared, 0):] {
 		if reflect.DeepEqual(known.resources, resources) {
 			return known
 		}
 	}
 	added := &request{resources}
-	t.buckets[hash.Sum64()] = append(bucket, added)
+	t[string(key)] = append(alike, added)
 	return added
 }

@@ -100,7 +100,7 @@ func (s *scene) decide(i int) *engine.Decision {
 }
 
 // maxTriedToday is how many of the shortest counterexamples are decided, to find one that is today's answer.
-const maxTriedToday = 6
+const maxTriedToday = 4
 
 // placedToday returns where a case's instances go today, or nil if it is refused.
 func (s *scene) placedToday(i int) []placement.Placement {
@@ -199,7 +199,7 @@ func (c *claimCheck) choose() {
 	}
 	// A request must be placed whether it has a machine or not. One that can have
 	// a machine is not barred for the choices that leave the machine out.
-	whole := c.e.Placed != nil && !isAboutMachines(&c.e.For) && (*c.e.Placed || len(c.subjects) == 0)
+	whole := c.e.Placed != nil && !isAboutMachines(&c.e.For) && (*c.e.Placed || !c.hasMachines)
 	c.selection = c.selectionOf(matches, whole)
 	c.tally.requests += c.certain.Len()
 }

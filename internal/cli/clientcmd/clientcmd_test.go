@@ -8,6 +8,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/spf13/cobra"
 
+	"github.com/tagplane/tagplane/internal/cli/checkcmd"
 	"github.com/tagplane/tagplane/internal/cli/clientcmd"
 	"github.com/tagplane/tagplane/internal/cli/clitest"
 	"github.com/tagplane/tagplane/internal/cli/console"
@@ -28,7 +29,7 @@ func TestMain(m *testing.M) {
 	clitest.Main(m, "tagplane", func(c *console.Console) []*cobra.Command {
 		tags := &cobra.Command{Use: "tags"}
 		tags.AddCommand(append(reconcilecmd.Tags(c, nil, serverflag.Tagging(c)), clientcmd.Rules(c), lintcmd.Usage(c))...)
-		return append(clientcmd.Commands(c), placecmd.Simulate(c), lintcmd.Lint(c), tags)
+		return append(clientcmd.Commands(c), placecmd.Simulate(c), lintcmd.Lint(c), checkcmd.Command(c), tags)
 	})
 }
 

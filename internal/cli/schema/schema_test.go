@@ -12,18 +12,19 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"github.com/tagplane/tagplane/internal/check/expectations"
 	"github.com/tagplane/tagplane/internal/source"
 	"github.com/tagplane/tagplane/inventory"
 )
 
-func compile(t *testing.T) (validate func(text string) error) {
+func compile(t *testing.T, schema *Schema) (validate func(text string) error) {
 	t.Helper()
 	must := func(err error) {
 		if err != nil {
 			t.Fatal(err)
 		}
 	}
-	data, err := json.Marshal(Inventory())
+	data, err := json.Marshal(schema)
 	must(err)
 	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(data))
 	must(err)
@@ -52,7 +53,7 @@ func read(text string) error {
 }
 
 func TestSchemaAndReaderAgree(t *testing.T) {
-	validate := compile(t)
+	validate := compile(t, Inventory())
 	for text, good := range map[string]bool{
 		`{version: 1, $schema: x, x-anchors: [1], org: 7}`:                                  true,
 		`zones: {name: z, tags: {env: [a, 1.10], pci: null}, computeTags: "a:b"}`:           true,
@@ -84,7 +85,7 @@ func TestSchemaAndReaderAgree(t *testing.T) {
 // A field that is added to the model is covered here without further work:
 // whatever shape the reader takes for it, the schema must take too.
 func TestSchemaTakesEveryShapeThatLoads(t *testing.T) {
-	validate, schema := compile(t), Inventory()
+	validate, schema := compile(t, Inventory()), Inventory()
 	shapes := []string{`null`, `x`, `3`, `"3"`, `1.5`, `yes`, `true`, `[]`, `[z, null]`, `{}`, `{a: b}`, `[{a: [1]}]`, `{name: z}`, `192.0.2.1`}
 	loaded := 0
 	for _, list := range reflect.VisibleFields(reflect.TypeFor[inventory.Inventory]()) {
@@ -130,6 +131,25 @@ func TestEveryDescriptionIsOfAField(t *testing.T) {
 	for key, description := range descriptions {
 		if !bytes.Contains(data, []byte(description)) {
 			t.Errorf("the model has no field %s", key)
+		}
+	}
+}
+
+func TestTheSchemaOfExpectationsAgreesWithTheirReader(t *testing.T) {
+	validate := compile(t, Expectations())
+	for entry, good := range map[string]bool{
+		`{name: 1, description: a, for: {templates: a, projects: [p], resources: [r], inputs: {n: 1}, tags: "!a", asks: [a]}, placed: "no"}`: true,
+		`{name: a, always: {compute: [{anyOf: [a, b], not: true}], storage: a, network: [{exists: a}]}, apart: {by: rack}}`:                  true,
+		`{name: a, apart: true}`:             true,
+		`{placed: true}`:                     false,
+		`{name: a, placed: perhaps}`:         false,
+		`{name: a, always: {computes: [a]}}`: false,
+		`{name: a, apart: {group: g}}`:       false,
+	} {
+		text := "{version: 1, x-anchors: 1, expectations: [" + entry + "]}"
+		_, problems := expectations.Parse(source.File{Text: []byte(text)})
+		if err := validate(text); (err == nil) != good || (problems.Err() == nil) != good {
+			t.Errorf("%s: the schema says %v, and the reader %v", entry, err, problems)
 		}
 	}
 }
