@@ -11,7 +11,8 @@ import time
 
 from ortools.sat.python import cp_model
 
-LIMIT_SECONDS = 20
+LIMIT_SECONDS = 10
+VERDICTS = {cp_model.OPTIMAL: "placed", cp_model.FEASIBLE: "placed", cp_model.INFEASIBLE: "failed"}
 
 
 def build(puzzle: dict) -> cp_model.CpModel:
@@ -55,20 +56,19 @@ def build(puzzle: dict) -> cp_model.CpModel:
 
 
 def solve(model: cp_model.CpModel) -> dict:
-    best = {"verdict": "unknown", "seconds": LIMIT_SECONDS}
+    runs = []
     for workers in 8, 1, 8, 1, 8, 1:
         solver = cp_model.CpSolver()
         solver.parameters.num_search_workers = workers
-        solver.parameters.max_time_in_seconds = min(LIMIT_SECONDS, 10 * best["seconds"])
+        solver.parameters.max_time_in_seconds = LIMIT_SECONDS
         start = time.process_time()
         status = solver.Solve(model)
         # The processor's time is less than the clock's on a busy machine.
         seconds = min(solver.WallTime(), time.process_time() - start)
-        if status != cp_model.UNKNOWN and seconds < best["seconds"]:
-            best = {"verdict": "failed" if status == cp_model.INFEASIBLE else "placed", "seconds": seconds}
-        if workers == 1 and best["seconds"] > 1:
+        runs.append({"verdict": VERDICTS.get(status, "unknown"), "seconds": seconds})
+        if workers == 1 and max(run["seconds"] for run in runs) > 0.5:
             break
-    return best
+    return min(runs, key=lambda run: (run["verdict"] == "unknown", run["seconds"]))
 
 
 for each in json.load(sys.stdin):

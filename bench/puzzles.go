@@ -63,7 +63,7 @@ func puzzleShapes() (all []puzzleShape) {
 	}
 	return append(all,
 		puzzleShape{"a fiftieth spare", func(d dice) *puzzle { return d.packing(98) }},
-		puzzleShape{"two or three to a compute", dice.bulky},
+		puzzleShape{"one to three on a compute", dice.bulky},
 		puzzleShape{"groups in five zones", dice.zoned},
 	)
 }
@@ -101,9 +101,10 @@ func (d dice) packing(percent int64) *puzzle {
 	})
 }
 
+// bulky often has no solution, for no reason that is easy to see.
 func (d dice) bulky() *puzzle {
-	return d.computes(d.between(12, 18), 28, 30, 32, 36).fill(88, func() puzzleMachine {
-		return puzzleMachine{CPU: int64(d.between(8, 19)), MemoryGB: int64(d.between(30, 76)), Not: max(d.between(-2, 3), 0)}
+	return d.computes(d.between(12, 20), 32).fill(90, func() puzzleMachine {
+		return puzzleMachine{CPU: int64(d.between(6, 26)), MemoryGB: int64(d.between(24, 96))}
 	})
 }
 

@@ -25,6 +25,7 @@ func scalingTable() error {
 		{"Load and index JSON", "compute", 10_000, loading},
 		{"Explain a placement", "compute", 10_000, explaining(usual)},
 		{"Explain a failure, with fixes", "compute", 10_000, explaining(misspelt)},
+		{"Find possible places", "compute", 10_000, possiblePlaces},
 		{"Place instances one by one", "instance", 1_000, instances(false, false)},
 		{"Place them as one group", "instance", 1_000, instances(true, false)},
 		{"Explain that group", "instance", 1_000, instances(true, true)},
@@ -73,6 +74,15 @@ func explaining(ask func(*rand.Rand, *inventory.Compute) tag.Constraints) func(i
 		req := requests[0].forPlacement()
 		return func() { report.Explained(must(usage.Explain(req)), report.Subject{Resources: req.Resources}) }
 	}
+}
+
+func possiblePlaces(computes int) func() {
+	inv := fleet{computes: computes}.inventory()
+	index := placement.NewIndex(inv)
+	requests, _ := shape{ask: usual}.requests(inv, 1)
+	req := requests[0].forPlacement()
+	must(index.Possible(req)) // the first call prepares the index
+	return func() { must(index.Possible(req)) }
 }
 
 // instances places machines that each take a compute of their own choosing, on

@@ -61,7 +61,7 @@ func searchTable() error {
 	if !hasPeer {
 		fmt.Printf("\n%s has no OR-Tools, so CP-SAT is left out. Install conda-forge's ortools-python, and name its Python with -python.\n", *python)
 	}
-	header("Shape", "Machines", "Placed", "At the bound", "Place", "Slowest", "Simulate", "CP-SAT", "CP-SAT ÷ place", "CP-SAT ÷ simulate")
+	header("Shape", "Machines", "Placed", "At the bound", "Place", "Slowest", "Simulate", "CP-SAT", "It gave up", "CP-SAT ÷ place", "CP-SAT ÷ simulate")
 	for _, s := range shapes {
 		if err := s.measure(hasPeer); err != nil {
 			return fmt.Errorf("%s: %w", s.name, err)
@@ -105,10 +105,11 @@ func (s puzzleShape) measure(hasPeer bool) error {
 			stopped++
 		}
 	}
-	peer := []string{"–", "–", "–"}
+	peer := []string{"–", "–", "–", "–"}
 	if hasPeer {
 		peer = []string{
 			duration(time.Duration(middle(func(_ int, a attempt) float64 { return a.peer.Seconds * 1e9 }))),
+			fmt.Sprint(len(slices.DeleteFunc(slices.Clone(attempts), func(a attempt) bool { return a.peer.Verdict != "unknown" }))),
 			times(middle(func(_ int, a attempt) float64 { return a.peer.Seconds / a.place.Seconds() })),
 			times(middle(func(_ int, a attempt) float64 { return a.peer.Seconds / a.simulate.Seconds() })),
 		}
@@ -175,7 +176,7 @@ func (p *puzzle) attempt() (a attempt, needsSearch bool, err error) {
 	}
 	a.placed = result.Placed
 	a.complete = result.Complete
-	if a.placed && len(p.Machines) < 100 {
+	if a.placed && len(p.Machines) < 100 { // checking takes cubic time
 		err = plain.New(snapshot.Inventory).Check(req, result.Resources)
 	}
 	a.simulate = fastest(func() {
@@ -188,7 +189,7 @@ func (p *puzzle) attempt() (a attempt, needsSearch bool, err error) {
 
 // fastest is the best of three runs, as the peer gets, or of fewer that take a second.
 func fastest(work func()) (best time.Duration) {
-	for run := 0; run < 3 && best < 20*time.Millisecond; run++ {
+	for run := 0; run < 3 && best < time.Second; run++ {
 		start, used := time.Now(), processorTime()
 		work()
 		if elapsed := min(time.Since(start), processorTime()-used); run == 0 || elapsed < best {

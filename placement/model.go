@@ -26,8 +26,6 @@ type model struct {
 	// byPeers gives a unit one option for all the computes that reach the same,
 	// which is enough where room is set aside.
 	byPeers bool
-	// severalToAUnit is set if some unit has more machines than one.
-	severalToAUnit bool
 
 	resources      resources
 	zoneLists      map[string]*zoneList
@@ -48,10 +46,9 @@ type model struct {
 type groupModel struct {
 	group *group
 	zones *zoneList
-	// asked and loads are what all of it takes in each zone.
+	// asked is what all of it takes in each zone.
 	asked []inventory.Quota
-	loads []load
-	zone  variable[inventory.Quota]
+	zone  variable[*projectZone]
 	items []itemModel
 	disks []variable[storage] // as in a trial
 	// mixedStorage is set if in some zone the computes differ in the storage that they reach.
@@ -148,7 +145,6 @@ func (m *model) admitsZone(gm *groupModel, to *projectZone) bool {
 		return false
 	}
 	matched, loads := len(m.matched), len(m.loads)
-	var total load
 	for _, i := range g.units {
 		ask := p.needed(t.choices[i].load)
 		words := p.matchingWithRoom(z, &g.items[i], g.items[i].terms, ask.size)
@@ -162,12 +158,8 @@ func (m *model) admitsZone(gm *groupModel, to *projectZone) bool {
 			m.matched = append(m.matched, words...)
 		}
 		m.loads = append(m.loads, ask)
-		total.add(ask)
-		m.severalToAUnit = m.severalToAUnit || ask.machines > 1
-		m.resources.noteUnit(z.pool, ask)
 	}
 	gm.asked = append(gm.asked, t.asked(g))
-	gm.loads = append(gm.loads, total)
 	return true
 }
 

@@ -11,12 +11,11 @@ import (
 // or storage, machines.
 const (
 	onCompute      = 0
-	inPool         = 4
-	inZoneQuota    = 8
-	inProjectQuota = 12
-	inAddresses    = 16
-	inDatastore    = 17
-	inApartRule    = 18 // and up, by rule
+	inZoneQuota    = 4
+	inProjectQuota = 8
+	inAddresses    = 12
+	inDatastore    = 13
+	inApartRule    = 14 // and up, by rule
 )
 
 // amounts is a load or a quota that can be looped over.
@@ -34,8 +33,6 @@ type resources struct {
 	owners   int // those that are no computes
 	computes map[*pool][][]demand
 	values   map[ruleInZone][][]packing.Resource
-	// smallest is the least that any machine unit asks for in each pool that is open to one.
-	smallest map[*pool]amounts
 }
 
 type resourceKey struct {
@@ -58,21 +55,8 @@ type ruleInZone struct {
 func newResources() resources {
 	return resources{
 		known: map[resourceKey]packing.Resource{}, computes: map[*pool][][]demand{},
-		values: map[ruleInZone][][]packing.Resource{}, smallest: map[*pool]amounts{},
+		values: map[ruleInZone][][]packing.Resource{},
 	}
-}
-
-func (r *resources) noteUnit(in *pool, ask load) {
-	if ask.machines == 0 {
-		return
-	}
-	least, seen := r.smallest[in]
-	for d, amount := range ask.amounts() {
-		if !seen || amount < least[d] {
-			least[d] = amount
-		}
-	}
-	r.smallest[in] = least
 }
 
 // ownsItself is the owner of a resource that is no compute's.
@@ -114,39 +98,6 @@ func (m *model) appendQuotaUses(uses []packing.Use, quota int, limits, asked inv
 		}
 	}
 	return uses
-}
-
-// appendPoolUses repeats for all of a pool what its computes say one by one.
-func (m *model) appendPoolUses(uses []packing.Use, in *pool, total load) []packing.Use {
-	for d, amount := range total.amounts() {
-		r := m.resource(resourceKey{dimension: inPool + d, id: in.id}, ownsItself, func() int64 { return m.roomIn(in)[d] })
-		uses = append(uses, packing.Use{Resource: r, Amount: amount})
-	}
-	return uses
-}
-
-// roomIn sums the room of a pool's computes that can take even the smallest unit.
-func (m *model) roomIn(in *pool) (total amounts) {
-	const machines = 3
-	ix, smallest := m.placer.index, m.resources.smallest[in]
-	m.placer.budget.Spend(4 * in.computes)
-	for bit := range setBits(ix.occupied[in.from:in.to]) {
-		s := in.from*wordSize + bit
-		free, used := ix.slots[s].limits(), m.placer.draft.usedIn(s).amounts()
-		units := int64(MaxInstances)
-		for d := range free {
-			if free[d] = max(free[d]-used[d], 0); smallest[d] > 0 {
-				units = min(units, free[d]/smallest[d])
-			}
-		}
-		if !m.severalToAUnit {
-			free[machines] = units
-		}
-		for d := 0; d < len(free) && units > 0; d++ {
-			total[d] = min(total[d]+free[d], unlimited)
-		}
-	}
-	return total
 }
 
 // computesOf returns what a load takes from on each of a pool's slots, as far as that is known.

@@ -58,10 +58,16 @@ func (m *model) addUnits(gm *groupModel) bool {
 	return true
 }
 
-func appendUnitKey(key []byte, to *projectZone, ask load, matched []uint64) []byte {
-	for _, number := range [...]int64{int64(to.quota), ask.machines, ask.size[cpu], ask.size[memory], ask.size[gpu]} {
-		key = binary.AppendVarint(key, number)
+func appendZoneKey(key []byte, to *projectZone, asked amounts) []byte {
+	key = binary.AppendVarint(key, int64(to.quota))
+	for _, amount := range asked {
+		key = binary.AppendVarint(key, amount)
 	}
+	return key
+}
+
+func appendUnitKey(key []byte, to *projectZone, ask load, matched []uint64) []byte {
+	key = appendZoneKey(key, to, ask.amounts())
 	for _, word := range matched {
 		key = binary.LittleEndian.AppendUint64(key, word)
 	}
@@ -322,21 +328,23 @@ func (g *group) disksOn(unit int) func(yield func(int, *disk) bool) {
 // addZones gives each group a choice of zone, which takes its share of the
 // project's limits, and links it to what follows no unit.
 func (m *model) addZones() {
-	// Counting whole groups into whole zones is worth it where a group must stay together.
-	counted := slices.ContainsFunc(m.groups, func(gm groupModel) bool { return len(gm.group.units) > 1 && len(gm.zones.list) > 1 })
-	known := map[string]*domain[inventory.Quota]{}
+	known := map[string]*domain[*projectZone]{}
 	for n := range m.groups {
 		gm := &m.groups[n]
 		zones := gm.zones.list
-		if len(zones) == 1 && !zones[0].limited && !counted {
+		if len(zones) == 1 && !zones[0].limited {
 			continue
 		}
 		key := m.key[:0]
 		for zone, to := range zones {
-			key = binary.AppendVarint(appendUnitKey(key, to, gm.loads[zone], nil), gm.asked[zone].StorageGB)
+			var asked amounts
+			if to.limited {
+				asked = amountsOf(gm.asked[zone])
+			}
+			key = appendZoneKey(key, to, asked)
 		}
 		if m.key = key; known[string(key)] == nil {
-			known[string(key)] = m.newZoneDomain(gm, counted)
+			known[string(key)] = m.newZoneDomain(gm)
 		}
 		if gm.zone = newVariable(m, known[string(key)]); len(zones) > 1 {
 			m.linkZone(gm)
@@ -344,15 +352,12 @@ func (m *model) addZones() {
 	}
 }
 
-func (m *model) newZoneDomain(gm *groupModel, counted bool) *domain[inventory.Quota] {
-	d := &domain[inventory.Quota]{layout: layout{id: m.problem.AddDomain(), zones: gm.zones, from: []int{0}}, values: gm.asked}
+func (m *model) newZoneDomain(gm *groupModel) *domain[*projectZone] {
+	d := &domain[*projectZone]{layout: layout{id: m.problem.AddDomain(), zones: gm.zones, from: []int{0}}, values: gm.zones.list}
 	for zone, to := range gm.zones.list {
 		var uses []packing.Use
 		if !m.placer.draft.ignoresRoom {
 			uses = m.appendQuotaUses(uses, to.quota, to.Limits, gm.asked[zone])
-			if counted {
-				uses = m.appendPoolUses(uses, to.zone.pool, gm.loads[zone])
-			}
 			uses = m.appendQuotaUses(uses, to.project.quota, to.project.Limits, gm.asked[zone])
 		}
 		m.problem.AddOption(d.id, uses...)

@@ -87,10 +87,37 @@ func (r *reduction) newCore(classes []class, numbers []int) *core {
 		c.classes[i] = coreClass{class: source, count: int64(len(source.variables)), from: from, to: len(c.options)}
 	}
 	c.dimensions = renumber(c.dimension)
+	c.mergeSmallOwners()
 	c.bins = renumber(c.bin)
 	c.measure()
 	c.sortClasses()
 	return c
+}
+
+// maxMerged is the most resources that several owners may have, to count as one bin.
+const maxMerged = 6
+
+// mergeSmallOwners makes one bin of owners that options tie only to each other, as
+// they do a compute and its local datastores. Their resources are then its own.
+func (c *core) mergeSmallOwners() {
+	owners := renumber(c.bin)
+	sets := newDisjointSets(owners)
+	for _, o := range c.options {
+		for _, use := range o.uses[1:] {
+			if a, b := c.bin[o.uses[0].Resource], c.bin[use.Resource]; sets[a] != sets[b] {
+				sets.join(a, b)
+			}
+		}
+	}
+	sizes := make([]int, owners)
+	for _, owner := range c.bin {
+		sizes[sets.root(owner)]++
+	}
+	for r, owner := range c.bin {
+		if root := sets.root(owner); sizes[root] <= maxMerged && sizes[root] < len(c.bin) {
+			c.bin[r] = root
+		}
+	}
 }
 
 // renumber replaces numbers by their ranks, and returns how many differ.

@@ -2,46 +2,23 @@ package packing
 
 import "slices"
 
-// maxEncodedUses bounds what encoding may add to a problem.
-const maxEncodedUses = 1_000_000
-
 // encode returns a problem with the same solutions, in which the links that folding
-// left have become resources, or nil if that would be too large. The local search
+// left have become resources. The local search
 // can then break and mend a link like any capacity.
 //
-// Each option of a link's hub, the end with fewer, gets a resource. That option
-// takes all of it, and the other end's options that do not go with it take 1.
-func (r *reduction) encode() *Problem {
-	p := r.problem
-	encoded := &Problem{resources: slices.Clone(p.resources), domains: slices.Clone(p.domains), variables: slices.Clone(p.variables)}
+// Each option of a hub gets a resource. That option
+// takes all of it, and its spokes' options that do not go with it take 1.
+func (r *reduction) encode(hubs []hub) *Problem {
+	encoded := r.problem.copy()
 	unfolded := map[link]bool{}
-	spokes := make([][]link, len(p.variables)) // by hub
-	size := 0
 	for _, l := range r.links {
 		unfolded[l] = true
-		hub := l.follower
-		if r.open[l.leader].members.count() < r.open[hub].members.count() {
-			hub = l.leader
-		}
-		spokes[hub] = append(spokes[hub], l)
-		size += r.open[hub].members.count() * len(p.options(l.other(hub)))
 	}
-	if size > maxEncodedUses {
-		return nil
-	}
-	r.budget.Spend(setupSteps + size)
-	encoded.links = slices.DeleteFunc(slices.Clone(p.links), func(l link) bool { return unfolded[l] })
-	owner, dimension := 0, 0
-	for _, known := range p.resources {
-		owner = max(owner, known.owner+1)
-		dimension = max(dimension, known.dimension+1)
-	}
-	chosen := make([]int, len(p.variables))
-	for hub, links := range spokes {
-		if len(links) == 0 {
-			continue
-		}
-		hub, whole := Variable(hub), int64(len(links))
+	encoded.links = slices.DeleteFunc(slices.Clone(encoded.links), func(l link) bool { return unfolded[l] })
+	owner, dimension := encoded.unusedNumbers()
+	chosen := make([]int, len(r.open))
+	for _, h := range hubs {
+		hub, links, whole := h.variable, h.links, int64(len(h.links))
 		first := Resource(len(encoded.resources))
 		options := slices.Collect(r.open[hub].members.all())
 		for range options {
@@ -80,7 +57,22 @@ func (r *reduction) encode() *Problem {
 	return encoded
 }
 
-// extend adds a domain whose options are another's, with more uses.
+// copy returns a problem that can be added to.
+func (p *Problem) copy() *Problem {
+	return &Problem{resources: slices.Clone(p.resources), domains: slices.Clone(p.domains), variables: slices.Clone(p.variables), links: p.links}
+}
+
+// unusedNumbers returns an owner and a dimension above all that resources have.
+func (p *Problem) unusedNumbers() (owner, dimension int) {
+	for _, known := range p.resources {
+		owner = max(owner, known.owner+1)
+		dimension = max(dimension, known.dimension+1)
+	}
+	return owner, dimension
+}
+
+// extend returns a domain whose options are another's, with more uses. If the
+// latest that it added is just like that, it returns that one.
 func (p *Problem) extend(d Domain, more func(uses []Use, option int) []Use) Domain {
 	extended := p.AddDomain()
 	var uses []Use
@@ -88,5 +80,10 @@ func (p *Problem) extend(d Domain, more func(uses []Use, option int) []Use) Doma
 		uses = more(append(uses[:0], own...), option)
 		p.AddOption(extended, uses...)
 	}
+	if p.extended > 0 && slices.EqualFunc(p.domains[extended], p.domains[p.extended], slices.Equal) {
+		p.domains = p.domains[:extended]
+		return p.extended
+	}
+	p.extended = extended
 	return extended
 }

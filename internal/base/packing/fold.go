@@ -65,14 +65,19 @@ func (r *reduction) shapeOf(set *optionSet) *shape {
 	return set.shape
 }
 
-// fold leaves in r.links those that it could not fold.
-func (r *reduction) fold() *folding {
+func (r *reduction) unfolded() *folding {
 	f := &folding{make([]node, len(r.open))}
 	for v, set := range r.open {
 		if r.fixed[v] == None {
 			f.nodes[v].shape = r.shapeOf(set)
 		}
 	}
+	return f
+}
+
+// fold leaves in r.links those that it could not fold.
+func (r *reduction) fold() *folding {
+	f := r.unfolded()
 	if len(r.links) == 0 {
 		return f
 	}
@@ -83,11 +88,18 @@ func (r *reduction) fold() *folding {
 		relation         *Relation
 	}
 	known := map[pair]*shape{}
+	// A leader takes all of its followers or none: some of them would only make it large.
+	fanOut := make([]int, len(r.open))
+	for _, l := range r.links {
+		if degree[l.follower] == 1 && fanOut[l.leader] <= maxFanOut {
+			fanOut[l.leader] = max(fanOut[l.leader], 1) * r.partners(l)
+		}
+	}
 	for before := 0; before != len(r.links); {
 		before = len(r.links)
 		r.budget.Spend(8 * before)
 		r.links = slices.DeleteFunc(r.links, func(l link) bool {
-			if degree[l.follower] > 1 {
+			if degree[l.follower] > 1 || fanOut[l.leader] > maxFanOut {
 				return false
 			}
 			leader, follower := &f.nodes[l.leader], &f.nodes[l.follower]
@@ -109,6 +121,19 @@ func (r *reduction) fold() *folding {
 		})
 	}
 	return f
+}
+
+// partners estimates how many of a follower's options are worth pairing with one of its leader's.
+func (r *reduction) partners(l link) (count int) {
+	for option := range l.relation.row(r.open[l.leader].members.first()).all() {
+		if !r.open[l.follower].members.has(option) {
+			continue
+		}
+		if count++; r.harmless(r.problem.options(l.follower)[option]) {
+			break
+		}
+	}
+	return count
 }
 
 func (r *reduction) degrees() []int {

@@ -31,8 +31,23 @@ func (s bitset) has(i int) bool { return s[i/64]>>(i%64)&1 != 0 }
 func (s bitset) add(i int)      { s[i/64] |= 1 << (i % 64) }
 func (s bitset) remove(i int)   { s[i/64] &^= 1 << (i % 64) }
 
-func (s bitset) empty() bool {
-	return !slices.ContainsFunc(s, func(word uint64) bool { return word != 0 })
+func (s bitset) empty() bool { return s.first() == None }
+
+// first returns None for an empty set.
+func (s bitset) first() int {
+	for i := range s.all() {
+		return i
+	}
+	return None
+}
+
+func (s bitset) meets(other bitset) bool {
+	for w, word := range s {
+		if word&other[w] != 0 {
+			return true
+		}
+	}
+	return false
 }
 
 func (s bitset) all() iter.Seq[int] {
@@ -55,3 +70,25 @@ func (s bitset) count() (n int) {
 }
 
 func nones(n int) []int { return slices.Repeat([]int{None}, n) }
+
+// disjointSets is a union-find.
+type disjointSets []int
+
+func newDisjointSets(n int) disjointSets {
+	s := make(disjointSets, n)
+	for i := range s {
+		s[i] = i
+	}
+	return s
+}
+
+func (s disjointSets) root(i int) int {
+	for s[i] != i {
+		s[i] = s[s[i]]
+		i = s[i]
+	}
+	return i
+}
+
+// join makes the root of a that of b's set too.
+func (s disjointSets) join(a, b int) { s[s.root(b)] = s.root(a) }

@@ -125,7 +125,7 @@ func TestAgreesWithBruteForce(t *testing.T) {
 	}
 }
 
-func TestEncodingKeepsTheSolutions(t *testing.T) {
+func TestEncodingAndRegionsKeepTheSolutions(t *testing.T) {
 	encodings := 0
 	for seed := range 1500 {
 		p := randomProblem(seed, true)
@@ -137,11 +137,15 @@ func TestEncodingKeepsTheSolutions(t *testing.T) {
 			continue
 		}
 		encodings++
-		var want, got [][]int
-		p.each(nil, 0, func(chosen []int) { want = append(want, slices.Clone(chosen)) })
-		r.encode().each(nil, 0, func(chosen []int) { got = append(got, slices.Clone(chosen)) })
-		if !slices.EqualFunc(got, want, slices.Equal) {
-			t.Fatalf("seed %d: got %d solutions, want %d", seed, len(got), len(want))
+		solutions := func(p *Problem) (all [][]int) {
+			p.each(nil, 0, func(chosen []int) { all = append(all, slices.Clone(chosen)) })
+			return all
+		}
+		hubs, _ := r.hubs()
+		for _, changed := range []*Problem{r.encode(hubs), r.withRegions(hubs)} {
+			if got, want := solutions(changed), solutions(p); !slices.EqualFunc(got, want, slices.Equal) {
+				t.Fatalf("seed %d: got %d solutions, want %d", seed, len(got), len(want))
+			}
 		}
 	}
 	if encodings < 50 {

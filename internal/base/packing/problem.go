@@ -8,7 +8,8 @@
 // no links. Four methods then take turns at each core, with twice the steps in
 // each round: local search finds packings, counting and prices prove that there
 // is none, and a tree search does either in the end. Links that could not be
-// folded away are branched on (branch.go), or made resources (encode.go).
+// folded away are branched on (branch.go), counted by (regions.go), or made
+// resources (encode.go).
 //
 // Work is counted in steps, and nothing is left to chance, so one problem
 // with one budget has one answer.
@@ -69,6 +70,7 @@ type Problem struct {
 	variables []Domain
 	links     []link
 	uses      slab[Use]
+	extended  Domain // the latest that extend added
 }
 
 type resource struct {

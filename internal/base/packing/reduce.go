@@ -244,21 +244,13 @@ func (r *reduction) settleHarmless(classes []class, f *folding, hint, chosen []i
 
 // components splits classes into lists that share no scarce resource.
 func (r *reduction) components(classes []class) [][]class {
-	parent := make([]int, len(classes))
-	root := func(i int) int {
-		for parent[i] != i {
-			parent[i] = parent[parent[i]]
-			i = parent[i]
-		}
-		return i
-	}
+	sets := newDisjointSets(len(classes))
 	user := nones(len(r.free))
 	for i, c := range classes {
-		parent[i] = i
 		for _, o := range c.shape.options {
 			for _, use := range o.uses {
-				if other := user[use.Resource]; r.scarce[use.Resource] && other != None && parent[other] != i {
-					parent[root(other)] = i
+				if other := user[use.Resource]; r.scarce[use.Resource] && other != None && sets[other] != i {
+					sets.join(i, other)
 				}
 				user[use.Resource] = i
 			}
@@ -267,7 +259,7 @@ func (r *reduction) components(classes []class) [][]class {
 	var parts [][]class
 	part := nones(len(classes))
 	for i, c := range classes {
-		at := &part[root(i)]
+		at := &part[sets.root(i)]
 		if *at == None {
 			*at = len(parts)
 			parts = append(parts, nil)

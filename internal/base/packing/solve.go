@@ -32,30 +32,36 @@ func (p *Problem) solve(fixed, hint []int, budget *Budget) ([]int, Outcome) {
 	if len(r.links) == 0 {
 		return r.solveWithoutLinks(f, f.classes(), hint, budget)
 	}
-	// Branching proves more, and the local search of an encoding finds more. They take turns.
+	// The first hints often settle it. After that, branching proves more and the local
+	// search of an encoding finds more, so the two take turns.
+	steps := 8 * (before - budget.Steps)
 	methods := []*brancher{newBrancher(p, fixed)}
-	for steps, round := 32*(before-budget.Steps), 0; budget.Steps > 0; round++ {
-		for i := 0; i < len(methods); i++ {
-			b := methods[i]
+	for round := 0; budget.Steps > 0; round++ {
+		for _, b := range methods {
 			var chosen []int
 			var outcome Outcome
-			budget.Lend(steps<<min(2*round, 30), func(turn *Budget) { chosen, outcome = b.solve(hint, turn, turn.Steps/2) })
+			budget.Lend(steps<<min(max(2*round-1, 0), 30), func(turn *Budget) { chosen, outcome = b.solve(hint, turn, turn.Steps/2) })
 			if outcome != OutOfSteps {
 				return chosen, outcome
 			}
-			if round == 0 && i == 0 {
-				if encoded := r.encode(); encoded != nil {
-					methods = append(methods, newBrancher(encoded, fixed))
-				}
-			}
+		}
+		if round > 0 {
+			continue
+		}
+		if hubs, pairs := r.hubs(); pairs <= maxPairs && budget.Spend(pairs) {
+			methods = []*brancher{newBrancher(r.withRegions(hubs), fixed), newBrancher(r.encode(hubs), fixed)}
 		}
 	}
 	return nil, OutOfSteps
 }
 
+// maxPairs bounds the pairs of options that links may have, for hubs to be looked into.
+const maxPairs = 1_000_000
+
 // solveWithoutLinks gives options to the variables of some classes, as if there were no links.
 func (r *reduction) solveWithoutLinks(f *folding, classes []class, hint []int, budget *Budget) ([]int, Outcome) {
 	r.budget = budget
+	before, unfoldedMayFail := budget.Steps, slices.ContainsFunc(classes, func(c class) bool { return c.shape.leader != nil })
 	chosen := slices.Clone(r.fixed)
 	if slices.ContainsFunc(classes, func(c class) bool { return len(c.shape.options) == 0 }) {
 		return nil, Infeasible
@@ -84,7 +90,23 @@ func (r *reduction) solveWithoutLinks(f *folding, classes []class, hint []int, b
 				}
 			}
 		}
-		cores = open
+		if cores = open; len(cores) > 0 && unfoldedMayFail && round%2 == 0 {
+			switch r.solveUnfolded(hint, before-budget.Steps) {
+			case Infeasible:
+				return nil, Infeasible
+			case Solved:
+				unfoldedMayFail = false
+			}
+		}
 	}
 	return chosen, Solved
+}
+
+// solveUnfolded leaves out the links that were folded too. That loses much, but
+// shows the disks of all machines as like things to count.
+func (r *reduction) solveUnfolded(hint []int, steps int64) (outcome Outcome) {
+	whole, f := r.budget, r.unfolded()
+	whole.Lend(steps, func(loan *Budget) { _, outcome = r.solveWithoutLinks(f, f.classes(), hint, loan) })
+	r.budget = whole
+	return outcome
 }
