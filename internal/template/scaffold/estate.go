@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tagplane/tagplane/inventory"
+	"github.com/tagplane/tagplane/tag"
 )
 
 // estate writes down the objects that serve a plan.
@@ -52,7 +53,7 @@ func (b *bin) capabilities() inventory.Capabilities { return inventory.Capabilit
 func (e estate) addSite(cloud inventory.AccountType, s *site) string {
 	region, zone := inventory.NewRegion(string(cloud), regions[cloud]), string(cloud)+"-zone"
 	e.Accounts = append(e.Accounts, inventory.Account{Meta: meta(string(cloud)), Type: cloud, Regions: []string{regions[cloud]}})
-	e.Zones = append(e.Zones, inventory.Zone{Meta: meta(zone), Region: region, Capabilities: inventory.Capabilities{Tags: s.zoneTags}})
+	e.Zones = append(e.Zones, inventory.Zone{Meta: meta(zone), Region: region, Capabilities: inventory.Capabilities{Tags: tag.NewSet(s.zoneTags...)}})
 	for _, b := range e.pack(&s.computes, ifPlausible, "compute") {
 		e.addComputes(region, b)
 	}

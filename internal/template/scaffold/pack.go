@@ -112,6 +112,10 @@ const (
 // maxReadable is the most objects of one kind that are made before they share all they can.
 const maxReadable = 32
 
+// maxTags is the number at which an object takes on no more demands. Each check of
+// a constraint reads them all, so one object for a very large enum would take quadratic time.
+const maxTags = 128
+
 // pack puts the demands on few objects, and names those after their tags.
 func (ds *demands) pack(level sharing, prefix string) []*bin {
 	ordered := slices.Clone(ds.list)
@@ -126,7 +130,8 @@ func (ds *demands) pack(level sharing, prefix string) []*bin {
 			i, bins = len(bins), append(bins, &bin{})
 		}
 		d.bin = bins[i]
-		d.bin.tags, d.bin.demands = tag.Union(d.bin.tags, d.tags), append(d.bin.demands, d)
+		d.bin.tags = tag.Union(d.bin.tags, d.tags)
+		d.bin.demands = append(d.bin.demands, d)
 	}
 	taken := map[string]int{}
 	for _, b := range bins {
@@ -139,6 +144,9 @@ func (ds *demands) pack(level sharing, prefix string) []*bin {
 }
 
 func (b *bin) admits(d *demand, level sharing) bool {
+	if len(b.tags) >= maxTags && len(d.tags) > 0 {
+		return false
+	}
 	var added tag.Set
 	for _, t := range d.tags {
 		if b.tags.Has(t) {
@@ -149,7 +157,8 @@ func (b *bin) admits(d *demand, level sharing) bool {
 		}
 		added = append(added, t)
 	}
-	return !d.spoiledBy(b.tags) && !slices.ContainsFunc(b.demands, func(other *demand) bool { return other.spoiledBy(added) })
+	spoiled := func(other *demand) bool { return other.spoiledBy(added) }
+	return !d.spoiledBy(b.tags) && (len(added) == 0 || !slices.ContainsFunc(b.demands, spoiled))
 }
 
 // spoiledBy reports whether more tags would break a negation that d's own tags keep.

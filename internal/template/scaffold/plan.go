@@ -29,7 +29,7 @@ type plan struct {
 type site struct {
 	computes, profiles, networks, publicNetworks demands
 	storage, securityGroups, loadBalancers       demands
-	zoneTags                                     tag.Set
+	zoneTags                                     []tag.Tag
 	flavors, images                              map[string]bool
 }
 
@@ -154,7 +154,7 @@ func (p *plan) serve(cloud inventory.AccountType, members []*placement.Resource,
 				d.copies = max(d.copies, apart())
 			}
 		case inventory.Zones:
-			s.zoneTags = tag.Union(s.zoneTags, tagsFor(slices.DeleteFunc(slices.Clone(r.Constraints), isBuiltIn)))
+			s.zoneTags = append(s.zoneTags, tagsFor(slices.DeleteFunc(slices.Clone(r.Constraints), isBuiltIn))...)
 		case inventory.Networks:
 			networks = append(networks, r)
 		case inventory.StorageProfiles:
@@ -193,9 +193,5 @@ func (s *site) serveNetworks(networks []*placement.Resource) {
 	}
 	profile := s.profiles.add(wanted)
 	profile.isolated = profile.isolated || len(listed) < len(networks)
-	for _, d := range listed {
-		if !slices.Contains(profile.networks, d) {
-			profile.networks = append(profile.networks, d)
-		}
-	}
+	profile.networks = append(profile.networks, listed...)
 }
