@@ -61,6 +61,8 @@ type Instance struct {
 	// DependsOn names the resources that must exist first, from dependsOn and
 	// from references, sorted. It leaves out those whose count is 0.
 	DependsOn []string
+	// ReadsItself is set if it may read what provisioning tells of its own resource, other than its name.
+	ReadsItself bool
 
 	properties *expr.Value // a pointer, so that printing an Instance shows no secret
 }

@@ -32,9 +32,10 @@ func (e *evaluator) appendInstances(instances []Instance, r *resourceState) []In
 	if own := instances[first:]; len(own) > 0 {
 		e.checkUnit(r, own)
 		if !e.options.PlacementOnly {
-			dependsOn := e.dependencies(r)
+			dependsOn, readsItself := e.dependencies(r)
 			for i := range own {
 				own[i].DependsOn = dependsOn
+				own[i].ReadsItself = readsItself
 			}
 		}
 	}
@@ -84,7 +85,7 @@ func isApart(c tag.Constraint) bool { return c.Form == tag.Apart }
 
 // dependencies returns the resources that r names in dependsOn, in any branch of
 // an expression, through a variable, or by a computed name.
-func (e *evaluator) dependencies(r *resourceState) []string {
+func (e *evaluator) dependencies(r *resourceState) (names []string, readsItself bool) {
 	t := e.template
 	mention := func(name string) {
 		if i, found := t.indexOf[name]; found {
@@ -101,15 +102,27 @@ func (e *evaluator) dependencies(r *resourceState) []string {
 		if ref.Root == expr.RootResource {
 			mention(ref.Name())
 		}
+		readsItself = readsItself || ref.Root == expr.RootSelf && r.isProvisioned(ref.Name())
 	}
-	var names []string
 	for _, i := range slices.Sorted(maps.Keys(r.mentioned)) {
 		other := &e.resources[i]
 		if _, err := e.expand(other); err == nil && other != r && len(other.instances) > 0 {
 			names = append(names, other.Name)
 		}
 	}
-	return names
+	return names, readsItself || r.mentioned[t.indexOf[r.Name]]
+}
+
+// isProvisioned reports whether a field of the resource may change when it is made.
+func (r *resourceState) isProvisioned(field string) bool {
+	switch field {
+	case "name", "resourceName":
+		return false
+	case "id", "networks":
+		return true
+	}
+	_, written := r.properties.index[field]
+	return !written
 }
 
 // entries yields what a value lists, without nulls and with inner lists opened,

@@ -186,7 +186,7 @@ func (p *plan) placementOf(id placement.ID) *placement.Placement {
 	return &p.decision.Result.Resources[p.decision.Request.IndexOf(id)]
 }
 
-// dryRunSize is how many instances dryRun evaluates: all of them, for each wave.
+// dryRunSize is how many instances the dry run evaluates at most: all of them, for each wave.
 func (p *plan) dryRunSize() int {
 	return len(provisioning.InWaves(p.resources)) * len(p.decision.Request.Evaluation.Instances)
 }

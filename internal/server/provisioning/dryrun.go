@@ -13,6 +13,7 @@ import (
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/server/deployment"
 	"github.com/tagplane/tagplane/internal/template"
+	"github.com/tagplane/tagplane/inventory"
 )
 
 // DryRun provisions on paper, with made-up ids and addresses, so that what
@@ -21,15 +22,24 @@ import (
 func DryRun(
 	ctx context.Context, request *StoredRequest, clouds *Clouds, evaluation *template.Evaluation, resources []*deployment.Resource,
 ) (problems diag.List, _ error) {
-	copies := make([]*deployment.Resource, len(resources))
-	for i, r := range resources {
-		copies[i] = new(*r)
+	copies := clone(resources)
+	byID, waves := byInstance(copies), InWaves(copies)
+	var final *template.Evaluation
+	if len(waves) > 1 {
+		final = request.evaluateAsMade(clouds.inv, resources)
 	}
-	for _, wave := range InWaves(copies) {
+	specsOf := func(wave []*deployment.Resource) (map[string]resourceSpec, error) {
+		readsItself := func(r *deployment.Resource) bool { return instanceOf(final, r.Instance.ID()).ReadsItself }
+		if final != nil && !slices.ContainsFunc(wave, readsItself) {
+			return request.specsIn(final, clouds.inv, byID, wave)
+		}
+		return request.specs(clouds.inv, copies, wave)
+	}
+	for _, wave := range waves {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		specs, err := request.specs(clouds.inv, copies, wave)
+		specs, err := specsOf(wave)
 		if err != nil {
 			return nil, apitypes.Invalid.Wrap(problemsIn(err))
 		}
@@ -51,6 +61,42 @@ func DryRun(
 		}
 	}
 	return problems, nil
+}
+
+// evaluateAsMade evaluates the template as it would be at the end. A resource that
+// reads only earlier waves sees the same at its turn, so a long chain needs no
+// evaluation for each link. It returns nil unless all other resources that are read
+// come earlier, and have their names.
+func (r *StoredRequest) evaluateAsMade(inv *inventory.Inventory, resources []*deployment.Resource) *template.Evaluation {
+	made := clone(resources)
+	for _, res := range made {
+		pretendMade(res)
+	}
+	final, err := r.evaluate(inv, made)
+	if err != nil {
+		return nil
+	}
+	waves := WavesOf(final.Instances)
+	for _, res := range resources {
+		if res.Handle.Name == "" || res.Wave != waves[res.Instance.Name] || instanceOf(final, res.Instance.ID()) == nil {
+			return nil
+		}
+	}
+	for i := range final.Instances {
+		in := &final.Instances[i]
+		if slices.ContainsFunc(in.DependsOn, func(name string) bool { return waves[name] >= waves[in.ID.Name] }) {
+			return nil
+		}
+	}
+	return final
+}
+
+func clone(resources []*deployment.Resource) []*deployment.Resource {
+	copies := make([]*deployment.Resource, len(resources))
+	for i, r := range resources {
+		copies[i] = new(*r)
+	}
+	return copies
 }
 
 // problemsIn returns the problems that err wraps, so that they keep their places.

@@ -95,10 +95,20 @@ func (r *StoredRequest) specs(inv *inventory.Inventory, all, wave []*deployment.
 			return nil, err
 		}
 	}
-	byID := map[placement.ID]*deployment.Resource{}
-	for _, res := range all {
-		byID[res.Instance.ID()] = res
+	return r.specsIn(evaluation, inv, byInstance(all), wave)
+}
+
+func byInstance(resources []*deployment.Resource) map[placement.ID]*deployment.Resource {
+	byID := make(map[placement.ID]*deployment.Resource, len(resources))
+	for _, r := range resources {
+		byID[r.Instance.ID()] = r
 	}
+	return byID
+}
+
+func (r *StoredRequest) specsIn(
+	evaluation *template.Evaluation, inv *inventory.Inventory, byID map[placement.ID]*deployment.Resource, wave []*deployment.Resource,
+) (_ map[string]resourceSpec, err error) {
 	specs := map[string]resourceSpec{}
 	for _, res := range wave {
 		if res.Exists() {
