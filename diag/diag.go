@@ -58,7 +58,12 @@ type Problem struct {
 	Caret   int    `json:"caret,omitempty"`
 	// Input is the path of the template's input that it is about, if any.
 	Input string `json:"-"`
+	// Slip is set if a word at or after the place is probably another.
+	Slip Slip `json:"-"`
 }
+
+// Slip is a word as it is written, and as it was probably meant.
+type Slip struct{ Written, Meant string }
 
 // Errorf returns an error at pos.
 func Errorf(pos Pos, format string, args ...any) Problem {
@@ -73,6 +78,12 @@ func Warningf(pos Pos, format string, args ...any) Problem {
 // WithCode returns p with its Code set.
 func (p Problem) WithCode(code Code) Problem {
 	p.Code = code
+	return p
+}
+
+// WithSlip returns p with its Slip set.
+func (p Problem) WithSlip(written, meant string) Problem {
+	p.Slip = Slip{written, meant}
 	return p
 }
 

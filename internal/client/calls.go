@@ -64,7 +64,11 @@ func (c *Client) Deploy(ctx context.Context, order apitypes.Order) (*apitypes.De
 
 // Deployments returns all that match, or the first q.Limit.
 func (c *Client) Deployments(ctx context.Context, q apitypes.DeploymentQuery) ([]apitypes.Deployment, error) {
-	return list[apitypes.Deployment](ctx, c, "/v1/deployments", params("project", q.Project, "name", q.Name, "status", q.Status), q.Limit)
+	query := params("project", q.Project, "name", q.Name, "status", q.Status, "search", q.Search)
+	if q.Newest {
+		query.Set("newest", "true")
+	}
+	return list[apitypes.Deployment](ctx, c, "/v1/deployments", query, q.Limit)
 }
 
 func deploymentPath(id string) string { return "/v1/deployments/" + segment(id) }

@@ -29,7 +29,8 @@ func (d *Decision) checkNegations(site *Site, visible func(tag.Tag) bool) {
 				respelling := placement.Respelling{From: t, To: meant[at], Places: []diag.Pos{c.Pos}, InProject: resource == ""}
 				mended := placement.Resource{Constraints: list[i : i+1]}.Respelt([]placement.Respelling{respelling}).Constraints[0]
 				remarks := len(d.Remarks)
-				d.note(Placing, resource, diag.Warningf(c.Pos, format, c, t, mended).WithCode(placement.MisspeltNegation))
+				problem := diag.Warningf(c.Pos, format, c, t, mended).WithCode(placement.MisspeltNegation)
+				d.note(Placing, resource, problem.WithSlip(t.String(), meant[at].String()))
 				if len(d.Remarks) > remarks {
 					d.MisspeltNegations = append(d.MisspeltNegations, respelling)
 				}

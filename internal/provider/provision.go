@@ -84,6 +84,17 @@ type Handle struct {
 	Incarnation string `json:"incarnation,omitempty"`
 }
 
+// ResourceID returns the ID by which a Tagger knows a machine or a volume that exists.
+func (h Handle) ResourceID(cloud inventory.AccountType, machine bool) string {
+	switch {
+	case cloud == inventory.AWS:
+		return h.Region.Name() + "/" + h.CloudID
+	case cloud == inventory.VSphere && machine:
+		return "VirtualMachine:" + h.CloudID
+	}
+	return h.CloudID
+}
+
 // Machine is what is known of a machine once it exists.
 type Machine struct {
 	// CloudID is a managed object id, an instance id or a resource id.

@@ -24,7 +24,8 @@ func decided(d *engine.Decision, anyProject bool) *Document {
 	doc.MisspeltNegations = respellings(d.MisspeltNegations)
 	doc.Template = d.Request.Template.File
 	doc.Lease = d.Lease
-	doc.Warnings = d.Warnings().Strings()
+	doc.WarningDetails = d.Warnings()
+	doc.Warnings = doc.WarningDetails.Strings()
 	doc.NotChecked = d.Unchecked
 	if !d.Placed() {
 		doc.Status = placement.Failed

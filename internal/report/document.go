@@ -39,8 +39,8 @@ type Document struct {
 	Fixes    []Fix        `json:"fixes"`
 	Lease    *lease.Lease `json:"lease,omitempty"`
 	Warnings []string     `json:"warnings"`
-	// WarningDetails is Warnings with their places apart. Only a server sets it, so
-	// that its clients can show them as they would their own.
+	// WarningDetails is Warnings with their places apart. The command
+	// line leaves it out of its JSON.
 	WarningDetails diag.List `json:"warningDetails,omitempty"`
 }
 

@@ -168,7 +168,11 @@ func (t *Template) danglingWarnings() diag.List {
 	for s := range t.sites() {
 		for _, ref := range s.references {
 			warn := func(code diag.Code, format string, known []string) {
-				warnings.Add(asWarning(s.discreet(ref.Errorf(code, format, ref.Name(), suggest.Hint(ref.Name(), known)))))
+				problem := asWarning(s.discreet(ref.Errorf(code, format, ref.Name(), suggest.Hint(ref.Name(), known))))
+				if meant, near := suggest.Nearest(ref.Name(), slices.Values(known)); near {
+					problem = problem.WithSlip(ref.Name(), meant)
+				}
+				warnings.Add(problem)
 			}
 			switch name := ref.Name(); {
 			case name == "" || len(warnings) >= maxProblems:

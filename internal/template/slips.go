@@ -28,7 +28,8 @@ func misspelt(fields []source.Field, known []string) diag.List {
 		there := slices.ContainsFunc(fields, func(other source.Field) bool { return other.Key == meant })
 		switch lost := slices.Contains(requirementKeys, meant) && !slices.Contains(known, "default"); {
 		case lost && (!there || !field.Value.IsScalar()):
-			warnings.Add(warningf(LostRequirement, field.Pos, "%q has no effect here, so what it asks for is lost; did you mean %q?", field.Key, meant))
+			const format = "%q has no effect here, so what it asks for is lost; did you mean %q?"
+			warnings.Add(warningf(LostRequirement, field.Pos, format, field.Key, meant).WithSlip(field.Key, meant))
 		case !there:
 			warnings.Add(warningf(MisspeltKey, field.Pos, "%q has no effect here; did you mean %q?", field.Key, meant))
 		}
@@ -52,7 +53,7 @@ func (p *parser) checkType(r *resource, n *source.Node) {
 	}
 	meant, near := suggest.Nearest(string(r.Type), slices.Values(usualTypes))
 	if near && suggest.Distance(strings.ToLower(string(r.Type)), strings.ToLower(meant)) <= 1 {
-		p.problems.Add(warningf(LostRequirement, n.Pos, "the type %q is not known; did you mean %q?", r.Type, meant))
+		p.problems.Add(warningf(LostRequirement, n.Pos, "the type %q is not known; did you mean %q?", r.Type, meant).WithSlip(string(r.Type), meant))
 	}
 }
 

@@ -12,8 +12,12 @@ import (
 	"github.com/tagplane/tagplane/tag"
 )
 
-// Templates is the kind of a user that is not in the inventory.
-const Templates inventory.Kind = "templates"
+// The kinds of the users that are not in the inventory.
+const (
+	Templates    inventory.Kind = "templates"
+	Rules        inventory.Kind = "rules"
+	Expectations inventory.Kind = "expectations"
+)
 
 // User is an object or a template that has to do with a tag.
 type User struct {
@@ -34,7 +38,14 @@ type User struct {
 }
 
 // Noun names the user's kind, as in "zone".
-func (u User) Noun() string { return cmp.Or(u.Kind.Noun(), "template") }
+func (u User) Noun() string {
+	return cmp.Or(u.Kind.Noun(), strings.TrimSuffix(string(u.Kind), "s"), "template")
+}
+
+// Needs reports whether a user that asks for a tag goes without a place if nothing offers it.
+func (u *User) Needs() bool {
+	return !u.Soft && !strings.HasPrefix(u.Constraint, "!") && u.Kind != Rules && u.Kind != Expectations
+}
 
 // Role is what a user does with a tag.
 type Role uint8
@@ -116,13 +127,31 @@ func NewCatalog(inv *inventory.Inventory, templates ...[]Use) Catalog {
 			e.AskedBy = append(e.AskedBy, open.AskedBy...)
 		}
 	}
-	slices.SortFunc(catalog, func(a, b *Entry) int {
-		if a.Tag != b.Tag {
-			return a.Compare(b.Tag)
-		}
-		return cmp.Compare(a.Label(), b.Label())
-	})
+	slices.SortFunc(catalog, compareEntries)
 	return catalog
+}
+
+func compareEntries(a, b *Entry) int {
+	if a.Tag != b.Tag {
+		return a.Compare(b.Tag)
+	}
+	return cmp.Compare(a.Label(), b.Label())
+}
+
+// With returns the catalog with more uses. It leaves c as it is.
+func (c Catalog) With(uses []Use) Catalog {
+	merged := slices.Clone(c)
+	for _, e := range NewCatalog(nil, uses) {
+		at, found := slices.BinarySearchFunc(c, e, compareEntries)
+		if !found {
+			merged = append(merged, e)
+			continue
+		}
+		had := c[at]
+		merged[at] = &Entry{e.Tag, e.AnyValue, had.OfferedBy, slices.Concat(had.AskedBy, e.AskedBy), slices.Concat(had.WrittenBy, e.WrittenBy)}
+	}
+	slices.SortFunc(merged, compareEntries)
+	return merged
 }
 
 // Keys returns the entries of each key.
@@ -192,6 +221,12 @@ func inventoryUses(inv *inventory.Inventory, add func(Use)) {
 			add(Use{Tag: t, Role: Writes, User: u})
 		}
 	}
+}
+
+// UsesOf returns what a user asks for with some constraints.
+func UsesOf(constraints tag.Constraints, u User) (uses []Use) {
+	constraintUses(constraints, u, func(use Use) { uses = append(uses, use) })
+	return uses
 }
 
 func constraintUses(constraints tag.Constraints, u User, add func(Use)) {

@@ -124,13 +124,13 @@ func (f *fitCommand) writeText(count *fit.Count) error {
 	subject := filepath.Base(count.Template) + " in the project " + count.Project
 	switch {
 	case count.Unlimited:
-		p.paragraph(p.Good("unlimited:"), "the inventory bounds nothing that "+subject+" takes")
+		p.paragraph(p.Graded(count.Grade(), "unlimited:"), "the inventory bounds nothing that "+subject+" takes")
 	case !count.Complete:
-		p.paragraph(p.Caution("fits:"), "at least "+words.Number(*count.Fits)+" more of "+subject+"; counting stopped at its bound")
+		p.paragraph(p.Graded(count.Grade(), "fits:"), "at least "+words.Number(*count.Fits)+" more of "+subject+"; counting stopped at its bound")
 	case *count.Fits == 0:
 		p.paragraph(p.Bad("fits:"), "no more of "+subject)
 	default:
-		p.paragraph(p.Good("fits:"), words.Number(*count.Fits)+" more of "+subject)
+		p.paragraph(p.Graded(count.Grade(), "fits:"), words.Number(*count.Fits)+" more of "+subject)
 	}
 	if count.Reason != "" {
 		p.paragraph(p.Bold("limited by "+console.Safe(count.LimitedBy)+":"), count.Reason)

@@ -1,10 +1,9 @@
 package console
 
 import (
-	"encoding/csv"
 	"iter"
-	"strings"
-	"unicode"
+
+	"github.com/tagplane/tagplane/internal/base/spreadsheet"
 )
 
 // CSV is the format of Console.CSV.
@@ -12,24 +11,5 @@ const CSV Format = "csv"
 
 // CSV writes a header and rows to standard output, as text that no spreadsheet runs.
 func (c *Console) CSV(header []string, rows iter.Seq[[]string]) error {
-	out := csv.NewWriter(c.Stdout)
-	_ = out.Write(header) // Error reports it
-	for row := range rows {
-		for i, cell := range row {
-			row[i] = asText(cell)
-		}
-		_ = out.Write(row)
-	}
-	out.Flush()
-	return out.Error()
-}
-
-// asText keeps a spreadsheet from running a cell as a formula. A cell that starts
-// with an apostrophe gets another, so that dropping one always gives the text back.
-func asText(cell string) string {
-	visible := strings.TrimLeftFunc(cell, unicode.IsSpace)
-	if strings.IndexAny(visible, "=+-@＝＋－＠") == 0 || strings.IndexAny(cell, "'\t\r\n") == 0 {
-		return "'" + cell
-	}
-	return cell
+	return spreadsheet.Write(c.Stdout, header, rows)
 }

@@ -8,12 +8,24 @@ import (
 
 	"charm.land/lipgloss/v2"
 
+	"github.com/tagplane/tagplane/internal/base/grade"
 	"github.com/tagplane/tagplane/tag"
 )
 
 // Styles colour text, or leave it as it is where colour is not wanted.
 type Styles struct {
 	Bold, Dim, Good, Caution, Bad func(string) string
+}
+
+// Graded paints the headline of an answer.
+func (s Styles) Graded(g grade.Grade, text string) string {
+	switch g {
+	case grade.Good:
+		return s.Good(text)
+	case grade.Bad:
+		return s.Bad(text)
+	}
+	return s.Caution(text)
 }
 
 // Styles returns the styles for standard output.

@@ -32,6 +32,5 @@ func simulateRemotely(
 // PrintRemote is Print for a server's document, whose warnings have not been shown yet.
 func (o *Output) PrintRemote(doc *report.Document) error {
 	o.console.Warn(doc.WarningDetails...)
-	doc.WarningDetails = nil
 	return o.Print(doc)
 }

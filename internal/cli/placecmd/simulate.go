@@ -4,6 +4,7 @@ package placecmd
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -74,6 +75,7 @@ with fixes that it has proved.`,
 		c.Warn(decision.Warnings()...)
 		doc := report.Decided(decision)
 		doc.Warnings = append(inv.Warnings.Strings(), doc.Warnings...)
+		doc.WarningDetails = slices.Concat(inv.Warnings, doc.WarningDetails)
 		return output.Print(doc)
 	}
 	return cmd
@@ -100,7 +102,9 @@ func (o *Output) Print(doc *report.Document) (err error) {
 	c := o.console
 	switch *o.format {
 	case console.JSON:
-		err = c.JSON(doc)
+		printed := *doc
+		printed.WarningDetails = nil
+		err = c.JSON(&printed)
 	case console.HTML:
 		err = view.WritePlacement(c.Stdout, doc)
 	default:

@@ -83,7 +83,10 @@ func (w *backend) listRuns(ctx context.Context, service livetags.Service, limit 
 		if run.Undoes != 0 {
 			summary += fmt.Sprintf("; undoes %d", run.Undoes)
 		}
-		table.Row(fmt.Sprint(run.ID), run.Started.Format(time.DateTime), console.Safe(run.Owner), string(run.State), summary)
+		if run.UndoneBy != 0 {
+			summary += fmt.Sprintf("; undone by %d", run.UndoneBy)
+		}
+		table.Row(fmt.Sprint(run.ID), run.Started.Format(time.DateTime), console.Safe(run.Owner), string(run.Ending()), summary)
 	}
 	_, err = fmt.Fprint(w.Stdout, &table)
 	return err

@@ -71,7 +71,7 @@ func writeOutcome(w io.Writer, style console.Styles, width int, result *reconcil
 	}
 	p.findings("Changed after planning, and left as they are:", p.Bad("!"), stale)
 	run := result.Run
-	p.line(p.Bold(fmt.Sprintf("Run %d %s:", run.ID, run.State)), " ", tally(run.Outcomes), ".")
+	p.line(p.Graded(run.Grade(), fmt.Sprintf("Run %d %s:", run.ID, run.Ending())), " ", tally(run.Outcomes), ".")
 	if run.Outcomes[reconcile.Applied] > 0 {
 		p.line("To reverse it: tagplane tags undo ", fmt.Sprint(run.ID))
 	}
@@ -80,7 +80,7 @@ func writeOutcome(w io.Writer, style console.Styles, width int, result *reconcil
 
 func writeRun(w io.Writer, style console.Styles, width int, result *reconcile.Result) error {
 	p, run := page{bufio.NewWriter(w), style, width}, result.Run
-	for _, record := range result.Records {
+	for _, record := range result.WorstFirst() {
 		mark := p.Dim("=")
 		switch record.Outcome {
 		case reconcile.Applied:
@@ -105,7 +105,7 @@ func writeRun(w io.Writer, style console.Styles, width int, result *reconcile.Re
 	if run.Undoes != 0 {
 		about += fmt.Sprintf(" to undo run %d", run.Undoes)
 	}
-	p.paragraph("", fmt.Sprintf("%s, %s: %s.", about, run.State, tally(run.Outcomes)))
+	p.paragraph("", fmt.Sprintf("%s, %s: %s.", about, run.Ending(), tally(run.Outcomes)))
 	return p.Flush()
 }
 

@@ -22,11 +22,14 @@ type Options struct {
 	AllZones bool
 }
 
-// Write prints doc: failures first, each with its cause, then what was placed.
+// Write prints doc: lost requirements and failures first, each with its cause, then what was placed.
 func Write(w io.Writer, doc *report.Document, options Options) error {
 	p := &printer{Options: options, doc: doc}
 	if doc.Status == placement.Placed {
 		p.summary()
+	}
+	for _, slip := range doc.Slips() {
+		p.paragraph("", p.Styles.Bad("lost:")+" "+console.Safe(slip.Error()))
 	}
 	all := doc.Sections()
 	for _, status := range []placement.Status{placement.Failed, placement.Placed} {
@@ -80,7 +83,11 @@ func (p *printer) summary() {
 	}
 	subject := console.Safe(filepath.Base(p.doc.Template) + " in the project " + p.doc.Project)
 	if p.doc.Status == placement.Placed {
-		p.paragraph("", fmt.Sprintf("%s %s, %s", p.Styles.Good("placed:"), subject, words.Count(counts[placement.Placed], "resource")))
+		answer := "placed:"
+		if caveat := p.doc.Caveat(); caveat != "" {
+			answer = "placed, but " + caveat + ":"
+		}
+		p.paragraph("", fmt.Sprintf("%s %s, %s", p.Styles.Graded(p.doc.Grade(), answer), subject, words.Count(counts[placement.Placed], "resource")))
 	} else if failed := counts[placement.Failed]; failed > 0 {
 		p.paragraph("", fmt.Sprintf("%s %s, %s of %s not placed", p.Styles.Bad("failed:"), subject,
 			words.Number(failed), words.Count(failed+counts[placement.Placed], "resource")))

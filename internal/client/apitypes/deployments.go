@@ -80,6 +80,8 @@ type DeploymentQuery struct {
 	Project string `query:"project"`
 	Name    string `query:"name"`
 	Status  string `query:"status" doc:"All but the deleted if left out."`
+	Search  string `query:"search" doc:"A part of the name, in any letter case."`
+	Newest  bool   `query:"newest" doc:"List the newest first, and not the oldest."`
 }
 
 // Detail is all that is known of a deployment.

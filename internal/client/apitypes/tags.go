@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/tagplane/tagplane/internal/base/grade"
 	"github.com/tagplane/tagplane/internal/tagsync/reconcile"
 	"github.com/tagplane/tagplane/internal/tagsync/reconcile/livetags"
 )
@@ -22,9 +23,10 @@ type Rules struct {
 	RulesSpec
 	UpdatedBy string    `json:"updatedBy"`
 	UpdatedAt time.Time `json:"updatedAt"`
-	// CheckedAt and Outcome tell of the last scheduled run.
-	CheckedAt time.Time `json:"checkedAt,omitzero"`
-	Outcome   string    `json:"outcome,omitempty"`
+	// CheckedAt, Outcome and Grade tell of the last scheduled run.
+	CheckedAt time.Time   `json:"checkedAt,omitzero"`
+	Outcome   string      `json:"outcome,omitempty"`
+	Grade     grade.Grade `json:"grade,omitempty"`
 	// LastOutcome is that run's, if Outcome says instead that the schedule has missed it.
 	LastOutcome string `json:"lastOutcome,omitempty"`
 }

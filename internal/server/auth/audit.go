@@ -1,6 +1,10 @@
 package auth
 
-import "time"
+import (
+	"time"
+
+	"github.com/tagplane/tagplane/internal/base/grade"
+)
 
 // Action is a kind of change, as NOUN.VERB.
 type Action string
@@ -20,6 +24,7 @@ const (
 	TokenCreated       Action = "token.create"
 	TokenRevoked       Action = "token.revoke"
 	SignedIn           Action = "session.begin"
+	SignInRefused      Action = "session.refuse"
 	SignedOut          Action = "session.end"
 	TemplateStored     Action = "template.store"
 	TemplateDeleted    Action = "template.delete"
@@ -48,6 +53,8 @@ type Entry struct {
 	Target   string `json:"target,omitempty"`
 	TargetID string `json:"targetId,omitempty"`
 	Detail   string `json:"detail,omitempty"`
+	// Grade is set on an entry that tells how something ended.
+	Grade grade.Grade `json:"grade,omitempty"`
 }
 
 // Did returns the entry as the principal's doing.

@@ -178,10 +178,10 @@ func (a *attempt) refuse(ctx context.Context, d *engine.Decision) (*Result, erro
 	}
 	if first := d.Refusals[0]; first.Code == engine.AddressTaken {
 		conflict := apitypes.Conflict.Problem(first.Problem)
-		conflict.Placement = documentOf(d)
+		conflict.Placement = report.Decided(d)
 		return nil, conflict
 	}
-	return &Result{Document: documentOf(d)}, nil
+	return &Result{Document: report.Decided(d)}, nil
 }
 
 func (a *attempt) checkKey(ctx context.Context) error {

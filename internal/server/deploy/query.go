@@ -107,11 +107,14 @@ type Query struct {
 	// Projects is nil for all projects; if it is empty, nothing matches.
 	Projects []string
 	Name     string
+	// Search and NewestFirst are as in store.Filter.
+	Search      string
+	NewestFirst bool
 	// Status is empty for all but the deleted.
 	Status store.Status
 }
 
-// List returns a page, oldest first. Paging skips and repeats nothing, whatever is made meanwhile.
+// List returns a page. Paging skips and repeats nothing, whatever is made meanwhile.
 func (e *Engine) List(ctx context.Context, q Query) (*apitypes.Page[*Deployment], error) {
 	after, err := q.Number()
 	if err != nil {
@@ -122,7 +125,9 @@ func (e *Engine) List(ctx context.Context, q Query) (*apitypes.Page[*Deployment]
 	}
 	cursor := func(d *Deployment) string { return strconv.FormatInt(d.seq, 10) }
 	return apitypes.FetchPage(q.Paging, cursor, func(limit int) (found []*Deployment, _ error) {
-		rows, err := e.store.Deployments(ctx, store.Filter{Projects: q.Projects, Name: q.Name, Status: q.Status, After: after, Limit: limit})
+		rows, err := e.store.Deployments(ctx, store.Filter{
+			Projects: q.Projects, Name: q.Name, Search: q.Search, Status: q.Status, NewestFirst: q.NewestFirst, After: after, Limit: limit,
+		})
 		for _, row := range rows {
 			r, err := deployment.Decode(row, nil)
 			if err != nil {

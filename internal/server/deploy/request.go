@@ -79,7 +79,7 @@ func (e *Engine) Simulate(ctx context.Context, req Request) (*report.Document, e
 	if err != nil {
 		return nil, hookError(err)
 	}
-	return documentOf(d), nil
+	return report.Decided(d), nil
 }
 
 // Evaluate applies a request's inputs on the current inventory, for a question
@@ -98,12 +98,6 @@ func (e *Engine) Evaluate(ctx context.Context, req Request) (*reservations.State
 		return nil, nil, err
 	}
 	return state, evaluated, nil
-}
-
-func documentOf(d *engine.Decision) *report.Document {
-	doc := report.Decided(d)
-	doc.WarningDetails = d.Warnings()
-	return doc
 }
 
 // evaluate keeps the pace of the request that ctx is of.

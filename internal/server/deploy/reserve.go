@@ -66,7 +66,7 @@ func (r *reservation) prepare(ctx context.Context, d *engine.Decision) (err erro
 	if at := slices.IndexFunc(d.Unchecked, func(u engine.Unchecked) bool { return u.Code == engine.UnknownAddress }); at >= 0 {
 		return apitypes.Invalid.Wrap(diag.Errorf(d.Unchecked[at].Pos, "%s", d.Unchecked[at].Message))
 	}
-	r.document = documentOf(d)
+	r.document = report.Decided(d)
 	r.plan = newPlan(d)
 	r.attempt.stored.Found = provisioning.FoundIn(d.Result)
 	if r.attempt.req.ReserveOnly {

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"strings"
 	"time"
+	"unicode"
 
+	"github.com/tagplane/tagplane/internal/base/grade"
 	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/server/auth"
 	"github.com/tagplane/tagplane/internal/server/service/records"
@@ -110,6 +112,23 @@ func (s *Service) SignIn(ctx context.Context, who auth.Principal) (secret string
 		return "", expires, err
 	}
 	return secret, who.ExpiresAt, nil
+}
+
+// RefuseSignIn writes a sign-in that failed to the audit log, without what was tried.
+// It keeps only a few a second from one address, since anyone can cause one.
+func (s *Service) RefuseSignIn(ctx context.Context, from string, cause error) error {
+	problem := Explain(cause)
+	if problem.Kind != apitypes.Unauthenticated && problem.Kind != apitypes.Forbidden || !s.refusals.of(origin(from)).Allow() {
+		return nil
+	}
+	const maxDetail = 300
+	detail := strings.Map(func(r rune) rune {
+		if unicode.IsPrint(r) {
+			return r
+		}
+		return ' '
+	}, problem.Detail[:min(len(problem.Detail), maxDetail)])
+	return s.change(ctx, auth.Principal{}, auth.Entry{Action: auth.SignInRefused, Target: origin(from), Detail: detail, Grade: grade.Bad}, nil)
 }
 
 // SignOut ends a session. One that has ended already is no error.

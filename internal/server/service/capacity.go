@@ -38,7 +38,7 @@ func draining[T any](
 	if err != nil {
 		return nil, err
 	}
-	options := drain.Options{Margins: req.Margins}
+	options := drain.Options{Margins: req.Margins, Progress: progressOf(ctx)}
 	if len(req.Projects) > 0 {
 		options.Projects = req.Projects
 	} else if !who.IsAdmin() {

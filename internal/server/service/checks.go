@@ -9,6 +9,7 @@ import (
 
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/base/suggest"
+	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/internal/check/choices"
 	"github.com/tagplane/tagplane/internal/check/impact"
 	"github.com/tagplane/tagplane/internal/check/lint"
@@ -59,6 +60,7 @@ func (s *Service) newCheckRequest(ctx context.Context, who auth.Principal, req a
 		return nil, apitypes.Invalid.Wrap(err)
 	}
 	v := &checkRequest{options: choices.Options{Projects: req.Projects, Inputs: inputs, Limit: req.MaxCombinations, Now: s.Now()}}
+	v.options.Progress = progressOf(ctx)
 	if v.Estate, err = s.Estate(ctx, who); err == nil && req.Stored {
 		v.files, err = s.storedFiles(ctx, who)
 	}
@@ -158,7 +160,12 @@ func (s *Service) Impact(ctx context.Context, who auth.Principal, req apitypes.I
 		if err != nil {
 			return nil, err
 		}
-		return s.impact(ctx, v.Inventory, after, v.files, impact.Options{Options: v.options, Machines: machines})
+		report, err := s.impact(ctx, v.Inventory, after, v.files, impact.Options{Options: v.options, Machines: machines})
+		// It is said whether or not there are others, since that is not theirs to know.
+		if err == nil && who.Projects() != nil && len(req.Projects) == 0 {
+			report.NotChecked.Warningf(diag.Pos{}, "only the projects that you have a role in were tried: %s", words.Some(who.Projects(), 5))
+		}
+		return report, err
 	})
 }
 

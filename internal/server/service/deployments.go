@@ -106,9 +106,11 @@ func (s *Service) hideProjects(ctx context.Context, who auth.Principal, project 
 	return cmp.Or(unknown, err)
 }
 
-// Deployments lists the deployments that a principal sees, oldest first.
+// Deployments lists the deployments that a principal sees.
 func (s *Service) Deployments(ctx context.Context, who auth.Principal, q apitypes.DeploymentQuery) (*apitypes.Page[*deploy.Deployment], error) {
-	return s.engine.List(ctx, deploy.Query{Paging: q.Paging, Projects: narrow(who, q.Project), Name: q.Name, Status: store.Status(q.Status)})
+	return s.engine.List(ctx, deploy.Query{
+		Paging: q.Paging, Projects: narrow(who, q.Project), Name: q.Name, Search: q.Search, Status: store.Status(q.Status), NewestFirst: q.Newest,
+	})
 }
 
 // Deployment returns a deployment's summary, which is cheap enough to poll.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tagplane/tagplane/internal/base/grade"
 	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/server/service/records"
 	"github.com/tagplane/tagplane/internal/sqldb"
@@ -25,7 +26,7 @@ func (s *Service) enforceAll(ctx context.Context) error {
 		if !rules.Enforce {
 			continue
 		}
-		if rules.Outcome, err = s.enforce(ctx, rules, all); err != nil {
+		if rules.Outcome, rules.Grade, err = s.enforce(ctx, rules, all); err != nil {
 			rules.Outcome = "failed: " + Explain(err).Detail
 			errs = append(errs, fmt.Errorf("the rules %s: %w", rules.Name, err))
 		}
@@ -39,28 +40,31 @@ func (s *Service) enforceAll(ctx context.Context) error {
 	return errors.Join(errs...)
 }
 
-func (s *Service) enforce(ctx context.Context, rules apitypes.Rules, all []apitypes.Rules) (outcome string, _ error) {
+func (s *Service) enforce(ctx context.Context, rules apitypes.Rules, all []apitypes.Rules) (outcome string, _ grade.Grade, _ error) {
 	local, err := s.reconciler(ctx, scheduler())
 	if err != nil {
-		return "", err
+		return "", grade.Bad, err
 	}
 	// Storing refuses a second file of one owner, but a database may hold such a pair.
 	if err := checkSoleOwner(local.Inventory(), rules, all); err != nil {
-		return "", err
+		return "", grade.Bad, err
 	}
 	planned, err := s.plan(ctx, local, apitypes.PlanRequest{Rules: rules.Name})
 	if err != nil {
-		return "", err
+		return "", grade.Bad, err
 	}
 	result, err := s.applyTags(ctx, scheduler(), local, planned.Plan, reconcile.Options{MaxRemovals: rules.MaxRemovals})
 	if err != nil {
-		return "", err
+		return "", grade.Bad, err
 	}
 	outcome = outcomeOf(planned, result.Run)
 	if failures := slices.Concat(result.Failures(), planned.Plan.Failures); len(failures) > 0 {
-		return "", apitypes.Upstream.Errorf("%s: %s (%s)", failures[0].Ref, failures[0].Reason, outcome)
+		return "", grade.Bad, apitypes.Upstream.Errorf("%s: %s (%s)", failures[0].Ref, failures[0].Reason, outcome)
 	}
-	return outcome, nil
+	// The plan's steps are done now, so they are no cause for caution.
+	plan := planned.Plan
+	doubtful := len(planned.Idle)+len(plan.Doubts) > 0 || len(plan.Steps)+plan.Unchanged == 0
+	return outcome, grade.Worst(result.Run.Grade(), grade.Of(false, doubtful)), nil
 }
 
 // outcomeOf says "in sync" only of rules that found what they are about, and read all of it.
@@ -90,6 +94,7 @@ func (s *Service) dated(rules apitypes.Rules) apitypes.Rules {
 	every, age := cmp.Or(s.config.ReconcileEvery, time.Hour), s.Now().Sub(rules.CheckedAt)
 	if rules.Enforce && !rules.CheckedAt.IsZero() && (age > maxIntervals*every || age < -every) {
 		rules.LastOutcome = rules.Outcome
+		rules.Grade = grade.Worst(rules.Grade, grade.Caution)
 		rules.Outcome = "not checked: the schedule has not run since, or the clock has jumped"
 	}
 	return rules

@@ -49,7 +49,7 @@ func (s *Service) ReportTags(ctx context.Context, who auth.Principal, req apityp
 			return nil, ctx.Err()
 		}
 	}
-	local := livetags.NewLocal(&inv, reconcile.Engine{Open: s.open, Env: s.config.Engine.Env, Now: s.Now})
+	local := livetags.NewLocal(&inv, reconcile.Engine{Open: s.open, Env: s.config.Engine.Env, Now: s.Now, Progress: progressOf(ctx)})
 	report, err := local.ReportWith(ctx, request, catalog)
 	if err == nil && !who.IsAdmin() {
 		hideOthers(report)

@@ -54,8 +54,11 @@ type Service struct {
 	turns        *turns
 	// reports is held while a report for someone other than an administrator lists the clouds.
 	reports chan struct{}
-	estates estateCache
-	parsed  templateCache
+	tagJobs *tagJobs
+	// refusals bounds how often one address is written to the audit log.
+	refusals *buckets
+	estates  estateCache
+	parsed   templateCache
 }
 
 // Schemas are the tables that the service needs beside the store's own.
@@ -70,6 +73,8 @@ func New(config Config) (_ *Service, err error) {
 		config.Engine.Logger = slog.New(slog.DiscardHandler)
 	}
 	s := &Service{config: config, reports: make(chan struct{}, 1), limits: newLimits(config.Rate), turns: newTurns()}
+	s.tagJobs = newTagJobs()
+	s.refusals = newBuckets(1)
 	engine := config.Engine
 	engine.Periodic = slices.Concat(engine.Periodic, s.schedule())
 	if s.engine, err = deploy.New(engine); err != nil {
@@ -81,7 +86,10 @@ func New(config Config) (_ *Service, err error) {
 }
 
 // Run does the queued and the scheduled work until ctx ends.
-func (s *Service) Run(ctx context.Context) error { return s.engine.Run(ctx) }
+func (s *Service) Run(ctx context.Context) error {
+	defer s.tagJobs.close()
+	return s.engine.Run(ctx)
+}
 
 // Now is the service's clock.
 func (s *Service) Now() time.Time { return s.config.Engine.Now().UTC().Truncate(time.Microsecond) }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/base/grade"
 	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/provider"
@@ -131,11 +132,15 @@ func (s *Service) TagPlan(ctx context.Context, who auth.Principal, id string) (*
 
 // ApplyTags carries a plan out, and returns when it is done. A resource's failure is in its record.
 func (s *Service) ApplyTags(ctx context.Context, who auth.Principal, req apitypes.RunRequest) (*reconcile.Result, error) {
+	return s.applyRequest(ctx, who, req, nil)
+}
+
+func (s *Service) applyRequest(ctx context.Context, who auth.Principal, req apitypes.RunRequest, begun func()) (*reconcile.Result, error) {
 	local, err := s.reconciler(ctx, who)
 	if err != nil {
 		return nil, err
 	}
-	options := reconcile.Options{MaxRemovals: *cmp.Or(req.MaxRemovals, new(reconcile.DefaultMaxRemovals)), Saved: !req.SkipStale}
+	options := reconcile.Options{MaxRemovals: *cmp.Or(req.MaxRemovals, new(reconcile.DefaultMaxRemovals)), Saved: !req.SkipStale, Plan: req.Plan, Begun: begun}
 	if (req.Plan == "") == (req.Saved == nil) {
 		return nil, apitypes.Invalid.Errorf("give exactly one of plan and saved")
 	}
@@ -176,8 +181,13 @@ func (s *Service) applyTags(
 		return nil, err
 	}
 	result, err := local.Apply(ctx, plan, options)
-	if entry.Action, entry.Detail = auth.TagsApplied, "nothing was changed"; result != nil {
+	entry.Action = auth.TagsApplied
+	entry.Detail = "nothing was changed"
+	entry.Grade = grade.Bad
+	if result != nil {
 		entry.Detail = summarize(result.Run)
+		entry.TargetID = fmt.Sprint(result.Run.ID)
+		entry.Grade = result.Run.Grade()
 	}
 	lasting := context.WithoutCancel(ctx)
 	return result, cmp.Or(taggingError(err), s.change(lasting, who, entry, nil), s.logFailures(lasting, who, result))
@@ -195,13 +205,21 @@ func (s *Service) logFailures(ctx context.Context, who auth.Principal, result *r
 			"run", run.ID, "owner", run.Owner, "resource", failure.String(), "error", failure.Reason, "failures", len(failures))
 	}
 	detail := fmt.Sprintf("run %d failed on %s, first %s: %s", run.ID, words.Count(len(failures), "resource"), failures[0].Ref, failures[0].Reason)
-	return s.change(ctx, who, auth.Entry{Action: auth.TagsFailed, Target: run.Owner, Detail: strings.ToValidUTF8(detail, "")}, nil)
+	return s.change(ctx, who, auth.Entry{
+		Action: auth.TagsFailed, Target: run.Owner, TargetID: fmt.Sprint(run.ID), Detail: strings.ToValidUTF8(detail, ""), Grade: grade.Bad,
+	}, nil)
 }
 
 func summarize(run reconcile.Run) string {
-	parts := []string{fmt.Sprintf("run %d %s", run.ID, run.State)}
+	parts := []string{fmt.Sprintf("run %d %s", run.ID, run.Ending())}
 	for _, outcome := range slices.Sorted(maps.Keys(run.Outcomes)) {
 		parts = append(parts, fmt.Sprintf("%d %s", run.Outcomes[outcome], outcome))
+	}
+	if run.Left.Unread > 0 {
+		parts = append(parts, words.Count(run.Left.Unread, "failure")+" to read")
+	}
+	if run.Left.Conflicted > 0 {
+		parts = append(parts, words.Count(run.Left.Conflicted, "conflict")+" left")
 	}
 	return strings.Join(parts, ", ")
 }
@@ -212,9 +230,13 @@ func (s *Service) TagRuns(ctx context.Context, who auth.Principal, paging apityp
 	if err := cmp.Or(needAdmin(who, toReconcile), err); err != nil {
 		return nil, err
 	}
+	ledger := sqlledger.New(s.store.DB())
+	if err := ledger.MarkAbandoned(ctx); err != nil {
+		return nil, err
+	}
 	cursor := func(run reconcile.Run) string { return strconv.FormatInt(int64(run.ID), 10) }
 	return apitypes.FetchPage(paging, cursor, func(limit int) ([]reconcile.Run, error) {
-		return sqlledger.New(s.store.DB()).Runs(ctx, reconcile.RunID(before), limit)
+		return ledger.Runs(ctx, reconcile.RunID(before), limit)
 	})
 }
 
@@ -222,6 +244,9 @@ func (s *Service) TagRuns(ctx context.Context, who auth.Principal, paging apityp
 func (s *Service) TagRun(ctx context.Context, who auth.Principal, id reconcile.RunID) (*reconcile.Result, error) {
 	local, err := s.reconciler(ctx, who)
 	if err != nil {
+		return nil, err
+	}
+	if err := sqlledger.New(s.store.DB()).MarkAbandoned(ctx); err != nil {
 		return nil, err
 	}
 	result, err := local.Run(ctx, id)

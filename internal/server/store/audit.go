@@ -20,9 +20,9 @@ func (tx *Tx) Audit(ctx context.Context, e auth.Entry) error {
 
 func auditRows(entries ...auth.Entry) *sqldb.Rows {
 	rows := sqldb.NewRows("audit_log", "id TEXT", "at BIGINT", "actor TEXT", "subject TEXT", "action TEXT",
-		"project TEXT", "target TEXT", "target_id TEXT", "detail TEXT")
+		"project TEXT", "target TEXT", "target_id TEXT", "detail TEXT", "grade TEXT")
 	for _, e := range entries {
-		rows.Add(NewID(), e.At, e.Actor, e.Subject, string(e.Action), e.Project, e.Target, e.TargetID, e.Detail)
+		rows.Add(NewID(), e.At, e.Actor, e.Subject, string(e.Action), e.Project, e.Target, e.TargetID, e.Detail, string(e.Grade))
 	}
 	return rows
 }
@@ -58,10 +58,10 @@ func (q Queries) AuditLog(ctx context.Context, f AuditFilter) ([]auth.Entry, err
 	if f.Projects != nil {
 		where = append(where, "project"+args.In(f.Projects))
 	}
-	query := `SELECT id, at, actor, subject, action, project, target, target_id, detail FROM audit_log WHERE ` +
+	query := `SELECT id, at, actor, subject, action, project, target, target_id, detail, grade FROM audit_log WHERE ` +
 		strings.Join(where, " AND ") + " ORDER BY id DESC LIMIT " + args.Add(f.Limit)
 	return sqldb.Collect(ctx, q.q, func(rows *sql.Rows) (e auth.Entry, err error) {
-		err = rows.Scan(&e.ID, sqldb.Time(&e.At), &e.Actor, &e.Subject, &e.Action, &e.Project, &e.Target, &e.TargetID, &e.Detail)
+		err = rows.Scan(&e.ID, sqldb.Time(&e.At), &e.Actor, &e.Subject, &e.Action, &e.Project, &e.Target, &e.TargetID, &e.Detail, &e.Grade)
 		return e, err
 	}, query, args...)
 }

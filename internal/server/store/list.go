@@ -13,6 +13,9 @@ type Filter struct {
 	// Projects is nil for all projects; if it is empty, nothing matches.
 	Projects []string
 	Name     string
+	// Search is a part of the name, in any letter case.
+	Search      string
+	NewestFirst bool
 	// Status is empty for all but the deleted.
 	Status Status
 	// After is the Seq of the last deployment of the previous page.
@@ -20,7 +23,7 @@ type Filter struct {
 	Limit int
 }
 
-// Deployments returns a page of deployments, oldest first.
+// Deployments returns a page of deployments, oldest first unless the filter says otherwise.
 func (q Queries) Deployments(ctx context.Context, f Filter) ([]Deployment, error) {
 	var args sqldb.Args
 	where := []string{"status <> 'deleted'"}
@@ -36,10 +39,18 @@ func (q Queries) Deployments(ctx context.Context, f Filter) ([]Deployment, error
 	if f.Projects != nil {
 		where = append(where, "project"+args.In(f.Projects))
 	}
-	if f.After > 0 {
-		where = append(where, "seq > "+args.Add(f.After))
+	if f.Search != "" {
+		literal := strings.NewReplacer("!", "!!", "%", "!%", "_", "!_").Replace(f.Search)
+		where = append(where, "lower(name) LIKE lower("+args.Add("%"+literal+"%")+") ESCAPE '!'")
 	}
-	query := selectDeployments + strings.Join(where, " AND ") + " ORDER BY seq LIMIT " + args.Add(f.Limit)
+	after, order := "seq > ", "seq"
+	if f.NewestFirst {
+		after, order = "seq < ", "seq DESC"
+	}
+	if f.After > 0 {
+		where = append(where, after+args.Add(f.After))
+	}
+	query := selectDeployments + strings.Join(where, " AND ") + " ORDER BY " + order + " LIMIT " + args.Add(f.Limit)
 	return sqldb.Collect(ctx, q.q, scanDeployment, query, args...)
 }
 

@@ -20,8 +20,10 @@ type Options struct {
 	// Saved refuses the whole plan if any of it has gone stale. Otherwise only
 	// the stale resources are passed over.
 	Saved bool
-	// Actor is recorded with the run.
-	Actor string
+	// Actor and Plan are recorded with the run.
+	Actor, Plan string
+	// Begun, if not nil, is called once the ledger has the run.
+	Begun func()
 }
 
 // Result is what an apply did.
@@ -101,7 +103,10 @@ func (e *Engine) Apply(ctx context.Context, plan *Plan, options Options) (*Resul
 			return nil, err
 		}
 	}
-	run := Run{Owner: plan.Owner, Undoes: plan.Undoes, Actor: options.Actor, Started: e.Time(), Outcomes: map[Outcome]int{}}
+	run := Run{
+		Owner: plan.Owner, Undoes: plan.Undoes, Actor: options.Actor, Started: e.Time(), Outcomes: map[Outcome]int{},
+		Plan: options.Plan, Steps: len(steps), Left: plan.left(),
+	}
 	if len(steps) == 0 {
 		run.State = Finished
 		run.Ended = run.Started
@@ -109,6 +114,9 @@ func (e *Engine) Apply(ctx context.Context, plan *Plan, options Options) (*Resul
 	}
 	if run.ID, err = e.Ledger.Begin(ctx, run); err != nil {
 		return nil, err
+	}
+	if options.Begun != nil {
+		options.Begun()
 	}
 	return e.run(ctx, open, run, steps)
 }

@@ -146,6 +146,14 @@ type Run struct {
 	Ended   time.Time `json:"ended,omitzero"`
 	// Outcomes counts its records.
 	Outcomes map[Outcome]int `json:"outcomes"`
+
+	// Plan is the id of the server's plan that it carries out, if any.
+	Plan string `json:"plan,omitempty"`
+	// Steps is the number of records that it has when it is done, or 0 if that is not known.
+	Steps int  `json:"steps,omitempty"`
+	Left  Left `json:"left,omitzero"`
+	// UndoneBy is the latest run that set out to reverse it.
+	UndoneBy RunID `json:"undoneBy,omitempty"`
 }
 
 // Outcome is what became of a step.

@@ -59,25 +59,28 @@ func (w Writer) DeleteTemplate(ctx context.Context, project, name string) error 
 	return w.exec(ctx, `DELETE FROM templates WHERE project = $1 AND name = $2`, project, name)
 }
 
-const selectRules = `SELECT name, spec, updated_by, updated_at, checked_at, outcome FROM tag_rules `
+const selectRules = `SELECT name, spec, updated_by, updated_at, checked_at, outcome, grade FROM tag_rules `
 
 func scanRules(rows *sql.Rows) (r apitypes.Rules, err error) {
-	err = rows.Scan(&r.Name, sqldb.JSON(&r.RulesSpec), &r.UpdatedBy, sqldb.Time(&r.UpdatedAt), sqldb.Time(&r.CheckedAt), &r.Outcome)
+	err = rows.Scan(&r.Name, sqldb.JSON(&r.RulesSpec), &r.UpdatedBy, sqldb.Time(&r.UpdatedAt), sqldb.Time(&r.CheckedAt), &r.Outcome, &r.Grade)
+	if r.CheckedAt.IsZero() {
+		r.Grade = ""
+	}
 	return r, err
 }
 
 // PutRules adds or replaces rules, and forgets their last outcome.
 func (w Writer) PutRules(ctx context.Context, r apitypes.Rules) error {
 	return w.exec(ctx, `
-		INSERT INTO tag_rules VALUES ($1, $2, $3, $4, NULL, '') ON CONFLICT (name)
+		INSERT INTO tag_rules (name, spec, updated_by, updated_at, outcome) VALUES ($1, $2, $3, $4, '') ON CONFLICT (name)
 		DO UPDATE SET spec = $2, updated_by = $3, updated_at = $4, checked_at = NULL, outcome = ''`,
 		r.Name, sqldb.JSON(&r.RulesSpec), r.UpdatedBy, r.UpdatedAt)
 }
 
 // SetOutcome records a scheduled run. It returns ErrNotFound if the rules have changed since.
 func (w Writer) SetOutcome(ctx context.Context, r apitypes.Rules) error {
-	return w.exec(ctx, `UPDATE tag_rules SET checked_at = $3, outcome = $4 WHERE name = $1 AND updated_at = $2`,
-		r.Name, r.UpdatedAt, r.CheckedAt, r.Outcome)
+	return w.exec(ctx, `UPDATE tag_rules SET checked_at = $3, outcome = $4, grade = $5 WHERE name = $1 AND updated_at = $2`,
+		r.Name, r.UpdatedAt, r.CheckedAt, r.Outcome, r.Grade)
 }
 
 // Rules returns the rules of a name.
@@ -103,4 +106,10 @@ func (w Writer) AddPlan(ctx context.Context, plan *apitypes.Plan, expires time.T
 // Plan returns a plan that has not expired.
 func (r Reader) Plan(ctx context.Context, id string, now time.Time) (*apitypes.Plan, error) {
 	return sqldb.One(ctx, r.Q, scanDocument[*apitypes.Plan], `SELECT content FROM tag_plans WHERE id = $1 AND expires_at > $2`, id, now)
+}
+
+// HasPlan reports whether Plan would find one.
+func (r Reader) HasPlan(ctx context.Context, id string, now time.Time) (bool, error) {
+	ids, err := sqldb.Collect(ctx, r.Q, sqldb.Column[string], `SELECT id FROM tag_plans WHERE id = $1 AND expires_at > $2`, id, now)
+	return len(ids) > 0, err
 }

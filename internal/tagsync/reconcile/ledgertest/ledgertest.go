@@ -67,7 +67,7 @@ func newSample() (s sample) {
 	}}
 	s.first = reconcile.Run{
 		ID: 1, Owner: "a", Actor: "ops", State: reconcile.Finished, Started: started, Ended: started.Add(time.Second),
-		Outcomes: map[reconcile.Outcome]int{reconcile.Applied: 1},
+		Outcomes: map[reconcile.Outcome]int{reconcile.Applied: 1}, UndoneBy: 2,
 	}
 	s.second = reconcile.Run{
 		ID: 2, Owner: "b", Undoes: 1, State: reconcile.Running, Started: started,

@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"github.com/tagplane/tagplane/diag"
+	"github.com/tagplane/tagplane/internal/base/grade"
 	"github.com/tagplane/tagplane/internal/check/choices"
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/internal/source"
@@ -74,4 +75,10 @@ type Planned struct {
 	Notes []string `json:"notes,omitempty"`
 	// Idle are those of the warnings that say that a part of the file found nothing.
 	Idle []string `json:"-"`
+}
+
+// Grade is good only for a plan that read everything, found something, and has nothing to do or to warn of.
+func (p *Planned) Grade() grade.Grade {
+	plan := p.Plan
+	return grade.Of(len(plan.Failures) > 0, !plan.InSync() || plan.Unchanged == 0 || len(p.Warnings)+len(plan.Warnings) > 0)
 }

@@ -60,6 +60,25 @@ func (l *Ledger) Lock(ctx context.Context) (unlock func(), err error) {
 	return unlock, nil
 }
 
+// MarkAbandoned marks a run whose process has died as interrupted, without waiting for
+// the next apply to do so. A run that is alive holds the lock, and is left alone.
+func (l *Ledger) MarkAbandoned(ctx context.Context) error {
+	running, err := sqldb.Collect(ctx, l.db.Reader(), sqldb.Column[int64], `SELECT id FROM ledger_runs WHERE state = 'running'`)
+	if err != nil || len(running) == 0 {
+		return err
+	}
+	once, giveUp := context.WithCancel(ctx)
+	defer giveUp()
+	unlock, err := (&Ledger{db: l.db, Waiting: giveUp}).Lock(once)
+	switch {
+	case err == nil:
+		unlock()
+	case once.Err() != nil:
+		return ctx.Err()
+	}
+	return err
+}
+
 func (l *Ledger) exec(ctx context.Context, statement string, args ...any) error {
 	return l.write(ctx, func(tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, statement, args...)

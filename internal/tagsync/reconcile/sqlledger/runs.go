@@ -35,9 +35,9 @@ func scanRecord(rows *sql.Rows) (record reconcile.Record, err error) {
 func (l *Ledger) Begin(ctx context.Context, run reconcile.Run) (id reconcile.RunID, err error) {
 	err = l.write(ctx, func(tx *sql.Tx) error {
 		return tx.QueryRowContext(ctx, `
-			INSERT INTO ledger_runs (id, owner, undoes, actor, state, started, ended)
-			VALUES ((SELECT coalesce(max(id), 0) + 1 FROM ledger_runs), $1, $2, $3, 'running', $4, 0)
-			RETURNING id`, run.Owner, run.Undoes, run.Actor, run.Started.UnixMilli()).Scan(&id)
+			INSERT INTO ledger_runs (id, owner, undoes, actor, state, started, ended, plan_id, steps, left_undone)
+			VALUES ((SELECT coalesce(max(id), 0) + 1 FROM ledger_runs), $1, $2, $3, 'running', $4, 0, $5, $6, $7)
+			RETURNING id`, run.Owner, run.Undoes, run.Actor, run.Started.UnixMilli(), run.Plan, run.Steps, sqldb.JSON(&run.Left)).Scan(&id)
 	})
 	return id, err
 }
@@ -61,11 +61,22 @@ func (l *Ledger) Run(ctx context.Context, id reconcile.RunID) (reconcile.Run, er
 	return runs[0], err
 }
 
+// RunOf returns the latest run of a server's plan, or 0.
+func (l *Ledger) RunOf(ctx context.Context, plan string) (id reconcile.RunID, err error) {
+	if plan == "" {
+		return 0, nil
+	}
+	err = l.db.Reader().QueryRowContext(ctx, `SELECT coalesce(max(id), 0) FROM ledger_runs WHERE plan_id = $1`, plan).Scan(&id)
+	return id, err
+}
+
 // runs returns a stretch of runs, newest first, with their records counted.
 func (l *Ledger) runs(ctx context.Context, where string, args ...any) (runs []reconcile.Run, err error) {
 	err = l.db.Read(ctx, func(tx *sql.Tx) error {
-		runs, err = sqldb.Collect(ctx, tx, scanRun,
-			`SELECT id, owner, undoes, actor, state, started, ended FROM ledger_runs WHERE `+where, args...)
+		runs, err = sqldb.Collect(ctx, tx, scanRun, `
+			SELECT id, owner, undoes, actor, state, started, ended, plan_id, steps, left_undone,
+				(SELECT coalesce(max(later.id), 0) FROM ledger_runs AS later WHERE later.undoes = ledger_runs.id)
+			FROM ledger_runs WHERE `+where, args...)
 		if err != nil || len(runs) == 0 {
 			return err
 		}
@@ -89,7 +100,7 @@ func (l *Ledger) runs(ctx context.Context, where string, args ...any) (runs []re
 func scanRun(rows *sql.Rows) (reconcile.Run, error) {
 	run := reconcile.Run{Outcomes: map[reconcile.Outcome]int{}}
 	var started, ended int64
-	err := rows.Scan(&run.ID, &run.Owner, &run.Undoes, &run.Actor, &run.State, &started, &ended)
+	err := rows.Scan(&run.ID, &run.Owner, &run.Undoes, &run.Actor, &run.State, &started, &ended, &run.Plan, &run.Steps, sqldb.JSON(&run.Left), &run.UndoneBy)
 	if run.Started = time.UnixMilli(started).UTC(); ended != 0 {
 		run.Ended = time.UnixMilli(ended).UTC()
 	}
