@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/tagplane/tagplane/internal/base/grade"
 	"github.com/tagplane/tagplane/internal/base/words"
 )
 
@@ -18,6 +19,7 @@ func functions() template.FuncMap {
 		"join":     func(items []string) string { return strings.Join(items, ", ") },
 		"sentence": sentence,
 		"badge":    func(status reflect.Value) badge { return badgeOf(status.String()) },
+		"graded":   func(g grade.Grade, text reflect.Value) badge { return badge{tone(g), text.String()} },
 		"atCaret":  atCaret,
 	}
 }
@@ -35,9 +37,9 @@ func sentence(text string) string {
 type tone string
 
 const (
-	good    tone = "good"
-	bad     tone = "bad"
-	caution tone = "caution"
+	good         = tone(grade.Good)
+	bad          = tone(grade.Bad)
+	caution      = tone(grade.Caution)
 	busy    tone = "busy"
 	plain   tone = "plain"
 	added   tone = "good plus"
@@ -54,13 +56,14 @@ func badgeOf(status string) badge {
 	switch status {
 	case "placed", "holds", "met", "fixed", "ready", "active", "ok", "applied", "finished":
 		return badge{good, status}
-	case "failed", "violated", "broken", "error", "failing", "abandoned", "not ready":
+	case "failed", "violated", "broken", "error", "stranded", "failing", "abandoned", "not ready":
 		return badge{bad, status}
 	case "add":
 		return badge{added, status}
 	case "remove":
 		return badge{removed, status}
-	case "unmet", "overridden", "moved", "partly", "warning", "unknown", "empty", "expired", "stale", "interrupted", "overwrite", "unavailable":
+	case "narrowed", "widened", "incomplete",
+		"unmet", "overridden", "moved", "partly", "warning", "unknown", "empty", "expired", "stale", "interrupted", "overwrite", "unavailable":
 		return badge{caution, status}
 	case "provisioning", "updating", "expiring", "deleting", "creating", "hooking", "finishing", "removing", "running", "intended":
 		return badge{busy, status}

@@ -3,6 +3,7 @@ package view
 import (
 	"slices"
 
+	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/internal/report"
 	"github.com/tagplane/tagplane/placement"
@@ -19,8 +20,10 @@ type Placement struct {
 	*report.Document
 	Headline string
 	Troubles []*Trouble
-	Funnels  []funnel
-	Graph    *graph
+	// Lost are the slips that made it ask for less than was written.
+	Lost    []Lost
+	Funnels []funnel
+	Graph   *graph
 	// Runs and Tagged are instances that have the same to say.
 	Runs, Tagged []run
 	// These count the instances and the funnels that are past the bounds.
@@ -31,6 +34,13 @@ type Placement struct {
 type Trouble struct {
 	report.Failure
 	Remedies []Remedy
+}
+
+// Lost is a slip in the template.
+type Lost struct {
+	diag.Problem
+	// Key, if set, gives it a button that submits it as the field "mend".
+	Key string
 }
 
 // Remedy is a proved fix.
@@ -61,6 +71,9 @@ func shownStatus(doc *report.Document, r *report.Resource) placement.Status {
 // NewPlacement prepares a document for drawing.
 func NewPlacement(doc *report.Document) *Placement {
 	p := &Placement{Document: doc, Headline: headline(doc), Troubles: troubles(doc), Graph: newGraph(doc)}
+	for _, slip := range doc.Slips() {
+		p.Lost = append(p.Lost, Lost{Problem: slip})
+	}
 	sections := doc.Sections()
 	// Failures come first.
 	slices.SortStableFunc(sections, func(a, b report.Section) int { return standing(a[0]) - standing(b[0]) })
@@ -109,11 +122,23 @@ func headline(doc *report.Document) string {
 	case failed > 0:
 		return words.Number(failed) + " of " + words.Count(placed+failed, "resource") + " cannot be placed"
 	case doc.Status != placement.Placed:
-		return "It has a place, but could not be tagged"
-	case len(zones) == 0:
-		return "Nothing here needs a place"
+		return "It has a place, but " + doc.RefusedPart()
 	}
-	return words.Count(placed, "resource") + " placed in " + words.Some(zones, 3)
+	text := words.Count(placed, "resource") + " placed in " + words.Some(zones, 3)
+	if len(zones) == 0 {
+		text = "Nothing here needs a place"
+	}
+	switch {
+	case doc.Caveat() != "" && len(zones) == 0:
+		return "Nothing was placed: the request is " + doc.Caveat()
+	case doc.Caveat() != "":
+		return text + ", but " + doc.Caveat()
+	case len(doc.Warnings) > 0:
+		return text + ", with " + words.Count(len(doc.Warnings), "warning")
+	case doc.Searched:
+		return text + ", after a search"
+	}
+	return text
 }
 
 // troubles gives once the failure that several instances of a resource share.

@@ -50,7 +50,7 @@ type file struct {
 	Placement *Placement
 	Lint      *Lint
 	Impact    *Impact
-	Proof     *proof.Report
+	Proof     *Proof
 }
 
 var parts = sync.OnceValue(Parts)
@@ -62,9 +62,7 @@ func WritePlacement(w io.Writer, doc *report.Document) error {
 
 // WriteLint writes a lint report as one self-contained file.
 func WriteLint(w io.Writer, r *lint.Report) error {
-	sorted := *r
-	sorted.Findings = ErrorsFirst(r.Findings)
-	return file{Title: "Lint report", Lint: NewLint(&sorted, nil)}.write(w)
+	return file{Title: "Lint report", Lint: NewLint(r, nil)}.write(w)
 }
 
 // WriteImpact writes an impact report as one self-contained file.
@@ -74,7 +72,7 @@ func WriteImpact(w io.Writer, r *impact.Report) error {
 
 // WriteProof writes the results of expectations as one self-contained file.
 func WriteProof(w io.Writer, r *proof.Report) error {
-	return file{Title: "Expectations", Proof: r}.write(w)
+	return file{Title: "Expectations", Proof: NewProof(r, nil)}.write(w)
 }
 
 func (f file) write(w io.Writer) error {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -39,6 +40,9 @@ func (c *Clouds) Open(_ context.Context, a inventory.Account, _ provider.Env) (p
 	}
 	if c.accounts[a.Name] == nil {
 		c.accounts[a.Name] = map[string]*object{}
+		for _, r := range existing(a.Name) {
+			c.accounts[a.Name][r.ID] = &object{Resource: r}
+		}
 	}
 	return account{c, c.accounts[a.Name]}, nil
 }
@@ -76,11 +80,15 @@ func (a account) List(context.Context, provider.Query) iter.Seq2[[]provider.Reso
 }
 
 func (a account) Read(_ context.Context, id string) (r provider.Resource, err error) {
-	err = a.with(id, func(o *object) { r = o.Resource })
+	// A handle's ResourceID has a real cloud's prefix.
+	err = a.with(id[strings.LastIndexAny(id, "/:")+1:], func(o *object) { r = o.Resource })
 	return r, err
 }
 
 func (a account) Write(_ context.Context, current provider.Resource, change provider.Change) error {
+	if current.ID == lockedID {
+		return provider.Refusef("a lock on the resource forbids changes")
+	}
 	return a.with(current.ID, func(o *object) { o.Tags = change.Apply(o.Tags) })
 }
 

@@ -32,8 +32,8 @@ func read(patterns ...string) (files []apitypes.File) {
 	return files
 }
 
-// Stock stores the examples' inventory, templates and tag rules in an empty
-// service, and returns an administrator's token.
+// Stock stores the examples' inventory, templates, expectations and tag rules in an
+// empty service, and returns an administrator's token.
 func Stock(ctx context.Context, s *service.Service) (token string, _ error) {
 	if err := storeExamples(ctx, s); err != nil {
 		return "", err
@@ -52,6 +52,11 @@ func storeExamples(ctx context.Context, s *service.Service) error {
 	}
 	for _, file := range read("templates/*.yaml") {
 		if _, err := s.StoreTemplate(ctx, author(), "", path.Base(file.Name), file.Text); err != nil {
+			return err
+		}
+	}
+	for _, file := range read("demo/expectations.yaml") {
+		if _, err := s.StoreExpectations(ctx, author(), path.Base(file.Name), file.Text); err != nil {
 			return err
 		}
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/internal/report/view"
+	"github.com/tagplane/tagplane/internal/tagsync/compliance"
 )
 
 //go:embed html static
@@ -22,7 +23,7 @@ var files embed.FS
 
 // pageTemplates parses each page when it is first shown.
 var pageTemplates = sync.OnceValue(func() map[string]func() *template.Template {
-	shared := template.Must(view.Parts().Funcs(template.FuncMap{
+	shared := template.Must(compliance.WithParts(view.Parts()).Funcs(template.FuncMap{
 		"gigabytes": func(megabytes int64) string { return words.Number((megabytes + 512) / 1024) },
 	}).ParseFS(files, "html/layout.html"))
 	pages := map[string]func() *template.Template{}

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"net/url"
 	"strings"
 
 	"github.com/tagplane/tagplane/internal/client/apitypes"
@@ -28,8 +29,11 @@ func showAudit(v *visit) error {
 		return err
 	}
 	entries := mapped(list.Items, func(e auth.Entry) auditEntry {
-		if strings.HasPrefix(string(e.Action), "deployment.") && e.TargetID != "" {
+		switch noun, _, _ := strings.Cut(string(e.Action), "."); {
+		case noun == "deployment" && e.TargetID != "":
 			return auditEntry{e, deploymentAddress(e.TargetID)}
+		case noun == "tags" && e.TargetID != "":
+			return auditEntry{e, "/runs/" + url.PathEscape(e.TargetID)}
 		}
 		return auditEntry{Entry: e}
 	})

@@ -6,15 +6,25 @@ import (
 	"runtime/debug"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
+
+	"github.com/tagplane/tagplane/internal/server/service"
 )
 
-const maxBackgroundJobs = 32
+const (
+	maxBackgroundJobs = 32
+	// maxUnwatched is twice the pause of a page without scripts.
+	maxUnwatched = 10 * time.Second
+)
 
 // backgroundJobs is work that may take longer than a page should, such as a sweep of
-// every template. It goes on between requests, and its result is kept a while,
-// so that paging and filtering do not repeat it.
+// every template. It goes on for as long as some page asks for it, and its result is
+// kept a while, so that paging and filtering do not repeat it.
 type backgroundJobs struct {
+	// unwatched is how long a job goes on after a page last asked for it.
+	unwatched time.Duration
+
 	mu sync.Mutex
 	// all is in order of last use.
 	all []*backgroundJob
@@ -30,10 +40,19 @@ type topic struct {
 	keep time.Duration
 }
 
+// progress is how far slow work has come. Total is 0 while that is not known.
+type progress struct{ Done, Total int }
+
 type backgroundJob struct {
 	topic
-	done   chan struct{}
-	cancel context.CancelFunc
+	done     chan struct{}
+	cancel   context.CancelFunc
+	progress atomic.Pointer[progress]
+
+	// watchers and abandoned are under the lock of backgroundJobs. idle runs while there is no watcher.
+	watchers  int
+	abandoned bool
+	idle      *time.Timer
 
 	// These are set before done is closed.
 	result any
@@ -41,73 +60,115 @@ type backgroundJob struct {
 	stale  time.Time
 }
 
-// isSpent reports whether a background job has ended, and its result is of no more use.
-func (c *backgroundJob) isSpent(asked topic) bool {
+func (job *backgroundJob) hasEnded() bool {
 	select {
-	case <-c.done:
-		return time.Now().After(c.stale) || c.subject == asked.subject && c.version != asked.version
+	case <-job.done:
+		return true
 	default:
 		return false
 	}
 }
 
-// await returns the result of some work, or reports that it is not ready. Only
-// visitors with the same roles share one.
+// isSpent reports whether a job is of no more use.
+func (job *backgroundJob) isSpent(asked topic) bool {
+	superseded := job.subject == asked.subject && job.version != asked.version
+	return job.abandoned || job.hasEnded() && (superseded || time.Now().After(job.stale))
+}
+
+// await returns the result of some work, or reports that it is not ready and notes its
+// progress for the page. Only visitors with the same roles share one.
 func await[T any](v *visit, t topic, work func(context.Context) (T, error)) (result T, ready bool, _ error) {
 	t.subject = fmt.Sprintf("%q %s", v.who.Grants, t.subject)
-	c := v.backgroundJobs.find(v.ctx, t, func(ctx context.Context) (any, error) { return work(ctx) })
+	job := v.backgroundJobs.watch(v.ctx, t, func(ctx context.Context) (any, error) { return work(ctx) })
+	defer v.backgroundJobs.leave(job)
 	select {
-	case <-c.done:
+	case <-job.done:
 	case <-time.After(v.Patience):
+		v.progress = *job.progress.Load()
 		return result, false, nil
 	case <-v.ctx.Done():
 		return result, false, v.ctx.Err()
 	}
-	if c.err != nil {
-		v.backgroundJobs.forget(c)
-		return result, false, c.err
+	if job.err != nil {
+		v.backgroundJobs.forget(job)
+		return result, false, job.err
 	}
-	return c.result.(T), true, nil
+	return job.result.(T), true, nil
 }
 
-func (cs *backgroundJobs) find(ctx context.Context, t topic, work func(context.Context) (any, error)) *backgroundJob {
-	cs.mu.Lock()
-	defer cs.mu.Unlock()
-	cs.all = slices.DeleteFunc(cs.all, func(c *backgroundJob) bool { return c.isSpent(t) })
-	if i := slices.IndexFunc(cs.all, func(c *backgroundJob) bool { return c.topic == t }); i >= 0 {
-		c := cs.all[i]
-		cs.all = append(slices.Delete(cs.all, i, i+1), c)
-		return c
+func (jobs *backgroundJobs) watch(ctx context.Context, t topic, work func(context.Context) (any, error)) *backgroundJob {
+	jobs.mu.Lock()
+	defer jobs.mu.Unlock()
+	jobs.all = slices.DeleteFunc(jobs.all, func(job *backgroundJob) bool { return job.isSpent(t) })
+	if i := slices.IndexFunc(jobs.all, func(job *backgroundJob) bool { return job.topic == t }); i >= 0 {
+		job := jobs.all[i]
+		jobs.all = append(slices.Delete(jobs.all, i, i+1), job)
+		job.watchers++
+		if job.idle != nil {
+			job.idle.Stop()
+		}
+		return job
 	}
-	if len(cs.all) == maxBackgroundJobs {
-		cs.all[0].cancel()
-		cs.all = slices.Delete(cs.all, 0, 1)
+	if len(jobs.all) == maxBackgroundJobs {
+		jobs.all[0].cancel()
+		jobs.all = slices.Delete(jobs.all, 0, 1)
 	}
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	c := &backgroundJob{topic: t, done: make(chan struct{}), cancel: cancel}
-	cs.all = append(cs.all, c)
-	go c.run(ctx, work)
-	return c
+	job := &backgroundJob{topic: t, done: make(chan struct{}), cancel: cancel, watchers: 1}
+	job.progress.Store(&progress{})
+	jobs.all = append(jobs.all, job)
+	go job.run(service.WithProgress(ctx, func(done, total int) { job.progress.Store(&progress{done, total}) }), work)
+	return job
 }
 
-func (c *backgroundJob) run(ctx context.Context, work func(context.Context) (any, error)) {
+func (jobs *backgroundJobs) leave(job *backgroundJob) {
+	jobs.mu.Lock()
+	defer jobs.mu.Unlock()
+	if job.watchers--; job.watchers > 0 || job.hasEnded() {
+		return
+	}
+	job.idle = time.AfterFunc(jobs.unwatched, func() {
+		jobs.mu.Lock()
+		defer jobs.mu.Unlock()
+		if job.watchers == 0 && !job.hasEnded() {
+			job.abandoned = true
+			job.cancel()
+		}
+	})
+}
+
+func (job *backgroundJob) run(ctx context.Context, work func(context.Context) (any, error)) {
 	began := time.Now()
 	defer func() {
 		// No request stands above this goroutine to catch a panic.
 		if cause := recover(); cause != nil {
-			c.err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+			job.err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
-		c.stale = time.Now().Add(max(c.keep, min(10*time.Since(began), 5*time.Minute)))
-		c.cancel()
-		close(c.done)
+		job.stale = time.Now().Add(max(job.keep, min(10*time.Since(began), 5*time.Minute)))
+		job.cancel()
+		close(job.done)
 	}()
-	c.result, c.err = work(ctx)
+	job.result, job.err = work(ctx)
 }
 
-func (cs *backgroundJobs) forget(c *backgroundJob) {
-	cs.mu.Lock()
-	defer cs.mu.Unlock()
-	cs.all = slices.DeleteFunc(cs.all, func(other *backgroundJob) bool { return other == c })
+func (jobs *backgroundJobs) forget(job *backgroundJob) {
+	jobs.mu.Lock()
+	defer jobs.mu.Unlock()
+	jobs.all = slices.DeleteFunc(jobs.all, func(other *backgroundJob) bool { return other == job })
+}
+
+// working is what the template of that name draws.
+type working struct {
+	What string
+	progress
+}
+
+// workingUnless returns nil if the answer is ready.
+func (v *visit) workingUnless(ready bool, what string) *working {
+	if ready {
+		return nil
+	}
+	return &working{what, v.progress}
 }
 
 // refreshUnless returns a page's Refresh.

@@ -14,6 +14,7 @@ func TestABackgroundJobOutlivesItsRequest(t *testing.T) {
 		runs++
 		return runs, ctx.Err()
 	}
+	s.backgroundJobs.unwatched = time.Hour
 	ctx, leave := context.WithCancel(t.Context())
 	if _, ready, err := await(&visit{site: s, ctx: ctx}, topic{"key", "", time.Hour}, work); ready || err != nil {
 		t.Fatalf("before the work ends: %v, %v", ready, err)
@@ -45,5 +46,23 @@ func TestANewVersionTakesThePlaceOfTheOld(t *testing.T) {
 		if got != version || len(v.backgroundJobs.all) != 1 {
 			t.Fatalf("got %q, %v, with %d kept", got, err, len(v.backgroundJobs.all))
 		}
+	}
+}
+
+func TestWorkStopsWhenNobodyWaits(t *testing.T) {
+	v := &visit{site: &site{Config: Config{Patience: time.Millisecond}}, ctx: t.Context()}
+	stopped := make(chan struct{})
+	_, ready, _ := await(v, topic{"key", "", time.Hour}, func(ctx context.Context) (int, error) {
+		<-ctx.Done()
+		close(stopped)
+		return 0, ctx.Err()
+	})
+	if ready {
+		t.Fatal("it is ready before it has ended")
+	}
+	<-stopped
+	v.Patience = time.Hour
+	if got, _, err := await(v, topic{"key", "", time.Hour}, func(context.Context) (int, error) { return 7, nil }); got != 7 {
+		t.Fatalf("the next visitor got %v, %v", got, err)
 	}
 }

@@ -3,12 +3,16 @@ package web
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
+	"fmt"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
+	"github.com/tagplane/tagplane/internal/base/grade"
 	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/report"
 	"github.com/tagplane/tagplane/internal/report/view"
@@ -16,6 +20,9 @@ import (
 	"github.com/tagplane/tagplane/internal/server/deployment"
 	"github.com/tagplane/tagplane/internal/server/store"
 )
+
+// driftLifetime is short, since tags change behind our back, and spares the clouds a reload.
+const driftLifetime = 5 * time.Second
 
 type deploymentsPage struct {
 	Projects, Statuses []option
@@ -26,14 +33,15 @@ type deploymentsPage struct {
 }
 
 func showDeployments(v *visit) error {
-	q := apitypes.DeploymentQuery{Paging: v.paging(), Project: v.form.Get("project"), Status: v.form.Get("status"), Name: strings.TrimSpace(v.form.Get("name"))}
+	q := apitypes.DeploymentQuery{Paging: v.paging(), Project: v.form.Get("project"), Status: v.form.Get("status"), Newest: true}
+	q.Search = strings.TrimSpace(v.form.Get("name"))
 	list, err := v.Service.Deployments(v.ctx, v.who, q)
 	if err != nil {
 		return err
 	}
 	p := deploymentsPage{
 		Projects: v.projectFilter(), Statuses: options("All but the deleted", q.Status, store.Ready.Choices()),
-		Name: q.Name, Filtered: q.Project+q.Status+q.Name+q.Cursor != "", Deployments: list.Items, Pager: v.cursorPager(list.Next),
+		Name: q.Search, Filtered: q.Project+q.Status+q.Search+q.Cursor != "", Deployments: list.Items, Pager: v.cursorPager(list.Next),
 	}
 	busy := slices.ContainsFunc(list.Items, func(d *deploy.Deployment) bool { return !d.Status.Settled() })
 	return v.show(page{Name: "deployments", Title: "Deployments", Body: p, Address: v.here(), Refresh: 3 * refreshUnless(!busy)})
@@ -45,7 +53,16 @@ type deploymentPage struct {
 	Goal string
 	Done int
 
-	Shown      []deployment.Resource
+	Shown []deployment.Resource
+	// Drift has an entry for each of those that was looked for in its cloud. It is nil while Reading.
+	Drift   map[string]*deployment.Drift
+	Reading bool
+	// DriftGrade is the worst of those, and Drifted counts the ones that are not good.
+	DriftGrade grade.Grade
+	Drifted    int
+	// Ended is set if it has no future, and so no lease to speak of.
+	Ended bool
+
 	Pager      pager
 	OutputText string
 	Targets    []option
@@ -67,7 +84,7 @@ func (v *visit) showDeployment(notice *alert) error {
 	member := v.who.Changes(d.Project)
 	standing := !slices.Contains([]store.Status{store.RollingBack, store.Failed, store.Deleting, store.Deleted}, d.Status)
 	p := &deploymentPage{
-		Detail: d, Reasons: view.NewPlacement(d.Placement),
+		Detail: d, Ended: !standing, Reasons: view.NewPlacement(d.Placement),
 		MayTag: member && standing && len(d.Resources) > 0, MayExtend: member && standing && !d.ExpiresAt.IsZero(),
 		MayDelete: member && d.Status != store.Deleted, MayForce: v.who.IsAdmin(),
 		Targets: options("All resources", "", slices.Compact(mapped(d.Resources, func(r deployment.Resource) string { return report.BaseName(r.Name) }))),
@@ -75,11 +92,37 @@ func (v *visit) showDeployment(notice *alert) error {
 	p.Reasons.Tagged = nil // the table above has them as they are now
 	p.Shown, p.Pager = paged(v, "page", d.Resources)
 	p.countProgress()
+	if err := p.readDrift(v); err != nil {
+		return err
+	}
 	var outputs bytes.Buffer
 	if json.Indent(&outputs, d.Outputs, "", "  ") == nil && outputs.Len() > len("null") {
 		p.OutputText = outputs.String()
 	}
-	return v.show(page{Name: "deployment", Title: d.Name, Body: p, Alert: notice, Address: v.here(), Refresh: refreshUnless(d.Status.Settled())})
+	return v.show(page{Name: "deployment", Title: d.Name, Body: p, Alert: notice, Address: v.here(), Refresh: refreshUnless(d.Status.Settled() && !p.Reading)})
+}
+
+// readDrift asks only about the resources on the page, and not while their tags may be changing.
+func (p *deploymentPage) readDrift(v *visit) (err error) {
+	if !p.Status.Settled() || !slices.ContainsFunc(p.Shown, func(r deployment.Resource) bool { return r.Exists() }) {
+		return nil
+	}
+	service, who, id := v.Service, v.who, p.ID
+	names := mapped(p.Shown, func(r deployment.Resource) string { return r.Name })
+	version := fmt.Sprint(p.UpdatedAt.UnixMicro(), " ", p.Generation)
+	var ready bool
+	p.Drift, ready, err = await(v, topic{"drift " + id + " " + names[0], version, driftLifetime}, func(ctx context.Context) (map[string]*deployment.Drift, error) {
+		return service.TagDrift(ctx, who, id, names)
+	})
+	p.Reading = !ready
+	p.DriftGrade = grade.Good
+	for _, drift := range p.Drift {
+		if drift.Grade() != grade.Good {
+			p.DriftGrade = grade.Worst(p.DriftGrade, drift.Grade())
+			p.Drifted++
+		}
+	}
+	return err
 }
 
 func (p *deploymentPage) countProgress() {

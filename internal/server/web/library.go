@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strconv"
 
 	"github.com/tagplane/tagplane/internal/check/choices"
 	"github.com/tagplane/tagplane/internal/client/apitypes"
@@ -38,19 +39,27 @@ func (v *visit) library() (*library, error) {
 	return l, err
 }
 
+// digestOf is a version for plain data.
+func digestOf[T any](items []T) string {
+	return fmt.Sprintf(" %x", sha256.Sum256(fmt.Appendf(nil, "%#v", items)))
+}
+
 func (l *library) has(path string) bool {
 	_, found := slices.BinarySearch(l.paths, path)
 	return found
 }
 
 // simulatorAddress is a view.Simulator.
-func (l *library) simulatorAddress(file, project string, inputs choices.Inputs) string {
+func (l *library) simulatorAddress(file string, line int, project string, inputs choices.Inputs) string {
 	if !l.has(file) {
 		return ""
 	}
 	query := url.Values{}
 	for path, given := range inputs {
 		query.Set(inputField+path, inputText(given))
+	}
+	if line > 0 {
+		query.Set("line", strconv.Itoa(line))
 	}
 	return addressWith("/simulator", query, "template", file, "project", project)
 }

@@ -22,7 +22,7 @@ func crawl(v *visitor) (pages []answer) {
 				queue = append(queue, link)
 			}
 		}
-		if !strings.HasPrefix(page.address, "/static/") {
+		if !strings.HasPrefix(page.address, "/static/") && !strings.HasPrefix(page.address, "/compliance.csv") {
 			pages = append(pages, page)
 		}
 	}
@@ -59,7 +59,7 @@ resources:
 		}
 	}
 	slices.Sort(seen)
-	if got := strings.Join(slices.Compact(seen), " "); got != "audit deployment deployments estate lint node nodes simulator tag tags taxonomy" {
+	if got := strings.Join(slices.Compact(seen), " "); got != "audit capacity compliance deployment deployments drain estate fit lint node nodes simulator tag tags taxonomy" {
 		t.Errorf("the text was shown on: %s", got)
 	}
 }
@@ -162,7 +162,7 @@ func TestTheGridIsPagedByProject(t *testing.T) {
 	must(s.Apply(t.Context(), admin, apitypes.Application{Inventory: inventory}))
 	must(s.StoreTemplate(t.Context(), admin, "", "t", "resources: {web: {type: Cloud.Machine}}"))
 	page := s.as("admin").get("/lint?projects=2").has(200, "51 to 61 of 61 projects")
-	if placed := page.all(`class="cell good" href="[^"]*project=(\w+)`); !slices.Equal(placed, []string{"q59"}) {
+	if placed := page.all(`class="cell (?:good|caution)" href="[^"]*project=(\w+)`); !slices.Equal(placed, []string{"q59"}) {
 		t.Errorf("it is placed in %q", placed)
 	}
 }
@@ -177,7 +177,7 @@ func TestAPlanThatHasGoneStaleIsRefused(t *testing.T) {
 	const id = `name="plan" value="([^"]*)"`
 	first := v.post("/plans", "rules", "monitoring.yaml").has(200, "1 to add").one(id)
 	rival := v.post("/plans", "text", "owner: rival\nrules: [{name: r, account: aws, select: {types: [vm]}, set: {alerts: mail}}]").one(id)
-	v.post("/runs", "plan", rival).has(200, "Run 2", "1 applied")
+	v.awaiting(v.post("/runs", "plan", rival).has(200, "Run 2").address, "1 applied")
 	v.post("/runs", "plan", first).has(409, "Make the plan again")
 	v.post("/plans", "rules", "monitoring.yaml").has(200, "Conflicts")
 	v.post("/runs", "plan", v.post("/plans", "undo", "2").has(200, "1 to remove").one(id)).has(200, "Run 3", "Undoes run 2")

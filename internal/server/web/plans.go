@@ -1,10 +1,10 @@
 package web
 
 import (
-	"fmt"
-	"strconv"
+	"net/url"
 
 	"github.com/tagplane/tagplane/internal/client/apitypes"
+	"github.com/tagplane/tagplane/internal/server/service"
 	"github.com/tagplane/tagplane/internal/tagsync/reconcile"
 	"github.com/tagplane/tagplane/inventory"
 )
@@ -50,13 +50,7 @@ func (v *visit) azureAccounts() (names []string) {
 	return names
 }
 
-func runID(text string) (reconcile.RunID, error) {
-	id, err := strconv.ParseInt(text, 10, 64)
-	if err != nil || id < 1 {
-		return 0, apitypes.NotFound.Errorf("there is no such run")
-	}
-	return reconcile.RunID(id), nil
-}
+func planAddress(id string) string { return "/plans/" + url.PathEscape(id) }
 
 func makePlan(v *visit) (err error) {
 	req := apitypes.PlanRequest{Rules: v.form.Get("rules")}
@@ -72,84 +66,65 @@ func makePlan(v *visit) (err error) {
 	if err != nil {
 		return err
 	}
-	return v.redirect("/plans/" + plan.ID)
+	return v.redirect(planAddress(plan.ID))
 }
 
 type planPage struct {
 	Kept *apitypes.Plan
 	*reconcile.Plan
+	State                  service.PlanState
 	Adds, Updates, Removes int
 	// Many is set if the plan takes away so much that applying it needs leave.
-	Many  bool
-	Shown []reconcile.Step
-	Pager pager
-	Lists []findings
+	Many          bool
+	Shown         []reconcile.Step
+	Pager         pager
+	Lists, Spared []findings
 }
 
 type findings struct {
-	Title string
-	Shown []reconcile.Finding
-	Pager pager
+	// Class is that of its card.
+	Title, Class string
+	Shown        []reconcile.Finding
+	Pager        pager
+}
+
+func (v *visit) appendFindings(lists []findings, title, class, field string, all []reconcile.Finding) []findings {
+	if shown, pager := paged(v, field, all); len(shown) > 0 {
+		return append(lists, findings{title, class, shown, pager})
+	}
+	return lists
+}
+
+// leftUndone lists what a plan has no step for, the worse first.
+func (v *visit) leftUndone(failures, conflicts []reconcile.Finding) []findings {
+	lists := v.appendFindings(nil, "Could not be read", "trouble", "failures", failures)
+	return v.appendFindings(lists, "Conflicts, which are left as they are", "doubt", "conflicts", conflicts)
 }
 
 func showPlan(v *visit) error {
-	kept, err := v.Service.TagPlan(v.ctx, v.who, v.r.PathValue("id"))
+	id := v.r.PathValue("id")
+	state, err := v.Service.TagPlanState(v.ctx, v.who, id)
+	if err != nil {
+		return err
+	}
+	if v.form.Has("applying") && state.Run != 0 && state.Refusal == nil && !state.Checking {
+		return v.redirect(runAddress(state.Run))
+	}
+	kept, err := v.Service.TagPlan(v.ctx, v.who, id)
 	if err != nil {
 		return err
 	}
 	plan := kept.Plan
 	p := planPage{
-		Kept: kept, Plan: plan, Many: plan.Removals() > reconcile.DefaultMaxRemovals,
+		Kept: kept, Plan: plan, State: state, Many: plan.Removals() > reconcile.DefaultMaxRemovals,
 		Adds: plan.Count(reconcile.Add), Updates: plan.Count(reconcile.Update, reconcile.Overwrite, reconcile.Restore), Removes: plan.Count(reconcile.Remove),
 	}
 	p.Shown, p.Pager = paged(v, "page", plan.Steps)
-	list := func(title, field string, all []reconcile.Finding) {
-		if shown, pager := paged(v, field, all); len(shown) > 0 {
-			p.Lists = append(p.Lists, findings{title, shown, pager})
-		}
+	p.Lists = v.leftUndone(plan.Failures, plan.Conflicts)
+	p.Spared = v.appendFindings(nil, "Left alone on purpose", "", "skipped", plan.Skipped)
+	shown := page{Name: "plan", Title: "Plan for " + plan.Owner, Body: p, Refresh: refreshUnless(!state.Checking)}
+	if state.Refusal != nil && v.form.Has("applying") {
+		shown.Alert = v.alertOf(state.Refusal)
 	}
-	list("Could not be read", "failures", plan.Failures)
-	list("Conflicts, which are left as they are", "conflicts", plan.Conflicts)
-	list("Left alone on purpose", "skipped", plan.Skipped)
-	return v.show(page{Name: "plan", Title: "Plan for " + plan.Owner, Body: p})
-}
-
-func applyPlan(v *visit) error {
-	req := apitypes.RunRequest{Plan: v.form.Get("plan")}
-	if allowed, err := strconv.Atoi(v.form.Get("removals")); err == nil {
-		req.MaxRemovals = &allowed
-	}
-	result, err := v.Service.ApplyTags(v.ctx, v.who, req)
-	if err != nil {
-		return err
-	}
-	if result.Run.ID == 0 {
-		return v.redirect("/plans")
-	}
-	return v.redirect(fmt.Sprint("/runs/", result.Run.ID))
-}
-
-type runPage struct {
-	reconcile.Run
-	Records  []reconcile.Record
-	Pager    pager
-	Undoable bool
-}
-
-func showRun(v *visit) error {
-	id, err := runID(v.r.PathValue("id"))
-	if err != nil {
-		return err
-	}
-	result, err := v.Service.TagRun(v.ctx, v.who, id)
-	if err != nil {
-		return err
-	}
-	ended := result.Run.State != reconcile.Running
-	p := runPage{Run: result.Run}
-	for _, record := range result.Records {
-		p.Undoable = p.Undoable || ended && len(record.Changes) > 0
-	}
-	p.Records, p.Pager = paged(v, "page", result.Records)
-	return v.show(page{Name: "run", Title: fmt.Sprint("Run ", id), Body: p, Refresh: refreshUnless(ended)})
+	return v.show(shown)
 }

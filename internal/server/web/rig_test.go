@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tagplane/tagplane/internal/base/grade"
 	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/server/auth"
 	"github.com/tagplane/tagplane/internal/server/demo"
@@ -43,12 +44,16 @@ func must[T any](value T, err error) T {
 }
 
 // emptySite serves the pages of a service that has no inventory.
-func emptySite(tb testing.TB, config web.Config) site {
+func emptySite(tb testing.TB, config web.Config, adjust ...func(*service.Config)) site {
 	db := must(store.OpenFolder(tb.Context(), tb.TempDir(), service.Schemas()...))
 	engine := deploy.Config{Store: db, Key: must(seal.NewKey(strings.Repeat("ab", 32))), Open: new(demo.Clouds).Open, Poll: 20 * time.Millisecond}
 	ahead := new(atomic.Int64)
 	engine.Now = func() time.Time { return time.Now().Add(time.Duration(ahead.Load())) }
-	if config.Service = must(service.New(service.Config{Engine: engine})); config.Patience == 0 {
+	backend := service.Config{Engine: engine}
+	for _, change := range adjust {
+		change(&backend)
+	}
+	if config.Service = must(service.New(backend)); config.Patience == 0 {
 		config.Patience = time.Hour
 	}
 	server := httptest.NewServer(must(web.New(config)))
@@ -59,9 +64,9 @@ func emptySite(tb testing.TB, config web.Config) site {
 	return site{tb, config.Service, server.URL, ahead}
 }
 
-func stockedSite(t *testing.T, config web.Config) site {
+func stockedSite(t *testing.T, config web.Config, adjust ...func(*service.Config)) site {
 	t.Parallel()
-	s := emptySite(t, config)
+	s := emptySite(t, config, adjust...)
 	must(demo.Stock(t.Context(), s.Service))
 	return s
 }
@@ -167,9 +172,18 @@ func (a answer) one(pattern string) string {
 	a.Helper()
 	found := a.all(pattern)
 	if found == nil {
-		a.Fatalf("%s has no %s: %s", a.address, pattern, a.html)
+		a.Fatalf("%s has no %s: %s", a.address, pattern, a.text())
 	}
 	return found[0]
+}
+
+// graded checks the colour of the page's first verdict.
+func (a answer) graded(want grade.Grade) answer {
+	a.Helper()
+	if got := a.one(`class="verdict (\w+)"`); got != string(want) {
+		a.Errorf("%s is %s, want %s: %s", a.address, got, want, a.text())
+	}
+	return a
 }
 
 // awaiting asks for a page until it says something.

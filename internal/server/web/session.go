@@ -92,7 +92,7 @@ func (v *visit) turnAway(cause error) error {
 	case v.r.Method == http.MethodPost:
 		return v.askToSignIn("/", apitypes.Unauthenticated.Errorf("the session has ended; sign in again"))
 	}
-	return v.redirect(address("/sign-in", "next", v.here()))
+	return v.redirect(address("/sign-in", "next", v.r.URL.RequestURI()))
 }
 
 // local returns an address if it is on this site, and otherwise the front page.
@@ -118,6 +118,13 @@ func (v *visit) askToSignIn(next string, cause error) error {
 	return v.show(p)
 }
 
+func (v *visit) refuseSignIn(next string, cause error) error {
+	if err := v.Service.RefuseSignIn(v.ctx, v.r.RemoteAddr, cause); err != nil {
+		v.Logger.Error("auditing a refused sign-in failed", "error", err)
+	}
+	return v.askToSignIn(next, cause)
+}
+
 func showSignIn(v *visit) error { return v.askToSignIn(v.form.Get("next"), nil) }
 
 func signInWithToken(v *visit) error { return v.signInAs(v.form.Get("token"), v.form.Get("next")) }
@@ -137,7 +144,7 @@ func (v *visit) signInAs(token, next string) error {
 	}
 	who, err := v.Service.Authenticate(v.ctx, token, v.r.RemoteAddr)
 	if err != nil {
-		return v.askToSignIn(next, err)
+		return v.refuseSignIn(next, err)
 	}
 	return v.beginSession(who, next)
 }
@@ -145,7 +152,7 @@ func (v *visit) signInAs(token, next string) error {
 func (v *visit) beginSession(who auth.Principal, next string) error {
 	secret, expires, err := v.Service.SignIn(v.ctx, who)
 	if err != nil {
-		return v.askToSignIn(next, err)
+		return v.refuseSignIn(next, err)
 	}
 	v.setCookie(sessionCookie, secret, expires.Sub(v.Service.Now()))
 	return v.redirect(local(next))
@@ -192,7 +199,7 @@ func finishSingleSignOn(v *visit) error {
 	v.setCookie(attemptCookie, "", -time.Second)
 	who, err := v.SSO.Finish(v.ctx, v.callbackURL(), attempt, v.form)
 	if err != nil {
-		return v.askToSignIn(string(next), err)
+		return v.refuseSignIn(string(next), err)
 	}
 	return v.beginSession(who, string(next))
 }

@@ -5,10 +5,12 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/base/secret"
+	"github.com/tagplane/tagplane/internal/check/choices"
 	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/report/view"
 	"github.com/tagplane/tagplane/internal/server/service"
@@ -35,9 +37,13 @@ type simulator struct {
 	Problems  diag.List
 	Placement *view.Placement
 	Mended    *mended
+	// Line is the one that a link points at, or 0.
+	Line int
 
 	project, stored string
-	groups          *template.Groups
+	// version is the library's.
+	version string
+	groups  *template.Groups
 }
 
 // mended says what a fix did, and holds the text before it.
@@ -53,6 +59,8 @@ func showSimulator(v *visit) error {
 	}
 	if err = s.simulate(v); err == nil && v.form.Has("fix") {
 		err = s.tryFix(v, v.form.Get("fix"))
+	} else if err == nil && v.form.Has("mend") {
+		err = s.mendSlip(v, v.form.Get("mend"))
 	}
 	return s.show(v, err)
 }
@@ -82,6 +90,8 @@ func (v *visit) readSimulator() (*simulator, error) {
 	}
 	form, posted := v.form, v.r.Method == http.MethodPost
 	s := &simulator{Template: form.Get("template"), Name: form.Get("name"), ReserveOnly: form.Has("reserve"), groups: library.Groups()}
+	s.version = library.version
+	s.Line, _ = strconv.Atoi(form.Get("line"))
 	switch {
 	case form.Has("load"):
 		s.Template = form.Get("pick")
@@ -100,7 +110,7 @@ func (v *visit) readSimulator() (*simulator, error) {
 	}
 	projects := projectNames(library.Estate)
 	if s.project = cmp.Or(form.Get("project"), owner); s.project == "" && len(projects) > 0 {
-		s.project = projects[max(slices.IndexFunc(projects, v.who.Changes), 0)]
+		s.project = v.likelyProject(projects, source.File{Name: s.Template, Text: []byte(s.stored)})
 	}
 	s.Templates, s.Projects = options("Paste your own", s.Template, library.paths), options("", s.project, projects)
 	s.File, s.MayDeploy = cmp.Or(s.Template, "template.yaml"), v.who.Changes(s.project)
@@ -115,6 +125,15 @@ func (v *visit) readSimulator() (*simulator, error) {
 		s.setText(form.Get("text"), form)
 	}
 	return s, nil
+}
+
+// likelyProject prefers a project that the template is for, and then one that the visitor may deploy in.
+func (v *visit) likelyProject(projects []string, stored source.File) string {
+	file := choices.Parse(stored)
+	if fitting := slices.DeleteFunc(slices.Clone(projects), func(name string) bool { return !file.UsedBy(name) }); len(fitting) > 0 {
+		projects = fitting
+	}
+	return projects[max(slices.IndexFunc(projects, v.who.Changes), 0)]
 }
 
 func withoutSecrets(form url.Values) url.Values {
@@ -178,54 +197,26 @@ func (s *simulator) simulate(v *visit) error {
 	return nil
 }
 
-// offerFixes gives a button to each fix that is an edit to the text or the inputs.
-func (s *simulator) offerFixes() {
-	const maxButtons = 12 // each reads the template again
-	offered := 0
-	for _, trouble := range s.Placement.Troubles {
-		for i := 0; i < len(trouble.Remedies) && offered < maxButtons; i++ {
-			remedy := &trouble.Remedies[i]
-			if _, _, ok := s.Placement.Apply(remedy.Message, s.file()); ok {
-				remedy.Key = remedy.Message
-			}
-			offered++
-		}
-	}
-}
-
-func (s *simulator) file() source.File {
-	return source.File{Name: s.Placement.Template, Text: []byte(s.Text)}
-}
-
-func (s *simulator) tryFix(v *visit, message string) error {
-	stale := apitypes.Conflict.Errorf("that fix no longer applies, since the template or the estate has changed; the present answer is below")
-	if s.Placement == nil {
-		return stale
-	}
-	file, inputs, ok := s.Placement.Apply(unixLines(message), s.file())
-	if !ok {
-		return stale
-	}
-	for path, value := range inputs {
-		v.form.Set(inputField+path, value)
-	}
-	s.Mended = &mended{unixLines(message), s.Text}
-	s.setText(string(file.Text), v.form)
-	return s.simulate(v)
-}
-
 func (s *simulator) show(v *visit, failure error) error {
 	p := page{Name: "simulator", Title: "Simulator", Body: s}
 	if failure != nil {
 		p.Alert = v.alertOf(failure)
 		p.Alert.Problems = s.Fields.blame(p.Alert.Problems)
 	}
+	p.Address = addressWith("/simulator", s.query(), "name", s.Name)
+	return v.show(p)
+}
+
+// query is the request as an address holds it.
+func (s *simulator) query() url.Values {
 	query := url.Values{"template": {s.Template}}
+	if s.project != "" {
+		query.Set("project", s.project)
+	}
 	for _, f := range s.Fields {
 		if f.Value != "" {
 			query.Set(f.Name, f.Value)
 		}
 	}
-	p.Address = addressWith("/simulator", query, "project", s.project, "name", s.Name)
-	return v.show(p)
+	return query
 }

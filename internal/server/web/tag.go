@@ -27,7 +27,7 @@ type tagPage struct {
 	MoreValues int
 
 	Rename, Fault string
-	Working       bool
+	Working       *working
 	Impact        *view.Impact
 	Pager         pager
 }
@@ -36,12 +36,13 @@ type tagPage struct {
 type tagRole struct {
 	Title, Tally, None, Estate string
 	Users                      []tagUser
-	More                       int
+	Pager                      pager
 }
 
 type tagUser struct {
 	*tagusage.User
-	Address string
+	// Label is the tag that it uses.
+	Label, Address string
 }
 
 func showTag(v *visit) error {
@@ -59,7 +60,7 @@ func showTag(v *visit) error {
 	}
 	all, ready, err := v.catalogue(library)
 	if ready {
-		p.describe(library, t, all)
+		p.describe(v, library, t, all)
 		if p.Rename != "" || v.form.Has("remove") {
 			ready, err = p.whatIf(v, library)
 		}
@@ -67,45 +68,68 @@ func showTag(v *visit) error {
 	if err != nil {
 		return err
 	}
-	p.Working = !ready
-	return v.show(page{Name: "tag", Title: p.Tag, Body: p, Refresh: refreshUnless(ready)})
+	p.Working = v.workingUnless(ready, tryingTemplates)
+	return v.show(page{Name: "tag", Title: p.Tag, Body: p, Address: v.here(), Refresh: refreshUnless(ready)})
 }
 
-func (p *tagPage) describe(l *library, t tag.Tag, all []*tagEntry) {
-	entry := &tagEntry{}
+func (p *tagPage) describe(v *visit, l *library, t tag.Tag, all []*tagEntry) {
+	var entries []*tagEntry
 	for _, e := range all {
 		switch {
 		// By its text, since a cloud's key may hold a colon, and its value end in a space.
-		case strings.TrimSpace(e.String()) == p.Tag && (entry.Label == "" || e.Tag == t && e.Label == p.Tag):
-			entry = e
-		case e.Key != t.Key || !p.KeyAlone || e.Value == "":
+		case e.Label == p.Tag, strings.TrimSpace(e.Label) == p.Tag:
+		case !p.KeyAlone || e.Key != t.Key:
+			continue
+		case e.AnyValue:
 		case len(p.Values) < pageSize:
 			p.Values = append(p.Values, e)
 		default:
 			p.MoreValues++
 		}
+		entries = append(entries, e)
 	}
-	if entry.Label == "" && p.Values != nil {
-		return
-	}
-	role := func(title, none string, u users) tagRole {
-		return tagRole{Title: title, Tally: u.tally, None: none, More: u.more, Users: mapped(u.first, func(user *tagusage.User) tagUser {
-			if user.Kind != tagusage.Templates {
-				return tagUser{User: user}
+	role := func(title, field, none string, of func(*tagEntry) []*tagusage.User) tagRole {
+		var users []*tagusage.User
+		var rows []tagUser
+		for _, e := range entries {
+			for _, user := range of(e) {
+				// One that asks for any value is also listed under each value.
+				if !p.KeyAlone || user.AnyValue == e.AnyValue {
+					users = append(users, user)
+					rows = append(rows, tagUser{User: user, Label: e.Label})
+				}
 			}
-			return tagUser{user, l.simulatorAddress(user.Name, "", nil)}
-		})}
+		}
+		r := tagRole{Title: title, Tally: tagusage.Tally(users), None: none}
+		r.Users, r.Pager = paged(v, field, rows)
+		for i, user := range r.Users {
+			r.Users[i].Address = l.userAddress(user.User)
+		}
+		return r
 	}
 	p.Roles = []tagRole{
-		role("Offered by", "Nothing that you can see has it.", entry.Offered),
-		role("Asked for by", "No stored template, project or zone asks for it.", entry.Asked),
-		role("Written on resources by", "No stored template or project writes it.", entry.Written),
+		role("Offered by", "offers", "Nothing that you can see has it.", func(e *tagEntry) []*tagusage.User { return e.OfferedBy }),
+		role("Asked for by", "asks", "Nothing that you can see asks for it.", func(e *tagEntry) []*tagusage.User { return e.AskedBy }),
+		role("Written on resources by", "writes", "Nothing that you can see writes it.", func(e *tagEntry) []*tagusage.User { return e.WrittenBy }),
 	}
-	if entry.Tag == t && slices.ContainsFunc(entry.Offered.first, func(u *tagusage.User) bool {
+	onComputes := func(u *tagusage.User) bool {
 		return u.Kind == inventory.Computes || u.Kind == inventory.Zones || u.Kind == inventory.Accounts
-	}) {
+	}
+	if slices.ContainsFunc(entries, func(e *tagEntry) bool { return e.Tag == t && slices.ContainsFunc(e.OfferedBy, onComputes) }) {
 		p.Roles[0].Estate = address("/estate", "tags", estate.Term(t))
 	}
+}
+
+func (l *library) userAddress(user *tagusage.User) string {
+	switch user.Kind {
+	case tagusage.Templates:
+		return l.simulatorAddress(user.Name, user.Line, "", nil)
+	case tagusage.Rules:
+		return "/plans"
+	case tagusage.Expectations:
+		return "/expectations"
+	}
+	return ""
 }
 
 func (p *tagPage) whatIf(v *visit, l *library) (ready bool, _ error) {

@@ -9,59 +9,57 @@ import (
 	"github.com/tagplane/tagplane/internal/check/tagusage"
 	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/inventory"
-	"github.com/tagplane/tagplane/tag"
 )
 
-const (
-	// A catalogue depends only on the library's version, so it may be kept long.
-	catalogueLifetime = 30 * time.Minute
-	maxUsers          = 25
-)
+// A catalogue depends only on what its version covers, so it may be kept long.
+const catalogueLifetime = 30 * time.Minute
 
-// tagEntry is a tag's users, cut down to what the pages show.
+// tagEntry is a tag's users, with their tallies.
 type tagEntry struct {
-	tag.Tag
+	*tagusage.Entry
 	Label                   string
-	Offered, Asked, Written users
+	Offered, Asked, Written string
 	// Wanting is set if a hard constraint needs the tag and nothing offers it.
 	Wanting bool
 }
 
-type users struct {
-	tally string
-	first []*tagusage.User
-	more  int
-}
-
-func usersOf(all []*tagusage.User) users {
-	if len(all) == 0 {
-		return users{}
-	}
-	first := slices.Clone(all[:min(len(all), maxUsers)])
-	return users{tagusage.Tally(all), first, len(all) - len(first)}
-}
-
-func (u users) String() string { return u.tally }
-
 func (v *visit) catalogue(l *library) ([]*tagEntry, bool, error) {
 	service, who := v.Service, v.who
-	return await(v, topic{"tags", l.version, catalogueLifetime}, func(ctx context.Context) ([]*tagEntry, error) {
+	stored, err := service.StoredTagUses(v.ctx, who)
+	if err != nil {
+		return nil, false, err
+	}
+	return await(v, topic{"tags", l.version + digestOf(stored), catalogueLifetime}, func(ctx context.Context) (entries []*tagEntry, _ error) {
 		usage, err := service.TagUsage(ctx, who, apitypes.Sweep{Stored: true})
 		if err != nil {
 			return nil, err
 		}
-		return mapped(usage.Tags, func(e *tagusage.Entry) *tagEntry {
-			needed := slices.ContainsFunc(e.AskedBy, func(u *tagusage.User) bool { return !u.Soft && !strings.HasPrefix(u.Constraint, "!") })
-			wanting := needed && len(e.OfferedBy) == 0 && !e.AnyValue
-			return &tagEntry{e.Tag, e.Label(), usersOf(e.OfferedBy), usersOf(e.AskedBy), usersOf(e.WrittenBy), wanting}
-		}), nil
+		for _, key := range usage.Tags.With(stored).Keys() {
+			for _, e := range key {
+				entries = append(entries, newTagEntry(e, key))
+			}
+		}
+		return entries, nil
 	})
+}
+
+// newTagEntry also takes all the entries of its key, any of which serves a use that leaves the value open.
+func newTagEntry(e *tagusage.Entry, key tagusage.Catalog) *tagEntry {
+	offers := e.OfferedBy
+	if e.AnyValue {
+		offers = nil
+		for _, value := range key {
+			offers = append(offers, value.OfferedBy...)
+		}
+	}
+	needed := slices.ContainsFunc(e.AskedBy, (*tagusage.User).Needs)
+	return &tagEntry{e, e.Label(), tagusage.Tally(offers), tagusage.Tally(e.AskedBy), tagusage.Tally(e.WrittenBy), needed && len(offers) == 0}
 }
 
 type tagsPage struct {
 	Search  string
 	Only    []option
-	Working bool
+	Working *working
 	Entries []*tagEntry
 	Pager   pager
 }
@@ -76,14 +74,14 @@ func showTags(v *visit) error {
 		return err
 	}
 	only := v.form.Get("only")
-	p := tagsPage{Search: v.form.Get("q"), Working: !ready, Only: []option{
+	p := tagsPage{Search: v.form.Get("q"), Working: v.workingUnless(ready, tryingTemplates), Only: []option{
 		{"", "All tags", only == ""},
 		{"wanting", "Needed, but not offered", only == "wanting"},
 		{"idle", "Offered, but not asked for", only == "idle"},
 	}}
 	search := strings.ToLower(strings.TrimSpace(p.Search))
 	found := slices.DeleteFunc(slices.Clone(all), func(e *tagEntry) bool {
-		idle := e.Offered.first != nil && e.Asked.first == nil
+		idle := e.Offered != "" && e.Asked == ""
 		return only == "wanting" && !e.Wanting || only == "idle" && !idle || !strings.Contains(strings.ToLower(e.Label), search)
 	})
 	p.Entries, p.Pager = paged(v, "page", found)

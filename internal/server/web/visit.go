@@ -22,6 +22,8 @@ type visit struct {
 	// form is a GET's query, or a POST's body.
 	form url.Values
 	who  auth.Principal
+	// progress is that of the slow work that the page last waited for in vain.
+	progress progress
 }
 
 // page is what the layout draws.
@@ -73,6 +75,9 @@ func (v *visit) sections() (links []link) {
 		{"Estate", "/estate", "/estate", true},
 		{"Tags", "/tags", "/tag", true},
 		{"Lint", "/lint", "/lint", true},
+		{"Expectations", "/expectations", "/expectations", true},
+		{"Capacity", "/capacity", "/capacity", true},
+		{"Compliance", "/compliance", "/compliance", true},
 		{"Deployments", "/deployments", "/deployments", true},
 		{"Tag plans", "/plans", "/runs", v.who.IsAdmin()},
 		{"Nodes", "/nodes", "/node", v.who.IsAdmin()},

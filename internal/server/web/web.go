@@ -1,4 +1,4 @@
-// Package web serves the pages. Like the API it is a front on control, which
+// Package web serves the pages. Like the API it is a front on service, which
 // does all authorisation. Every page is drawn on the server and works without
 // scripts; static/live.js makes forms answer in place.
 package web
@@ -61,6 +61,7 @@ func New(config Config) (http.Handler, error) {
 	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
 	config.Patience = cmp.Or(config.Patience, DefaultPatience)
 	s := &site{Config: config, origins: http.NewCrossOriginProtection()}
+	s.backgroundJobs.unwatched = maxUnwatched
 	if public, err := url.Parse(config.PublicURL); err == nil && public.Host != "" {
 		if err := s.origins.AddTrustedOrigin(public.Scheme + "://" + public.Host); err != nil {
 			return nil, err
@@ -98,6 +99,12 @@ func (s *site) routes() map[string]handler {
 		"GET /tags/taxonomy":            showTaxonomy,
 		"GET /tag":                      showTag,
 		"GET /lint":                     showLint,
+		"GET /expectations":             showExpectations,
+		"GET /capacity":                 showCapacity,
+		"GET /capacity/drain":           showDrain,
+		"GET /capacity/fit":             showFit,
+		"GET /compliance":               showCompliance,
+		"GET /compliance.csv":           downloadCompliance,
 		"GET /deployments":              showDeployments,
 		"POST /deployments":             deployTemplate,
 		"GET /deployments/{id}":         showDeployment,
@@ -107,6 +114,7 @@ func (s *site) routes() map[string]handler {
 		"GET /plans":                    showPlans,
 		"POST /plans":                   makePlan,
 		"GET /plans/{id}":               showPlan,
+		"POST /plans/{id}/stop":         stopPlan,
 		"POST /runs":                    applyPlan,
 		"GET /runs/{id}":                showRun,
 		"GET /nodes":                    showNodes,

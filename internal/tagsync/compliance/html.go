@@ -9,24 +9,30 @@ import (
 	"math"
 	"sync"
 
-	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/internal/report/view"
 )
 
 //go:embed report.html
 var page string
 
+//go:embed parts.html
+var parts string
+
 // maxRows bounds each list of the page, which a browser has to lay out.
 const maxRows = 2000
 
 var pageTemplate = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("report").Funcs(template.FuncMap{
-		"number":  words.Number[int],
-		"bar":     bar,
+	return template.Must(WithParts(view.Parts()).New("report").Funcs(template.FuncMap{
 		"minus":   func(a, b int) int { return a - b },
 		"maxRows": func() int { return maxRows },
 	}).Parse(page))
 })
+
+// WithParts adds "compliance", "spellings" and "faults" to a set that has view's templates.
+func WithParts(set *template.Template) *template.Template {
+	template.Must(set.Funcs(template.FuncMap{"bar": bar}).New("compliance-parts").Parse(parts))
+	return set
+}
 
 // segment is a part of a bar or a ring that is 100 long.
 type segment struct {
@@ -51,19 +57,11 @@ func bar(c Count) (segments []segment) {
 
 // WriteHTML writes the report as one page that needs no other file and runs no script.
 func (r *Report) WriteHTML(w io.Writer) error {
-	tone := "good"
-	switch {
-	case r.Totals.NonCompliant > 0:
-		tone = "bad"
-	case len(r.Incomplete()) > 0 || len(r.Keys) == 0 || r.Totals.Resources == 0:
-		tone = "caution"
-	}
 	out := bufio.NewWriter(w)
 	err := pageTemplate().Execute(out, struct {
 		*Report
-		Tone           string
 		Style          template.CSS
 		ShownSpellings []Spelling
-	}{r, tone, template.CSS(view.Stylesheet()), r.Spellings[:min(len(r.Spellings), maxRows)]})
+	}{r, template.CSS(view.Stylesheet()), r.Spellings[:min(len(r.Spellings), maxRows)]})
 	return cmp.Or(err, out.Flush())
 }

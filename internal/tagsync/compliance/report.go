@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/tagplane/tagplane/internal/base/grade"
 	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/internal/provider"
 	"github.com/tagplane/tagplane/tag"
@@ -141,6 +142,11 @@ type Exemption struct {
 // Incomplete returns the gaps that other credentials, or another try, might close.
 func (r *Report) Incomplete() []Gap {
 	return slices.DeleteFunc(slices.Clone(r.NotCovered), func(gap Gap) bool { return gap.Inherent })
+}
+
+// Grade is good only if there were keys and resources to check, and all could be listed.
+func (r *Report) Grade() grade.Grade {
+	return grade.Of(r.Totals.NonCompliant > 0, len(r.Incomplete())+len(r.Warnings) > 0 || len(r.Keys) == 0 || r.Totals.Resources == 0)
 }
 
 // Headline is the report in one line, which names what it does not cover.

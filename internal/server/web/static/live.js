@@ -42,11 +42,12 @@ function swap(page, keepAlerts) {
   if (!focused.isConnected) (byId(focused.id) ?? byId("answer") ?? byId("main")).focus({ preventScroll: true });
 }
 
+// Like ask and send, it reports whether the page now shows the answer.
 function show(page, { polled, pressed }) {
   const main = page.getElementById("main");
   if (main?.dataset.page === "sign-in") {
     warn("You are signed out. What you typed is still here.", { href: "/sign-in", target: "_blank", textContent: "Sign in, in a new tab" });
-    return;
+    return false;
   }
   if (!main) throw new Error("not a page");
   const failed = main.dataset.page !== byId("main").dataset.page;
@@ -54,26 +55,35 @@ function show(page, { polled, pressed }) {
   troubled = polled && failed;
   if (failed) {
     poll(refresh && 10);
-    return;
+    return false;
   }
   refresh = main.dataset.refresh;
   if (main.dataset.address) history.replaceState(history.state, "", main.dataset.address);
   document.dispatchEvent(new CustomEvent("answered", { detail: { page, pressed } }));
   poll(refresh);
+  return true;
 }
 
 async function ask(url, options, how = {}) {
   try {
     const response = await fetch(url, options);
-    if (response.redirected && options.method === "POST") {
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    const signedOut = page.getElementById("main")?.dataset.page === "sign-in";
+    if (response.redirected && (options.method === "POST" || !signedOut)) {
       location.assign(response.url);
-      return;
+      return false;
     }
-    show(new DOMParser().parseFromString(await response.text(), "text/html"), how);
+    return show(page, how);
   } catch (error) {
-    if (error.name === "AbortError") return;
-    if (how.polled) poll(5);
-    else warn("The server did not answer. What you typed is still here; try again.");
+    if (error.name === "AbortError") return false;
+    if (how.polled) {
+      warn("The server does not answer, so this page may be out of date. It keeps trying.");
+      troubled = true;
+      poll(5);
+    } else {
+      warn("The server did not answer. What you typed is still here; try again.");
+    }
+    return false;
   }
 }
 
@@ -91,20 +101,20 @@ function poll(seconds) {
 }
 
 export async function send(form, pressed) {
-  if (form.ariaBusy === "true") return;
+  if (form.ariaBusy === "true") return false;
   const action = pressed?.getAttribute("formaction") ?? form.getAttribute("action");
   const fields = new URLSearchParams(new FormData(form, pressed));
   const signal = cancelReading();
   if (!form.hasAttribute("data-live") || pressed?.hasAttribute("formaction")) {
     form.ariaBusy = "true"; // it changes something, so it is neither cancelled nor sent twice
-    await ask(action, { method: "POST", body: fields }, { pressed });
+    const shown = await ask(action, { method: "POST", body: fields }, { pressed });
     form.ariaBusy = null;
-    return;
+    return shown;
   }
   for (const field of form.querySelectorAll("[type=password]")) fields.delete(field.name);
   byId("answer")?.setAttribute("data-stale", "");
-  if (form.getAttribute("method") === "post") await ask(action, { method: "POST", body: fields, signal }, { pressed });
-  else await ask(`${action}?${fields}`, { signal }, { pressed });
+  if (form.getAttribute("method") === "post") return ask(action, { method: "POST", body: fields, signal }, { pressed });
+  return ask(`${action}?${fields}`, { signal }, { pressed });
 }
 
 document.addEventListener("input", ({ target }) => {

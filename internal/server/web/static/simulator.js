@@ -43,9 +43,10 @@ function unpack(packed) {
 
 async function share() {
   const note = document.getElementById("shared");
-  if (editor.text !== judged) await send(form);
-  if (editor.text !== judged) {
-    note.textContent = "The server has not yet checked this text for passwords. Try again.";
+  note.textContent = "";
+  // The address and the check for passwords both come with an answer, and one may be pending.
+  if (!(await send(form)) || editor.text !== judged) {
+    note.textContent = "No link was copied: the server has not answered for what is in the form. Try again.";
     return;
   }
   let link = location.origin + location.pathname + location.search;
@@ -87,7 +88,7 @@ async function restore() {
 
 document.addEventListener("answered", ({ detail: { page, pressed } }) => {
   judged = page.getElementById("text").value;
-  if (pressed?.name === "fix" || pressed?.name === "undo") editor.text = judged;
+  if (["fix", "mend", "undo"].includes(pressed?.name)) editor.text = judged;
   for (const fresh of page.querySelectorAll("#inputs [data-fault]")) {
     const fault = document.getElementById(fresh.id);
     if (!fault) continue;
@@ -109,6 +110,13 @@ shareButton.hidden = false;
 shareButton.addEventListener("click", share);
 for (const element of document.querySelectorAll("[data-scriptless]")) element.hidden = true;
 
-const [first] = linkPlaces();
-if (first) editor.scrollTo(first[0]);
+const marks = linkPlaces();
+const pointed = Number(state().line);
+if (pointed) editor.flag([...marks, [pointed, "caution"]]);
+if (pointed || marks.length > 0) editor.scrollTo(pointed || marks[0][0]);
+
+// A link that differs from this tab's address only after the # does not load the page again.
+addEventListener("hashchange", () => {
+  if (location.hash.startsWith("#text=")) restore();
+});
 restore();
