@@ -19,6 +19,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tagplane/tagplane/internal/cli/console"
+	"github.com/tagplane/tagplane/internal/cli/importcmd"
 	"github.com/tagplane/tagplane/internal/cli/lintcmd"
 	"github.com/tagplane/tagplane/internal/cli/placecmd"
 	"github.com/tagplane/tagplane/internal/cli/servecmd"
@@ -27,11 +28,22 @@ import (
 
 // tagplane runs a command in this process. It has no way to reach a cloud.
 func tagplane(ctx context.Context, stdout io.Writer, args ...string) int {
-	c := &console.Console{Stdin: strings.NewReader(""), Stdout: stdout, Stderr: os.Stderr, Getenv: func(string) string { return "" }, Now: time.Now}
+	c := &console.Console{Stdin: strings.NewReader(""), Stdout: stdout, Stderr: os.Stderr, Getenv: ariaOnly, Now: time.Now}
 	root := &cobra.Command{Use: "tagplane"}
-	root.AddCommand(servecmd.Command(c, nil), placecmd.Simulate(c), lintcmd.Lint(c), lintcmd.Impact(c))
+	root.AddCommand(servecmd.Command(c, nil), placecmd.Simulate(c), lintcmd.Lint(c), lintcmd.Impact(c), importcmd.Command(c, nil))
 	return c.Execute(ctx, root, args)
 }
+
+// ariaOnly keeps a command from the rest of the environment.
+func ariaOnly(name string) string {
+	if strings.HasPrefix(name, "TAGPLANE_ARIA_") {
+		return os.Getenv(name)
+	}
+	return ""
+}
+
+// patience is how long a step waits for what it expects.
+const patience = 30 * time.Second
 
 type demo struct {
 	link, url, token string
@@ -133,7 +145,7 @@ func (b browser) step(name string, run func(browser), allowed ...string) {
 
 func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
 	b.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, time.Minute)
+	ctx, cancel := context.WithTimeout(b.ctx, patience)
 	defer cancel()
 	if err := chromedp.Do(ctx, steps...); err != nil {
 		b.Fatalf("%v; the page reads:\n%s", err, b.eval("document.body.innerText"))
@@ -148,7 +160,7 @@ func (b browser) eval(expression string) string {
 // until polls from outside, since the pages' policy allows no eval, and a page may be replaced meanwhile.
 func (b browser) until(condition string) {
 	b.Helper()
-	for deadline := time.Now().Add(time.Minute); b.eval(`document.readyState == "complete" && (`+condition+")") != "true"; time.Sleep(30 * time.Millisecond) {
+	for deadline := time.Now().Add(patience); b.eval(`document.readyState == "complete" && (`+condition+")") != "true"; time.Sleep(30 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			b.Fatalf("never true: %s; the page reads:\n%s", condition, b.eval("document.body.innerText"))
 		}
@@ -167,6 +179,16 @@ func (b browser) click(selector string) { b.Helper(); b.do(chromedp.Click(chrome
 func (b browser) fill(selector, text string) {
 	b.Helper()
 	b.do(chromedp.SendKeys(chromedp.CSS(selector), text))
+}
+
+// set pastes text over what a field has.
+func (b browser) set(selector, text string) {
+	b.Helper()
+	b.until(fmt.Sprintf(`(() => {
+		const field = document.querySelector(%q);
+		field.value = %q;
+		return field.dispatchEvent(new Event("input", {bubbles: true}));
+	})()`, selector, text))
 }
 
 // retype selects some text in the editor, and types over it.

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -22,7 +23,7 @@ func TestPages(t *testing.T) {
 
 	b.step("sign in", func(b browser) { signIn(b, d) })
 	if t.Failed() {
-		return // or each later step would wait out its minute
+		return // or each later step would wait in vain
 	}
 	b.step("break, fix and deploy", func(b browser) { breakFixAndDeploy(b, d) })
 	b.step("share an edited template", func(b browser) { share(b, d) }, "status of 401")
@@ -30,8 +31,14 @@ func TestPages(t *testing.T) {
 	b.step("filter the estate and ask a what-if", func(b browser) { whatIf(b, d) })
 	b.step("apply and undo a tag plan", func(b browser) { applyAndUndo(b, d) })
 	b.step("the other pages", func(b browser) { tour(b, d) })
+	b.step("expectations, capacity and compliance", func(b browser) { newPages(b, d) })
 	b.step("reports without a server", reports)
 	b.step("failures lose nothing", func(b browser) { failures(b, d) }, "Failed to load resource")
+
+	s := startSite(t)
+	neverFalselyGreen(b, s)
+	b.step("an imported inventory", func(b browser) { imported(b, startSite(b.T)) })
+	b.step("a lost server", func(b browser) { lostServer(b, s) }, "Failed to load resource")
 }
 
 func signIn(b browser, d demo) {
@@ -121,7 +128,15 @@ func share(b browser, d demo) {
 	b.sees("#answer", "placed in aws-london")
 	b.until(`document.querySelector('[name="input.cloud"]').value == "AWS"`)
 
-	// Pressed before the answer to the last edit has come.
+	// The link opens in a tab that is at its address already.
+	b.retype("  café:", "  other:")
+	b.sees("#answer", "Zones for other")
+	b.eval("location.hash = " + strconv.Quote(link[strings.Index(link, "#"):]))
+	b.sees("#answer", "Zones for café")
+
+	// Pressed before the answer to the last change has come.
+	b.eval(`(document.querySelector("[name=name]").value = "pending", share.click())`)
+	b.until(`window.copied.includes("name=pending")`)
 	b.eval(`(text.value += "\n      password: hunter2\n", share.click())`)
 	b.sees("#shared", "may hold a password")
 }
@@ -184,6 +199,37 @@ func tour(b browser, d demo) {
 		b.sees("main", page.text)
 		b.look(page.name)
 	}
+}
+
+func newPages(b browser, d demo) {
+	b.open(d.url + "/expectations")
+	b.sees(".verdict.bad", "2 of 3 expectations proved")
+	b.look("expectations")
+	b.click(".problems a")
+	b.sees(".flagged", "web")
+
+	b.click(`nav a[href="/capacity"]`)
+	b.sees(".verdict.bad", "could not be lost")
+	b.look("capacity")
+	b.click(`a[href*="legacy-1"]`)
+	b.sees(".verdict.good", "There is a place for 2 machines")
+	b.until(`document.querySelectorAll(".bar .leaving").length == 2`)
+	b.look("drain")
+	b.open(d.url + "/capacity/drain?compute=gold-1")
+	b.sees(".verdict.bad", "There is no place")
+	b.look("drain-stuck")
+	b.open(d.url + "/capacity/fit?project=shop")
+	b.set("[name=template]", "three-tier.yaml")
+	b.sees("#inputs", "Web servers")
+	b.sees(".verdict.good", "There is room for")
+	b.look("fit")
+
+	b.click(`nav a[href="/compliance"]`)
+	b.sees(".verdict.bad", "resources compliant")
+	b.sees(".chip", "CostCenter")
+	b.look("compliance")
+	b.eval(`void fetch(download.href).then((r) => r.text()).then((rows) => { window.rows = rows })`)
+	b.until(`window.rows.includes("trial-2,research,non-compliant")`)
 }
 
 func reports(b browser) {
