@@ -55,7 +55,8 @@ func (e *evaluator) needAmount(v expr.Value, what, owner string) bool {
 // needCount is needAmount if the count is an input as it stands and the instances
 // are all alike: any two of them can then go wherever a request for two can.
 func (e *evaluator) needCount(v expr.Value, r *resourceState, written *tree) bool {
-	if r.varies {
+	// With more instances, one may have a tag that none of these has.
+	if tags := r.properties.get("tags"); tags != nil && tags.varies && e.options.watch != nil && len(e.options.watch.Tags) > 0 {
 		e.watched = e.watched.Union(v.Marks())
 	}
 	isInput := len(written.references) == 1 && written.references[0].Whole && written.references[0].Root == expr.RootInput

@@ -97,8 +97,11 @@ func TestAnswers(t *testing.T) {
 			inputs: "k: {type: string, default: a}, v: {enum: [x, card]}", db: "tags: [{key: '${input.k}', value: '${input.v}'}]", claim: inPCI,
 			want: []string{"violated", "when k=data and v=card"},
 		},
-		"a pattern hides values":    {inputs: "c: {type: string, default: card, pattern: '^(card|open)$'}", db: "constraints: [pci], tags: ['data:${input.c}']", claim: inPCI, want: []string{"unknown"}},
-		"any tags can be typed in":  {inputs: "tags: {type: array, default: []}", db: "tags: '${input.tags}'", claim: inPCI, want: []string{"unknown", "the input tags"}},
+		"a pattern hides values":   {inputs: "c: {type: string, default: card, pattern: '^(card|open)$'}", db: "constraints: [pci], tags: ['data:${input.c}']", claim: inPCI, want: []string{"unknown"}},
+		"any tags can be typed in": {inputs: "tags: {type: array, default: []}", db: "tags: '${input.tags}'", claim: inPCI, want: []string{"unknown", "the input tags"}},
+		"a later instance has the tag": {
+			inputs: "n: {type: integer, default: 1}", db: `count: '${input.n}', tags: ['${count.index == 7 ? "data:card" : "x"}']`, claim: inPCI, want: []string{"unknown"},
+		},
 		"a tag of the requester":    {db: "tags: [{key: data, value: '${env.requestedBy}'}]", claim: inPCI, want: []string{"unknown", "may be chosen"}},
 		"sizes and counts are moot": {inputs: "cpu: {type: integer}, n: {type: integer}", db: sound + ", cpuCount: '${input.cpu}', count: '${input.n}'", claim: inPCI, want: []string{"holds"}},
 		"a GPU is room too":         {inputs: "g: {type: integer, default: 1}", db: card + ", gpuCount: '${input.g}'", claim: inPCI, want: []string{"violated"}},
