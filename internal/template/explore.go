@@ -235,7 +235,7 @@ func (x *explorer) branch(at Trial, choice Choice) bool {
 		values = slices.Concat(values, derived)
 	} else if x.Watch != nil && !choice.Complete && !at.Evaluation.shapes(path) {
 		if x.isWatchedCount(choice, at) {
-			values = slices.Concat(values, choice.Input.smallCounts(values))
+			values = slices.Concat(values, x.smallCounts(choice.Input, values))
 		}
 		x.asAmounts = append(x.asAmounts, path)
 		defer func() { x.asAmounts = x.asAmounts[:len(x.asAmounts)-1] }()

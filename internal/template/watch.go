@@ -16,6 +16,8 @@ import (
 type Watch struct {
 	// Tags are metadata tags. One without a value also stands for its key.
 	Tags tag.Set
+	// Paired names the resources of which it matters where two instances go.
+	Paired []string
 }
 
 // watchTags notes the inputs that decide whether v holds a watched tag.
@@ -94,10 +96,16 @@ func (ev *Evaluation) shapes(path string) bool {
 // IsCount reports whether an input is, as it stands, the count of instances that are all alike.
 func (ev *Evaluation) IsCount(path string) bool { return slices.Contains(ev.countingInputs, path) }
 
-// smallCounts returns those of the counts 0, 1 and 2 that an input takes and known lacks.
-// Where its least is more than that, known has it.
-func (in *Input) smallCounts(known []expr.Value) (values []expr.Value) {
-	for n := range 3 {
+// smallCounts returns the counts up to one, or two where pairs matter, that an input
+// takes and known lacks. Where its least is more than that, known has it.
+func (x *explorer) smallCounts(in *Input, known []expr.Value) (values []expr.Value) {
+	most := 1
+	for _, name := range x.Watch.Paired {
+		if i, found := x.template.indexOf[name]; found && x.template.resources[i].properties.get("count") != nil {
+			most = 2
+		}
+	}
+	for n := range most + 1 {
 		v, _ := in.convert(expr.Number(float64(n)), false)
 		if in.Accepts(v) && !slices.ContainsFunc(known, v.Equal) {
 			values = append(values, v)

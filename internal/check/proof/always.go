@@ -62,6 +62,7 @@ type alwaysCheck struct {
 	class   placement.Class
 	claimed tag.Constraints
 	verdict map[spot]bool
+	offends map[unitKey]bool
 }
 
 // breach is the machines of one resource that can break a claim.
@@ -71,14 +72,16 @@ type breach struct {
 }
 
 func (c *claimCheck) checkAlways(class placement.Class, claimed tag.Constraints) {
-	a := &alwaysCheck{claimCheck: c, class: class, claimed: claimed, verdict: map[spot]bool{}}
-	var breaches []*breach
+	a := &alwaysCheck{claimCheck: c, class: class, claimed: claimed, verdict: map[spot]bool{}, offends: map[unitKey]bool{}}
 	for _, machines := range c.chosen {
 		a.checkInterfaces(machines)
-		// Most claims hold, and one look at all of a subject's places shows it.
-		if _, found := a.offending(c.reachOf(machines)); !found {
-			continue
-		}
+	}
+	// Most claims hold, and one look at all the places together shows it.
+	if _, found := a.offending(c.reachOf(c.selection)); !found {
+		return
+	}
+	var breaches []*breach
+	for _, machines := range c.chosen {
 		at := slices.IndexFunc(breaches, func(b *breach) bool { return b.machines.ID.Name == machines.ID.Name })
 		if at < 0 {
 			at = len(breaches)
@@ -97,7 +100,13 @@ func (c *claimCheck) checkAlways(class placement.Class, claimed tag.Constraints)
 func (a *alwaysCheck) appendOffenders(offenders []member, machines *subject) []member {
 	what := "can break the claim about its " + string(claimOf(a.class))
 	for _, unit := range machines.units {
-		if _, found := a.offending(a.placesOfMember(unit[0])); !found {
+		key := unitKey{a.requests[unit[0].inCase], unit[0].position}
+		offends, known := a.offends[key]
+		if !known {
+			_, offends = a.offending(a.placesOfMember(unit[0]))
+			a.offends[key] = offends
+		}
+		if !offends {
 			continue
 		}
 		for n, m := range unit {
@@ -197,10 +206,10 @@ func (a *alwaysCheck) report(b *breach) {
 	chosen := b.members[0]
 	where, _ := a.offending(a.placesOfMember(chosen))
 	example := Counterexample{Claim: claimOf(a.class), Resource: b.machines.ID.Name}
-	var cases []int
+	cases, tries := make([]int, 0, len(b.members)), a.triesToday()
 	for n, m := range b.members {
 		cases = append(cases, m.inCase)
-		if example.Today || n >= maxTriedToday {
+		if example.Today || n >= tries {
 			continue
 		}
 		if today, found := a.offendingToday(m); found {

@@ -56,7 +56,7 @@ func (a *apartCheck) checkCase(i int, instances []chosenInstance) {
 			if met[names] || a.allKeptApart(i, []chosenInstance{first, second}) {
 				continue
 			}
-			found, answer := a.search(possible, possible.Resources[first.position].ID, possible.Resources[second.position].ID, a.by)
+			found, answer := a.together(first.member, second.member, a.by)
 			if searches++; answer == placement.Unknown || searches > maxSearches {
 				a.outOfSteps(first.machines.Pos)
 				return
@@ -103,28 +103,6 @@ func (a *apartCheck) checkKey(machines *subject, places placement.Places) {
 	}
 }
 
-type searchKey struct {
-	possible *placement.Possible
-	a, b     placement.ID
-	by       string
-}
-
-type searchResult struct {
-	meeting placement.Meeting
-	answer  placement.Answer
-}
-
-// search is Possible.Together, asked once for the cases and expectations that share a request.
-func (p *fileProof) search(possible *placement.Possible, a, b placement.ID, by string) (placement.Meeting, placement.Answer) {
-	key := searchKey{possible, a, b, by}
-	result, known := p.searches[key]
-	if !known {
-		result.meeting, result.answer = possible.Together(a, b, by)
-		p.searches[key] = result
-	}
-	return result.meeting, result.answer
-}
-
 // meetToday returns where two instances are today, if they share a place there.
 func (a *apartCheck) meetToday(m meeting) (_ placement.Meeting, found bool) {
 	placed := a.placedToday(m.inCase)
@@ -149,9 +127,10 @@ func (a *apartCheck) report(meetings []meeting) {
 	slices.SortStableFunc(meetings, func(x, y meeting) int { return a.shortestFirst(x.inCase, y.inCase) })
 	chosen, isToday := meetings[0], false
 	var cases []int
+	tries := a.triesToday()
 	for n, m := range meetings {
 		cases = append(cases, m.inCase)
-		if isToday || n >= maxTriedToday {
+		if isToday || n >= tries {
 			continue
 		}
 		if m.Meeting, isToday = a.meetToday(m); isToday {

@@ -1,3 +1,5 @@
+//go:build unix
+
 package proof_test
 
 import (
@@ -5,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -50,12 +53,16 @@ func largeExpectations() string {
 }
 
 // large returns n templates, of which one in ten has card data, and 40 machines for each.
-func large(b *testing.B, n int) (*inventory.Inventory, []*choices.File) {
+// Unless they are alike, no two of them make the same request.
+func large(b *testing.B, n int, alike bool) (*inventory.Inventory, []*choices.File) {
 	inv := choicestest.Inventory(b, choicestest.LargeInventory())
 	var files []*choices.File
 	for i, file := range choicestest.LargeTemplates(n) {
 		if i%10 == 3 {
 			file.Text = bytes.Replace(file.Text, []byte("      flavor: large\n"), []byte("      flavor: large\n      tags: [{key: data, value: card}]\n"), 1)
+		}
+		if !alike {
+			file.Text = bytes.ReplaceAll(file.Text, []byte("{tag: '!gpu'}"), fmt.Appendf(nil, "{tag: '!gpu'}, {tag: '!rack:r%d'}", i))
 		}
 		files = append(files, choices.Parse(file))
 	}
@@ -73,16 +80,30 @@ func large(b *testing.B, n int) (*inventory.Inventory, []*choices.File) {
 // BenchmarkCheckAgainstLint has 20 expectations over 500 templates in 20 projects, with
 // 2,000 computes and 20,000 machines, and over a tenth of the templates and machines.
 func BenchmarkCheckAgainstLint(b *testing.B) {
+	b.Run("alike", func(b *testing.B) { againstLint(b, true) })
+	b.Run("distinct", func(b *testing.B) { againstLint(b, false) })
+}
+
+// cpuTime is steadier than the clock on a busy machine. Lint and check both use every processor.
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+func againstLint(b *testing.B, alike bool) {
 	list := parse(b, largeExpectations())
-	inv, files := large(b, *templates)
-	smallInv, smallFiles := large(b, *templates/10)
+	inv, files := large(b, *templates, alike)
+	smallInv, smallFiles := large(b, *templates/10, alike)
 	var linting, checking, checkingSmall time.Duration
 	timed := func(total *time.Duration, work func() error) {
-		start := time.Now()
+		start := cpuTime(b)
 		if err := work(); err != nil {
 			b.Fatal(err)
 		}
-		*total += time.Since(start)
+		*total += cpuTime(b) - start
 	}
 	prove := func(inv *inventory.Inventory, files []*choices.File) func() error {
 		return func() error {
@@ -98,7 +119,7 @@ func BenchmarkCheckAgainstLint(b *testing.B) {
 			return err
 		})
 	}
-	b.ReportMetric(checking.Seconds()/float64(b.N), "check-s")
+	b.ReportMetric(checking.Seconds()/float64(b.N), "cpu-s")
 	b.ReportMetric(checking.Seconds()/linting.Seconds(), "x-lint")
 	b.ReportMetric(checking.Seconds()/checkingSmall.Seconds(), "x-tenth")
 }

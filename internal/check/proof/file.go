@@ -22,12 +22,8 @@ type fileProof struct {
 	choices     map[string]template.Choice
 	hasMachines bool
 	variation
-	table    requestTable
-	possible map[possibleKey]*placement.Possible
-	// incomplete is set once the search for any of those has run out of steps.
-	incomplete bool
-	searches   map[searchKey]searchResult
-	decider    choices.Decider
+	table   *requestTable
+	decider choices.Decider
 }
 
 // variation is how a template is checked again for a fix.
@@ -36,11 +32,6 @@ type variation struct {
 	amend func([]placement.Resource)
 	// withRemedies looks for the way out of a refusal, which costs far more than finding it.
 	withRemedies bool
-}
-
-type possibleKey struct {
-	request *request
-	project *inventory.Project
 }
 
 // proveFile returns a tally for each expectation that can choose from a file.
@@ -82,8 +73,7 @@ func (r *run) proveFile(ctx context.Context, f *choices.File, all []*expectation
 
 func (r *run) newFileProof(f *choices.File, v variation) *fileProof {
 	p := &fileProof{
-		run: r, file: f, variation: v, table: requestTable{}, choices: map[string]template.Choice{},
-		possible: map[possibleKey]*placement.Possible{}, searches: map[searchKey]searchResult{},
+		run: r, file: f, variation: v, table: &requestTable{own: requestIndex{}, shared: &r.requests, room: maxShared / max(len(r.inv.Projects), 1)}, choices: map[string]template.Choice{},
 		decider: choices.Decider{Snapshot: r.options.Snapshot},
 	}
 	p.hasMachines = slices.ContainsFunc(f.Template.Resources(), func(declared template.Declared) bool { return isMachine(declared.Type) })
@@ -138,6 +128,11 @@ func (p *fileProof) proveGroups(ctx context.Context, groups [][]*expectation, pr
 	for _, e := range slices.Concat(groups...) {
 		for _, c := range e.For.Tags {
 			watch.Tags = tag.Union(watch.Tags, c.Tags())
+		}
+		for _, declared := range p.file.Template.Resources() {
+			if e.Apart != nil && e.For.HasResource(declared.Name) {
+				watch.Paired = append(watch.Paired, declared.Name)
+			}
 		}
 	}
 	planners := make([]*planner, len(groups))

@@ -137,7 +137,8 @@ func (c *claimCheck) checkNeverPlaced() {
 		case !possible.Complete:
 			c.outOfSteps(diag.Pos{File: c.file.Name, Line: 1})
 		case slices.ContainsFunc(possible.Warnings, isNotChecked):
-			c.tally.notChecked.add(slices.DeleteFunc(slices.Clone(possible.Warnings), func(w diag.Problem) bool { return !isNotChecked(w) })...)
+			warning := possible.Warnings[slices.IndexFunc(possible.Warnings, isNotChecked)]
+			c.tally.notChecked.addf(warning.Code, diag.Pos{File: c.file.Name, Line: 1}, "%s", warning.Message)
 		case possible.Placeable && c.isCertain(i) && c.isChosen(i, "can be placed"):
 			cases = append(cases, i)
 		}
@@ -146,7 +147,7 @@ func (c *claimCheck) checkNeverPlaced() {
 		return
 	}
 	slices.SortFunc(cases, c.shortestFirst)
-	at := slices.IndexFunc(cases[:min(len(cases), maxTriedToday)], func(i int) bool { return c.placedToday(i) != nil })
+	at := slices.IndexFunc(cases[:min(len(cases), c.triesToday())], func(i int) bool { return c.placedToday(i) != nil })
 	i := cases[max(at, 0)]
 	example := Counterexample{Claim: Placed, Today: at >= 0, Message: "the request can be placed, though it is not today"}
 	if example.Today {

@@ -190,6 +190,8 @@ type selection struct {
 	certain     choices.Set
 	// byRequest has the chosen cases that share each request.
 	byRequest map[*request][]int
+	// units has one member of each unit that those machines are in.
+	units []member
 	// machines has those of each case.
 	machines [][]chosenInstance
 }
@@ -210,7 +212,14 @@ func (p *plan) selectionOf(matches []expectations.Match, whole bool) *selection 
 		return known
 	}
 	s := &selection{byRequest: map[*request][]int{}, machines: make([][]chosenInstance, len(p.Cases))}
+	seen := map[unitKey]bool{}
 	for n, machines := range p.subjects {
+		for _, unit := range machines.units {
+			if key := (unitKey{p.requests[unit[0].inCase], unit[0].position}); matches[n] != expectations.No && !seen[key] {
+				seen[key] = true
+				s.units = append(s.units, unit[0])
+			}
+		}
 		for _, m := range machines.members {
 			if matches[n] != expectations.No {
 				s.machines[m.inCase] = append(s.machines[m.inCase], chosenInstance{m, machines})

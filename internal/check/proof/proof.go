@@ -84,6 +84,7 @@ type run struct {
 	running     func() *fleet
 	offered     func() map[placement.Class]map[tag.Tag]bool
 	likeFlavors func() map[string]string
+	requests    sharedRequests
 	// scriptKeys caches scriptNames.
 	scriptKeys sync.Map
 }
@@ -99,6 +100,7 @@ func newRun(inv *inventory.Inventory, files []*choices.File, options Options) *r
 		}
 		return options.Snapshot.Index
 	})
+	r.requests.index = requestIndex{}
 	r.usage = sync.OnceValue(func() *placement.Usage { return r.index().NewUsage() })
 	r.running = sync.OnceValue(func() *fleet { return newFleet(inv, files, options) })
 	r.offered = sync.OnceValue(func() map[placement.Class]map[tag.Tag]bool { return offeredTags(inv) })

@@ -4,7 +4,9 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/check/choices"
 	"github.com/tagplane/tagplane/internal/template"
 	"github.com/tagplane/tagplane/inventory"
@@ -14,7 +16,10 @@ import (
 
 // request is a case with nothing left but what its possible places depend on.
 // Most cases differ only in sizes, counts and tags, and share one.
-type request struct{ resources []placement.Resource }
+type request struct {
+	resources []placement.Resource
+	answers   sync.Map // *inventory.Project to *answers
+}
 
 // requestOf returns a case's request, and where each of its instances is in that.
 func (p *fileProof) requestOf(c *choices.Case, fixed template.Values) (_ *request, positions []int) {
@@ -31,8 +36,9 @@ func (p *fileProof) requestOf(c *choices.Case, fixed template.Values) (_ *reques
 		if p.run.aria {
 			editConstraints(r, enforcedByAria)
 		}
-		if r.Type.Kind() == placement.Machine && slices.ContainsFunc(r.Constraints, isSoft) {
-			r.Constraints = slices.DeleteFunc(slices.Clone(r.Constraints), isSoft)
+		editConstraints(r, withoutPlaces)
+		if r.Type.Kind() == placement.Machine {
+			r.Constraints = slices.DeleteFunc(r.Constraints, isSoft)
 		}
 		p.run.dropSizes(r)
 	}
@@ -43,15 +49,23 @@ func (p *fileProof) requestOf(c *choices.Case, fixed template.Values) (_ *reques
 	return p.table.intern(resources), positions
 }
 
+// withoutPlaces returns a copy of constraints that does not say where they are written.
+func withoutPlaces(list tag.Constraints) tag.Constraints {
+	list = slices.Clone(list)
+	for i := range list {
+		list[i].Pos = diag.Pos{}
+	}
+	return list
+}
+
 func isSoft(c tag.Constraint) bool { return c.Soft }
 
-// dropSizes leaves of a flavor only which regions map it.
+// dropSizes leaves of a flavor only which regions map it. The resource's disks must be its own.
 func (r *run) dropSizes(resource *placement.Resource) {
 	resource.CPU = nil
 	resource.MemoryMB = nil
 	resource.GPU = nil
 	resource.StorageGB = 0
-	resource.DataDisks = slices.Clone(resource.DataDisks)
 	for i := range resource.DataDisks {
 		resource.DataDisks[i].SizeGB = 0
 	}
@@ -108,12 +122,39 @@ func isSameUnit(first *placement.Resource, next placement.Resource) bool {
 	return reflect.DeepEqual(first, &next)
 }
 
-// requestTable has requests by their names and the tags that they ask for.
-type requestTable map[string][]*request
+// requestIndex has requests by their names and the tags that they ask for.
+type requestIndex map[string][]*request
 
-// intern returns an earlier request that is the same, if it finds one among a few that are alike.
-func (t requestTable) intern(resources []placement.Resource) *request {
+// find looks among the latest few that are alike.
+func (x requestIndex) find(key []byte, resources []placement.Resource) *request {
 	const compared = 8
+	alike := x[string(key)]
+	for _, known := range alike[max(len(alike)-compared, 0):] {
+		if reflect.DeepEqual(known.resources, resources) {
+			return known
+		}
+	}
+	return nil
+}
+
+// sharedRequests are the first requests of a run. The versions of a template, and its
+// copies, repeat each other's.
+type sharedRequests struct {
+	mu    sync.Mutex
+	index requestIndex
+	count int
+}
+
+// requestTable has one template's requests.
+type requestTable struct {
+	own    requestIndex
+	shared *sharedRequests
+	// room is the most that may be shared.
+	room int
+}
+
+// intern returns an earlier request that is the same, or else a new one.
+func (t *requestTable) intern(resources []placement.Resource) *request {
 	key := make([]byte, 0, 256)
 	for i := range resources {
 		r := &resources[i]
@@ -124,13 +165,24 @@ func (t requestTable) intern(resources []placement.Resource) *request {
 			}
 		})
 	}
-	alike := t[string(key)]
-	for _, known := range alike[max(len(alike)-compared, 0):] {
-		if reflect.DeepEqual(known.resources, resources) {
-			return known
-		}
+	found := t.own.find(key, resources)
+	if found == nil {
+		found = t.shared.intern(key, resources, t.room)
+		t.own[string(key)] = append(t.own[string(key)], found)
 	}
-	added := &request{resources}
-	t[string(key)] = append(alike, added)
-	return added
+	return found
+}
+
+func (s *sharedRequests) intern(key []byte, resources []placement.Resource, room int) *request {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	found := s.index.find(key, resources)
+	if found != nil {
+		return found
+	}
+	if found = (&request{resources: resources}); s.count < room {
+		s.index[string(key)] = append(s.index[string(key)], found)
+		s.count++
+	}
+	return found
 }

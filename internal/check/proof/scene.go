@@ -21,53 +21,18 @@ type scene struct {
 	hooks   []engine.Subscription
 
 	decisions []*engine.Decision // by case
-	placeable map[*request]bool
-	tags      map[*subject][]tagging.Tag
-	reaches   map[*subject]placement.Places
+	// incomplete has the requests whose search ran out of steps.
+	incomplete map[*request]bool
+	tags       map[*subject][]tagging.Tag
+	reaches    map[*selection]placement.Places
 }
 
 func (p *fileProof) newScene(prepared *plan, project *inventory.Project) *scene {
 	return &scene{
 		fileProof: p, plan: prepared, project: project, hooks: p.run.options.Snapshot.EarlyHooks(project),
-		decisions: make([]*engine.Decision, len(prepared.Cases)),
-		placeable: map[*request]bool{}, tags: map[*subject][]tagging.Tag{}, reaches: map[*subject]placement.Places{},
+		decisions:  make([]*engine.Decision, len(prepared.Cases)),
+		incomplete: map[*request]bool{}, tags: map[*subject][]tagging.Tag{}, reaches: map[*selection]placement.Places{},
 	}
-}
-
-// noPlaces stands for a request that is bad input.
-var noPlaces = &placement.Possible{Complete: true}
-
-// placesOf returns the possible places of a case.
-func (s *scene) placesOf(i int) *placement.Possible {
-	if s.requests[i] == nil {
-		return noPlaces
-	}
-	key := possibleKey{s.requests[i], s.project}
-	found := s.possible[key]
-	if found == nil {
-		var err error
-		if found, err = s.run.index().Possible(placement.Request{Project: s.project.Name, Resources: key.request.resources}); err != nil {
-			found = noPlaces
-		}
-		s.possible[key] = found
-		s.incomplete = s.incomplete || !found.Complete
-	}
-	return found
-}
-
-// isPlaceable reports whether a case has a possible place. One is far quicker to find than all.
-func (s *scene) isPlaceable(i int) bool {
-	r := s.requests[i]
-	placeable, known := s.placeable[r]
-	if known || r == nil {
-		return placeable
-	}
-	if s.possible[possibleKey{r, s.project}] == nil {
-		result, err := s.run.usage().Place(placement.Request{Project: s.project.Name, Resources: r.resources, IgnoreRoom: true})
-		placeable = err == nil && result.Placed
-	}
-	s.placeable[r] = placeable || s.placesOf(i).Placeable
-	return s.placeable[r]
 }
 
 func (s *scene) placesOfMember(m member) placement.Places {
@@ -77,16 +42,16 @@ func (s *scene) placesOfMember(m member) placement.Places {
 	return placement.Places{}
 }
 
-// reachOf returns every place that any of a subject's machines can have.
-func (s *scene) reachOf(machines *subject) placement.Places {
-	reach, known := s.reaches[machines]
+// reachOf returns every place that any of the selected machines can have.
+func (s *scene) reachOf(selected *selection) placement.Places {
+	reach, known := s.reaches[selected]
 	if !known {
-		var all []placement.Places
-		for _, unit := range machines.units {
-			all = append(all, s.placesOfMember(unit[0]))
+		all := make([]placement.Places, len(selected.units))
+		for i, m := range selected.units {
+			all[i] = s.placesOfMember(m)
 		}
 		reach = placement.Union(all...)
-		s.reaches[machines] = reach
+		s.reaches[selected] = reach
 	}
 	return reach
 }
@@ -99,8 +64,14 @@ func (s *scene) decide(i int) *engine.Decision {
 	return s.decisions[i]
 }
 
-// maxTriedToday is how many of the shortest counterexamples are decided, to find one that is today's answer.
-const maxTriedToday = 4
+// triesToday is how many of the shortest counterexamples are decided, to find one that is
+// today's answer. Once a template has one, each of the others gets a single try.
+func (c *claimCheck) triesToday() int {
+	if slices.ContainsFunc(c.tally.counterexamples, func(x Counterexample) bool { return x.Today }) {
+		return 1
+	}
+	return 8
+}
 
 // placedToday returns where a case's instances go today, or nil if it is refused.
 func (s *scene) placedToday(i int) []placement.Placement {
@@ -160,11 +131,7 @@ func (c *claimCheck) countPlaceable() {
 
 // checkBounds records a search that ended early, though a claim went by its places.
 func (c *claimCheck) checkBounds() {
-	endedEarly := func(i int) bool {
-		found := c.possible[possibleKey{c.requests[i], c.project}]
-		return found != nil && !found.Complete
-	}
-	if c.incomplete && slices.ContainsFunc(c.chosenCases, endedEarly) {
+	if len(c.incomplete) > 0 && slices.ContainsFunc(c.chosenCases, func(i int) bool { return c.incomplete[c.requests[i]] }) {
 		c.outOfSteps(diag.Pos{File: c.file.Name, Line: 1})
 	}
 }
@@ -264,7 +231,7 @@ func (c *claimCheck) isProof(machines *subject, i int, what string) bool {
 	if !c.isBeyondDoubt(machines, what) {
 		return false
 	}
-	if c.incomplete && !c.placesOf(i).Complete {
+	if len(c.incomplete) > 0 && !c.placesOf(i).Complete {
 		c.outOfSteps(machines.Pos)
 		return false
 	}
