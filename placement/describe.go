@@ -11,8 +11,8 @@ import (
 // describe says why a trial's first choices failed.
 func (e *explainer) describe(g *group, t *trial, v *ZoneVerdict) {
 	z := t.projectZone.zone
-	if t.cause == NoCommonProfile && !e.blameNetwork(g, t) {
-		e.blameSecurityGroup(g, t)
+	if t.cause == NoCommonProfile && !e.placer.blameNetwork(g, t) {
+		e.placer.blameSecurityGroup(g, t)
 	}
 	it := &g.items[t.item]
 	v.Cause = t.cause
@@ -39,7 +39,7 @@ func (e *explainer) describe(g *group, t *trial, v *ZoneVerdict) {
 		v.Shortages = []Shortage{{Addresses, it.addresses, e.maxAddresses(it, z)}}
 		v.OwnUse = e.alone().servable(it, z, it.addresses)
 	case OverLimit:
-		short, projectWide, _ := e.draft.overLimit(t.projectZone, t.asked(g))
+		short, projectWide, _ := e.placer.draft.overLimit(t.projectZone, t.asked(g))
 		_, _, overAlone := e.alone().draft.overLimit(t.projectZone, t.asked(g))
 		v.Shortages = []Shortage{short}
 		v.ProjectWide = projectWide
@@ -54,7 +54,7 @@ func (e *explainer) describe(g *group, t *trial, v *ZoneVerdict) {
 
 // alone returns a placer for which the request has taken nothing.
 func (e *explainer) alone() *placer {
-	return &placer{index: e.index, project: e.project, admitsNetwork: e.admitsNetwork, draft: draft{base: e.draft.base}}
+	return &placer{index: e.placer.index, project: e.placer.project, admitsNetwork: e.placer.admitsNetwork, draft: draft{base: e.placer.draft.base}}
 }
 
 func (v *ZoneVerdict) countOffers(it *item, class Class, want constraints, z *zone) {
@@ -64,10 +64,10 @@ func (v *ZoneVerdict) countOffers(it *item, class Class, want constraints, z *zo
 
 func (e *explainer) describeMismatch(it *item, z *zone, v *ZoneVerdict) {
 	v.Candidates = z.pool.computes
-	for bit := range setBits(e.matching(z, it, it.terms[:it.tagged])) {
+	for bit := range setBits(e.placer.matching(z, it, it.terms[:it.tagged])) {
 		v.Cause = OnlyDedicated
 		v.Matching++
-		for _, t := range e.index.computeIn(z.pool.from*wordSize + bit).Dedicated {
+		for _, t := range e.placer.index.computeIn(z.pool.from*wordSize + bit).Dedicated {
 			if !it.constraints[OnCompute].asksFor(t) && e.visible(t) && !v.Dedicated.Has(t) {
 				v.Dedicated = tag.Union(v.Dedicated, tag.Set{t})
 			}
@@ -77,7 +77,7 @@ func (e *explainer) describeMismatch(it *item, z *zone, v *ZoneVerdict) {
 		return
 	}
 	e.countComputes(z, it.constraints[OnCompute], v)
-	if mappings := it.mappings(z.region); len(mappings) == 1 || e.candidates(z, it.terms[:it.tagged], nil, size{}) != nil {
+	if mappings := it.mappings(z.region); len(mappings) == 1 || e.placer.candidates(z, it.terms[:it.tagged], nil, size{}) != nil {
 		for _, m := range mappings {
 			e.countComputes(z, m.constraints, v)
 		}
@@ -87,28 +87,28 @@ func (e *explainer) describeMismatch(it *item, z *zone, v *ZoneVerdict) {
 // describeUnit finds what a unit lacked, after those before it: computes that are
 // apart, room on those, the reach of its networks, or storage.
 func (e *explainer) describeUnit(g *group, t *trial, v *ZoneVerdict) {
-	defer e.draft.undo(e.draft.mark())
+	defer e.placer.draft.undo(e.placer.draft.mark())
 	z, it, c := t.projectZone.zone, &g.items[t.item], &t.choices[t.item]
-	for unit := range e.replayUnits(g, t) {
+	for unit := range e.placer.replayUnits(g, t) {
 		if unit == t.item {
 			break
 		}
 	}
 	for n, m := range it.apart {
-		if countBits(e.matching(z, it, it.terms[:it.eligible+n+1])) == 0 {
+		if countBits(e.placer.matching(z, it, it.terms[:it.eligible+n+1])) == 0 {
 			v.Cause = NotApart
 			v.Apart = m.rule.constraint
 			v.Matching = e.countValues(it, z, m.rule.key())
 			return
 		}
 	}
-	if len(e.withRoom(z, it, it.terms, c.load)) == 0 {
-		v.Matching = countBits(e.matching(z, it, it.terms))
+	if len(e.placer.withRoom(z, it, it.terms, c.load)) == 0 {
+		v.Matching = countBits(e.placer.matching(z, it, it.terms))
 		v.Shortages = e.maxRoom(z, it, c.load)
 		v.OwnUse = len(e.alone().withRoom(z, it, it.terms[:it.eligible], c.load)) > 0
 		return
 	}
-	reached := e.withRoom(z, it, c.terms, c.load)
+	reached := e.placer.withRoom(z, it, c.terms, c.load)
 	if len(reached) == 0 {
 		v.Cause = OutOfReach
 		return
@@ -121,12 +121,12 @@ func (e *explainer) describeUnit(g *group, t *trial, v *ZoneVerdict) {
 			if t.choices[i].stored {
 				continue
 			}
-			chosen, ok := e.chooseStorage(d, reached...)
+			chosen, ok := e.placer.chooseStorage(d, reached...)
 			if !ok {
 				e.describeDisk(d, v, reached)
 				return
 			}
-			e.drawDisk(d, chosen)
+			e.placer.drawDisk(d, chosen)
 		}
 	}
 	v.Cause = StorageOutOfReach // no one compute reaches all of them
@@ -152,7 +152,7 @@ func (e *explainer) describeDisk(d *disk, v *ZoneVerdict, from []*mounts) {
 	v.Class = OnStorage
 	v.Storage = d.rules
 	v.Cause = StorageOutOfReach
-	if most, reached := e.maxStorage(d, unlimited, from...); reached {
+	if most, reached := e.placer.maxStorage(d, unlimited, from...); reached {
 		alone, _ := e.alone().maxStorage(d, d.sizeGB, from...)
 		v.Cause = NoDatastoreRoom
 		v.Shortages = []Shortage{{StorageGB, d.sizeGB, min(most, d.sizeGB)}}
@@ -162,13 +162,13 @@ func (e *explainer) describeDisk(d *disk, v *ZoneVerdict, from []*mounts) {
 
 // countValues counts the values of a key, or the computes, that a unit could have were it alone.
 func (e *explainer) countValues(it *item, z *zone, key string) int {
-	eligible := e.matching(z, it, it.terms[:it.eligible])
+	eligible := e.placer.matching(z, it, it.terms[:it.eligible])
 	if key == "" {
 		return countBits(eligible)
 	}
 	values := map[string]bool{}
 	for bit := range setBits(eligible) {
-		for _, value := range e.index.appendValues(nil, key, z, z.pool.from*wordSize+bit) {
+		for _, value := range e.placer.index.appendValues(nil, key, z, z.pool.from*wordSize+bit) {
 			values[value] = true
 		}
 	}
@@ -210,15 +210,15 @@ func failing(c *tag.Constraint, candidates []tag.Set) (count int) {
 // failingComputes counts the computes of z that do not meet a hard constraint.
 func (e *explainer) failingComputes(z *zone, c *tag.Constraint) int {
 	var terms [1]term
-	e.index.tags.compile(&terms[0], c)
-	return z.pool.computes - countBits(e.candidates(z, terms[:], nil, size{}))
+	e.placer.index.tags.compile(&terms[0], c)
+	return z.pool.computes - countBits(e.placer.candidates(z, terms[:], nil, size{}))
 }
 
 func (e *explainer) maxAddresses(it *item, z *zone) (most int64) {
 	for _, from := range z.region.profiles {
-		for option := range e.networkOptions(it, from, z, 0, joined{}) {
+		for option := range e.placer.networkOptions(it, from, z, 0, joined{}) {
 			if option.network != nil {
-				most = max(most, e.draft.free(option.network.stock))
+				most = max(most, e.placer.draft.free(option.network.stock))
 			}
 		}
 	}
@@ -230,11 +230,11 @@ func (e *explainer) maxAddresses(it *item, z *zone) (most int64) {
 func (e *explainer) maxRoom(z *zone, it *item, want load) []Shortage {
 	var most size
 	var machines int64
-	for bit := range setBits(e.matching(z, it, it.terms)) {
+	for bit := range setBits(e.placer.matching(z, it, it.terms)) {
 		s := z.pool.from*wordSize + bit
-		machines = max(machines, e.index.slots[s].maxMachines-e.draft.usedIn(s).machines)
+		machines = max(machines, e.placer.index.slots[s].maxMachines-e.placer.draft.usedIn(s).machines)
 		for d := range most {
-			most[d] = max(most[d], e.index.slots[s].limit[d]-e.draft.usedIn(s).size[d])
+			most[d] = max(most[d], e.placer.index.slots[s].limit[d]-e.placer.draft.usedIn(s).size[d])
 		}
 	}
 	if machines < want.machines {

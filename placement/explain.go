@@ -56,7 +56,7 @@ const (
 )
 
 type explainer struct {
-	*placer
+	placer   *placer
 	request  *Request
 	out      Explanation
 	attempts int // left for finding fixes
@@ -91,30 +91,30 @@ func (e *explainer) explain(g *group) {
 			e.out.Reasons[at] = reasons
 		}
 	}
-	if d.status == Failed && e.out.Complete {
+	if d.status == Failed && e.out.Complete && !d.unproved {
 		out.Fixes, out.SearchStopped = e.findFixes(g)
 	}
 	e.out.Groups = append(e.out.Groups, out)
 }
 
 func (e *explainer) zoneVerdicts(g *group) []ZoneVerdict {
-	e.explaining = true
-	defer func() { e.explaining = false }()
-	verdicts := make([]ZoneVerdict, 0, len(e.project.zones))
+	e.placer.explaining = true
+	defer func() { e.placer.explaining = false }()
+	verdicts := make([]ZoneVerdict, 0, len(e.placer.project.zones))
 	var winner ZoneVerdict
 	if t := g.decision.trial; t != nil {
 		winner = e.standing(t)
 	}
-	for to := range e.project.eachZone {
+	for to := range e.placer.project.eachZone {
 		t := &e.scratch
 		switch {
 		case g.decision.trial != nil && g.decision.trial.projectZone == to:
 			verdicts = append(verdicts, winner)
 			continue
 		case slices.Contains(g.searchedIn, to):
-			e.try(g, to, t, noCeiling)
+			e.placer.try(g, to, t, noCeiling)
 		default:
-			e.settle(g, to, t, noCeiling)
+			e.placer.settle(g, to, t, noCeiling)
 		}
 		v := e.standing(t)
 		if order, _ := compareZones(&v, &winner); t.outcome == passed && (g.decision.trial == nil || order < 0) {
@@ -132,7 +132,7 @@ func (e *explainer) zoneVerdicts(g *group) []ZoneVerdict {
 // standing has what ranks the zone of a trial that has passed.
 func (e *explainer) standing(t *trial) ZoneVerdict {
 	z := t.projectZone.zone
-	rank := e.rankOf(z)
+	rank := e.placer.rankOf(z)
 	return ZoneVerdict{
 		Name: z.Name, Region: z.Region, Account: z.region.account, Priority: t.projectZone.Priority,
 		Penalty: t.penalty, Used: int64(rank.above), Total: int64(rank.below),
@@ -141,8 +141,8 @@ func (e *explainer) standing(t *trial) ZoneVerdict {
 
 func (e *explainer) kubernetesVerdicts(it *item) []ZoneVerdict {
 	var verdicts []ZoneVerdict
-	for i := range e.project.kubernetes {
-		g := &e.project.kubernetes[i]
+	for i := range e.placer.project.kubernetes {
+		g := &e.placer.project.kubernetes[i]
 		v := ZoneVerdict{Name: g.zone.Name, Account: g.account, Priority: g.priority}
 		if v.Penalty, v.Cause = g.judge(it); v.Cause != "" {
 			v.Verdict = v.Cause.verdict()

@@ -59,8 +59,9 @@ func (g *group) droppable() []Drop {
 
 // fixSearch tries sets of a failed group's constraints, smallest first.
 type fixSearch struct {
-	*explainer
-	group *group
+	explainer *explainer
+	placer    *placer
+	group     *group
 	// pairs is the number of comparisons that combining its constraints takes.
 	pairs   int
 	fixes   []Fix
@@ -69,13 +70,13 @@ type fixSearch struct {
 }
 
 func (e *explainer) findFixes(g *group) (fixes []Fix, stopped bool) {
-	s := fixSearch{explainer: e, group: g}
+	s := fixSearch{explainer: e, placer: e.placer, group: g}
 	for i := range g.items {
 		for _, want := range g.items[i].constraints {
 			s.pairs += len(want) * len(want)
 		}
 	}
-	defer e.prepare(g, nil)
+	defer e.placer.prepare(g, nil)
 	var required []Drop
 	optional := g.droppable()
 	if len(optional) > exhaustive {
@@ -141,16 +142,18 @@ func (s *fixSearch) choose(required, optional []Drop, picked []int, more int) {
 
 // attempt places the group again without some constraints.
 func (s *fixSearch) attempt(drop []Drop) (zone string, ok bool) {
-	if s.stopped = s.attempts <= 0; s.stopped {
+	if s.stopped = s.explainer.attempts <= 0; s.stopped {
 		return "", false
 	}
-	s.attempts -= 1 + (len(s.group.items)*(len(s.project.zones)+len(drop))+s.pairs/16)/256
-	s.prepare(s.group, drop)
-	switch d := s.decide(s.group); {
+	s.explainer.attempts -= 1 + (len(s.group.items)*(len(s.placer.project.zones)+len(drop))+s.pairs/16)/256
+	s.placer.prepare(s.group, drop)
+	switch d := s.placer.decide(s.group); {
 	case d.trial != nil:
 		return d.trial.projectZone.Name, true
 	case d.kubernetes != nil:
 		return d.kubernetes.zone.Name, true
+	case d.unproved:
+		s.stopped = true
 	}
 	return "", false
 }
@@ -166,15 +169,15 @@ func (s *fixSearch) holdsAsOneUnit(drop []Drop) bool {
 		inGroup[s.group.items[i].ID.Name] = true
 	}
 	failed := map[string]bool{}
-	for i := range s.out.Resources {
-		if p := &s.out.Resources[i]; p.Status == Failed {
+	for i := range s.explainer.out.Resources {
+		if p := &s.explainer.out.Resources[i]; p.Status == Failed {
 			failed[p.ID.Name] = !inGroup[p.ID.Name]
 		}
 	}
-	req := *s.request
+	req := *s.explainer.request
 	req.Resources = nil
 	req.Budget = NewBudget(remedySteps)
-	for _, r := range s.request.Resources {
+	for _, r := range s.explainer.request.Resources {
 		if class, _ := r.Type.Kind().Class(); !failed[r.ID.Name] {
 			r.Constraints, _ = without(drop, r.ID.Name, class, r.Constraints, nil)
 			r.BootDisk, _ = without(drop, r.ID.Name, OnStorage, r.BootDisk, nil)
@@ -182,8 +185,8 @@ func (s *fixSearch) holdsAsOneUnit(drop []Drop) bool {
 		}
 	}
 	const attemptsPerRequest = 256
-	s.attempts -= attemptsPerRequest
-	result, err := s.draft.base.Place(req)
+	s.explainer.attempts -= attemptsPerRequest
+	result, err := s.placer.draft.base.Place(req)
 	return err == nil && result.Placed
 }
 

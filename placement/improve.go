@@ -49,12 +49,21 @@ func (b *improver) worthTrying(v packing.Variable, option int) bool {
 }
 
 func (b *improver) move(v packing.Variable, option int) (moved bool) {
+	if b.placer.budget.Steps <= 0 {
+		return b.solution.Option(v) == option
+	}
 	b.steps.Lend(b.steps.Steps/2, func(half *packing.Budget) { moved = b.solution.Move(v, option, half) == packing.Solved })
+	if b.steps.Steps < 0 {
+		b.finish()
+	}
 	return moved
 }
 
-// finish gives back the steps that are left.
-func (b *improver) finish() { b.placer.budget.Steps += b.steps.Steps }
+// finish gives back the steps that are left, or pays for those that were overdrawn.
+func (b *improver) finish() {
+	b.placer.budget.Steps += b.steps.Steps
+	b.steps.Steps = 0
+}
 
 func (b *improver) fix(v packing.Variable) {
 	b.solution.Fix(v)
@@ -233,7 +242,7 @@ func (b *improver) chooseCompute(gm *groupModel, zone, unit int, t *trial) {
 	for {
 		q := p.newQuery(t.projectZone.zone, it, it.terms, load{})
 		if q.admits = admits; p.budget.Steps <= 0 {
-			b.only.sparse = append(b.only.sparse[:0], int32(options.values[b.solution.Option(v)]))
+			b.only.sparse = append(b.only.sparse[:0], int32(options.slots.values[b.solution.Option(v)]))
 			q.terms = append(slices.Clip(it.terms), term{postings: []*posting{&b.only}})
 		}
 		p.chooseCompute(q, c, noCeiling)

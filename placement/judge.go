@@ -82,7 +82,7 @@ func (e *explainer) chosenTags(class Class, z *zone, c *choice) (tags tag.Set, f
 }
 
 func (e *explainer) tagsIn(z *zone, slot int) tag.Set {
-	return slices.Concat(e.index.computeIn(slot).AllTags(), z.tags)
+	return slices.Concat(e.placer.index.computeIn(slot).AllTags(), z.tags)
 }
 
 // field is all the candidates of one class in a project's available zones.
@@ -98,12 +98,12 @@ func (e *explainer) field(it *item, class Class, want constraints) field {
 	}
 	var candidates []tag.Set
 	if it.kind == Kubernetes {
-		for _, g := range e.project.kubernetes {
+		for _, g := range e.placer.project.kubernetes {
 			candidates = append(candidates, g.tags)
 		}
 	}
 	seen := map[*region]bool{}
-	for to := range e.project.eachZone {
+	for to := range e.placer.project.eachZone {
 		switch r := to.zone.region; {
 		case to.zone.closed != "":
 		case it.kind == ZoneHelper:
@@ -146,14 +146,14 @@ func (e *explainer) computeField(it *item) field {
 	var f field
 	var open []*zone
 	ceiling := noCeiling
-	for to := range e.project.eachZone {
+	for to := range e.placer.project.eachZone {
 		z := to.zone
 		if z.closed != "" {
 			continue
 		}
 		open = append(open, z)
 		f.size += z.pool.computes
-		if found, ok := e.bestCompute(e.newQuery(z, it, lenient, load{}), nil, ceiling); ok {
+		if found, ok := e.placer.bestCompute(e.placer.newQuery(z, it, lenient, load{}), nil, ceiling); ok {
 			f.closest = e.tagsIn(z, found.slot)
 			ceiling = found.penalty - 1
 		}

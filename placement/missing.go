@@ -44,11 +44,11 @@ func (e *explainer) missingTags(c *tag.Constraint, class Class) []MissingTag {
 	var missing []MissingTag
 	for _, t := range c.Tags() {
 		key := missingKey{t, c.KeyOnly(), class}
-		if e.index.tags.offers(key) && e.visible(t) {
+		if e.placer.index.tags.offers(key) && e.visible(t) {
 			continue
 		}
 		if e.missing[key] == nil && len(e.missing) < maxLookups {
-			e.missing[key] = e.index.tags.nearest(key, e.visible)
+			e.missing[key] = e.placer.index.tags.nearest(key, e.visible)
 		}
 		if known := e.missing[key]; known != nil {
 			missing = append(missing, *known)

@@ -250,7 +250,7 @@ func (m *model) finish() bool {
 		relation := relations[[2]*layout{leader, follower}]
 		if relation == nil {
 			zones := len(leader.zones.list)
-			if !m.placer.budget.Spend(32 + leader.from[zones]*(1+follower.from[zones]/64)) {
+			if !m.placer.budget.Spend(32 + leader.from[zones]*(1+follower.from[zones]/16)) {
 				return false
 			}
 			relation = m.relate(l)

@@ -156,7 +156,7 @@ func (gm *groupModel) computesOf(unit int, support *packing.Support) []zonePlace
 	d := gm.items[unit].unit
 	places := make([]zonePlaces, 0, len(gm.zones.list))
 	for zone, to := range gm.zones.list {
-		from, end := d.in(zone)
+		from, end := d.slots.in(zone)
 		lost := func(option int) bool { return support != nil && !support.Has(gm.items[unit].compute.id, option) }
 		computes, first := d.matched[zone], to.zone.pool.from*wordSize
 		for option, copied := from, false; option < end; option++ {
@@ -168,7 +168,7 @@ func (gm *groupModel) computesOf(unit int, support *packing.Support) []zonePlace
 				copied = true
 			}
 			if d.peers == nil {
-				clearBit(computes, d.values[option]-first)
+				clearBit(computes, d.slots.values[option]-first)
 				continue
 			}
 			for _, s := range d.peers[option] {

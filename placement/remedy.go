@@ -26,7 +26,8 @@ const (
 	maxTroubles = 8
 	maxTrials   = 128
 	// A trial that changes the inventory indexes it again, so a large fleet gets fewer of those.
-	maxReindexed, minReindexes = 300_000, 3
+	maxReindexed = 300_000
+	minReindexes = 3
 	// remedySteps is the search's share, if the request brings no budget.
 	remedySteps = MaxSteps / 50
 )

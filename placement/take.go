@@ -48,6 +48,7 @@ func (u *Usage) Take(project string, machine *Resource, count int) (hold Hold, p
 	p.start(u, owner, &Request{})
 	g.items[0].reset(machine, Machine, 0, 0)
 	g.items[0].count = count
+	g.searchedIn = g.searchedIn[:0]
 	p.prepare(g, nil)
 	t := p.decide(g).trial
 	if t == nil {

@@ -26,11 +26,11 @@ func (e *explainer) countTies(g *group, chosen *trial) []int {
 	if chosen == nil || chosen.searched {
 		return ties
 	}
-	defer e.draft.undo(e.draft.mark())
+	defer e.placer.draft.undo(e.placer.draft.mark())
 	t := *chosen
 	t.disks = slices.Clone(t.disks) // looking at a compute chooses its storage
-	for unit := range e.replayUnits(g, &t) {
-		ties[unit] = max(countBits(e.tiedWith(g, unit, &t))-1, 0)
+	for unit := range e.placer.replayUnits(g, &t) {
+		ties[unit] = max(countBits(e.placer.tiedWith(g, unit, &t))-1, 0)
 	}
 	return ties
 }

@@ -11,7 +11,7 @@ import (
 
 // unitDomain is the computes that like units can take.
 type unitDomain struct {
-	domain[int]
+	slots *domain[int]
 	// matched has those of each zone as a bitset.
 	matched [][]uint64
 	// peers, if the options stand for those, has the slots of each.
@@ -19,8 +19,8 @@ type unitDomain struct {
 }
 
 func (d *unitDomain) find(zone, slot int) (option int, ok bool) {
-	from, to := d.in(zone)
-	option, ok = slices.BinarySearch(d.values[from:to], slot)
+	from, to := d.slots.in(zone)
+	option, ok = slices.BinarySearch(d.slots.values[from:to], slot)
 	return from + option, ok
 }
 
@@ -53,7 +53,7 @@ func (m *model) addUnits(gm *groupModel) bool {
 			m.units[string(key)] = d
 		}
 		gm.items[i].unit = d
-		gm.items[i].compute = newVariable(m, &d.domain)
+		gm.items[i].compute = newVariable(m, d.slots)
 	}
 	return true
 }
@@ -75,18 +75,19 @@ func appendUnitKey(key []byte, to *projectZone, ask load, matched []uint64) []by
 }
 
 func (m *model) newUnitDomain(it *item, zones *zoneList, loads []load, matched [][]uint64) *unitDomain {
-	d := &unitDomain{}
+	d := &domain[int]{}
+	unit := &unitDomain{slots: d}
 	d.zones = zones
 	d.from = make([]int, 1, len(zones.list)+1)
 	for zone, to := range zones.list {
 		pool := to.zone.pool
 		first := pool.from * wordSize
-		d.matched = append(d.matched, slices.Clone(matched[zone]))
+		unit.matched = append(unit.matched, slices.Clone(matched[zone]))
 		if m.byPeers && len(it.apart) == 0 {
 			for _, peers := range pool.peers {
 				if i := slices.IndexFunc(peers, func(s int32) bool { return hasBit(matched[zone], int(s)-first) }); i >= 0 {
 					d.values = append(d.values, int(peers[i]))
-					d.peers = append(d.peers, peers)
+					unit.peers = append(unit.peers, peers)
 				}
 			}
 		} else {
@@ -110,7 +111,7 @@ func (m *model) newUnitDomain(it *item, zones *zoneList, loads []load, matched [
 			m.problem.AddOption(d.id, uses...)
 		}
 	}
-	return d
+	return unit
 }
 
 // optionSteps is the price of one option of a unit. It is high for the work, so

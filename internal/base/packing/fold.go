@@ -9,8 +9,11 @@ import (
 // become one variable, whose options are pairs of a compute and a datastore. The
 // bounds then see both at once, and one move of the local search moves both.
 
-// maxFanOut bounds the options that folding may make of each of a leader's own.
-const maxFanOut = 48
+// These bound the options that folding makes: of each of a leader's own, and in all.
+const (
+	maxFanOut = 48
+	maxFolded = 2_000_000
+)
 
 // shape is the options of a variable together with those folded into it.
 type shape struct {
@@ -87,7 +90,7 @@ func (r *reduction) fold() *folding {
 		leader, follower *shape
 		relation         *Relation
 	}
-	known := map[pair]*shape{}
+	known, allowed := map[pair]*shape{}, maxFolded
 	// A leader takes all of its followers or none: some of them would only make it large.
 	fanOut := make([]int, len(r.open))
 	for _, l := range r.links {
@@ -106,7 +109,10 @@ func (r *reduction) fold() *folding {
 			key := pair{leader.shape, follower.shape, l.relation}
 			both, ok := known[key]
 			if !ok {
-				both = r.pairUp(key.leader, key.follower, l.relation, maxFanOut*r.open[l.leader].members.count())
+				both = r.pairUp(key.leader, key.follower, l.relation, min(maxFanOut*r.open[l.leader].members.count(), allowed))
+				if both != nil {
+					allowed -= len(both.options)
+				}
 				known[key] = both
 			}
 			if both == nil {
@@ -147,7 +153,7 @@ func (r *reduction) degrees() []int {
 
 // pairUp returns nil if there would be more options than limit.
 func (r *reduction) pairUp(leader, follower *shape, relation *Relation, limit int) *shape {
-	both := &shape{options: make([]shapeOption, 0, 4*len(leader.options)), leader: leader, follower: follower}
+	both := &shape{options: make([]shapeOption, 0, min(4*len(leader.options), limit)), leader: leader, follower: follower}
 	var leaders, uses []Use
 	start := 0 // of the options in which the leader has the same own
 	for i, first := range leader.options {

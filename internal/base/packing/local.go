@@ -115,7 +115,7 @@ func (s *localSearch) follow(k *coreClass, hint []int) {
 func (s *localSearch) bestFit(k *coreClass) (best int) {
 	least, fitting, count := math.Inf(1), 0, k.to-k.from
 	next := s.start(count, maxTargets)
-	for n := 0; n < count && fitting < maxTargets; n++ {
+	for n := 0; n < count && fitting < maxTargets && (n < maxTargets || s.core.budget.Steps > 0); n++ {
 		i := k.from + next
 		if next++; next == count {
 			next = 0
