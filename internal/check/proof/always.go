@@ -32,7 +32,7 @@ func (r *run) tagsOf(s spot) tag.Set {
 	case s.Compute != nil:
 		return computeTags(r.inv, s.Zone, s.Compute)
 	case s.Profile != nil:
-		return s.Attachment.Tags()
+		return s.Tags()
 	case s.storage != nil:
 		return s.storage.AllTags()
 	}

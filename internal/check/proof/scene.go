@@ -65,9 +65,9 @@ func (s *scene) decide(i int) *engine.Decision {
 }
 
 // triesToday is how many of the shortest counterexamples are decided, to find one that is
-// today's answer. Once a template has one, each of the others gets a single try.
+// today's answer. Once a template has one, or has been searched in a few projects, a single try is left.
 func (c *claimCheck) triesToday() int {
-	if slices.ContainsFunc(c.tally.counterexamples, func(x Counterexample) bool { return x.Today }) {
+	if found := c.tally.counterexamples; len(found) >= 4 || slices.ContainsFunc(found, func(x Counterexample) bool { return x.Today }) {
 		return 1
 	}
 	return 8
