@@ -7,16 +7,16 @@ import (
 )
 
 // Rule is a kind of finding. Its ID needs no escaping.
-type Rule struct {
-	ID       string
+type Rule[ID ~string] struct {
+	ID       ID
 	Severity diag.Severity
 	Summary  string
 }
 
 // Annotation is one finding.
-type Annotation struct {
+type Annotation[ID ~string] struct {
 	diag.Pos
-	Rule     string
+	Rule     ID
 	Severity diag.Severity
 	Message  string
 	// Identity, with the file, is the same from run to run while the finding lasts.

@@ -8,7 +8,7 @@ import (
 
 // GitHub returns one workflow command a finding, which GitHub Actions shows
 // beside the line. Users' text is escaped, so that it cannot start another.
-func GitHub(findings []Annotation) string {
+func GitHub[ID ~string](findings []Annotation[ID]) string {
 	data := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
 	property := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
 	var out strings.Builder
@@ -23,7 +23,7 @@ func GitHub(findings []Annotation) string {
 		if f.Column > 0 {
 			out.WriteString("col=" + strconv.Itoa(f.Column) + ",")
 		}
-		out.WriteString("title=" + f.Rule + "::" + data.Replace(f.Message) + "\n")
+		out.WriteString("title=" + string(f.Rule) + "::" + data.Replace(f.Message) + "\n")
 	}
 	return out.String()
 }

@@ -14,38 +14,38 @@ import (
 )
 
 // SARIFLog is a report in SARIF 2.1.0, ready to be written as JSON.
-type SARIFLog struct {
-	Schema  string     `json:"$schema"`
-	Version string     `json:"version"`
-	Runs    []sarifRun `json:"runs"`
+type SARIFLog[ID ~string] struct {
+	Schema  string         `json:"$schema"`
+	Version string         `json:"version"`
+	Runs    []sarifRun[ID] `json:"runs"`
 }
 
-type sarifRun struct {
+type sarifRun[ID ~string] struct {
 	Tool struct {
 		Driver struct {
-			Name    string      `json:"name"`
-			Version string      `json:"version"`
-			Rules   []sarifRule `json:"rules"`
+			Name    string          `json:"name"`
+			Version string          `json:"version"`
+			Rules   []sarifRule[ID] `json:"rules"`
 		} `json:"driver"`
 	} `json:"tool"`
-	ColumnKind string        `json:"columnKind"`
-	Results    []sarifResult `json:"results"`
+	ColumnKind string            `json:"columnKind"`
+	Results    []sarifResult[ID] `json:"results"`
 }
 
 type sarifText struct {
 	Text string `json:"text"`
 }
 
-type sarifRule struct {
-	ID          string    `json:"id"`
+type sarifRule[ID ~string] struct {
+	ID          ID        `json:"id"`
 	Description sarifText `json:"shortDescription"`
 	Default     struct {
 		Level diag.Severity `json:"level"`
 	} `json:"defaultConfiguration"`
 }
 
-type sarifResult struct {
-	RuleID       string            `json:"ruleId"`
+type sarifResult[ID ~string] struct {
+	RuleID       ID                `json:"ruleId"`
 	RuleIndex    int               `json:"ruleIndex"`
 	Level        diag.Severity     `json:"level"`
 	Message      sarifText         `json:"message"`
@@ -70,19 +70,19 @@ type sarifLocation struct {
 }
 
 // SARIF converts findings for code-scanning services.
-func SARIF(rules []Rule, findings []Annotation) SARIFLog {
-	run := sarifRun{ColumnKind: "unicodeCodePoints", Results: []sarifResult{}}
+func SARIF[ID ~string](rules []Rule[ID], findings []Annotation[ID]) SARIFLog[ID] {
+	run := sarifRun[ID]{ColumnKind: "unicodeCodePoints", Results: []sarifResult[ID]{}}
 	driver := &run.Tool.Driver
 	driver.Name, driver.Version = "tagplane", version.String()
 	for _, rule := range rules {
-		described := sarifRule{ID: rule.ID, Description: sarifText{rule.Summary}}
+		described := sarifRule[ID]{ID: rule.ID, Description: sarifText{rule.Summary}}
 		described.Default.Level = rule.Severity
 		driver.Rules = append(driver.Rules, described)
 	}
 	for _, f := range findings {
 		sum := sha256.Sum256([]byte(filepath.ToSlash(f.File) + "\n" + f.Identity))
-		result := sarifResult{
-			RuleID: f.Rule, RuleIndex: slices.IndexFunc(rules, func(r Rule) bool { return r.ID == f.Rule }), Level: f.Severity,
+		result := sarifResult[ID]{
+			RuleID: f.Rule, RuleIndex: slices.IndexFunc(rules, func(r Rule[ID]) bool { return r.ID == f.Rule }), Level: f.Severity,
 			// Square brackets would make a link of what follows them.
 			Message:      sarifText{strings.ReplaceAll(f.Message, "](", `\](`)},
 			Fingerprints: map[string]string{"tagplane/v1": hex.EncodeToString(sum[:16])},
@@ -96,7 +96,7 @@ func SARIF(rules []Rule, findings []Annotation) SARIFLog {
 		}
 		run.Results = append(run.Results, result)
 	}
-	return SARIFLog{Schema: "https://json.schemastore.org/sarif-2.1.0.json", Version: "2.1.0", Runs: []sarifRun{run}}
+	return SARIFLog[ID]{Schema: "https://json.schemastore.org/sarif-2.1.0.json", Version: "2.1.0", Runs: []sarifRun[ID]{run}}
 }
 
 func fileURI(file string) string {

@@ -15,7 +15,7 @@ func TestTheFirstReleasesMachinesRunWithUnknownConstraints(t *testing.T) {
 		t.Fatalf("%d machines, %v", len(machines), err)
 	}
 	for _, m := range machines {
-		if !m.ConstraintsUnknown || m.Name == "" || m.Compute == "" || m.Project == "" || m.CPU == 0 {
+		if !m.ConstraintsUnknown || m.Name == "" || m.Compute == "" || m.Project == "" || len(m.Tags) == 0 {
 			t.Errorf("%+v", m)
 		}
 	}

@@ -12,18 +12,18 @@ import (
 func GitHub(report *lint.Report) string { return ciout.GitHub(annotations(report)) }
 
 // SARIF converts a report for code-scanning services.
-func SARIF(report *lint.Report) ciout.SARIFLog {
-	var rules []ciout.Rule
+func SARIF(report *lint.Report) ciout.SARIFLog[lint.RuleID] {
+	var rules []ciout.Rule[lint.RuleID]
 	for _, rule := range lint.Rules() {
-		rules = append(rules, ciout.Rule{ID: string(rule.ID), Severity: rule.Severity, Summary: rule.Summary})
+		rules = append(rules, ciout.Rule[lint.RuleID]{ID: rule.ID, Severity: rule.Severity, Summary: rule.Summary})
 	}
 	return ciout.SARIF(rules, annotations(report))
 }
 
-func annotations(report *lint.Report) (list []ciout.Annotation) {
+func annotations(report *lint.Report) (list []ciout.Annotation[lint.RuleID]) {
 	for _, f := range report.Findings {
-		list = append(list, ciout.Annotation{
-			Pos: f.Pos, Rule: string(f.Rule), Severity: f.Severity, Identity: f.Identity(), Projects: f.Projects, Inputs: f.Inputs,
+		list = append(list, ciout.Annotation[lint.RuleID]{
+			Pos: f.Pos, Rule: f.Rule, Severity: f.Severity, Identity: f.Identity(), Projects: f.Projects, Inputs: f.Inputs,
 			Message: strings.Join(append([]string{f.Message}, f.Notes...), "\n"),
 		})
 	}

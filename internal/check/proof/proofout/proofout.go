@@ -12,26 +12,26 @@ import (
 )
 
 var (
-	violated = ciout.Rule{ID: "expectation-violated", Severity: diag.Error, Summary: "A request or a running machine breaks an expectation"}
-	unknown  = ciout.Rule{ID: "expectation-unknown", Severity: diag.Error, Summary: "Something that bears on an expectation could not be checked"}
-	empty    = ciout.Rule{ID: "expectation-empty", Severity: diag.Error, Summary: "An expectation chooses nothing"}
-	note     = ciout.Rule{ID: "expectation-note", Severity: diag.Warning, Summary: "An expectation holds, but may mean less than it seems to"}
+	violated = ciout.Rule[string]{ID: "expectation-violated", Severity: diag.Error, Summary: "A request or a running machine breaks an expectation"}
+	unknown  = ciout.Rule[string]{ID: "expectation-unknown", Severity: diag.Error, Summary: "Something that bears on an expectation could not be checked"}
+	empty    = ciout.Rule[string]{ID: "expectation-empty", Severity: diag.Error, Summary: "An expectation chooses nothing"}
+	note     = ciout.Rule[string]{ID: "expectation-note", Severity: diag.Warning, Summary: "An expectation holds, but may mean less than it seems to"}
 )
 
 // GitHub returns a workflow command for each counterexample, and for each other reason to look.
 func GitHub(report *proof.Report) string { return ciout.GitHub(annotations(report)) }
 
 // SARIF converts a report for code-scanning services.
-func SARIF(report *proof.Report) ciout.SARIFLog {
-	return ciout.SARIF([]ciout.Rule{violated, unknown, empty, note}, annotations(report))
+func SARIF(report *proof.Report) ciout.SARIFLog[string] {
+	return ciout.SARIF([]ciout.Rule[string]{violated, unknown, empty, note}, annotations(report))
 }
 
-func annotations(report *proof.Report) (list []ciout.Annotation) {
+func annotations(report *proof.Report) (list []ciout.Annotation[string]) {
 	for i := range report.Results {
 		result := &report.Results[i]
-		whole := func(rule ciout.Rule) {
+		whole := func(rule ciout.Rule[string]) {
 			message := result.Name + ": " + strings.Join(append([]string{result.Verdict()}, doubts(result)...), "\n")
-			list = append(list, ciout.Annotation{Pos: result.Pos, Rule: rule.ID, Severity: rule.Severity, Message: message, Identity: result.Name})
+			list = append(list, ciout.Annotation[string]{Pos: result.Pos, Rule: rule.ID, Severity: rule.Severity, Message: message, Identity: result.Name})
 		}
 		switch {
 		case result.Status == proof.Unknown:
@@ -42,7 +42,7 @@ func annotations(report *proof.Report) (list []ciout.Annotation) {
 			whole(note)
 		}
 		for _, story := range result.Stories() {
-			a := ciout.Annotation{
+			a := ciout.Annotation[string]{
 				Pos: cmp.Or(story.Pos(), result.Pos), Rule: violated.ID, Severity: violated.Severity, Inputs: story.Inputs,
 				Message:  result.Name + ": " + tell(story),
 				Identity: strings.Join([]string{result.Name, string(story.Claim), story.Resource, story.With, story.Machine}, "\n"),
