@@ -18,6 +18,7 @@ func (c *converter) convertZones() {
 			claims = append(claims, claim{id: z.ID, name: z.label(), hint: region.Account()})
 		}
 	}
+	computes := indexComputes(c.inv.Computes)
 	for i, name := range c.name("zone", claims) {
 		given := kept[i]
 		z := inventory.Zone{Meta: meta(given.object, name), Region: c.zoneRegions[given.ID], Capabilities: c.capabilities(given.object)}
@@ -29,7 +30,7 @@ func (c *converter) convertZones() {
 		if given.Folder.trimmed() != "" {
 			c.warn("the folder of the zone %q is left out; it says where machines are filed, not where they run", name)
 		}
-		c.setMembers(&z, given)
+		c.setMembers(&z, given, computes)
 		z.Overcommit = inventory.Overcommit{
 			CPU:      c.overcommit(&z, given, "CPU", func(m *host) amount { return m.MaxCPUPercent }),
 			MemoryMB: c.overcommit(&z, given, "MEMORY", func(m *host) amount { return m.MaxMemoryPercent }),
@@ -39,27 +40,61 @@ func (c *converter) convertZones() {
 	}
 }
 
+// computeIndex has positions in the inventory's computes, in order, so that no zone reads them all.
+type computeIndex struct {
+	byID  map[string][]int
+	byTag map[tag.Tag][]int
+}
+
+func indexComputes(computes []inventory.Compute) computeIndex {
+	ix := computeIndex{byID: map[string][]int{}, byTag: map[tag.Tag][]int{}}
+	for i := range computes {
+		id := computes[i].AriaID
+		ix.byID[id] = append(ix.byID[id], i)
+		for _, t := range computes[i].Tags {
+			ix.byTag[t] = append(ix.byTag[t], i)
+		}
+	}
+	return ix
+}
+
+// withRarest returns the computes that have the rarest of some tags.
+func (ix computeIndex) withRarest(tags []tag.Tag) []int {
+	if len(tags) == 0 {
+		return nil
+	}
+	return ix.byTag[slices.MinFunc(tags, func(a, b tag.Tag) int { return cmp.Compare(len(ix.byTag[a]), len(ix.byTag[b])) })]
+}
+
 // setMembers gives a zone exactly the computes that Aria lists for it. Its
 // filter is kept wherever that gives the same members, so that retagging a
 // compute moves it between zones as it would in Aria.
-func (c *converter) setMembers(z *inventory.Zone, given zone) {
+func (c *converter) setMembers(z *inventory.Zone, given zone, computes computeIndex) {
 	isMember := map[string]bool{}
 	for _, member := range given.computes {
 		isMember[string(member.ID)] = true
 	}
 	filter := c.tags(z.Name, given.TagsToMatch)
-	passes := func(compute inventory.Compute) bool {
+	passes := func(compute *inventory.Compute) bool {
 		return compute.Region == z.Region && len(filter) > 0 && !slices.ContainsFunc(filter, func(t tag.Tag) bool { return !compute.Tags.Has(t) })
 	}
-	if i := slices.IndexFunc(c.inv.Computes, func(m inventory.Compute) bool { return passes(m) && !isMember[m.AriaID] }); i >= 0 {
-		c.warn("the zone %q lists its computes by name: its tag filter would also take %q, which Aria does not list for it", z.Name, c.inv.Computes[i].Name)
-		filter = nil
+	for _, i := range computes.withRarest(filter) {
+		if compute := &c.inv.Computes[i]; passes(compute) && !isMember[compute.AriaID] {
+			c.warn("the zone %q lists its computes by name: its tag filter would also take %q, which Aria does not list for it", z.Name, compute.Name)
+			filter = nil
+			break
+		}
 	}
 	if len(filter) > 0 {
 		z.ComputeTags = tag.NewSet(filter...)
 	}
-	for _, compute := range c.inv.Computes {
-		if compute.Region == z.Region && isMember[compute.AriaID] && !passes(compute) {
+	var members []int
+	for id := range isMember {
+		members = append(members, computes.byID[id]...)
+	}
+	slices.Sort(members)
+	for _, i := range members {
+		if compute := &c.inv.Computes[i]; compute.Region == z.Region && !passes(compute) {
 			z.Computes = append(z.Computes, compute.Name)
 		}
 	}
