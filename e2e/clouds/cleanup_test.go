@@ -35,8 +35,10 @@ func (o *operator) addFileSystem() {
 	body := strings.NewReader(`{"CreationToken": "one", "Tags": [{"Key": "Environment", "Value": "Production"}]}`)
 	req := must(http.NewRequestWithContext(o.t.Context(), http.MethodPost, *o.config.BaseEndpoint+"/2015-02-01/file-systems", body))(o.t)
 	req.Header.Set("Authorization", "AWS4-HMAC-SHA256 Credential=testing/20300101/"+moto.Region+"/elasticfilesystem/aws4_request, Signature=0")
-	answer := must(http.DefaultClient.Do(req))(o.t)
-	if check(o.t, answer.Body.Close()); answer.StatusCode != http.StatusCreated {
+	answer, err := http.DefaultClient.Do(req)
+	check(o.t, err)
+	defer answer.Body.Close()
+	if answer.StatusCode != http.StatusCreated {
 		o.t.Fatalf("making a file system: %s", answer.Status)
 	}
 }

@@ -198,7 +198,7 @@ func (b browser) retype(old, typed string) {
 		const field = document.getElementById("text"), at = field.value.indexOf(%q);
 		field.focus(); field.setSelectionRange(at, at + %d);
 		return at >= 0;
-	})()`, old, len(old)))
+	})()`, old, len([]rune(old))))
 	b.do(chromedp.KeyEvent(typed))
 }
 

@@ -114,7 +114,8 @@ func share(b browser, d demo) {
 	b.do(chromedp.Reload())
 	b.sees("#answer", "Zones for café")
 
-	b.eval(`navigator.clipboard.writeText = async (link) => { window.copied = link }`)
+	const watchClipboard = `navigator.clipboard.writeText = async (link) => { window.copied = link }`
+	b.eval(watchClipboard)
 	b.click("#share")
 	b.sees("#shared", "Link copied")
 	link := b.eval("window.copied")
@@ -131,10 +132,12 @@ func share(b browser, d demo) {
 	// The link opens in a tab that is at its address already.
 	b.retype("  café:", "  other:")
 	b.sees("#answer", "Zones for other")
-	b.eval("location.hash = " + strconv.Quote(link[strings.Index(link, "#"):]))
+	_, fragment, _ := strings.Cut(link, "#")
+	b.eval("location.hash = " + strconv.Quote(fragment))
 	b.sees("#answer", "Zones for café")
 
 	// Pressed before the answer to the last change has come.
+	b.eval(watchClipboard)
 	b.eval(`(document.querySelector("[name=name]").value = "pending", share.click())`)
 	b.until(`window.copied.includes("name=pending")`)
 	b.eval(`(text.value += "\n      password: hunter2\n", share.click())`)

@@ -141,6 +141,9 @@ func TestEnforcedRulesAreInSyncOnlyIfTheyAre(t *testing.T) {
 		t.Errorf("the log has no failure:\n%s", e.Log())
 	}
 
+	// A write that finds it gone would confirm that, so none may be under way.
+	e.cloud.DropWrites(false)
+	e.await("in sync")
 	e.cloud.Delete("vm-1")
 	e.await("shows none of the 1 resource")
 }

@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/client/apitypes"
 	"github.com/tagplane/tagplane/internal/server/deploy"
 	"github.com/tagplane/tagplane/internal/server/deploy/deploytest"
@@ -60,11 +59,11 @@ func TestTaggingWritesOnlyTheKeysNamed(t *testing.T) {
 	r := rig(t)
 	id := r.Deploy(deploytest.Request("shop", deploytest.Shop))
 	r.Step(id, store.Ready)
-	retag := func(key, value string) diag.List {
+	retag := func(key, value string) (warned string) {
 		_, warnings, err := r.Engine.Tag(t.Context(), id, set(key, value))
 		r.Must(err)
 		r.Step(id, store.Ready)
-		return warnings
+		return warnings.Error()
 	}
 	retag("owner", "ann")
 	corrected := tag.Set{{Key: "owner", Value: "bob"}}
@@ -75,7 +74,7 @@ func TestTaggingWritesOnlyTheKeysNamed(t *testing.T) {
 
 	retag("owner", "ann")
 	equal(t, "a tag that is set again", r.Cloud.Things()[2].Tags.Has(tag.Tag{Key: "owner", Value: "ann"}), true)
-	mentions(t, retag("Team ", "y").Error(), `it has the key "team"`)
+	mentions(t, retag("Team ", "y"), `it has the key "team"`)
 }
 
 func TestATagChangeDuringAWriteIsNotLost(t *testing.T) {

@@ -13,5 +13,5 @@ import (
 // Reservations count their room. The inventory lists one too only if an import
 // found it on another compute than it was placed on, and then under the same name.
 func (s *Service) ownMachines(ctx context.Context, who auth.Principal, state *reservations.State) ([]inventory.Machine, error) {
-	return deployment.Running(ctx, s.store.Queries, state, who.Grants.Projects())
+	return deployment.Running(ctx, s.store.Queries, state, who.Projects())
 }

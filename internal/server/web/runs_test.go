@@ -89,7 +89,13 @@ func TestARunIsFinishedOnlyIfItDidAll(t *testing.T) {
 	v.ended(v.post("/plans", "undo", "4"), "incomplete")
 	v.get(done.address).has(200, "Not fully undone by run 6")
 
-	log := v.get("/audit?action=tags.result").has(200, "run 1 failed, 4 applied, 1 failed", "run 2 failed", "run 3 incomplete", "run 6 incomplete")
+	// A run is audited just after it ends.
+	log := v.get("/audit?action=tags.result")
+	for tries := 0; tries < 500 && !strings.Contains(log.html, "run 6"); tries++ {
+		time.Sleep(20 * time.Millisecond)
+		log = v.get(log.address)
+	}
+	log.has(200, "run 1 failed, 4 applied, 1 failed", "run 2 failed", "run 3 incomplete", "run 6 incomplete")
 	if good := log.all(`class="good">.*?(run \d)`); len(good) != 2 {
 		t.Errorf("the log has as good: %q", good)
 	}
