@@ -185,6 +185,8 @@ const (
 	Met        Standing = "met"
 	Unmet      Standing = "unmet"
 	Overridden Standing = "overridden"
+	// Unchecked means that the inventory does not list the objects that it chooses among.
+	Unchecked Standing = "unchecked"
 )
 
 // Judged is a constraint with its standing: against what was chosen or, in a

@@ -17,6 +17,8 @@ func (e *explainer) judge(it *item, d decision, index int) []Judged {
 				j.Standing = Overridden
 			case found && c.Constraint.Holds(tags):
 				j.Standing = Met
+			case !found && d.trial != nil && !e.placer.index.knows(d.trial.projectZone.zone.region.account.Name, class.List()):
+				j.Standing = Unchecked
 			}
 			if j.Standing == Unmet || j.Standing == Met && c.Constraint.Not {
 				j.Missing = e.missingTags(&c.Constraint, class)

@@ -189,6 +189,7 @@ func imported(b browser, s *site) {
 	b.set("#text", "resources:\n  front:\n    type: Cloud.LoadBalancer\n    properties: {constraints: [{tag: 'size:large'}]}\n")
 	b.sees("#answer .verdict.caution", "not fully checked")
 	b.sees(".doubt", "loadBalancers")
+	b.sees(".constraints .badge.caution", "unchecked")
 	b.look("simulator-not-checked")
 	for _, page := range []struct{ name, address, selector, text string }{
 		{"expectations", "/expectations", ".verdict.bad", "1 violated"},

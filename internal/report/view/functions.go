@@ -63,7 +63,7 @@ func badgeOf(status string) badge {
 	case "remove":
 		return badge{removed, status}
 	case "narrowed", "widened", "incomplete",
-		"unmet", "overridden", "moved", "partly", "warning", "unknown", "empty", "expired", "stale", "interrupted", "overwrite", "unavailable":
+		"unmet", "overridden", "unchecked", "moved", "partly", "warning", "unknown", "empty", "expired", "stale", "interrupted", "overwrite", "unavailable":
 		return badge{caution, status}
 	case "provisioning", "updating", "expiring", "deleting", "creating", "hooking", "finishing", "removing", "running", "intended":
 		return badge{busy, status}
