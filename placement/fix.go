@@ -22,12 +22,19 @@ func without(dropped []Drop, resource string, class Class, written, imposed tag.
 		return written, imposed
 	}
 	less := func(list tag.Constraints, own bool) tag.Constraints {
-		return slices.DeleteFunc(slices.Clone(list), func(c tag.Constraint) bool {
-			// A template that repeats a project's constraint would keep it in force.
-			return slices.ContainsFunc(dropped, func(d Drop) bool {
-				return d.Class == class && (d.Source == tag.FromProject || own && d.Resource == resource) && d.Constraint.Same(c)
-			})
-		})
+		isDropped := func(c tag.Constraint) bool {
+			for i := range dropped {
+				// A template that repeats a project's constraint would keep it in force.
+				if d := &dropped[i]; d.Class == class && (d.Source == tag.FromProject || own && d.Resource == resource) && d.Constraint.Same(c) {
+					return true
+				}
+			}
+			return false
+		}
+		if !slices.ContainsFunc(list, isDropped) {
+			return list
+		}
+		return slices.DeleteFunc(slices.Clone(list), isDropped)
 	}
 	return less(written, true), less(imposed, false)
 }
@@ -63,10 +70,12 @@ type fixSearch struct {
 	placer    *placer
 	group     *group
 	// pairs is the number of comparisons that combining its constraints takes.
-	pairs   int
-	fixes   []Fix
-	found   [][]int
-	stopped bool
+	pairs int
+	// all are the constraints that can be dropped, and drop is memory for some of them.
+	all, drop []Drop
+	fixes     []Fix
+	found     [][]int // the fixes, as indexes of all
+	stopped   bool
 }
 
 func (e *explainer) findFixes(g *group) (fixes []Fix, stopped bool) {
@@ -77,66 +86,71 @@ func (e *explainer) findFixes(g *group) (fixes []Fix, stopped bool) {
 		}
 	}
 	defer e.placer.prepare(g, nil)
-	var required []Drop
-	optional := g.droppable()
-	if len(optional) > exhaustive {
-		if _, ok := s.attempt(optional); !ok {
-			return nil, s.stopped
+	s.all = g.droppable()
+	var required, optional []int
+	if len(s.all) <= exhaustive && e.placer.mayLoseByDropping(g) {
+		for i := range s.all {
+			optional = append(optional, i)
 		}
-		required, optional = s.split(optional)
+	} else if _, ok := s.attempt(s.all); ok {
+		required, optional = s.split()
 	}
 	for count := 0; count <= len(optional) && !s.done(); count++ {
-		s.choose(required, optional, nil, count)
+		s.choose(required, optional, count)
 	}
 	return s.fixes, s.stopped
+}
+
+// mayLoseByDropping reports whether asking for less can leave a group fewer places:
+// an overridden constraint comes back, and a dedicated compute must be asked for.
+func (p *placer) mayLoseByDropping(g *group) bool {
+	for i := range g.items {
+		for _, want := range g.items[i].allConstraints {
+			if slices.ContainsFunc(want, func(c tag.Combined) bool { return c.OverriddenBy != nil }) {
+				return true
+			}
+		}
+	}
+	return len(p.index.dedications) > 0
 }
 
 func (s *fixSearch) done() bool { return s.stopped || len(s.fixes) == maxFixes }
 
 // split finds the constraints that fail the group even when all others are
 // gone. They are in every fix, which leaves far fewer sets to try.
-func (s *fixSearch) split(all []Drop) (required, optional []Drop) {
-	for i, d := range all {
-		if s.stopped {
-			break
-		}
-		if _, ok := s.attempt(slices.Concat(all[:i], all[i+1:])); ok {
-			optional = append(optional, d)
+func (s *fixSearch) split() (required, optional []int) {
+	for i := 0; i < len(s.all) && !s.stopped; i++ {
+		s.drop = append(append(s.drop[:0], s.all[:i]...), s.all[i+1:]...)
+		if _, ok := s.attempt(s.drop); ok {
+			optional = append(optional, i)
 		} else {
-			required = append(required, d)
+			required = append(required, i)
 		}
 	}
 	return required, optional
 }
 
 // choose tries each way of adding more of the optional constraints to those picked.
-func (s *fixSearch) choose(required, optional []Drop, picked []int, more int) {
+func (s *fixSearch) choose(picked, optional []int, more int) {
 	holdsAll := func(fix []int) bool {
 		return !slices.ContainsFunc(fix, func(i int) bool { return !slices.Contains(picked, i) })
 	}
-	if slices.ContainsFunc(s.found, holdsAll) {
-		return
-	}
-	if more == 0 {
-		drop := slices.Clone(required)
-		for _, i := range picked {
-			drop = append(drop, optional[i])
+	switch {
+	case slices.ContainsFunc(s.found, holdsAll):
+	case more > 0:
+		for i := 0; i+more <= len(optional) && !s.done(); i++ {
+			s.choose(append(picked, optional[i]), optional[i+1:], more-1)
 		}
-		if len(drop) == 0 {
-			return
+	case len(picked) > 0:
+		set := slices.Sorted(slices.Values(picked))
+		s.drop = s.drop[:0]
+		for _, i := range set {
+			s.drop = append(s.drop, s.all[i])
 		}
-		if zone, ok := s.attempt(drop); ok && s.group.wellFormed() && s.holdsAsOneUnit(drop) {
-			s.fixes = append(s.fixes, Fix{drop, zone})
-			s.found = append(s.found, slices.Clone(picked))
+		if zone, ok := s.attempt(s.drop); ok && s.group.wellFormed() && s.holdsAsOneUnit(s.drop) {
+			s.fixes = append(s.fixes, Fix{slices.Clone(s.drop), zone})
+			s.found = append(s.found, set)
 		}
-		return
-	}
-	next := 0
-	if len(picked) > 0 {
-		next = picked[len(picked)-1] + 1
-	}
-	for i := next; i+more <= len(optional) && !s.done(); i++ {
-		s.choose(required, optional, append(picked, i), more-1)
 	}
 }
 

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"slices"
 	"sync"
@@ -13,7 +14,7 @@ import (
 // templates often ask for the same, and its projects often see the same zones. It is
 // safe for concurrent use.
 type CloudCache struct {
-	requests sync.Map // of *cachedRequest, by the JSON of its resources
+	requests sync.Map // of *cachedRequest, by a hash of its resources
 	views    sync.Map // of each project: the first one that sees the same
 	firsts   sync.Map // by the JSON of what they see
 }
@@ -31,7 +32,7 @@ func (c *CloudCache) place(usage *placement.Usage, e *Evaluated, request placeme
 	}
 	if e.cache != c {
 		key, _ := json.Marshal(e.Resources) // they are plain data
-		entry, _ := c.requests.LoadOrStore(string(key), &cachedRequest{})
+		entry, _ := c.requests.LoadOrStore(sha256.Sum256(key), &cachedRequest{})
 		e.cache = c
 		e.cached = entry.(*cachedRequest)
 	}

@@ -14,7 +14,7 @@ func (d *Decision) enforce(site *Site, i int, options Options) (problems diag.Li
 	if !site.Taxonomy.Enforces() || !Creates(in, placed) {
 		return nil
 	}
-	subject := tagging.Subject{Project: d.Request.Project.Name, Types: []string{liveType(in.Type.Kind())}}
+	subject := tagging.Subject{Project: d.Request.Project.Name, Types: []string{liveTypes[in.Type.Kind()]}}
 	if placed.Account != nil {
 		subject.Account = placed.Account.Name
 	}
@@ -41,10 +41,8 @@ func (d *Decision) enforce(site *Site, i int, options Options) (problems diag.Li
 	return problems
 }
 
-// liveType names a kind as rules and the taxonomy do.
-func liveType(kind placement.Kind) string {
-	return map[placement.Kind]string{
-		placement.Machine: "vm", placement.Volume: "disk", placement.Network: "network",
-		placement.SecurityGroup: "securityGroup", placement.LoadBalancer: "loadBalancer",
-	}[kind]
+// liveTypes name the kinds as rules and the taxonomy do.
+var liveTypes = map[placement.Kind]string{
+	placement.Machine: "vm", placement.Volume: "disk", placement.Network: "network",
+	placement.SecurityGroup: "securityGroup", placement.LoadBalancer: "loadBalancer",
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"iter"
 
 	"github.com/tagplane/tagplane/inventory"
@@ -61,17 +62,16 @@ func (p *Place) Named(kind inventory.Kind) string {
 	return ""
 }
 
-// PlaceOf names what an instance got.
+// PlaceOf names what an instance got. Of a machine's datastores and profiles, it names the boot disk's.
 func PlaceOf(p *placement.Placement) Place {
-	place := Place{Status: p.Status}
-	fields := place.fields()
-	for object := range p.Objects() {
-		for _, field := range fields {
-			// Of a machine's datastores and profiles, the boot disk's come first.
-			if field.kind == object.Kind && *field.name == "" {
-				*field.name = object.Name
-			}
-		}
+	place := Place{
+		Status: p.Status, Account: nameOf(p.Account), Zone: nameOf(p.Zone), KubernetesZone: nameOf(p.KubernetesZone), Compute: nameOf(p.Compute),
+		Network: nameOf(p.Network), NetworkProfile: nameOf(p.NetworkProfile), StorageProfile: nameOf(p.StorageProfile), Datastore: nameOf(p.Datastore),
+		SecurityGroup: nameOf(p.SecurityGroup), LoadBalancer: nameOf(p.LoadBalancer),
+	}
+	for _, disk := range p.DataDisks {
+		place.StorageProfile = cmp.Or(place.StorageProfile, nameOf(disk.Profile))
+		place.Datastore = cmp.Or(place.Datastore, nameOf(disk.Datastore))
 	}
 	if p.Zone != nil {
 		place.Region = p.Zone.Region.Name()
@@ -80,4 +80,14 @@ func PlaceOf(p *placement.Placement) Place {
 		place.Image = p.Image.Image
 	}
 	return place
+}
+
+func nameOf[T any, Object interface {
+	*T
+	ObjectName() string
+}](object Object) string {
+	if object == nil {
+		return ""
+	}
+	return object.ObjectName()
 }

@@ -76,7 +76,7 @@ type Case struct {
 	planner   *Planner
 	prepared  *engine.Instances
 	values    template.Values
-	hardRules string
+	hardRules Rules
 }
 
 // Plan returns the plan for a project, which is nil if there is no inventory.

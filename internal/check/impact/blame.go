@@ -3,8 +3,11 @@ package impact
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/tagplane/tagplane/inventory"
 )
@@ -12,11 +15,9 @@ import (
 // blame finds each change's causes by making only some of the edits and deciding
 // again. It halves the list of edits, and changes that are still in the same
 // half share each trial, so that many changes cost few indexes.
-func (c *comparison) blame(ctx context.Context, d *difference, changes []Change) error {
-	all := make([]*Change, len(changes))
-	for i := range changes {
-		changes[i].Causes = []*Edit{}
-		all[i] = &changes[i]
+func (c *comparison) blame(ctx context.Context, d *difference, changes []*Change) error {
+	for _, change := range changes {
+		change.Causes = []*Edit{}
 	}
 	b := blamer{comparison: c, ctx: ctx, difference: d, position: map[*Edit]int{}, shared: map[string]*side{}}
 	for i, e := range d.edits {
@@ -24,7 +25,7 @@ func (c *comparison) blame(ctx context.Context, d *difference, changes []Change)
 			b.others = append(b.others, e)
 		}
 	}
-	b.search(nil, len(d.edits), all)
+	b.search(nil, len(d.edits), changes)
 	return ctx.Err()
 }
 
@@ -37,6 +38,7 @@ type blamer struct {
 	others []*Edit
 	// shared are sides with all the edits of computes or with none, by the others that they have.
 	shared map[string]*side
+	mu     sync.Mutex // for shared
 }
 
 // trial is the first few of all edits, and some that were found to be needed.
@@ -80,18 +82,29 @@ func (b *blamer) split(t trial, changes []*Change) (happen, others []*Change) {
 	exact := sync.OnceValue(func() *side { return b.sideWith(made) })
 	withNone := sync.OnceValue(func() *side { return b.sharedSide(made, false) })
 	withAll := sync.OnceValue(func() *side { return b.sharedSide(made, true) })
-	templatesChanged := slices.ContainsFunc(b.others, func(e *Edit) bool { return e.Kind == Templates && made(e) })
-	for _, change := range changes {
-		var s *side
+	sideFor := func(change *Change) *side {
 		switch {
 		case change.narrowed && !slices.ContainsFunc(change.suspects, made):
-			s = withNone()
+			return withNone()
 		case change.narrowed && !slices.ContainsFunc(change.suspects, left):
-			s = withAll()
-		default:
-			s = exact()
+			return withAll()
 		}
-		if change.recurs(s, templatesChanged) {
+		return exact()
+	}
+	templates := slices.IndexFunc(b.others, func(e *Edit) bool { return e.Kind == Templates })
+	templatesChanged := templates >= 0 && made(b.others[templates])
+	recurs := make([]bool, len(changes))
+	eachTemplate(changes, func(from, to int) {
+		t := &trier{templatesChanged: templatesChanged}
+		for i := from; i < to && b.ctx.Err() == nil; i++ {
+			s := sideFor(changes[i])
+			isStart := s == b.before && !templatesChanged
+			isEnd := s == b.after && (templatesChanged || templates < 0)
+			recurs[i] = isEnd || !isStart && changes[i].recurs(s, t)
+		}
+	})
+	for i, change := range changes {
+		if recurs[i] {
 			happen = append(happen, change)
 		} else {
 			others = append(others, change)
@@ -100,8 +113,41 @@ func (b *blamer) split(t trial, changes []*Change) (happen, others []*Change) {
 	return happen, others
 }
 
+// eachTemplate works on the changes with every processor. Those of one template,
+// which are in a row, share its cases and so go to one.
+func eachTemplate(changes []*Change, work func(from, to int)) {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	start := 0
+	for end := 1; end <= len(changes); end++ {
+		if from := start; end == len(changes) || changes[end].Template != changes[from].Template {
+			group.Go(func() error { work(from, end); return nil })
+			start = end
+		}
+	}
+	_ = group.Wait() // none fails
+}
+
+// trier tries the changes of one template, and keeps what those in a row can share.
+type trier struct {
+	templatesChanged bool
+
+	origin *projectComparison
+	last   *decider
+}
+
+func (t *trier) decider(s *side, origin *projectComparison) *decider {
+	if t.origin != origin || t.last.side != s {
+		t.origin = origin
+		t.last = s.decider(origin.project)
+	}
+	return t.last
+}
+
 func (b *blamer) sharedSide(made func(*Edit) bool, computes bool) *side {
 	const maxShared = 8 // each has an index
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	key := fmt.Append(nil, computes)
 	for _, e := range b.others {
 		if made(e) {

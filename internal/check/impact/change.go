@@ -2,7 +2,6 @@ package impact
 
 import (
 	"context"
-	"slices"
 
 	"github.com/tagplane/tagplane/internal/check/choices"
 	"github.com/tagplane/tagplane/internal/report"
@@ -28,15 +27,11 @@ func (p *projectComparison) changesIn(i int) []Change {
 	}
 	// A full quota must hide no break.
 	for _, change := range p.compare(i, p.onBefore.decide(was, was, true), p.onAfter.decide(is, was, true), true) {
-		if change.Kind == Broken && !slices.ContainsFunc(changes, change.sameAs) {
-			changes = append(changes, change)
+		if change.Kind == Broken {
+			changes = appendChange(changes, &change)
 		}
 	}
 	return changes
-}
-
-func (c *Change) sameAs(other Change) bool {
-	return c.Resource == other.Resource && c.Kind == other.Kind
 }
 
 func (p *projectComparison) compare(i int, before, after outcome, ignoreRoom bool) (changes []Change) {
@@ -52,23 +47,24 @@ func (p *projectComparison) compare(i int, before, after outcome, ignoreRoom boo
 			if fallbacks == nil {
 				fallbacks = p.fallbacksOf(i)
 			}
-			changes = appendChanges(changes, p.fallbackChanges(i, fallbacks, change)...)
+			changes = p.appendFallbackChanges(changes, i, fallbacks, &change)
 		}
 		// With unknowns less was asked than a request would, so only failing tells.
 		if change.Kind != "" && (len(was.Unknowns) == 0 || change.Kind == Broken) {
-			changes = appendChanges(changes, change)
+			changes = appendChange(changes, &change)
 		}
 	}
 	return changes
 }
 
-func appendChanges(changes []Change, more ...Change) []Change {
-	for _, change := range more {
-		if !slices.ContainsFunc(changes, change.sameAs) {
-			changes = append(changes, change)
+// appendChange lets a resource's first instance speak for the others.
+func appendChange(changes []Change, change *Change) []Change {
+	for i := range changes {
+		if changes[i].Resource == change.Resource && changes[i].Kind == change.Kind {
+			return changes
 		}
 	}
-	return changes
+	return append(changes, *change)
 }
 
 func (p *projectComparison) changeTo(i int, in *template.Instance, before, after outcome, ignoreRoom bool) Change {
@@ -113,16 +109,16 @@ func (p *projectComparison) changeTo(i int, in *template.Instance, before, after
 }
 
 // recurs returns a test of whether a case fares the same on a side with only some of the edits.
-func (p *projectComparison) recurs(i int, same func(*decider, *choices.Case) bool) func(*side, bool) bool {
-	return func(s *side, templatesChanged bool) bool {
+func (p *projectComparison) recurs(i int, same func(*decider, *choices.Case) bool) func(*side, *trier) bool {
+	return func(s *side, t *trier) bool {
 		file, c, like := p.old, &p.plan.Cases[i], p.before
-		if templatesChanged && p.file != p.old {
+		if t.templatesChanged && p.file != p.old {
 			file, c, like = p.file, &p.later[i], p.after
 		}
 		if !s.readsLike(like, p.project) {
 			c = s.site.Planner(context.Background(), file, p.options.Options).Again(&p.plan.Cases[i], s.inv.Project(p.project))
 		}
-		return same(s.decider(p.project), c)
+		return same(t.decider(s, p), c)
 	}
 }
 

@@ -19,12 +19,13 @@ type comparison struct {
 	reaches       map[string]reach // by project
 	retagging     *retagging
 	// fallbacks has those of each project for each set of hard rules.
-	fallbacks    *lru.Cache[[2]string, *fallbacks]
+	fallbacks    *lru.Cache[fallbacksKey, *fallbacks]
+	flavors      choices.LikeFlavors
 	computeEdits func() *computeEdits
 }
 
 type fileResult struct {
-	changes []Change
+	changes []*Change
 	// notChecked is all that was left out, and reached the part that an edit may bear on.
 	notChecked, reached diag.List
 	placements          int
@@ -86,6 +87,7 @@ type projectComparison struct {
 
 	keys      []changeKey
 	cases     map[changeKey]*choices.Set
+	changes   [][]Change // by case
 	judged    choices.Set
 	explained map[explainedKey][]choices.Failure
 }
@@ -123,15 +125,18 @@ func (p *projectComparison) run() {
 		return
 	}
 	p.onBefore, p.onAfter = p.before.decider(p.project), p.after.decider(p.project)
-	p.cases, p.explained = map[changeKey]*choices.Set{}, map[explainedKey][]choices.Failure{}
+	p.cases = map[changeKey]*choices.Set{}
+	p.changes = make([][]Change, len(p.plan.Cases))
+	p.explained = map[explainedKey][]choices.Failure{}
 	for i := range p.plan.Cases {
 		p.judged.Add(i)
 		// The first is always decided, for what a decision cannot check.
 		if c := &p.plan.Cases[i]; i > 0 && c == &p.later[i] && len(c.Errors) == 0 && p.retagging.spares(c, p.onBefore.project) {
 			continue
 		}
-		for _, change := range p.changesIn(i) {
-			key := keyOf(&change)
+		p.changes[i] = p.changesIn(i)
+		for n := range p.changes[i] {
+			key := keyOf(&p.changes[i][n])
 			if p.cases[key] == nil {
 				p.keys = append(p.keys, key)
 			}
@@ -142,6 +147,11 @@ func (p *projectComparison) run() {
 	for _, key := range p.keys {
 		p.report(key)
 	}
+	// The changes that were reported keep p until they have their causes.
+	p.keys = nil
+	p.cases = nil
+	p.changes = nil
+	p.explained = nil
 }
 
 // noteUnchecked passes on what the later decision could not check, where the change may bear on it.
@@ -172,7 +182,7 @@ func (p *projectComparison) noteUnchecked(before, after outcome, moved bool) {
 
 // report adds a change for each cause that a key has.
 func (p *projectComparison) report(key changeKey) {
-	var changes []Change
+	var changes []*Change
 	byCause := map[string]int{}
 	for _, d := range p.plan.Diagnose(p.cases[key], &p.judged, func(i int) choices.Failure { return p.explain(key, i) }) {
 		at, known := byCause[d.Cause]
@@ -194,11 +204,10 @@ func (p *projectComparison) report(key changeKey) {
 	}
 }
 
-func (p *projectComparison) changeOf(key changeKey, i int) Change {
-	changes := p.changesIn(i)
-	change := changes[slices.IndexFunc(changes, func(c Change) bool { return keyOf(&c) == key })]
+func (p *projectComparison) changeOf(key changeKey, i int) *Change {
+	change := p.changes[i][slices.IndexFunc(p.changes[i], func(c Change) bool { return c.Kind == key.kind && c.Resource == key.resource })]
 	p.narrowSuspects(&change, i)
-	return change
+	return &change
 }
 
 // explain says why a case fails, on the side where it does. A move has no reason.

@@ -18,6 +18,11 @@ type fallbacks struct {
 	lost, gained map[placement.ID]string
 }
 
+type fallbacksKey struct {
+	project       string
+	before, after choices.Rules
+}
+
 // maxFallbacks bounds those that are kept for other cases.
 const maxFallbacks = 4096
 
@@ -48,15 +53,22 @@ func (d *decider) possible(c *choices.Case) *placement.Possible {
 	return possible
 }
 
+// possibleAgain is possible for a case that many changes ask about in a row.
+func (d *decider) possibleAgain(c *choices.Case) *placement.Possible {
+	possible, known := d.possibles[c]
+	if !known {
+		possible = d.possible(c)
+		d.possibles[c] = possible
+	}
+	return possible
+}
+
 func (p *projectComparison) fallbacksOf(i int) *fallbacks {
 	if p.old == p.file && !p.reaches[p.project].changesRules {
 		return &fallbacks{}
 	}
 	was, is := &p.plan.Cases[i], &p.later[i]
-	key := [2]string{p.project, was.HardRules()}
-	if is != was {
-		key[1] += is.HardRules()
-	}
+	key := fallbacksKey{p.project, was.HardRules(p.flavors), is.HardRules(p.flavors)}
 	f, known := p.fallbacks.Get(key)
 	if !known {
 		f = &fallbacks{before: p.onBefore.possible(was), after: p.onAfter.possible(is)}
@@ -69,31 +81,29 @@ func (p *projectComparison) fallbacksOf(i int) *fallbacks {
 	return f
 }
 
-// fallbackChanges takes the change of an instance that keeps its place.
-func (p *projectComparison) fallbackChanges(i int, f *fallbacks, change Change) (changes []Change) {
+// appendFallbackChanges takes the change of an instance that keeps its place.
+func (p *projectComparison) appendFallbackChanges(changes []Change, i int, f *fallbacks, change *Change) []Change {
 	id := change.instance
 	// A machine's places include those of its networks and volumes.
 	if f.lost[id] == "" && f.gained[id] == "" || isAttached(p.later[i].Resources, id) {
-		return nil
+		return changes
 	}
 	was := placesOf(f.before, id)
-	if lost := f.lost[id]; lost != "" {
-		change.Kind = Narrowed
-		change.Reason = "can no longer fall back on " + lost
-		change.recurs = p.recurs(i, func(d *decider, c *choices.Case) bool {
-			now := placesOf(d.possible(c), id)
-			return now != nil && placesWithout(was, now) != ""
+	add := func(kind Kind, reason string, differs func(now *placement.Places) bool) {
+		other := *change
+		other.Kind = kind
+		other.Reason = reason
+		other.recurs = p.recurs(i, func(d *decider, c *choices.Case) bool {
+			now := placesOf(d.possibleAgain(c), id)
+			return now != nil && differs(now)
 		})
-		changes = append(changes, change)
+		changes = appendChange(changes, &other)
+	}
+	if lost := f.lost[id]; lost != "" {
+		add(Narrowed, "can no longer fall back on "+lost, func(now *placement.Places) bool { return hasMore(was, now) })
 	}
 	if gained := f.gained[id]; gained != "" {
-		change.Kind = Widened
-		change.Reason = "can now also go to " + gained
-		change.recurs = p.recurs(i, func(d *decider, c *choices.Case) bool {
-			now := placesOf(d.possible(c), id)
-			return now != nil && placesWithout(now, was) != ""
-		})
-		changes = append(changes, change)
+		add(Widened, "can now also go to "+gained, func(now *placement.Places) bool { return hasMore(now, was) })
 	}
 	return changes
 }
@@ -136,16 +146,32 @@ func placesWithout(mine, other *placement.Places) string {
 	} else if count > 0 {
 		return words.All(names)
 	}
-	theirs := attachments(other)
-	for _, ref := range attachments(mine) {
+	return words.Some(attachmentsWithout(mine, other), shown)
+}
+
+// hasMore reports whether placesWithout has anything to say.
+func hasMore(mine, other *placement.Places) bool {
+	for range mine.Without(*other) {
+		return true
+	}
+	return len(attachmentsWithout(mine, other)) > 0
+}
+
+func attachmentsWithout(mine, other *placement.Places) (names []string) {
+	var memory [2][32]inventory.Ref
+	ours, theirs := appendAttachments(memory[0][:0], mine), appendAttachments(memory[1][:0], other)
+	if slices.Equal(ours, theirs) {
+		return nil
+	}
+	for _, ref := range ours {
 		if !slices.Contains(theirs, ref) {
 			names = append(names, "the "+ref.Kind.Noun()+" "+ref.Name)
 		}
 	}
-	return words.Some(slices.Compact(names), shown)
+	return slices.Compact(names)
 }
 
-func attachments(p *placement.Places) (refs []inventory.Ref) {
+func appendAttachments(refs []inventory.Ref, p *placement.Places) []inventory.Ref {
 	for _, profile := range p.StorageProfiles {
 		refs = append(refs, inventory.Ref{Kind: inventory.StorageProfiles, Region: profile.Region, Name: profile.Name})
 	}

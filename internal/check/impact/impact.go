@@ -76,7 +76,7 @@ type Change struct {
 	suspects []*Edit
 	narrowed bool
 	// recurs reports whether the change also happens with only some of the edits.
-	recurs func(s *side, templatesChanged bool) bool
+	recurs func(*side, *trier) bool
 }
 
 // LeaseChange is a project whose new deployments get other terms. A nil lease never expires.
@@ -134,7 +134,8 @@ func Run(ctx context.Context, before, after *inventory.Inventory, files []*choic
 	d := diff(before, after)
 	c := &comparison{options: options, reaches: map[string]reach{}, computeEdits: sync.OnceValue(func() *computeEdits { return indexComputeEdits(d) })}
 	c.retagging = retaggingOf(d)
-	c.fallbacks, _ = lru.New[[2]string, *fallbacks](maxFallbacks) // it fails only for a size of 0
+	c.flavors = choices.LikeFlavorsOf(before, after)
+	c.fallbacks, _ = lru.New[fallbacksKey, *fallbacks](maxFallbacks) // it fails only for a size of 0
 	c.before = c.newSide(before, after)
 	if c.after = c.before; after != before {
 		c.after = c.newSide(after, before)
@@ -146,7 +147,8 @@ func Run(ctx context.Context, before, after *inventory.Inventory, files []*choic
 	if err != nil {
 		return nil, err
 	}
-	r := &Report{Changes: append([]Change{}, c.stranded()...), Leases: []LeaseChange{}, NotChecked: diag.List{}}
+	changes := c.stranded()
+	r := &Report{Leases: []LeaseChange{}, NotChecked: diag.List{}}
 	edit, choiceChanges := c.compareVersions(files)
 	if r.Choices = choiceChanges; edit != nil {
 		d.edits = append(d.edits, edit)
@@ -161,19 +163,25 @@ func Run(ctx context.Context, before, after *inventory.Inventory, files []*choic
 	var reached diag.List
 	for _, result := range results {
 		reached.Add(result.reached...)
-		r.Changes = append(r.Changes, result.changes...)
+		changes = append(changes, result.changes...)
 		r.NotChecked.Add(result.notChecked...)
 		r.Summary.Placements += result.placements
 	}
 	r.NotChecked = r.NotChecked.Sorted()
 	r.Summary.NotChecked = len(reached.Sorted())
-	order := Broken.Choices()
-	slices.SortStableFunc(r.Changes, func(a, b Change) int { return slices.Index(order, a.Kind) - slices.Index(order, b.Kind) })
-	for _, change := range r.Changes {
-		*r.Summary.count(change.Kind)++
-	}
-	if err := c.blame(ctx, d, r.Changes); err != nil {
+	if err := c.blame(ctx, d, changes); err != nil {
 		return nil, err
+	}
+	r.Changes = make([]Change, 0, len(changes))
+	for _, kind := range Broken.Choices() {
+		first := len(r.Changes)
+		for _, change := range changes {
+			if change.Kind == kind {
+				change.recurs = nil // it holds all of the template's cases
+				r.Changes = append(r.Changes, *change)
+			}
+		}
+		*r.Summary.count(kind) = len(r.Changes) - first
 	}
 	return r, nil
 }

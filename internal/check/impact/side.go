@@ -85,12 +85,13 @@ type decider struct {
 	// today heeds room and limits, and aside does not.
 	today, aside choices.Decider
 	freed        map[string]string // by negation
+	possibles    map[*choices.Case]*placement.Possible
 }
 
 func (s *side) decider(project string) *decider {
 	snapshot := s.snapshot()
 	return &decider{
-		side: s, project: s.inv.Project(project), freed: map[string]string{},
+		side: s, project: s.inv.Project(project), freed: map[string]string{}, possibles: map[*choices.Case]*placement.Possible{},
 		today: choices.Decider{Snapshot: snapshot}, aside: choices.Decider{Snapshot: snapshot, IgnoreRoom: true},
 	}
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // stranded finds the running machines whose computes served them before, and do not after.
-func (c *comparison) stranded() (changes []Change) {
+func (c *comparison) stranded() (changes []*Change) {
 	if c.before.inv == c.after.inv {
 		return nil
 	}
@@ -43,10 +43,10 @@ func (c *comparison) stranded() (changes []Change) {
 		}
 		if reason := c.after.strands(now); reason != "" {
 			place := report.Place{Status: placement.Placed, Account: m.Region.Account(), Region: m.Region.Name(), Compute: m.Compute}
-			changes = append(changes, Change{
+			changes = append(changes, &Change{
 				Kind: Stranded, Machine: m.Name, Template: m.Template, Resource: m.Resource, Project: m.Project, Inputs: choices.Inputs{},
 				Before: place, After: report.Place{Status: placement.Failed}, Reason: reason,
-				recurs: func(s *side, _ bool) bool { return s.strands(now) != "" },
+				recurs: func(s *side, _ *trier) bool { return s.strands(now) != "" },
 			})
 		}
 	}

@@ -83,7 +83,7 @@ type run struct {
 	usage       func() *placement.Usage
 	running     func() *fleet
 	offered     func() map[placement.Class]map[tag.Tag]bool
-	likeFlavors func() map[string]string
+	likeFlavors func() choices.LikeFlavors
 	requests    sharedRequests
 	// scriptKeys caches scriptNames.
 	scriptKeys sync.Map
@@ -104,7 +104,7 @@ func newRun(inv *inventory.Inventory, files []*choices.File, options Options) *r
 	r.usage = sync.OnceValue(func() *placement.Usage { return r.index().NewUsage() })
 	r.running = sync.OnceValue(func() *fleet { return newFleet(inv, files, options) })
 	r.offered = sync.OnceValue(func() map[placement.Class]map[tag.Tag]bool { return offeredTags(inv) })
-	r.likeFlavors = sync.OnceValue(func() map[string]string { return likeFlavors(options.Snapshot.Inventory) })
+	r.likeFlavors = sync.OnceValue(func() choices.LikeFlavors { return choices.LikeFlavorsOf(options.Snapshot.Inventory) })
 	return r
 }
 

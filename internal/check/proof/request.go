@@ -3,13 +3,10 @@ package proof
 import (
 	"reflect"
 	"slices"
-	"strings"
 	"sync"
 
-	"github.com/tagplane/tagplane/diag"
 	"github.com/tagplane/tagplane/internal/check/choices"
 	"github.com/tagplane/tagplane/internal/template"
-	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/placement"
 	"github.com/tagplane/tagplane/tag"
 )
@@ -36,63 +33,13 @@ func (p *fileProof) requestOf(c *choices.Case, fixed template.Values) (_ *reques
 		if p.run.aria {
 			editConstraints(r, enforcedByAria)
 		}
-		editConstraints(r, withoutPlaces)
-		if r.Type.Kind() == placement.Machine {
-			r.Constraints = slices.DeleteFunc(r.Constraints, isSoft)
-		}
-		p.run.dropSizes(r)
+		p.run.likeFlavors().KeepHardRules(r)
 	}
 	if p.amend != nil {
 		p.amend(resources)
 	}
 	resources, positions = collapseUnits(resources)
 	return p.table.intern(resources), positions
-}
-
-// withoutPlaces returns a copy of constraints that does not say where they are written.
-func withoutPlaces(list tag.Constraints) tag.Constraints {
-	list = slices.Clone(list)
-	for i := range list {
-		list[i].Pos = diag.Pos{}
-	}
-	return list
-}
-
-func isSoft(c tag.Constraint) bool { return c.Soft }
-
-// dropSizes leaves of a flavor only which regions map it. The resource's disks must be its own.
-func (r *run) dropSizes(resource *placement.Resource) {
-	resource.CPU = nil
-	resource.MemoryMB = nil
-	resource.GPU = nil
-	resource.StorageGB = 0
-	for i := range resource.DataDisks {
-		resource.DataDisks[i].SizeGB = 0
-	}
-	if like, found := r.likeFlavors()[resource.Flavor]; found {
-		resource.Flavor = like
-	}
-}
-
-// likeFlavors gives each flavor the first that is mapped in the same regions.
-func likeFlavors(inv *inventory.Inventory) map[string]string {
-	regions := map[string][]string{}
-	for i := range inv.Flavors {
-		regions[inv.Flavors[i].Name] = append(regions[inv.Flavors[i].Name], string(inv.Flavors[i].Region))
-	}
-	first, like := map[string]string{}, map[string]string{}
-	for i := range inv.Flavors {
-		name := inv.Flavors[i].Name
-		if _, seen := like[name]; seen {
-			continue
-		}
-		key := strings.Join(slices.Sorted(slices.Values(regions[name])), "\x00")
-		if first[key] == "" {
-			first[key] = name
-		}
-		like[name] = first[key]
-	}
-	return like
 }
 
 // collapseUnits keeps one of the like machines that all go to one compute. It takes resources over.

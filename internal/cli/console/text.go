@@ -97,18 +97,17 @@ func Columns(text string) int { return lipgloss.Width(text) }
 // word keeps a line to itself, so that names stay whole for searching.
 func Wrap(text string, width int) []string {
 	var lines []string
-	line := ""
-	for i, word := range strings.Split(text, " ") {
-		switch {
-		case i == 0:
-			line = word
-		case Columns(line)+1+Columns(word) > width:
-			lines, line = append(lines, line), word
-		default:
-			line += " " + word
+	start, end, used := 0, -1, -1 // as if a space came before the text
+	for word := range strings.SplitSeq(text, " ") {
+		columns := Columns(word)
+		if used += 1 + columns; used > width && end >= 0 {
+			lines = append(lines, text[start:end])
+			start = end + 1
+			used = columns
 		}
+		end += 1 + len(word)
 	}
-	return append(lines, line)
+	return append(lines, text[start:])
 }
 
 // Table lines up rows of cells. Users' text in them should have been made Safe.

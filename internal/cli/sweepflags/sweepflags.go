@@ -41,6 +41,10 @@ type Job struct {
 	Options choices.Options
 	// Finish clears the progress line.
 	Finish func()
+
+	// headroom is never touched, so it takes no memory. It counts as live, and so
+	// spares the many collections of a small heap that a sweep's garbage would start.
+	headroom []byte
 }
 
 // Start reads the templates. A path that cannot be read stops no other: the
@@ -53,7 +57,8 @@ func (f *Flags) Start(label string, paths []string, inv *inventory.Inventory) (*
 	if err != nil {
 		return nil, err
 	}
-	j := &Job{Found: choices.Find(f.console.Stdin, paths...)}
+	j := &Job{headroom: make([]byte, 96<<20)}
+	j.Found = choices.Find(f.console.Stdin, paths...)
 	for _, path := range j.PassedOver {
 		f.console.Notef("%s: not a template; passed over", path)
 	}
