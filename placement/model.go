@@ -35,18 +35,24 @@ type model struct {
 	profiles       domains[*profile]
 	securityGroups domains[*inventory.SecurityGroup]
 
-	// Memory for the group in hand.
+	*modelScratch
+}
+
+// modelScratch is memory for the group in hand, which all models of a placer share.
+type modelScratch struct {
 	trial   trial
 	key     []byte
+	open    []*projectZone
 	matched []uint64
 	loads   []load
+	numbers map[storage]int
 }
 
 // groupModel has a group's variables. One with no domain was not needed.
 type groupModel struct {
 	group *group
 	zones *zoneList
-	// asked is what all of it takes in each zone.
+	// asked is what all of it takes in each zone, unless room is set aside.
 	asked []inventory.Quota
 	zone  variable[*projectZone]
 	items []itemModel
@@ -102,8 +108,11 @@ func newVariable[T any](m *model, d *domain[T]) variable[T] {
 }
 
 func (p *placer) newModel() *model {
+	if p.scratch.numbers == nil {
+		p.scratch.numbers = map[storage]int{}
+	}
 	return &model{
-		placer: p, resources: newResources(),
+		placer: p, modelScratch: &p.scratch, resources: newResources(),
 		zoneLists: map[string]*zoneList{}, units: map[string]*unitDomain{}, disks: map[diskKey]*diskOptions{},
 		networks: domains[networkOption]{}, profiles: domains[*profile]{}, securityGroups: domains[*inventory.SecurityGroup]{},
 	}
@@ -115,16 +124,16 @@ func (m *model) add(g *group, zones func(yield func(*projectZone) bool)) outcome
 	gm := groupModel{group: g, items: make([]itemModel, len(g.items))}
 	m.matched = m.matched[:0]
 	m.loads = m.loads[:0]
-	var open []*projectZone
+	m.open = m.open[:0]
 	for to := range zones {
 		if m.admitsZone(&gm, to) {
-			open = append(open, to)
+			m.open = append(m.open, to)
 		}
 	}
-	if len(open) == 0 {
+	if len(m.open) == 0 {
 		return infeasible
 	}
-	gm.zones = m.zoneList(open)
+	gm.zones = m.zoneList(m.open)
 	if !m.addUnits(&gm) {
 		return outOfSteps
 	}
@@ -159,7 +168,9 @@ func (m *model) admitsZone(gm *groupModel, to *projectZone) bool {
 		}
 		m.loads = append(m.loads, ask)
 	}
-	gm.asked = append(gm.asked, t.asked(g))
+	if !p.draft.ignoresRoom {
+		gm.asked = append(gm.asked, t.asked(g))
+	}
 	return true
 }
 
@@ -170,7 +181,7 @@ func (m *model) zoneList(zones []*projectZone) *zoneList {
 	}
 	list := m.zoneLists[string(m.key)]
 	if list == nil {
-		list = &zoneList{zones}
+		list = &zoneList{slices.Clone(zones)}
 		m.zoneLists[string(m.key)] = list
 	}
 	return list
@@ -185,7 +196,7 @@ var seed = maphash.MakeSeed()
 // of returns the domain of the values that list appends for each zone. Like
 // variables get the same one. A value takes an amount of its stock, which may be nil.
 func (known domains[T]) of(m *model, zones *zoneList, amount int64, list func([]T, *zone) []T, stockOf func(T) *stock) *domain[T] {
-	d := &domain[T]{layout: layout{zones: zones, from: make([]int, 1, len(zones.list)+1)}, amount: amount}
+	d := &domain[T]{layout: layout{zones: zones, from: make([]int, 1, len(zones.list)+1)}, values: make([]T, 0, len(zones.list)), amount: amount}
 	hash := uint64(amount)
 	for _, to := range zones.list {
 		d.values = list(d.values, to.zone)

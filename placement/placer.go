@@ -25,6 +25,7 @@ type placer struct {
 	query     query
 	trials    [2]trial
 	found     trial // by a search
+	scratch   modelScratch
 }
 
 // placers saves lint and the server, which place without pause, from allocating.

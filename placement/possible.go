@@ -114,7 +114,7 @@ func supported[T any](v variable[T], support *packing.Support) func(yield func(i
 func (out *Possible) list(p *placer, groups []group, m *model, support *packing.Support) {
 	for n := range m.groups {
 		gm := &m.groups[n]
-		var zones []zonePlaces
+		zones := make([]zonePlaces, 0, len(gm.zones.list))
 		for zone, to := range gm.zones.list {
 			if support == nil || gm.zone.domain == nil || support.Has(gm.zone.id, zone) {
 				zones = append(zones, zonePlaces{zone: to.zone})
@@ -189,15 +189,16 @@ func (gm *groupModel) listAttached(i int, support *packing.Support, found *Place
 	for at := range g.disksOn(i) {
 		for option := range supported(gm.disks[at], support) {
 			got := gm.disks[at].domain.values[option].public()
-			found.StorageProfiles = append(found.StorageProfiles, got.Profile)
-			found.Datastores = append(found.Datastores, got.Datastore)
+			found.Unprofiled = found.Unprofiled || got.Profile == nil
+			found.StorageProfiles = appendObject(found.StorageProfiles, got.Profile)
+			found.Datastores = appendObject(found.Datastores, got.Datastore)
 		}
 	}
-	found.Unprofiled = slices.Contains(found.StorageProfiles, nil)
 	found.StorageProfiles = distinct(found.StorageProfiles, func(p *inventory.StorageProfile) (inventory.Region, string) { return p.Region, p.Name })
 	found.Datastores = distinct(found.Datastores, func(d *inventory.Datastore) (inventory.Region, string) { return d.Region, d.Name })
 	for _, n := range g.networksOf(i) {
 		v := gm.items[n].network
+		found.Networks = slices.Grow(found.Networks, len(v.domain.values))
 		for option := range supported(v, support) {
 			next := Attachment{Profile: v.domain.values[option].profile.NetworkProfile}
 			if network := v.domain.values[option].network; network != nil {
@@ -210,9 +211,20 @@ func (gm *groupModel) listAttached(i int, support *packing.Support, found *Place
 	found.Networks = slices.Compact(found.Networks)
 }
 
-// distinct sorts objects by region and name, without nil or repeats.
+// appendObject leaves out nil.
+func appendObject[T any](objects []*T, object *T) []*T {
+	const usual = 16
+	switch {
+	case object == nil:
+		return objects
+	case objects == nil:
+		objects = make([]*T, 0, usual)
+	}
+	return append(objects, object)
+}
+
+// distinct sorts objects by region and name, without repeats.
 func distinct[T any](objects []*T, identify func(*T) (inventory.Region, string)) []*T {
-	objects = slices.DeleteFunc(objects, func(object *T) bool { return object == nil })
 	slices.SortFunc(objects, func(a, b *T) int {
 		region, name := identify(a)
 		otherRegion, otherName := identify(b)

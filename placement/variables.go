@@ -79,10 +79,14 @@ func (m *model) newUnitDomain(it *item, zones *zoneList, loads []load, matched [
 	unit := &unitDomain{slots: d}
 	d.zones = zones
 	d.from = make([]int, 1, len(zones.list)+1)
+	d.values = make([]int, 0, len(zones.list))
+	unit.matched = make([][]uint64, len(zones.list))
+	words := slices.Concat(matched...)
 	for zone, to := range zones.list {
 		pool := to.zone.pool
 		first := pool.from * wordSize
-		unit.matched = append(unit.matched, slices.Clone(matched[zone]))
+		unit.matched[zone] = slices.Clip(words[:len(matched[zone])])
+		words = words[len(matched[zone]):]
 		if m.byPeers && len(it.apart) == 0 {
 			for _, peers := range pool.peers {
 				if i := slices.IndexFunc(peers, func(s int32) bool { return hasBit(matched[zone], int(s)-first) }); i >= 0 {
@@ -213,12 +217,14 @@ type diskKey struct {
 type diskOptions struct {
 	from   []int
 	values []storage
-	// reached lists the options that each compute's mounts reach, by zone.
+	// reached lists the options that each compute's mounts reach, by zone, if
+	// the group's storage is mixed.
 	reached []map[*mounts][]int
 	bySize  map[int64]*domain[storage]
 }
 
-func (m *model) diskOptions(d *disk, zones *zoneList) *diskOptions {
+func (m *model) diskOptions(d *disk, gm *groupModel) *diskOptions {
+	zones := gm.zones
 	var text strings.Builder
 	for _, c := range d.constraints {
 		if text.WriteByte(0); c.OverriddenBy == nil && !c.Constraint.Soft {
@@ -230,22 +236,26 @@ func (m *model) diskOptions(d *disk, zones *zoneList) *diskOptions {
 	if m.disks[key] != nil {
 		return m.disks[key]
 	}
-	o := &diskOptions{from: []int{0}, bySize: map[int64]*domain[storage]{}}
-	for _, to := range zones.list {
-		reached, numbers := map[*mounts][]int{}, map[storage]int{}
+	o := &diskOptions{from: make([]int, 1, len(zones.list)+1), values: make([]storage, 0, len(zones.list)), bySize: map[int64]*domain[storage]{}}
+	for zone, to := range zones.list {
+		if gm.mixedStorage {
+			o.reached = append(o.reached, map[*mounts][]int{})
+		}
+		clear(m.numbers)
 		for _, from := range to.zone.pool.mounts {
 			m.placer.budget.Spend(16 * (1 + len(from.offers)))
-			var options []int
 			for option := range d.options(from) {
-				if _, known := numbers[option]; !known {
-					numbers[option] = len(o.values)
+				number, known := m.numbers[option]
+				if !known {
+					number = len(o.values)
+					m.numbers[option] = number
 					o.values = append(o.values, option)
 				}
-				options = append(options, numbers[option])
+				if gm.mixedStorage {
+					o.reached[zone][from] = append(o.reached[zone][from], number)
+				}
 			}
-			reached[from] = options
 		}
-		o.reached = append(o.reached, reached)
 		o.from = append(o.from, len(o.values))
 	}
 	m.disks[key] = o
@@ -273,7 +283,7 @@ func (m *model) addDisks(gm *groupModel) {
 		for n := range it.count * len(it.disks) {
 			d, at := it.disk(n), it.firstDisk+n
 			if n < len(it.disks) {
-				options[at] = m.diskOptions(d, gm.zones)
+				options[at] = m.diskOptions(d, gm)
 			} else {
 				options[at] = options[at-len(it.disks)]
 			}
@@ -339,7 +349,7 @@ func (m *model) addZones() {
 		key := m.key[:0]
 		for zone, to := range zones {
 			var asked amounts
-			if to.limited {
+			if to.limited && !m.placer.draft.ignoresRoom {
 				asked = amountsOf(gm.asked[zone])
 			}
 			key = appendZoneKey(key, to, asked)

@@ -10,83 +10,76 @@ import (
 	"github.com/tagplane/tagplane/placement"
 )
 
-// CloudCache remembers to which clouds requests go on one snapshot. A catalogue's
-// templates often ask for the same, and its projects often see the same zones. It is
-// safe for concurrent use.
-type CloudCache struct {
-	requests sync.Map // of *cachedRequest, by a hash of its resources
-	views    sync.Map // of each project: the first one that sees the same
-	firsts   sync.Map // by the JSON of what they see
+// PlaceCache remembers where requests go on one snapshot. A catalogue's templates often
+// ask for the same, and its projects often share a View. A result may therefore name
+// another project. It is safe for concurrent use.
+type PlaceCache struct {
+	// CloudsOnly keeps one result for all that have the same statuses and go to the
+	// same clouds. That takes so little memory that a whole catalogue can be kept.
+	CloudsOnly bool
+
+	requests sync.Map // of *cachedRequest, by Instances.hash
 }
 
 type cachedRequest struct {
 	mu       sync.Mutex
-	byView   map[*inventory.Project]*placement.Result
+	byView   map[*View]*placement.Result
 	distinct []*placement.Result
 }
 
-// place is Usage.Place, for a result of which only Placed, the statuses and what decides tags are read.
-func (c *CloudCache) place(usage *placement.Usage, e *Evaluated, request placement.Request) (*placement.Result, error) {
+// place is Usage.Place.
+func (c *PlaceCache) place(s Snapshot, e *Evaluated, request placement.Request) (*placement.Result, error) {
 	if c == nil || len(e.addresses) > 0 || request.IgnoreRoom {
-		return usage.Place(request)
+		return s.Usage.Place(request)
 	}
-	if e.cache != c {
-		key, _ := json.Marshal(e.Resources) // they are plain data
-		entry, _ := c.requests.LoadOrStore(sha256.Sum256(key), &cachedRequest{})
-		e.cache = c
-		e.cached = entry.(*cachedRequest)
+	view := s.ViewOf(e.Project)
+	if !c.CloudsOnly && !view.IsShared() {
+		return s.Usage.Place(request)
 	}
-	view := c.viewOf(e.Project)
-	if result := e.cached.get(view); result != nil {
+	cached := c.entryOf(e.Instances)
+	if result := cached.get(view); result != nil {
 		return result, nil
 	}
-	result, err := usage.Place(request)
+	result, err := s.Usage.Place(request)
 	// A warning has a place in one template, and the name of one project.
 	if err == nil && len(result.Warnings) == 0 && result.Complete && !result.Searched {
-		e.cached.put(view, result)
+		cached.put(view, result, c.CloudsOnly)
 	}
 	return result, err
 }
 
-func (c *CloudCache) viewOf(project *inventory.Project) *inventory.Project {
-	if view, known := c.views.Load(project); known {
-		return view.(*inventory.Project)
+func (c *PlaceCache) entryOf(in *Instances) *cachedRequest {
+	if in.hash == nil {
+		text, _ := json.Marshal(in.Resources) // they are plain data
+		in.hash = new(sha256.Sum256(text))
 	}
-	seen := *project
-	seen.ResourceTags = nil
-	seen.Properties = nil
-	// What has been used of a limit goes by the project's name.
-	hasLimits := func(z inventory.ProjectZone) bool { return z.Limits != inventory.Quota{} }
-	if project.Limits == (inventory.Quota{}) && !slices.ContainsFunc(project.Zones, hasLimits) {
-		seen.Meta = inventory.Meta{}
+	entry, known := c.requests.Load(*in.hash)
+	if !known {
+		entry, _ = c.requests.LoadOrStore(*in.hash, &cachedRequest{byView: map[*View]*placement.Result{}})
 	}
-	key, _ := json.Marshal(seen) // the model is made for JSON
-	view, _ := c.firsts.LoadOrStore(string(key), project)
-	c.views.Store(project, view)
-	return view.(*inventory.Project)
+	return entry.(*cachedRequest)
 }
 
-func (r *cachedRequest) get(view *inventory.Project) *placement.Result {
+func (r *cachedRequest) get(view *View) *placement.Result {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.byView[view]
 }
 
-// put keeps one result for all that go to the same clouds.
-func (r *cachedRequest) put(view *inventory.Project, result *placement.Result) {
+func (r *cachedRequest) put(view *View, result *placement.Result, cloudsOnly bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	at := slices.IndexFunc(r.distinct, func(other *placement.Result) bool {
-		return slices.EqualFunc(other.Resources, result.Resources, sameCloud)
-	})
-	if at < 0 {
-		at = len(r.distinct)
-		r.distinct = append(r.distinct, result)
+	if cloudsOnly {
+		isAlike := func(other *placement.Result) bool {
+			return slices.EqualFunc(other.Resources, result.Resources, sameCloud)
+		}
+		if at := slices.IndexFunc(r.distinct, isAlike); at >= 0 {
+			result = r.distinct[at]
+		} else {
+			r.distinct = append(r.distinct, result)
+		}
 	}
-	if r.byView == nil {
-		r.byView = map[*inventory.Project]*placement.Result{}
-	}
-	r.byView[view] = r.distinct[at]
+	r.byView[view] = result
 }
 
 func sameCloud(a, b placement.Placement) bool {

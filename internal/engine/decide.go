@@ -26,9 +26,8 @@ type Options struct {
 	// VerdictOnly, if not nil, leaves out Decision.Resources, and remembers the
 	// verdicts on tags for the next decision.
 	VerdictOnly *TagCache
-	// CloudsOnly, if not nil, lets Decision.Result be that of another request which has
-	// the same statuses and goes to the same clouds. It needs VerdictOnly.
-	CloudsOnly *CloudCache
+	// Places, if not nil, may give Decision.Result. It needs VerdictOnly.
+	Places *PlaceCache
 	// NoRemedies leaves those out of an explanation.
 	NoRemedies bool
 }
@@ -118,7 +117,7 @@ func Decide(s Snapshot, e *Evaluated, options Options) (*Decision, error) {
 func place(s Snapshot, e *Evaluated, request placement.Request, options Options) (d *Decision, err error) {
 	d = &Decision{Request: e}
 	if !options.Explain {
-		d.Result, err = options.CloudsOnly.place(s.Usage, e, request)
+		d.Result, err = options.Places.place(s, e, request)
 	} else if d.Explanation, err = s.Usage.Explain(request); err == nil {
 		d.Result = &d.Explanation.Result
 	}

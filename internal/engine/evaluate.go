@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"slices"
 	"strings"
 	"unique"
@@ -42,9 +43,8 @@ type Instances struct {
 	addresses []addressRequest
 	unchecked []Unchecked
 
-	// cached is its entry in cache.
-	cache  *CloudCache
-	cached *cachedRequest
+	// hash is that of Resources, once a PlaceCache has needed it.
+	hash *[sha256.Size]byte
 }
 
 // Evaluate applies a request's inputs. An error is bad input: it wraps

@@ -28,6 +28,7 @@ type Site struct {
 	policies map[string]func() *policy // by project
 	meant    meantCache
 	members  func() map[string][]int // each zone's computes
+	views    func() map[string]*View // by project
 }
 
 // policy is what holds for every request of a project.
@@ -52,6 +53,7 @@ func NewSite(inv *inventory.Inventory) *Site {
 			return &policy{lease.For(inv, project.Name), hooks, problems}
 		})
 	}
+	s.views = sync.OnceValue(func() map[string]*View { return viewsOf(inv.Projects) })
 	s.members = sync.OnceValue(func() map[string][]int {
 		byZone := map[string][]int{}
 		for z, members := range inv.Members() {

@@ -10,10 +10,16 @@ type Decider struct {
 	Snapshot engine.Snapshot
 	// IgnoreRoom sets room and limits aside.
 	IgnoreRoom bool
-	// CloudsOnly is as in engine.Options.
-	CloudsOnly *engine.CloudCache
+	// Places is as in engine.Options.
+	Places *engine.PlaceCache
 
-	tags engine.TagCache
+	tags     engine.TagCache
+	failures map[caseInView][]Failure
+}
+
+type caseInView struct {
+	*Case
+	view *engine.View
 }
 
 // Decide answers a case that has Resources. The decision has no Resources of its own.
@@ -22,7 +28,7 @@ func (d *Decider) Decide(c *Case, project *inventory.Project) (*engine.Decision,
 		return nil, err
 	}
 	request := &engine.Evaluated{Instances: c.prepared, Project: project, Options: &c.planner.base}
-	return engine.Decide(d.Snapshot, request, engine.Options{IgnoreRoom: d.IgnoreRoom, VerdictOnly: &d.tags, CloudsOnly: d.CloudsOnly})
+	return engine.Decide(d.Snapshot, request, engine.Options{IgnoreRoom: d.IgnoreRoom, VerdictOnly: &d.tags, Places: d.Places})
 }
 
 // Explain is Decide with the reasons, which cost far more.

@@ -27,8 +27,20 @@ type Failure struct {
 	blamed []blame
 }
 
-// Failures says why a case has no place in a project. It costs far more than deciding.
+// Failures says why a case has no place in a project. That costs far more than
+// deciding, so the answer is kept, and must not be changed.
 func (d *Decider) Failures(c *Case, project *inventory.Project) []Failure {
+	key := caseInView{c, d.Snapshot.ViewOf(project)}
+	if d.failures == nil {
+		d.failures = map[caseInView][]Failure{}
+	}
+	if d.failures[key] == nil {
+		d.failures[key] = d.findFailures(c, project)
+	}
+	return d.failures[key]
+}
+
+func (d *Decider) findFailures(c *Case, project *inventory.Project) []Failure {
 	decision, err := d.explain(c, project, engine.Options{NoRemedies: true, VerdictOnly: &d.tags})
 	if err != nil {
 		return nil // deciding has reported it

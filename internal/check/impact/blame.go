@@ -95,7 +95,7 @@ func (b *blamer) split(t trial, changes []*Change) (happen, others []*Change) {
 	templatesChanged := templates >= 0 && made(b.others[templates])
 	recurs := make([]bool, len(changes))
 	eachTemplate(changes, func(from, to int) {
-		t := &trier{templatesChanged: templatesChanged}
+		t := &trier{templatesChanged, map[*side]*templateDeciders{}}
 		for i := from; i < to && b.ctx.Err() == nil; i++ {
 			s := sideFor(changes[i])
 			isStart := s == b.before && !templatesChanged
@@ -128,20 +128,17 @@ func eachTemplate(changes []*Change, work func(from, to int)) {
 	_ = group.Wait() // none fails
 }
 
-// trier tries the changes of one template, and keeps what those in a row can share.
+// trier tries the changes of one template, and keeps what they can share.
 type trier struct {
 	templatesChanged bool
-
-	origin *projectComparison
-	last   *decider
+	deciders         map[*side]*templateDeciders
 }
 
-func (t *trier) decider(s *side, origin *projectComparison) *decider {
-	if t.origin != origin || t.last.side != s {
-		t.origin = origin
-		t.last = s.decider(origin.project)
+func (t *trier) decider(s *side, project string) *decider {
+	if t.deciders[s] == nil {
+		t.deciders[s] = s.newTemplateDeciders()
 	}
-	return t.last
+	return s.decider(project, t.deciders[s])
 }
 
 func (b *blamer) sharedSide(made func(*Edit) bool, computes bool) *side {

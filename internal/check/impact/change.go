@@ -11,7 +11,7 @@ import (
 )
 
 // changesIn returns a change for each resource of a case that fares differently.
-func (p *projectComparison) changesIn(i int) []Change {
+func (p *projectComparison) changesIn(i int) []*Change {
 	was, is := &p.plan.Cases[i], &p.later[i]
 	if len(was.Errors) > 0 && len(is.Errors) > 0 && len(was.Guessed) == 0 {
 		p.result.leaveOut(false, was.Errors[0].Pos, "some choices were not compared: %s", was.Errors[0].Message)
@@ -28,13 +28,13 @@ func (p *projectComparison) changesIn(i int) []Change {
 	// A full quota must hide no break.
 	for _, change := range p.compare(i, p.onBefore.decide(was, was, true), p.onAfter.decide(is, was, true), true) {
 		if change.Kind == Broken {
-			changes = appendChange(changes, &change)
+			changes = appendChange(changes, change)
 		}
 	}
 	return changes
 }
 
-func (p *projectComparison) compare(i int, before, after outcome, ignoreRoom bool) (changes []Change) {
+func (p *projectComparison) compare(i int, before, after outcome, ignoreRoom bool) (changes []*Change) {
 	was, is := &p.plan.Cases[i], &p.later[i]
 	instances := is.Instances
 	if len(was.Instances) > len(instances) && after.Decision == nil {
@@ -58,13 +58,13 @@ func (p *projectComparison) compare(i int, before, after outcome, ignoreRoom boo
 }
 
 // appendChange lets a resource's first instance speak for the others.
-func appendChange(changes []Change, change *Change) []Change {
+func appendChange(changes []*Change, change *Change) []*Change {
 	for i := range changes {
 		if changes[i].Resource == change.Resource && changes[i].Kind == change.Kind {
 			return changes
 		}
 	}
-	return append(changes, *change)
+	return append(changes, new(*change))
 }
 
 func (p *projectComparison) changeTo(i int, in *template.Instance, before, after outcome, ignoreRoom bool) Change {
@@ -118,7 +118,7 @@ func (p *projectComparison) recurs(i int, same func(*decider, *choices.Case) boo
 		if !s.readsLike(like, p.project) {
 			c = s.site.Planner(context.Background(), file, p.options.Options).Again(&p.plan.Cases[i], s.inv.Project(p.project))
 		}
-		return same(t.decider(s, p), c)
+		return same(t.decider(s, p.project), c)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -18,7 +19,7 @@ type comparison struct {
 	options       Options
 	reaches       map[string]reach // by project
 	retagging     *retagging
-	// fallbacks has those of each project for each set of hard rules.
+	// fallbacks has those of each view for each set of hard rules.
 	fallbacks    *lru.Cache[fallbacksKey, *fallbacks]
 	flavors      choices.LikeFlavors
 	computeEdits func() *computeEdits
@@ -60,6 +61,7 @@ func (c *comparison) compareFile(ctx context.Context, f *choices.File) (result f
 	}
 	earlier, later := c.before.site.Planner(ctx, old, c.options.Options), c.after.site.Planner(ctx, f, c.options.Options)
 	var pairs choices.Pairs
+	onBefore, onAfter := sync.OnceValue(c.before.newTemplateDeciders), sync.OnceValue(c.after.newTemplateDeciders)
 	for _, project := range projects {
 		if err := ctx.Err(); err != nil {
 			return result, err
@@ -68,7 +70,11 @@ func (c *comparison) compareFile(ctx context.Context, f *choices.File) (result f
 		if p.later = p.plan.Cases; old != f || !c.before.readsLike(c.after, project.Name) {
 			p.plan, p.later = pairs.Of(later, p.plan, c.after.inv.Project(project.Name))
 		}
-		p.run()
+		if p.noteGaps(); p.isReached() {
+			p.onBefore = c.before.decider(project.Name, onBefore())
+			p.onAfter = c.after.decider(project.Name, onAfter())
+			p.run()
+		}
 	}
 	return result, nil
 }
@@ -85,16 +91,10 @@ type projectComparison struct {
 
 	onBefore, onAfter *decider
 
-	keys      []changeKey
-	cases     map[changeKey]*choices.Set
-	changes   [][]Change // by case
-	judged    choices.Set
-	explained map[explainedKey][]choices.Failure
-}
-
-type explainedKey struct {
-	decider *choices.Decider
-	index   int
+	keys    []changeKey
+	cases   map[changeKey]*choices.Set
+	changes [][]*Change // by case
+	judged  choices.Set
 }
 
 // changeKey is something that happens to a resource in some of the cases.
@@ -115,19 +115,18 @@ func keyOf(change *Change) changeKey {
 	return key
 }
 
-func (p *projectComparison) run() {
-	reached := p.old != p.file || p.reaches[p.project].isAny()
+func (p *projectComparison) isReached() bool { return p.old != p.file || p.reaches[p.project].isAny() }
+
+func (p *projectComparison) noteGaps() {
 	p.result.placements += len(p.plan.Cases)
 	for _, gap := range p.plan.Gaps {
-		p.result.leaveOut(reached, gap.Pos, "not all was compared: %s", gap.Message)
+		p.result.leaveOut(p.isReached(), gap.Pos, "not all was compared: %s", gap.Message)
 	}
-	if !reached {
-		return
-	}
-	p.onBefore, p.onAfter = p.before.decider(p.project), p.after.decider(p.project)
+}
+
+func (p *projectComparison) run() {
 	p.cases = map[changeKey]*choices.Set{}
-	p.changes = make([][]Change, len(p.plan.Cases))
-	p.explained = map[explainedKey][]choices.Failure{}
+	p.changes = make([][]*Change, len(p.plan.Cases))
 	for i := range p.plan.Cases {
 		p.judged.Add(i)
 		// The first is always decided, for what a decision cannot check.
@@ -135,8 +134,8 @@ func (p *projectComparison) run() {
 			continue
 		}
 		p.changes[i] = p.changesIn(i)
-		for n := range p.changes[i] {
-			key := keyOf(&p.changes[i][n])
+		for _, change := range p.changes[i] {
+			key := keyOf(change)
 			if p.cases[key] == nil {
 				p.keys = append(p.keys, key)
 			}
@@ -151,7 +150,8 @@ func (p *projectComparison) run() {
 	p.keys = nil
 	p.cases = nil
 	p.changes = nil
-	p.explained = nil
+	p.onBefore.templateDeciders = nil
+	p.onAfter.templateDeciders = nil
 }
 
 // noteUnchecked passes on what the later decision could not check, where the change may bear on it.
@@ -205,7 +205,7 @@ func (p *projectComparison) report(key changeKey) {
 }
 
 func (p *projectComparison) changeOf(key changeKey, i int) *Change {
-	change := p.changes[i][slices.IndexFunc(p.changes[i], func(c Change) bool { return c.Kind == key.kind && c.Resource == key.resource })]
+	change := *p.changes[i][slices.IndexFunc(p.changes[i], func(c *Change) bool { return c.Kind == key.kind && c.Resource == key.resource })]
 	p.narrowSuspects(&change, i)
 	return &change
 }
@@ -224,11 +224,7 @@ func (p *projectComparison) explain(key changeKey, i int) (failure choices.Failu
 	if key.kind == Broken {
 		failing, c = p.onAfter, &p.later[i]
 	}
-	at := explainedKey{failing.heeding(key.ignoreRoom), i}
-	if p.explained[at] == nil {
-		p.explained[at] = at.decider.Failures(c, failing.project)
-	}
-	failure = choices.FailureOf(p.explained[at], key.resource)
+	failure = choices.FailureOf(failing.heeding(key.ignoreRoom).Failures(c, failing.project), key.resource)
 	if p.old != p.file {
 		failure.ForgetBlame() // it is of one version's constraints
 	}

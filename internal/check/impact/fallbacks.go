@@ -6,6 +6,7 @@ import (
 
 	"github.com/tagplane/tagplane/internal/base/words"
 	"github.com/tagplane/tagplane/internal/check/choices"
+	"github.com/tagplane/tagplane/internal/engine"
 	"github.com/tagplane/tagplane/internal/report"
 	"github.com/tagplane/tagplane/inventory"
 	"github.com/tagplane/tagplane/placement"
@@ -18,10 +19,13 @@ type fallbacks struct {
 	lost, gained map[placement.ID]string
 }
 
-type fallbacksKey struct {
-	project       string
-	before, after choices.Rules
+// rulesInView is all that possible places depend on, on one side.
+type rulesInView struct {
+	rules choices.Rules
+	view  *engine.View
 }
+
+type fallbacksKey struct{ before, after rulesInView }
 
 // maxFallbacks bounds those that are kept for other cases.
 const maxFallbacks = 4096
@@ -53,12 +57,13 @@ func (d *decider) possible(c *choices.Case) *placement.Possible {
 	return possible
 }
 
-// possibleAgain is possible for a case that many changes ask about in a row.
-func (d *decider) possibleAgain(c *choices.Case) *placement.Possible {
-	possible, known := d.possibles[c]
+// possibleAgain is possible for a case that many changes ask about.
+func (d *decider) possibleAgain(c *choices.Case, flavors choices.LikeFlavors) *placement.Possible {
+	key := rulesInView{c.HardRules(flavors), d.view()}
+	possible, known := d.possibles[key]
 	if !known {
 		possible = d.possible(c)
-		d.possibles[c] = possible
+		d.possibles[key] = possible
 	}
 	return possible
 }
@@ -68,7 +73,7 @@ func (p *projectComparison) fallbacksOf(i int) *fallbacks {
 		return &fallbacks{}
 	}
 	was, is := &p.plan.Cases[i], &p.later[i]
-	key := fallbacksKey{p.project, was.HardRules(p.flavors), is.HardRules(p.flavors)}
+	key := fallbacksKey{rulesInView{was.HardRules(p.flavors), p.onBefore.view()}, rulesInView{is.HardRules(p.flavors), p.onAfter.view()}}
 	f, known := p.fallbacks.Get(key)
 	if !known {
 		f = &fallbacks{before: p.onBefore.possible(was), after: p.onAfter.possible(is)}
@@ -82,7 +87,7 @@ func (p *projectComparison) fallbacksOf(i int) *fallbacks {
 }
 
 // appendFallbackChanges takes the change of an instance that keeps its place.
-func (p *projectComparison) appendFallbackChanges(changes []Change, i int, f *fallbacks, change *Change) []Change {
+func (p *projectComparison) appendFallbackChanges(changes []*Change, i int, f *fallbacks, change *Change) []*Change {
 	id := change.instance
 	// A machine's places include those of its networks and volumes.
 	if f.lost[id] == "" && f.gained[id] == "" || isAttached(p.later[i].Resources, id) {
@@ -94,7 +99,7 @@ func (p *projectComparison) appendFallbackChanges(changes []Change, i int, f *fa
 		other.Kind = kind
 		other.Reason = reason
 		other.recurs = p.recurs(i, func(d *decider, c *choices.Case) bool {
-			now := placesOf(d.possibleAgain(c), id)
+			now := placesOf(d.possibleAgain(c, p.flavors), id)
 			return now != nil && differs(now)
 		})
 		changes = appendChange(changes, &other)

@@ -82,18 +82,36 @@ func (o outcome) of(id placement.ID) (_ report.Place, reason string) {
 type decider struct {
 	*side
 	project *inventory.Project // nil if the side lacks it
-	// today heeds room and limits, and aside does not.
-	today, aside choices.Decider
-	freed        map[string]string // by negation
-	possibles    map[*choices.Case]*placement.Possible
+	*templateDeciders
+	freed map[string]string // by negation
 }
 
-func (s *side) decider(project string) *decider {
+// templateDeciders are what the projects of one template share on a side.
+type templateDeciders struct {
+	// today heeds room and limits, and aside does not.
+	today, aside choices.Decider
+	possibles    map[rulesInView]*placement.Possible
+}
+
+func (s *side) newTemplateDeciders() *templateDeciders {
 	snapshot := s.snapshot()
-	return &decider{
-		side: s, project: s.inv.Project(project), freed: map[string]string{}, possibles: map[*choices.Case]*placement.Possible{},
-		today: choices.Decider{Snapshot: snapshot}, aside: choices.Decider{Snapshot: snapshot, IgnoreRoom: true},
+	return &templateDeciders{
+		today:     choices.Decider{Snapshot: snapshot, Places: &engine.PlaceCache{}},
+		aside:     choices.Decider{Snapshot: snapshot, IgnoreRoom: true},
+		possibles: map[rulesInView]*placement.Possible{},
 	}
+}
+
+func (s *side) decider(project string, shared *templateDeciders) *decider {
+	return &decider{side: s, project: s.inv.Project(project), templateDeciders: shared, freed: map[string]string{}}
+}
+
+// view is nil if the side lacks the project.
+func (d *decider) view() *engine.View {
+	if d.project == nil {
+		return nil
+	}
+	return d.snapshot().ViewOf(d.project)
 }
 
 func (d *decider) heeding(ignoreRoom bool) *choices.Decider {

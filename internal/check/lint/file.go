@@ -33,7 +33,7 @@ type fileCheck struct {
 }
 
 func (r *run) checkFile(ctx context.Context, f *choices.File) (result fileResult, err error) {
-	c := &fileCheck{run: r, file: f, decider: choices.Decider{Snapshot: r.options.Snapshot, CloudsOnly: &r.clouds}}
+	c := &fileCheck{run: r, file: f, decider: choices.Decider{Snapshot: r.options.Snapshot, Places: &r.places}}
 	if f.Template == nil {
 		c.addProblems(f.Problems)
 		return fileResult{findings: c.found.findings()}, nil

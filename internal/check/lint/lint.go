@@ -87,7 +87,7 @@ func Run(ctx context.Context, inv *inventory.Inventory, files []*choices.File, o
 	if inv != nil && options.Snapshot.Site == nil && len(files) > 0 {
 		options.Snapshot = engine.NewSite(inv).Snapshot()
 	}
-	r := &run{inv: inv, site: choices.SiteOf(inv), options: options, keys: keyFinder{}}
+	r := &run{inv: inv, site: choices.SiteOf(inv), options: options, keys: keyFinder{}, places: engine.PlaceCache{CloudsOnly: true}}
 	for _, f := range files {
 		r.keys.add(f.File)
 	}
@@ -124,7 +124,7 @@ type run struct {
 	site    choices.Site
 	options Options
 	keys    keyFinder
-	clouds  engine.CloudCache
+	places  engine.PlaceCache
 }
 
 // checkEstate runs the rules that look at more than one template.

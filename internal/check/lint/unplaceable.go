@@ -129,13 +129,9 @@ func (p *projectCheck) report(decider *choices.Decider, v *verdicts) (forRoom bo
 	}
 	excused := p.plan.Excused(&v.failed)
 	judged := v.judged.Without(excused)
-	explained := map[int][]choices.Failure{}
 	for _, resource := range slices.Sorted(maps.Keys(v.unplaced)) {
 		explain := func(i int) choices.Failure {
-			if explained[i] == nil {
-				explained[i] = decider.Failures(&p.plan.Cases[i], p.project)
-			}
-			return choices.FailureOf(explained[i], resource)
+			return choices.FailureOf(decider.Failures(&p.plan.Cases[i], p.project), resource)
 		}
 		for _, diagnosis := range p.plan.Diagnose(v.unplaced[resource].Without(excused), judged, explain) {
 			p.reportFailure(decider, diagnosis.Pattern, diagnosis.Failure)
