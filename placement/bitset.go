@@ -57,29 +57,41 @@ type operand struct {
 	flip  uint64
 }
 
-// intersect sets into to the bits of start that are in every operand, and
-// reports whether there are any. It takes three operands a pass, which is as
-// many as fit in registers, and has no branch that depends on the data.
-func intersect(into, start []uint64, operands []operand) bool {
-	if len(operands) == 0 {
-		return copy(into, start) > 0
-	}
-	last := len(operands) - 1
-	for i := 0; i <= last; i += 3 {
-		if intersect3(into, start, operands[i], operands[min(i+1, last)], operands[min(i+2, last)]) == 0 {
-			return false
-		}
-		start = into
-	}
-	return true
+// hit is a word of a bitset that is not 0, with its index.
+type hit struct {
+	at   int
+	bits uint64
 }
 
-func intersect3(into, start []uint64, a, b, c operand) (seen uint64) {
-	start, x, y, z := start[:len(into)], a.words[:len(into)], b.words[:len(into)], c.words[:len(into)]
-	for i := range into {
-		word := start[i] & (x[i] ^ a.flip) & (y[i] ^ b.flip) & (z[i] ^ c.flip)
-		into[i] = word
-		seen |= word
+// intersect returns the bits of start that are in every operand. Hits is its memory,
+// and as long as start. The first pass takes three operands, which is as many as fit in
+// registers, and the others see only what it left. No branch depends on the data.
+func intersect(hits []hit, start []uint64, operands []operand) []hit {
+	first := [3]operand{{words: start}, {words: start}, {words: start}}
+	rest := operands[copy(first[:], operands):]
+	hits = intersect3(hits, start, &first)
+	for _, op := range rest {
+		n := 0
+		for _, h := range hits {
+			h.bits &= op.words[h.at] ^ op.flip
+			hits[n] = h
+			n += isSet(h.bits)
+		}
+		hits = hits[:n]
 	}
-	return seen
+	return hits
 }
+
+func intersect3(hits []hit, start []uint64, operands *[3]operand) []hit {
+	a, b, c, n := operands[0], operands[1], operands[2], 0
+	x, y, z := a.words[:len(start)], b.words[:len(start)], c.words[:len(start)]
+	for i, word := range start {
+		word &= (x[i] ^ a.flip) & (y[i] ^ b.flip) & (z[i] ^ c.flip)
+		hits[n] = hit{i, word}
+		n += isSet(word)
+	}
+	return hits[:n]
+}
+
+// isSet is 1 if any bit of a word is.
+func isSet(word uint64) int { return int((word | -word) >> (wordSize - 1)) }

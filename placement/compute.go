@@ -121,12 +121,12 @@ func (p *placer) bestMapping(q *query, ceiling int) (best find, image *mapping, 
 func (p *placer) bestCompute(q *query, imageTerms []term, ceiling int) (best find, ok bool) {
 	s, z := &p.matcher, q.zone
 	candidates := p.candidates(z, q.terms, imageTerms, q.ask.size)
-	if candidates == nil || s.floor > ceiling {
+	if len(candidates) == 0 || s.floor > ceiling {
 		return find{}, false
 	}
-	for w, left := range candidates {
-		for word := z.pool.from + w; left != 0; {
-			set, penalty := s.cheapest(w, left, ceiling)
+	for _, h := range candidates {
+		for word, left := z.pool.from+h.at, h.bits; left != 0; {
+			set, penalty := s.cheapest(h.at, left, ceiling)
 			if set == 0 {
 				break
 			}
@@ -152,9 +152,9 @@ func (p *placer) bestCompute(q *query, imageTerms []term, ceiling int) (best fin
 	return best, ok
 }
 
-// candidates returns the computes that meet the hard terms and may have room,
-// or nil. It leaves the matcher ready to say what each costs.
-func (p *placer) candidates(z *zone, terms, imageTerms []term, ask size) []uint64 {
+// candidates returns the computes that meet the hard terms and may have room.
+// It leaves the matcher ready to say what each costs.
+func (p *placer) candidates(z *zone, terms, imageTerms []term, ask size) []hit {
 	s := &p.matcher
 	if s.start(z); !s.require(terms) || !s.require(imageTerms) {
 		return nil
@@ -164,12 +164,12 @@ func (p *placer) candidates(z *zone, terms, imageTerms []term, ask size) []uint6
 			s.hard = append(s.hard, operand{words: s.part(p.draft.capacity()[d].atLeast(amount))})
 		}
 	}
-	words := s.passing(&p.index.fleet)
-	if words != nil {
+	hits := s.passing(&p.index.fleet)
+	if len(hits) > 0 {
 		s.prefer(terms)
 		s.prefer(imageTerms)
 	}
-	return words
+	return hits
 }
 
 // matching returns the computes of z that meet some hard terms with one of a
@@ -183,8 +183,8 @@ func (p *placer) matchingWithRoom(z *zone, it *item, terms []term, ask size) []u
 	p.matched = resized(p.matched, z.pool.to-z.pool.from)
 	clear(p.matched)
 	for _, m := range it.mappings(z.region) {
-		if words := p.candidates(z, terms, m.terms, ask); words != nil {
-			union(p.matched, words)
+		for _, h := range p.candidates(z, terms, m.terms, ask) {
+			p.matched[h.at] |= h.bits
 		}
 	}
 	return p.matched

@@ -77,7 +77,7 @@ func (e *explainer) describeMismatch(it *item, z *zone, v *ZoneVerdict) {
 		return
 	}
 	e.countComputes(z, it.constraints[OnCompute], v)
-	if mappings := it.mappings(z.region); len(mappings) == 1 || e.placer.candidates(z, it.terms[:it.tagged], nil, size{}) != nil {
+	if mappings := it.mappings(z.region); len(mappings) == 1 || len(e.placer.candidates(z, it.terms[:it.tagged], nil, size{})) > 0 {
 		for _, m := range mappings {
 			e.countComputes(z, m.constraints, v)
 		}
@@ -211,7 +211,7 @@ func failing(c *tag.Constraint, candidates []tag.Set) (count int) {
 func (e *explainer) failingComputes(z *zone, c *tag.Constraint) int {
 	var terms [1]term
 	e.placer.index.tags.compile(&terms[0], c)
-	return z.pool.computes - countBits(e.placer.candidates(z, terms[:], nil, size{}))
+	return z.pool.computes - countBits(e.placer.matcher.bitset(e.placer.candidates(z, terms[:], nil, size{})))
 }
 
 func (e *explainer) maxAddresses(it *item, z *zone) (most int64) {

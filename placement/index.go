@@ -23,8 +23,10 @@ type Index struct {
 	stocks    []*stock
 	quotas    int // the number of projects, and of pairs of a project and one of its zones
 	fleet
-	mountsOf []*mounts // by compute; nil for one that no zone holds
-	tags     tagIndex
+	// everywhere is a zone of all pools, which has no tags of its own.
+	everywhere *zone
+	mountsOf   []*mounts // by compute; nil for one that no zone holds
+	tags       tagIndex
 	// dedicated holds the computes that have any of the dedications.
 	dedicated   posting
 	dedications []dedication
@@ -112,6 +114,7 @@ func newIndex(inv *inventory.Inventory, ignoreAvailability bool) *Index {
 		ix.zones[z.Name] = z
 	}
 	ix.finishFleet(inv.Computes)
+	ix.everywhere = &zone{pool: &pool{to: len(ix.occupied)}}
 	ix.indexTags()
 	ix.indexDedications()
 	ix.indexReach()

@@ -18,6 +18,7 @@ type matcher struct {
 
 	spare [][]uint64
 	lent  int
+	hits  []hit
 }
 
 type softOperand struct {
@@ -121,12 +122,21 @@ func (s *matcher) prefer(terms []term) {
 	s.digits = bits.Len(uint(total))
 }
 
-// passing returns the computes that are in every hard operand, or nil.
-func (s *matcher) passing(f *fleet) []uint64 {
-	if words := s.borrow(); intersect(words, s.part(f.occupied), s.hard) {
-		return words
+// passing returns the computes that are in every hard operand.
+func (s *matcher) passing(f *fleet) []hit {
+	occupied := s.part(f.occupied)
+	s.hits = resized(s.hits, len(occupied))
+	return intersect(s.hits, occupied, s.hard)
+}
+
+// bitset returns some hits as one.
+func (s *matcher) bitset(hits []hit) []uint64 {
+	words := s.borrow()
+	clear(words)
+	for _, h := range hits {
+		words[h.at] = h.bits
 	}
-	return nil
+	return words
 }
 
 // cheapest returns those of a word's candidates that have the least penalty,

@@ -23,6 +23,7 @@ type placer struct {
 	matcher   matcher
 	matched   []uint64
 	query     query
+	shortlist shortlist
 	trials    [2]trial
 	found     trial // by a search
 	scratch   modelScratch

@@ -91,7 +91,7 @@ func (p Places) Violating(want tag.Constraints) iter.Seq[Place] {
 			if m.start(z.zone); !m.require(terms) {
 				return z.computes, true
 			}
-			return difference(z.computes, m.passing(&p.index.fleet)), true
+			return difference(z.computes, m.bitset(m.passing(&p.index.fleet))), true
 		})(yield)
 	}
 }

@@ -98,10 +98,16 @@ func standingOf(inv *inventory.Inventory, world *plain.World, used []inventory.U
 }
 
 func TestALoneMachineGetsTheBestOfItsPlaces(t *testing.T) {
+	t.Run("in a few zones", func(t *testing.T) { testLoneMachines(t, dice.inventory) })
+	t.Run("in many small ones", func(t *testing.T) { testLoneMachines(t, dice.manyZones) })
+}
+
+func testLoneMachines(t *testing.T, draw func(dice) *inventory.Inventory) {
+	t.Helper()
 	placed := 0
 	for seed := range 150 {
 		d := newDice(seed)
-		inv := d.inventory()
+		inv := draw(d)
 		inv.Projects[0].Constraints.Network = nil // its profile would be chosen before its compute
 		usage, world := placement.NewIndex(inv).NewUsage(), plain.New(inv)
 		for step := range 4 {

@@ -105,6 +105,20 @@ func (d dice) inventoryOf(computes ...int) *inventory.Inventory {
 	return inv
 }
 
+// manyZones adds a zone for each compute. Few have tags, which would stand for the computes'.
+func (d dice) manyZones() *inventory.Inventory {
+	inv := d.inventoryOf(40)
+	for i, c := range inv.Computes {
+		z := inventory.Zone{Meta: named(fmt.Sprint("y", i)), Region: c.Region, Computes: []string{c.Name}}
+		if d.oneIn(40) {
+			z.Capabilities = d.capabilities(1)
+		}
+		inv.Zones = append(inv.Zones, z)
+		inv.Projects[0].Zones = append(inv.Projects[0].Zones, inventory.ProjectZone{Name: z.Name, Priority: pick[int64](d, -2, -2, -2, -1)})
+	}
+	return inv
+}
+
 func named(name string) inventory.Meta { return inventory.Meta{Name: name} }
 
 func (d dice) addComputes(inv *inventory.Inventory, region inventory.Region, count int) {

@@ -43,7 +43,8 @@ func (p *placer) tiedWith(g *group, unit int, t *trial) []uint64 {
 	p.matched = resized(p.matched, z.pool.to-z.pool.from)
 	clear(p.matched)
 	for _, m := range q.mappings {
-		for w, candidates := range p.candidates(z, q.terms, m.terms, q.ask.size) {
+		for _, h := range p.candidates(z, q.terms, m.terms, q.ask.size) {
+			w, candidates := h.at, h.bits
 			word := z.pool.from + w
 			b := p.draft.block(word)
 			for bit := range setBits([]uint64{candidates}) {

@@ -39,7 +39,10 @@ func (p *placer) chooseZone(g *group) (best *trial, complete bool) {
 			if best != nil && best.penalty == 0 && (best.projectZone == &tier[favourite] || !p.project.ranksZones()) {
 				break
 			}
-			if i != favourite {
+			if i == favourite {
+				continue
+			}
+			if p.mayWin(g, tier, i, p.ceilingAfter(best)) {
 				consider(&tier[i])
 			}
 		}
@@ -48,6 +51,17 @@ func (p *placer) chooseZone(g *group) (best *trial, complete bool) {
 		}
 	}
 	return best, complete
+}
+
+// ceilingAfter returns the greatest penalty with which a later zone can beat the leader, if there is one.
+func (p *placer) ceilingAfter(leader *trial) int {
+	switch {
+	case leader == nil:
+		return noCeiling
+	case p.project.ranksZones():
+		return leader.penalty
+	}
+	return leader.penalty - 1
 }
 
 // settle finds a group its choices in one zone: the first ones or, if those are
