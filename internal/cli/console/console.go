@@ -3,7 +3,7 @@
 package console
 
 import (
-	"encoding/json"
+	"bufio"
 	"io"
 	"os"
 	"sync"
@@ -12,6 +12,9 @@ import (
 	"charm.land/lipgloss/v2"
 	"golang.org/x/term"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 	"github.com/tagplane/tagplane/diag"
 )
 
@@ -38,12 +41,15 @@ func System() *Console {
 	return &Console{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv, Now: time.Now}
 }
 
-// JSON writes value to standard output as one indented document.
+// JSON writes value to standard output as one indented document. It streams, since
+// the impact of one edit on a large catalogue can take hundreds of megabytes.
 func (c *Console) JSON(value any) error {
-	encoder := json.NewEncoder(c.Stdout)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
+	out := bufio.NewWriterSize(c.Stdout, 64<<10)
+	encoder := jsontext.NewEncoder(out, jsonv1.DefaultOptionsV1(), jsontext.EscapeForHTML(false), jsontext.WithIndent("  "))
+	if err := json.MarshalEncode(encoder, value); err != nil {
+		return err
+	}
+	return out.Flush()
 }
 
 // Warn prints problems to standard error. With --strict, any makes the exit code 1.

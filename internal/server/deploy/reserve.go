@@ -159,8 +159,8 @@ func (r *reservation) claim(ctx context.Context, t *reservations.Taker) error {
 const maxDryRunInLock = 1000
 
 // decideAgain is needed since a burst of requests that saw one snapshot would all go
-// to one compute, whatever the policy. Nearly always the answer is the same. A request
-// stays in the zone that its hooks have read, if that still has room.
+// to one compute, whatever the policy. A request stays in the zone that its hooks have
+// read, if that still has room.
 func (r *reservation) decideAgain(ctx context.Context, t *reservations.Taker) error {
 	before := r.plan.decision
 	now, err := decide(t.State, before.Request, engine.Options{Hooks: r.attempt.hooked, VerdictOnly: &engine.TagCache{}})
