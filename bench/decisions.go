@@ -47,7 +47,8 @@ func (s shape) measure() error {
 	}
 
 	// The peer is too slow for the whole stream, so it gets its start.
-	sample, nodes := requests[:min(2_000_000/s.fleet.computes, 100)], newPeer(inv)
+	sample := requests[:min(2_000_000/s.fleet.computes, 100)]
+	nodes := newPeer(inv)
 	theirs := median(3, nil, func() {
 		for _, r := range sample {
 			nodes.decide(r)
@@ -74,7 +75,8 @@ func (s shape) requests(inv *inventory.Inventory, count int) (requests []request
 			ID: fmt.Sprint("r", i), Project: project, CPU: 1 << random.IntN(4), MemoryMB: 1024 * (1 + random.Int64N(16)),
 			Constraints: s.ask(random, &inv.Computes[random.IntN(len(inv.Computes))]),
 		}
-		requests, stream = append(requests, r), append(append(stream, must(json.Marshal(r))...), '\n')
+		requests = append(requests, r)
+		stream = append(append(stream, must(json.Marshal(r))...), '\n')
 		if s.releasing && i >= lifetime {
 			stream = fmt.Appendf(stream, "{\"release\":\"r%d\"}\n", i-lifetime)
 		}
@@ -106,7 +108,10 @@ func limit(computes, constraints int) string {
 		for range rounds * constraints {
 			var a, b, c, d uint64
 			for set := sets[random.IntN(len(sets))]; len(set) >= 4; set = set[4:] {
-				a, b, c, d = a|set[0], b|set[1], c|set[2], d|set[3]
+				a = a | set[0]
+				b = b | set[1]
+				c = c | set[2]
+				d = d | set[3]
 			}
 			runtime.KeepAlive(a | b | c | d)
 		}

@@ -34,7 +34,8 @@ func tagOf(key, value int) tag.Tag {
 // inventory gives each zone a region of its own. Compute i has its keys in
 // order, then its unique tag.
 func (f fleet) inventory() *inventory.Inventory {
-	random, zones := rand.New(rand.NewPCG(1, 0)), cmp.Or(f.zones, 10)
+	random := rand.New(rand.NewPCG(1, 0))
+	zones := cmp.Or(f.zones, 10)
 	inv := &inventory.Inventory{
 		Accounts: []inventory.Account{{Meta: inventory.Meta{Name: "vc"}, Type: inventory.VSphere}},
 		Projects: []inventory.Project{{Meta: inventory.Meta{Name: project}}},
@@ -56,9 +57,11 @@ func (f fleet) inventory() *inventory.Inventory {
 		c.Tags = append(c.Tags, tag.Tag{Key: uniqueKey, Value: fmt.Sprint("s", i)})
 		c.Capacity.CPU = 64 << random.IntN(3)
 		c.Capacity.MemoryMB = c.Capacity.CPU * 4096
-		c.Used.CPU, c.Used.MemoryMB = random.Int64N(c.Capacity.CPU/2), random.Int64N(c.Capacity.MemoryMB/2)
+		c.Used.CPU = random.Int64N(c.Capacity.CPU / 2)
+		c.Used.MemoryMB = random.Int64N(c.Capacity.MemoryMB / 2)
 		if f.nearlyFull && random.IntN(100) > 0 {
-			c.Used.CPU, c.Used.MemoryMB = c.Capacity.CPU-random.Int64N(8), c.Capacity.MemoryMB-random.Int64N(1024)
+			c.Used.CPU = c.Capacity.CPU - random.Int64N(8)
+			c.Used.MemoryMB = c.Capacity.MemoryMB - random.Int64N(1024)
 		}
 		c.Used.Machines = c.Used.CPU / 3
 		inv.Computes = append(inv.Computes, c)

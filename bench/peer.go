@@ -57,7 +57,8 @@ func (p peer) decide(r request) (name string) {
 			continue
 		}
 		if score := scorer.Score(n.node); score > best {
-			best, name = score, n.node.Name
+			best = score
+			name = n.node.Name
 		}
 	}
 	return name

@@ -136,7 +136,8 @@ func (d dice) tooFewRacks() *puzzle {
 
 // crowding has small machines that come first, and fill the few computes that could hold a large one.
 func (d dice) crowding() *puzzle {
-	p, large := d.computes(300, 8, 12, 16), d.between(3, 8)
+	p := d.computes(300, 8, 12, 16)
+	large := d.between(3, 8)
 	for i := range large {
 		p.Computes[i].CPU = 64
 		p.Computes[i].MemoryGB = 256

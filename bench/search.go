@@ -97,7 +97,9 @@ func (s puzzleShape) measure(hasPeer bool) error {
 		slices.Sort(values)
 		return values[len(values)/2]
 	}
-	placed, stopped, slowest := 0, 0, time.Duration(0)
+	placed := 0
+	stopped := 0
+	slowest := time.Duration(0)
 	for _, a := range attempts {
 		if slowest = max(slowest, a.place); a.placed {
 			placed++
@@ -190,7 +192,8 @@ func (p *puzzle) attempt() (a attempt, needsSearch bool, err error) {
 // fastest is the best of three runs, as the peer gets, or of fewer that take a second.
 func fastest(work func()) (best time.Duration) {
 	for run := 0; run < 3 && best < time.Second; run++ {
-		start, used := time.Now(), processorTime()
+		start := time.Now()
+		used := processorTime()
 		work()
 		if elapsed := min(time.Since(start), processorTime()-used); run == 0 || elapsed < best {
 			best = elapsed

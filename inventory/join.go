@@ -263,7 +263,8 @@ func (j join) finish(inv *Inventory) {
 	for part, name := range j.parents {
 		parent := identity{kind: Computes, region: part.region, name: name}
 		parts[parent] = append(parts[parent], part.name)
-		pool, cluster := inv.Compute(part.region, part.name), inv.Compute(part.region, name)
+		pool := inv.Compute(part.region, part.name)
+		cluster := inv.Compute(part.region, name)
 		if pool != nil && cluster != nil && pool.Type == ResourcePool {
 			pool.Hosts = cmp.Or(pool.Hosts, cluster.Hosts)
 			pool.Capacity = cmp.Or(pool.Capacity, cluster.Capacity)

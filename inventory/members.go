@@ -25,7 +25,8 @@ func (inv *Inventory) Members() [][]int {
 			candidates[inRegion{zone.Region, tag.Tag{Value: name}}] = nil
 		}
 		for _, t := range zone.ComputeTags {
-			candidates[inRegion{zone.Region, t}], filterKeys[t.Key] = nil, true
+			candidates[inRegion{zone.Region, t}] = nil
+			filterKeys[t.Key] = true
 		}
 	}
 	offer := func(key inRegion, compute int) {

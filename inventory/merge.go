@@ -99,7 +99,8 @@ func (d *decoder) mergeNamed(have, next reflect.Value, n *source.Node, earlier [
 		}
 		return byName
 	}
-	before, now := entries(earlier...), entries(n)
+	before := entries(earlier...)
+	now := entries(n)
 	index := map[string]int{}
 	for i := range have.Len() {
 		index[get(have.Index(i), "name").String()] = i
@@ -136,7 +137,8 @@ func (d *decoder) mergeTrees(nodes []*source.Node, key string) *source.Node {
 		return nil
 	}
 	merged := *nodes[0]
-	merged.Fields, merged.Items = nil, slices.Clone(merged.Items)
+	merged.Fields = nil
+	merged.Items = slices.Clone(merged.Items)
 	done := map[string]bool{}
 	for _, n := range nodes {
 		if n.IsScalar() != merged.IsScalar() || n.Text != merged.Text || !n.IsScalar() && n.Kind != merged.Kind {
@@ -151,7 +153,8 @@ func (d *decoder) mergeTrees(nodes []*source.Node, key string) *source.Node {
 		}
 		for _, f := range n.Fields {
 			if !done[f.Key] {
-				done[f.Key], f.Value = true, d.mergeTrees(children(nodes, f.Key), f.Key)
+				done[f.Key] = true
+				f.Value = d.mergeTrees(children(nodes, f.Key), f.Key)
 				merged.Fields = append(merged.Fields, f)
 			}
 		}

@@ -73,12 +73,15 @@ func sortObjects(kind Kind, list reflect.Value) {
 	if list.Len() == 0 {
 		return
 	}
-	ids, order := make([]identity, list.Len()), make([]int, list.Len())
+	ids := make([]identity, list.Len())
+	order := make([]int, list.Len())
 	for i := range ids {
-		ids[i], order[i] = identify(kind, list.Index(i)), i
+		ids[i] = identify(kind, list.Index(i))
+		order[i] = i
 	}
 	slices.SortFunc(order, func(i, j int) int {
-		a, b := &ids[i], &ids[j]
+		a := &ids[i]
+		b := &ids[j]
 		return cmp.Or(cmp.Compare(a.region, b.region), cmp.Compare(a.name, b.name), cmp.Compare(a.image, b.image), i-j)
 	})
 	if kind == Computes && slices.IsSorted(order) {

@@ -247,7 +247,8 @@ func (r *reader) readObject(kind Kind, n *source.Node, from source.Mark) {
 			r.noteAddedTags(id, object, list.Index(earlier.index))
 		}
 		r.merge(list.Index(earlier.index), object, n, earlier.nodes(), "")
-		earlier.file, earlier.origins = r.file, append(earlier.origins, from)
+		earlier.file = r.file
+		earlier.origins = append(earlier.origins, from)
 	}
 	object.SetZero()
 	list.SetLen(last)

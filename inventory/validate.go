@@ -146,7 +146,8 @@ func (r *reader) checkReferences() {
 		if owner == nil {
 			continue
 		}
-		target, where := identity{kind: ref.to, name: ref.name}, ""
+		target := identity{kind: ref.to, name: ref.name}
+		where := ""
 		if ref.to == Computes || ref.to == Networks || ref.to == Datastores {
 			target.region = Region(get(r.inv.list(ref.owner.kind).Index(owner.index), "region").String())
 			where = " in " + string(target.region)

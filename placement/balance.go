@@ -89,7 +89,8 @@ func (u *Usage) balances(claims Claims) map[Shortfall]balance {
 	for c := range u.index.charges(claims) {
 		switch z, s := c.zone, c.stock; {
 		case c.slot != noSlot:
-			compute, used := u.index.computeIn(c.slot), u.usedIn(c.slot)
+			compute := u.index.computeIn(c.slot)
+			used := u.usedIn(c.slot)
 			object := inventory.Ref{Kind: inventory.Computes, Region: compute.Region, Name: compute.Name}
 			take(object, Machines, c.load.machines, cmp.Or(compute.MaxMachines, unlimited)-used.machines)
 			for d, measure := range [...]Measure{cpu: CPU, memory: MemoryMB, gpu: GPU} {

@@ -83,8 +83,13 @@ func intersect(hits []hit, start []uint64, operands []operand) []hit {
 }
 
 func intersect3(hits []hit, start []uint64, operands *[3]operand) []hit {
-	a, b, c, n := operands[0], operands[1], operands[2], 0
-	x, y, z := a.words[:len(start)], b.words[:len(start)], c.words[:len(start)]
+	a := operands[0]
+	b := operands[1]
+	c := operands[2]
+	n := 0
+	x := a.words[:len(start)]
+	y := b.words[:len(start)]
+	z := c.words[:len(start)]
 	for i, word := range start {
 		word &= (x[i] ^ a.flip) & (y[i] ^ b.flip) & (z[i] ^ c.flip)
 		hits[n] = hit{i, word}

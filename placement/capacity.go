@@ -36,7 +36,8 @@ func (l *capacityIndex) atLeast(amount int64) []uint64 {
 
 // move records that the free room of slot s has changed.
 func (l *capacityIndex) move(s int, before, after int64) {
-	from, to := min(level(before), l.top), min(level(after), l.top)
+	from := min(level(before), l.top)
+	to := min(level(after), l.top)
 	for bucket := min(from, to); bucket < max(from, to); bucket++ {
 		l.buckets[bucket*l.words+s/wordSize] ^= 1 << (s % wordSize)
 	}

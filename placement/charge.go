@@ -54,7 +54,8 @@ func (t *tally) add(c *charge, sign int64) {
 func (t *trial) charges(g *group) func(yield func(charge) bool) {
 	return func(yield func(charge) bool) {
 		for i := range g.items {
-			it, c := &g.items[i], &t.choices[i]
+			it := &g.items[i]
+			c := &t.choices[i]
 			next := charge{slot: noSlot, load: c.load, zone: t.projectZone, storageGB: it.storageGB}
 			if c.load.machines > 0 {
 				next.slot = c.slot

@@ -200,7 +200,8 @@ func (u *Usage) check(claims Claims) error {
 // holds reports whether slot s has room for its load. Where a request uses one
 // compute under several overcommits, the loads under the lower ones go first.
 func (u *Usage) holds(s int, loads map[int]load) bool {
-	own, used := &u.index.slots[s], *u.usedIn(s)
+	own := &u.index.slots[s]
+	used := *u.usedIn(s)
 	for other := range u.index.slotsOf(s) {
 		if other == s {
 			continue

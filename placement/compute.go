@@ -49,7 +49,8 @@ type query struct {
 
 // queryFor asks for all that a unit needs, after the choices of a trial so far.
 func (p *placer) queryFor(g *group, unit int, t *trial) *query {
-	z, c := t.projectZone.zone, &t.choices[unit]
+	z := t.projectZone.zone
+	c := &t.choices[unit]
 	q := p.newQuery(z, &g.items[unit], c.terms, c.load)
 	if len(z.pool.mounts) > 1 {
 		q.trial = t
@@ -119,7 +120,8 @@ func (p *placer) bestMapping(q *query, ceiling int) (best find, image *mapping, 
 // bestCompute returns the one with the least penalty, then the best rank, then
 // the first name, among those that meet the hard terms and suit the query.
 func (p *placer) bestCompute(q *query, imageTerms []term, ceiling int) (best find, ok bool) {
-	s, z := &p.matcher, q.zone
+	s := &p.matcher
+	z := q.zone
 	candidates := p.candidates(z, q.terms, imageTerms, q.ask.size)
 	if len(candidates) == 0 || s.floor > ceiling {
 		return find{}, false

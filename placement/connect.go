@@ -113,7 +113,8 @@ func (c *connector) linkHelpers(reader int) {
 
 // makeGroups gives each set an empty group with just enough room for its items.
 func (c *connector) makeGroups() {
-	groups, items := 0, 0
+	groups := 0
+	items := 0
 	for i := range c.members {
 		first := &c.members[c.zones.first(i)]
 		if first == &c.members[i] {
@@ -172,7 +173,8 @@ func (c *connector) wireItems() {
 }
 
 func (c *connector) wireMachine(instance int) {
-	m, unit := &c.members[instance], c.itemOf(instance)
+	m := &c.members[instance]
+	unit := c.itemOf(instance)
 	for _, to := range m.networks {
 		network := c.itemOf(to)
 		network.addresses++
@@ -226,6 +228,7 @@ func (s disjointSets) first(i int) int {
 }
 
 func (s disjointSets) join(i, j int) {
-	i, j = s.first(i), s.first(j)
+	i = s.first(i)
+	j = s.first(j)
 	s[max(i, j)] = min(i, j)
 }

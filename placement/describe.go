@@ -88,7 +88,9 @@ func (e *explainer) describeMismatch(it *item, z *zone, v *ZoneVerdict) {
 // apart, room on those, the reach of its networks, or storage.
 func (e *explainer) describeUnit(g *group, t *trial, v *ZoneVerdict) {
 	defer e.placer.draft.undo(e.placer.draft.mark())
-	z, it, c := t.projectZone.zone, &g.items[t.item], &t.choices[t.item]
+	z := t.projectZone.zone
+	it := &g.items[t.item]
+	c := &t.choices[t.item]
 	for unit := range e.placer.replayUnits(g, t) {
 		if unit == t.item {
 			break

@@ -143,7 +143,8 @@ func (d *draft) copyCapacity() {
 	d.room = new(d.base.room.clone())
 	for word, b := range d.blocks {
 		for bit := 0; b != nil && bit < wordSize; bit++ {
-			base, taken := d.base.blocks[word].used[bit], b.used[bit]
+			base := d.base.blocks[word].used[bit]
+			taken := b.used[bit]
 			taken.add(base.times(-1))
 			d.room.add(&d.base.index.fleet, word*wordSize+bit, base.size, taken.size)
 		}

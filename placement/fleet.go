@@ -82,7 +82,8 @@ type pool struct {
 
 func (f *fleet) poolFor(computes []inventory.Compute, z *inventory.Zone, members []int) *pool {
 	slices.SortFunc(members, func(i, j int) int { return cmp.Compare(computes[i].Name, computes[j].Name) })
-	cpuFactor, memoryFactor := newFactor(z.Overcommit.CPU), newFactor(z.Overcommit.MemoryMB)
+	cpuFactor := newFactor(z.Overcommit.CPU)
+	memoryFactor := newFactor(z.Overcommit.MemoryMB)
 
 	key := fmt.Appendln(nil, z.Policy, cpuFactor.ratio, memoryFactor.ratio)
 	for _, i := range members {
@@ -151,12 +152,14 @@ func (f *fleet) finishFleet(computes []inventory.Compute) {
 
 	f.home = slices.Repeat([]int32{-1}, len(computes))
 	for s := range setBits(f.occupied) {
-		this, home := &f.slots[s], &f.home[f.slots[s].compute]
+		this := &f.slots[s]
+		home := &f.home[f.slots[s].compute]
 		if *home < 0 {
 			*home = int32(s)
 			this.next = int32(s)
 		}
-		this.next, f.slots[*home].next = f.slots[*home].next, int32(s)
+		this.next = f.slots[*home].next
+		f.slots[*home].next = int32(s)
 	}
 }
 

@@ -92,7 +92,8 @@ func choose[T any](b *improver, v variable[T], zone int, compare func(a, b T) in
 
 // chooseZone returns a group's trial in the best zone that it can have.
 func (b *improver) chooseZone(gm *groupModel) *trial {
-	best, next := &b.trials[0], &b.trials[1]
+	best := &b.trials[0]
+	next := &b.trials[1]
 	if len(gm.zones.list) == 1 {
 		b.chooseIn(gm, 0, best)
 		return best
@@ -146,7 +147,9 @@ func (s zoneStanding) compare(other zoneStanding) int {
 
 // rankZones orders a group's zones by the least penalty that each could have.
 func (b *improver) rankZones(gm *groupModel) []zoneStanding {
-	p, g, t := b.placer, gm.group, &b.trials[0]
+	p := b.placer
+	g := gm.group
+	t := &b.trials[0]
 	standings := make([]zoneStanding, len(gm.zones.list))
 	for zone, to := range gm.zones.list {
 		t.reset(g, to)
@@ -160,7 +163,8 @@ func (b *improver) rankZones(gm *groupModel) []zoneStanding {
 // chooseIn makes all of a group's choices in the zone that the solution has it
 // in. It takes nothing.
 func (b *improver) chooseIn(gm *groupModel, zone int, t *trial) {
-	p, g := b.placer, gm.group
+	p := b.placer
+	g := gm.group
 	defer p.draft.undo(p.draft.mark())
 	t.reset(g, gm.zones.list[zone])
 	t.searched = true
@@ -205,13 +209,16 @@ func penaltyOf(s *inventory.SecurityGroup, want constraints) (penalty int) {
 }
 
 func (b *improver) chooseProfiles(gm *groupModel, zone int, t *trial) {
-	p, g := b.placer, gm.group
+	p := b.placer
+	g := gm.group
 	for i := range gm.items {
-		v, set := gm.items[i].profile, g.items[i].profileSet
+		v := gm.items[i].profile
+		set := g.items[i].profileSet
 		if v.domain == nil {
 			continue
 		}
-		unsecured, penalties := p.unsecured(g, set, t), map[*profile]int{}
+		unsecured := p.unsecured(g, set, t)
+		penalties := map[*profile]int{}
 		for _, from := range t.projectZone.zone.region.profiles {
 			start := p.draft.mark()
 			penalty, ok := p.serveSecured(g, set, unsecured, from, t)
@@ -230,8 +237,11 @@ func (b *improver) chooseProfiles(gm *groupModel, zone int, t *trial) {
 
 // chooseCompute goes through a unit's computes in the order of preference.
 func (b *improver) chooseCompute(gm *groupModel, zone, unit int, t *trial) {
-	p, it, c := b.placer, &gm.group.items[unit], &t.choices[unit]
-	v, options := gm.items[unit].compute.id, gm.items[unit].unit
+	p := b.placer
+	it := &gm.group.items[unit]
+	c := &t.choices[unit]
+	v := gm.items[unit].compute.id
+	options := gm.items[unit].unit
 	var refused []int
 	admits := func(slot int) bool {
 		option, ok := options.find(zone, slot)

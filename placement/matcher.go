@@ -71,7 +71,8 @@ func (s *matcher) holders(t *term) []uint64 {
 		return nil
 	}
 	var words []uint64
-	pool, first := s.zone.pool, s.zone.pool.from*wordSize
+	pool := s.zone.pool
+	first := s.zone.pool.from * wordSize
 	for _, p := range t.postings {
 		slots := p.within(pool)
 		if words == nil && (p.dense != nil || len(slots) > 0) {

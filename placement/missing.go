@@ -80,7 +80,8 @@ func (ti tagIndex) nearest(want missingKey, visible func(tag.Tag) bool) *Missing
 		values := slices.DeleteFunc(slices.Sorted(maps.Keys(postings.values)), func(value string) bool {
 			return !postings.values[value].answers(want.class) || !visible(tag.Tag{Key: want.tag.Key, Value: value})
 		})
-		m.Values, m.MoreValues = values[:min(len(values), shownValues)], max(len(values)-shownValues, 0)
+		m.Values = values[:min(len(values), shownValues)]
+		m.MoreValues = max(len(values)-shownValues, 0)
 	}
 	if m.Nearest = ti.closest(want, visible, func(p *posting) bool { return p.answers(want.class) }); m.Nearest.Key == "" && m.Elsewhere == "" {
 		m.Nearest = ti.closest(want, visible, func(*posting) bool { return true })

@@ -147,13 +147,17 @@ func (m *model) add(g *group, zones func(yield func(*projectZone) bool)) outcome
 // admitsZone reports whether each of a group's items could go to a zone on its
 // own. If so, it notes each unit's load and computes there.
 func (m *model) admitsZone(gm *groupModel, to *projectZone) bool {
-	p, g, t, z := m.placer, gm.group, &m.trial, to.zone
+	p := m.placer
+	g := gm.group
+	t := &m.trial
+	z := to.zone
 	t.reset(g, to)
 	p.budget.Spend(8 * len(g.items))
 	if !t.checkMappings(g) || !p.eachServable(g, z) || !p.checkRest(g, t, true) {
 		return false
 	}
-	matched, loads := len(m.matched), len(m.loads)
+	matched := len(m.matched)
+	loads := len(m.loads)
 	for _, i := range g.units {
 		ask := p.needed(t.choices[i].load)
 		words := p.matchingWithRoom(z, &g.items[i], g.items[i].terms, ask.size)
@@ -257,7 +261,8 @@ func (m *model) finish() bool {
 	m.addZones()
 	relations := map[[2]*layout]*packing.Relation{}
 	for _, l := range m.links {
-		leader, follower := l.leader.layout, l.follower.layout
+		leader := l.leader.layout
+		follower := l.follower.layout
 		relation := relations[[2]*layout{leader, follower}]
 		if relation == nil {
 			zones := len(leader.zones.list)

@@ -143,7 +143,8 @@ func (ix *Index) indexMounts() {
 }
 
 func (ix *Index) sortIntoPeers(p *pool, r *region, reaches map[int32]*reach, known map[string]*mounts) {
-	peers, listed := map[string]int{}, map[*mounts]bool{}
+	peers := map[string]int{}
+	listed := map[*mounts]bool{}
 	var key []byte
 	var nothing reach
 	for bit := range setBits(ix.occupied[p.from:p.to]) {

@@ -36,7 +36,8 @@ func (p *placer) chooseNetworks(g *group, t *trial) bool {
 func (p *placer) chooseProfile(g *group, set []int, t *trial) bool {
 	var best *profile
 	least := 0
-	start, unsecured := p.draft.mark(), p.unsecured(g, set, t)
+	start := p.draft.mark()
+	unsecured := p.unsecured(g, set, t)
 	for _, candidate := range t.projectZone.zone.region.profiles {
 		penalty, ok := p.serveSecured(g, set, unsecured, candidate, t)
 		if ok && (best == nil || penalty < least) {
@@ -67,7 +68,8 @@ func (p *placer) serveSecured(g *group, set, securityGroups []int, from *profile
 // serve fills in the networks of a set from one profile, and takes their addresses.
 func (p *placer) serve(g *group, set []int, from *profile, t *trial) (total int, ok bool) {
 	for _, i := range set {
-		it, c := &g.items[i], &t.choices[i]
+		it := &g.items[i]
+		c := &t.choices[i]
 		with := c.joined
 		for _, j := range it.neighbours {
 			if n := t.choices[j].network; n != nil && n.VPC != "" {
@@ -131,7 +133,8 @@ func (p *placer) compareNetworks(a, b networkOption) int {
 	if a.penalty != b.penalty || a.network == nil || b.network == nil {
 		return a.penalty - b.penalty
 	}
-	x, y := a.network, b.network
+	x := a.network
+	y := b.network
 	return cmp.Or(trueFirst(x.Default, y.Default), cmp.Compare(p.draft.free(y.stock), p.draft.free(x.stock)), cmp.Compare(x.Name, y.Name))
 }
 

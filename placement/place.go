@@ -121,7 +121,8 @@ func (p *placer) report(groups []group, result *Result) {
 }
 
 func (p *placer) claims(groups []group) Claims {
-	claims, units := Claims{Project: p.project.Name}, 0
+	claims := Claims{Project: p.project.Name}
+	units := 0
 	for n := range groups {
 		units += len(groups[n].units)
 	}
@@ -146,7 +147,9 @@ func (d *decision) describe(ix *Index, g *group, item, instance int, out *Placem
 	if d.trial == nil {
 		return
 	}
-	z, it, c := d.trial.projectZone.zone, &g.items[item], &d.trial.choices[item]
+	z := d.trial.projectZone.zone
+	it := &g.items[item]
+	c := &d.trial.choices[item]
 	out.Account = z.region.account
 	out.Zone = z.Zone
 	out.Flavor = c.flavor

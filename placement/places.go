@@ -109,7 +109,8 @@ func (p Places) Without(other Places) iter.Seq[Place] {
 			return difference(z.computes, theirs.computes), z.computes != nil
 		}
 		// Both pools are in order of name.
-		left, pool := slices.Clone(z.computes), theirs.zone.pool
+		left := slices.Clone(z.computes)
+		pool := theirs.zone.pool
 		next := 0
 		for bit := range setBits(z.computes) {
 			name := p.index.computeIn(z.zone.pool.from*wordSize + bit).Name

@@ -158,7 +158,8 @@ func (gm *groupModel) computesOf(unit int, support *packing.Support) []zonePlace
 	for zone, to := range gm.zones.list {
 		from, end := d.slots.in(zone)
 		lost := func(option int) bool { return support != nil && !support.Has(gm.items[unit].compute.id, option) }
-		computes, first := d.matched[zone], to.zone.pool.from*wordSize
+		computes := d.matched[zone]
+		first := to.zone.pool.from * wordSize
 		for option, copied := from, false; option < end; option++ {
 			if !lost(option) {
 				continue

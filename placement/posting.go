@@ -33,7 +33,8 @@ func (ix *Index) indexTags() {
 	// Computes mostly have the same keys in the same order, which saves looking them up.
 	var previous [64]*keyPostings
 	for s := range setBits(ix.occupied) {
-		compute, n := ix.computeIn(s), 0
+		compute := ix.computeIn(s)
+		n := 0
 		for _, tags := range [...]tag.Set{compute.Tags, compute.ExternalTags, compute.Dedicated} {
 			for _, t := range tags {
 				key := &previous[n%len(previous)]
@@ -153,7 +154,8 @@ func (p *posting) seek(s int) int {
 		low, high = max(low-step, 0), low
 	}
 	for step := 8; int(list[high]) < s; step *= 2 {
-		low, high = high, min(high+step, len(list)-1)
+		low = high
+		high = min(high+step, len(list)-1)
 	}
 	at, _ := slices.BinarySearch(list[low:high], int32(s))
 	return low + at

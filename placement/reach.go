@@ -41,7 +41,8 @@ func (ix *Index) indexReach() {
 func (p *placer) withinReach(g *group, unit int, t *trial) []term {
 	terms := slices.Clone(g.items[unit].terms)
 	for _, i := range g.networksOf(unit) {
-		it, c := &g.items[i], &t.choices[i]
+		it := &g.items[i]
+		c := &t.choices[i]
 		var reach term
 		everywhere := it.isCreatedIn(c.profile)
 		for _, o := range c.profile.networks {

@@ -87,7 +87,8 @@ func (m *model) useOfStock(s *stock, amount int64) packing.Use {
 }
 
 func (m *model) appendQuotaUses(uses []packing.Use, quota int, limits, asked inventory.Quota) []packing.Use {
-	dimension, used := inZoneQuota, amountsOf(m.placer.draft.quota(quota))
+	dimension := inZoneQuota
+	used := amountsOf(m.placer.draft.quota(quota))
 	if quota == m.placer.project.quota {
 		dimension = inProjectQuota
 	}
@@ -129,7 +130,9 @@ func (m *model) appendComputeUses(uses []packing.Use, computes [][]demand, slot 
 // ones, which says that the loads would fit if those under lower limits went first.
 func (m *model) demandsOn(slot int) []demand {
 	ix := m.placer.index
-	compute, own, used := int(ix.slots[slot].compute), ix.slots[slot].limits(), m.placer.draft.usedIn(slot).amounts()
+	compute := int(ix.slots[slot].compute)
+	own := ix.slots[slot].limits()
+	used := m.placer.draft.usedIn(slot).amounts()
 	demands := make([]demand, 0, len(own))
 	for other := range ix.slotsOf(slot) {
 		if other != slot && !m.placer.project.pools[ix.poolAt[other/wordSize]] {
@@ -170,7 +173,8 @@ func (m *model) valuesOf(apart []membership, z *zone) (values []apartValues) {
 // takes all of it, and the others so little that they can share it.
 func (m *model) appendApartUses(uses []packing.Use, values []apartValues, z *zone, slot int) []packing.Use {
 	for _, v := range values {
-		whole, amount := int64(1), int64(1)
+		whole := int64(1)
+		amount := int64(1)
 		if v.member.rule.mixed {
 			whole = MaxInstances
 		}
@@ -189,7 +193,8 @@ func (m *model) appendApartUses(uses []packing.Use, values []apartValues, z *zon
 }
 
 func (m *model) valuesOn(rule *apartRule, z *zone, slot int, whole int64) (taken []packing.Resource) {
-	key, capacity := resourceKey{dimension: inApartRule + rule.id}, func() int64 { return whole }
+	key := resourceKey{dimension: inApartRule + rule.id}
+	capacity := func() int64 { return whole }
 	if rule.key() == "" {
 		key.id = int(m.placer.index.slots[slot].compute)
 		return append(taken, m.resource(key, key.id, capacity))

@@ -95,10 +95,12 @@ type change struct {
 // one that left the compute which that item now has, or else the first to change.
 func (p *placer) noteMove(changes []change, g *group, found *trial, needy int) {
 	found.move = &move{g.items[needy].ID, g.items[needy].ID}
-	wanted, named := &found.choices[needy], false
+	wanted := &found.choices[needy]
+	named := false
 	for _, c := range changes {
 		for i := range c.group.items {
-			it, before := &c.group.items[i], &c.before.choices[i]
+			it := &c.group.items[i]
+			before := &c.before.choices[i]
 			if it == &g.items[needy] || !c.moves(i) {
 				continue
 			}
@@ -116,7 +118,9 @@ func (p *placer) noteMove(changes []change, g *group, found *trial, needy int) {
 
 // moves reports whether an item has left something that it had chosen.
 func (c change) moves(item int) bool {
-	it, before, after := &c.group.items[item], &c.before.choices[item], &c.after.choices[item]
+	it := &c.group.items[item]
+	before := &c.before.choices[item]
+	after := &c.after.choices[item]
 	return c.before.projectZone != c.after.projectZone ||
 		before.hasCompute && before.slot != after.slot ||
 		before.profile != nil && (before.profile != after.profile || before.network != after.network) ||

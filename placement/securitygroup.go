@@ -30,8 +30,10 @@ func (p *placer) unsecured(g *group, set []int, t *trial) (securityGroups []int)
 // profile. If it cannot, it returns the item that has none.
 func (p *placer) chooseSecurityGroups(g *group, set, securityGroups []int, from *profile, t *trial) (total, unserved int, ok bool) {
 	for _, i := range securityGroups {
-		it, c := &g.items[i], &t.choices[i]
-		least, matched := 0, false
+		it := &g.items[i]
+		c := &t.choices[i]
+		least := 0
+		matched := false
 		for _, o := range t.projectZone.zone.region.securityGroups {
 			penalty, ok := it.constraints[OnSecurityGroup].penalty(o.tags)
 			matched = matched || ok
@@ -75,7 +77,8 @@ func (t *trial) unsecure(g *group, securityGroups []int) {
 func (p *placer) leavesNetworks(g *group, set []int, it *item, candidate *inventory.SecurityGroup, from *profile, t *trial) bool {
 	z := t.projectZone.zone
 	return len(candidate.Networks) == 0 || !slices.ContainsFunc(it.secured, func(i int) bool {
-		network, with := &g.items[i], t.choices[i].joined
+		network := &g.items[i]
+		with := t.choices[i].joined
 		with.securityGroups = append(slices.Clip(with.securityGroups), candidate)
 		serves := func(from *profile) bool {
 			_, ok := p.chooseNetwork(network, from, z, network.addresses, with)
@@ -91,7 +94,8 @@ func (p *placer) leavesNetworks(g *group, set []int, it *item, candidate *invent
 // blameSecurityGroup finds the security group at fault, if some profile would
 // serve the set that failed but for the security groups.
 func (p *placer) blameSecurityGroup(g *group, t *trial) {
-	set, start := g.items[t.item].profileSet, p.draft.mark()
+	set := g.items[t.item].profileSet
+	start := p.draft.mark()
 	clear(t.choices)
 	securityGroups := p.unsecured(g, set, t)
 	if len(securityGroups) == 0 {

@@ -158,7 +158,8 @@ func (r *roomSearch) spare(kind inventory.Kind) (all []Shortfall) {
 		}
 	case inventory.Computes:
 		for _, i := range r.nearestComputes() {
-			compute, used := &ix.inventory.Computes[i], r.base.usedIn(int(ix.home[i])).public()
+			compute := &ix.inventory.Computes[i]
+			used := r.base.usedIn(int(ix.home[i])).public()
 			for measure, amount := range useMeasures(&used) {
 				add(compute.Region, compute.Name, measure, *amount)
 			}

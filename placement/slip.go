@@ -104,7 +104,8 @@ func isSlip(written, meant string) bool {
 	if max(len(written)-len(meant), len(meant)-len(written)) > maxShortening || written == "" || meant == "" {
 		return false
 	}
-	a, b := spelling.Bare(written), spelling.Bare(meant)
+	a := spelling.Bare(written)
+	b := spelling.Bare(meant)
 	distance := suggest.Distance(a, b)
 	switch {
 	case distance == 0 || spelling.Stem(a) == spelling.Stem(b):

@@ -39,7 +39,8 @@ func (d *disk) accepts(p *storageProfile, r *region) bool {
 // options yields where the disk could go from a compute, room aside.
 func (d *disk) options(m *mounts) func(yield func(storage) bool) {
 	return func(yield func(storage) bool) {
-		r, name := m.region, d.rules.Datastore
+		r := m.region
+		name := d.rules.Datastore
 		named := m.datastore(name)
 		// A datastore that is named must be mounted, unless all that is known of it is its name.
 		unlisted := name != "" && r.datastores[name] == nil &&

@@ -44,7 +44,8 @@ func (u *Usage) Take(project string, machine *Resource, count int) (hold Hold, p
 	if u.taker == nil {
 		u.taker = &taker{group: group{items: make([]item, 1)}}
 	}
-	p, g := &u.taker.placer, &u.taker.group
+	p := &u.taker.placer
+	g := &u.taker.group
 	p.start(u, owner, &Request{})
 	g.items[0].reset(machine, Machine, 0, 0)
 	g.items[0].count = count

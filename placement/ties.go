@@ -38,13 +38,16 @@ func (e *explainer) countTies(g *group, chosen *trial) []int {
 // tiedWith returns the computes of a trial's zone that would do for a unit, and
 // have the penalty and the rank of the one that it got. They last until the next call.
 func (p *placer) tiedWith(g *group, unit int, t *trial) []uint64 {
-	z, c, q := t.projectZone.zone, &t.choices[unit], p.queryFor(g, unit, t)
+	z := t.projectZone.zone
+	c := &t.choices[unit]
+	q := p.queryFor(g, unit, t)
 	rank := p.draft.block(c.slot / wordSize).ranks[c.slot%wordSize]
 	p.matched = resized(p.matched, z.pool.to-z.pool.from)
 	clear(p.matched)
 	for _, m := range q.mappings {
 		for _, h := range p.candidates(z, q.terms, m.terms, q.ask.size) {
-			w, candidates := h.at, h.bits
+			w := h.at
+			candidates := h.bits
 			word := z.pool.from + w
 			b := p.draft.block(word)
 			for bit := range setBits([]uint64{candidates}) {
@@ -91,7 +94,9 @@ func (p *placer) tied(g *group, item int, zone, compute string) bool {
 			return z.zone.Name == zone && cause == "" && z.priority == won.priority && penalty == least
 		})
 	}
-	won, to, t := g.decision.trial, p.project.zones[zone], &p.trials[0]
+	won := g.decision.trial
+	to := p.project.zones[zone]
+	t := &p.trials[0]
 	if won == nil || won.searched || to == nil || to.Priority != won.projectZone.Priority || !p.try(g, to, t, noCeiling) ||
 		t.penalty != won.penalty || p.rankOf(to.zone).compare(p.rankOf(won.projectZone.zone)) != 0 {
 		return false

@@ -40,7 +40,8 @@ func (out *Possible) Together(a, b ID, by string) (Meeting, Answer) {
 	if !foundFirst || !foundSecond || !out.Placeable && out.Complete {
 		return Meeting{}, No
 	}
-	one, other := p.connector.itemOf(first), p.connector.itemOf(second)
+	one := p.connector.itemOf(first)
+	other := p.connector.itemOf(second)
 	if !one.takesCompute() || !other.takesCompute() {
 		return Meeting{}, No
 	}
@@ -48,7 +49,8 @@ func (out *Possible) Together(a, b ID, by string) (Meeting, Answer) {
 	if !out.Complete {
 		answer = Unknown
 	}
-	ours, theirs := out.Resources[first].meetingPoints(by), out.Resources[second].meetingPoints(by)
+	ours := out.Resources[first].meetingPoints(by)
+	theirs := out.Resources[second].meetingPoints(by)
 	for _, point := range slices.SortedFunc(maps.Keys(ours), meetingPoint.compare) {
 		if !theirs[point] || one != other && keptApart(one, other, by, point) {
 			continue

@@ -124,7 +124,8 @@ func (t *trial) checkCloud(g *group, r *region) bool {
 // mapFlavors also works out each unit's size, which depends on the region.
 func (t *trial) mapFlavors(g *group, r *region) bool {
 	for i := range g.items {
-		it, c := &g.items[i], &t.choices[i]
+		it := &g.items[i]
+		c := &t.choices[i]
 		if it.Flavor != "" && (it.kind == Machine || it.kind == FlavorHelper) {
 			if c.flavor = r.flavors[it.Flavor]; c.flavor == nil {
 				return t.fail(NoFlavor, i)
@@ -215,7 +216,8 @@ func (p *placer) orderUnits(g *group, t *trial) bool {
 		return true // only the verdict would need the count
 	}
 	for _, i := range g.units {
-		it, c := &g.items[i], &t.choices[i]
+		it := &g.items[i]
+		c := &t.choices[i]
 		if c.matching = countBits(p.matching(t.projectZone.zone, it, it.terms[:it.eligible])); c.matching == 0 {
 			return t.fail(NoMatchingCompute, i)
 		}
@@ -228,7 +230,8 @@ func (p *placer) orderUnits(g *group, t *trial) bool {
 // of those before it taken.
 func (p *placer) placeUnits(g *group, t *trial, ceiling int) bool {
 	for n, i := range t.order {
-		it, c := &g.items[i], &t.choices[i]
+		it := &g.items[i]
+		c := &t.choices[i]
 		if c.terms = it.terms; t.limitedReach {
 			c.terms = p.withinReach(g, i, t)
 		}
@@ -256,7 +259,8 @@ func (p *placer) placeUnits(g *group, t *trial, ceiling int) bool {
 
 // holdUnit makes the units that follow see one that has its compute and storage.
 func (p *placer) holdUnit(g *group, unit int, t *trial) {
-	it, c := &g.items[unit], &t.choices[unit]
+	it := &g.items[unit]
+	c := &t.choices[unit]
 	if c.load.machines > 0 {
 		p.draft.charge(charge{slot: c.slot, load: c.load})
 	}

@@ -14,7 +14,8 @@ func Union(all ...Places) (union Places) {
 		union.Networks = appendMissing(union.Networks, p.Networks)
 		union.KubernetesZones = appendMissing(union.KubernetesZones, p.KubernetesZones)
 		for n, z := range p.zones {
-			at, found := n, n < len(union.zones) && union.zones[n].zone == z.zone
+			at := n
+			found := n < len(union.zones) && union.zones[n].zone == z.zone
 			if !found {
 				at, found = slices.BinarySearchFunc(union.zones, z, zonePlaces.compare)
 			}

@@ -26,14 +26,17 @@ func (d *unitDomain) find(zone, slot int) (option int, ok bool) {
 
 // addUnits uses what admitsZone noted. It reports false if the steps run out.
 func (m *model) addUnits(gm *groupModel) bool {
-	g, zones := gm.group, gm.zones.list
-	matched, loads := make([][]uint64, len(zones)), make([]load, len(zones))
+	g := gm.group
+	zones := gm.zones.list
+	matched := make([][]uint64, len(zones))
+	loads := make([]load, len(zones))
 	for n, i := range g.units {
 		if m.placer.budget.Steps <= 0 {
 			return false
 		}
 		it := &g.items[i]
-		key, at := m.key[:0], 0
+		key := m.key[:0]
+		at := 0
 		for zone, to := range zones {
 			words := to.zone.pool.to - to.zone.pool.from
 			matched[zone] = m.matched[at+n*words:][:words]
@@ -108,7 +111,8 @@ func (m *model) newUnitDomain(it *item, zones *zoneList, loads []load, matched [
 	uses := make([]packing.Use, 0, 8)
 	for zone, to := range zones.list {
 		from, end := d.in(zone)
-		computes, values := m.computesOf(to.zone.pool), m.valuesOf(it.apart, to.zone)
+		computes := m.computesOf(to.zone.pool)
+		values := m.valuesOf(it.apart, to.zone)
 		for _, slot := range d.values[from:end] {
 			uses = m.appendComputeUses(uses[:0], computes, slot, loads[zone])
 			uses = m.appendApartUses(uses, values, to.zone, slot)
@@ -125,7 +129,8 @@ const optionSteps = 64
 func noStock[T any](T) *stock { return nil }
 
 func (m *model) addNetworks(gm *groupModel) {
-	g, p := gm.group, m.placer
+	g := gm.group
+	p := m.placer
 	for i := range g.items {
 		it := &g.items[i]
 		if !it.needsNetwork {
@@ -139,7 +144,8 @@ func (m *model) addNetworks(gm *groupModel) {
 		}, networkOption.stock))
 	}
 	for i := range g.items {
-		it, own := &g.items[i], &gm.items[i]
+		it := &g.items[i]
+		own := &gm.items[i]
 		if it.leadsProfileSet() {
 			own.profile = newVariable(m, m.profiles.of(m, gm.zones, 0, func(options []*profile, z *zone) []*profile {
 				return append(options, z.region.profiles...)
@@ -178,7 +184,8 @@ func (o networkOption) limitsReach() bool { return o.network != nil && o.network
 func (m *model) addSecurityGroups(gm *groupModel) {
 	g := gm.group
 	for i := 0; i < len(g.items) && m.placer.index.limitedSecurityGroups; i++ {
-		it, own := &g.items[i], &gm.items[i]
+		it := &g.items[i]
+		own := &gm.items[i]
 		for _, n := range it.secured {
 			if !g.items[n].needsNetwork {
 				continue
@@ -281,7 +288,8 @@ func (m *model) addDisks(gm *groupModel) {
 	for i := range g.items {
 		it := &g.items[i]
 		for n := range it.count * len(it.disks) {
-			d, at := it.disk(n), it.firstDisk+n
+			d := it.disk(n)
+			at := it.firstDisk + n
 			if n < len(it.disks) {
 				options[at] = m.diskOptions(d, gm)
 			} else {
@@ -380,7 +388,8 @@ func (m *model) newZoneDomain(gm *groupModel) *domain[*projectZone] {
 func (m *model) linkZone(gm *groupModel) {
 	zone := gm.zone.end()
 	for i := range gm.items {
-		it, own := &gm.group.items[i], &gm.items[i]
+		it := &gm.group.items[i]
+		own := &gm.items[i]
 		if own.compute.domain != nil {
 			m.links = append(m.links, link{leader: own.compute.end(), follower: zone})
 		}

@@ -15,7 +15,8 @@ func (p *placer) chooseZone(g *group) (best *trial, complete bool) {
 	complete = true
 	next := &p.trials[0]
 	consider := func(to *projectZone) {
-		rank, ceiling := p.rankOf(to.zone), noCeiling
+		rank := p.rankOf(to.zone)
+		ceiling := noCeiling
 		if best != nil {
 			if ceiling = best.penalty; rank.compare(best.rank) >= 0 {
 				ceiling--

@@ -53,7 +53,8 @@ func AppendCombined(list []Combined, template, project Constraints) []Combined {
 		if c.Soft {
 			c.Weight = max(c.Weight, have.Constraint.Weight)
 		}
-		have.Constraint, have.Source = c, source
+		have.Constraint = c
+		have.Source = source
 	}
 	for _, c := range template {
 		add(c, FromTemplate)
@@ -74,7 +75,8 @@ func AppendCombined(list []Combined, template, project Constraints) []Combined {
 }
 
 func overrides(project, template Constraint) bool {
-	p, t := project.Tag, template.Tag
+	p := project.Tag
+	t := template.Tag
 	switch {
 	case project.Form != Exact || template.Form != Exact || p.Key != t.Key:
 		return false

@@ -230,9 +230,13 @@ func (c Constraint) MarshalJSON() ([]byte, error) {
 	}
 	switch c.Form {
 	case AnyOf:
-		entry.AnyOf, entry.Not, entry.Soft = c.Choices.Strings(), c.Not, c.Soft
+		entry.AnyOf = c.Choices.Strings()
+		entry.Not = c.Not
+		entry.Soft = c.Soft
 	case Exists:
-		entry.Exists, entry.Not, entry.Soft = c.Tag.Key, c.Not, c.Soft
+		entry.Exists = c.Tag.Key
+		entry.Not = c.Not
+		entry.Soft = c.Soft
 	case Apart:
 		entry.Apart = &apart{By: c.Tag.Key, Group: c.Group}
 	default:

@@ -69,7 +69,8 @@ func New(config Config) (*Client, error) {
 		base.Scheme = "http"
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.TLSClientConfig, transport.MaxIdleConnsPerHost = config.TLS, 32
+	transport.TLSClientConfig = config.TLS
+	transport.MaxIdleConnsPerHost = 32
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return &Client{config, base, &http.Client{Transport: transport, CheckRedirect: stay}}, nil
 }

@@ -51,7 +51,8 @@ func (d *Decision) address(held ipam.Held) {
 			d.Addresses = append(d.Addresses, Address{request.machine, request.entry, network, address})
 			continue
 		}
-		code, machine := BadAddress, d.Request.Resources[request.machine].ID.Name
+		code := BadAddress
+		machine := d.Request.Resources[request.machine].ID.Name
 		if errors.Is(err, ipam.ErrTaken) {
 			code = AddressTaken
 		}

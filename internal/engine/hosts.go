@@ -27,7 +27,8 @@ func (d *Decision) host(site *Site) {
 		if placed.Type.Kind() != placement.Volume || d.Resources[i].Host != nil {
 			continue
 		}
-		computes, members := site.Inventory.Computes, site.members()[placed.Zone.Name]
+		computes := site.Inventory.Computes
+		members := site.members()[placed.Zone.Name]
 		if at := slices.IndexFunc(members, func(c int) bool { return reachesStorage(&computes[c], placed) }); at >= 0 {
 			d.Resources[i].Host = &computes[members[at]]
 		}

@@ -23,14 +23,16 @@ func CheckIntegration(inv *inventory.Inventory, project *inventory.Project) diag
 // extensibility constraints with the least penalty, and then the first name. It
 // is nil if there are no integrations and the project insists on none.
 func chooseIntegration(inv *inventory.Inventory, project *inventory.Project) (*inventory.Integration, diag.List) {
-	integrations, constraints := inv.Integrations, project.Constraints.Extensibility
+	integrations := inv.Integrations
+	constraints := project.Constraints.Extensibility
 	var best *inventory.Integration
 	least := 0
 	for i := range integrations {
 		candidate := &integrations[i]
 		penalty, ok := constraints.Penalty(candidate.AllTags())
 		if ok && (best == nil || cmp.Or(cmp.Compare(penalty, least), cmp.Compare(candidate.Name, best.Name)) < 0) {
-			best, least = candidate, penalty
+			best = candidate
+			least = penalty
 		}
 	}
 	hard := slices.DeleteFunc(slices.Clone(constraints), func(c tag.Constraint) bool { return c.Soft })

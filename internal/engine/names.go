@@ -49,7 +49,8 @@ func Names(deployment string, resources []Naming) []string {
 		name string
 		kind placement.Kind
 	}
-	names, sharing := make([]string, len(resources)), map[key][]int{}
+	names := make([]string, len(resources))
+	sharing := map[key][]int{}
 	for i, r := range resources {
 		switch {
 		case r.Written.Unknown:
@@ -91,7 +92,8 @@ func (d *Decision) name(idOf func(placement.ID) string) {
 	var namings []Naming
 	var named []*Resource
 	for i := range d.Resources {
-		in, r := &d.Request.Evaluation.Instances[i], &d.Resources[i]
+		in := &d.Request.Evaluation.Instances[i]
+		r := &d.Resources[i]
 		if !Creates(in, &d.Result.Resources[i]) {
 			continue
 		}

@@ -89,7 +89,8 @@ func (r *Remedy) addEdits(root *source.Node, slip edit.Slip, given template.Valu
 
 // givesWhatWasProved evaluates the edited request.
 func (r *Remedy) givesWhatWasProved(e *Evaluated) bool {
-	t, options := e.Template, *e.Options
+	t := e.Template
+	options := *e.Options
 	if len(r.Edits) > 0 {
 		file, ok := edit.Apply(t.Source(), r.Edits)
 		if t, _ = template.Parse(file); !ok || t == nil {

@@ -16,7 +16,8 @@ import (
 func (d *Decision) tag(site *Site, options Options) {
 	hookFailed := slices.ContainsFunc(d.Refusals, func(r Refusal) bool { return r.Stage == Hooking })
 	for i := range d.Result.Resources {
-		in, placed := &d.Request.Evaluation.Instances[i], &d.Result.Resources[i]
+		in := &d.Request.Evaluation.Instances[i]
+		placed := &d.Result.Resources[i]
 		var hooked HookedInstance
 		if options.Hooks != nil {
 			hooked = options.Hooks.Instances[i]
@@ -45,7 +46,8 @@ func (d *Decision) tag(site *Site, options Options) {
 }
 
 func (d *Decision) standardTags(i int) tag.Set {
-	env, p := &d.Request.Options.Env, &d.Result.Resources[i]
+	env := &d.Request.Options.Env
+	p := &d.Result.Resources[i]
 	identity := tagging.Identity{
 		Org: env.Org, Project: d.Request.Project.Name, Template: d.Request.Template.Name,
 		Requester: cmp.Or(env.Requester, template.DefaultRequester), Deployment: d.Request.DeploymentName(),
@@ -78,7 +80,8 @@ type tagKey struct {
 }
 
 func (c *TagCache) problems(site *Site, d *Decision, i int) diag.List {
-	in, placed := &d.Request.Evaluation.Instances[i], &d.Result.Resources[i]
+	in := &d.Request.Evaluation.Instances[i]
+	placed := &d.Result.Resources[i]
 	created := Creates(in, placed)
 	if !created && len(in.Tags) == 0 {
 		return nil

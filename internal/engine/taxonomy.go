@@ -10,7 +10,8 @@ import (
 
 // enforce holds the tags of a created instance to the taxonomy's enforced keys.
 func (d *Decision) enforce(site *Site, i int, options Options) (problems diag.List) {
-	in, placed := &d.Request.Evaluation.Instances[i], &d.Result.Resources[i]
+	in := &d.Request.Evaluation.Instances[i]
+	placed := &d.Result.Resources[i]
 	if !site.Taxonomy.Enforces() || !Creates(in, placed) {
 		return nil
 	}

@@ -18,7 +18,8 @@ func (v *View) IsShared() bool { return v != nil && v.projects > 1 }
 func (s *Site) ViewOf(project *inventory.Project) *View { return s.views()[project.Name] }
 
 func viewsOf(projects []inventory.Project) map[string]*View {
-	byName, alike := map[string]*View{}, map[string]*View{}
+	byName := map[string]*View{}
+	alike := map[string]*View{}
 	for _, seen := range projects {
 		name := seen.Name
 		seen.ResourceTags = nil

@@ -215,8 +215,10 @@ func PayloadOf(d *engine.Decision, i int) *Payload {
 func isSecret(key, value string) bool { return secret.IsName(key) || secret.IsValue(value) }
 
 func payloadOf(d *engine.Decision, i int) *Payload {
-	e, placed := d.Request, &d.Result.Resources[i]
-	instance, env := &e.Evaluation.Instances[i], e.Options.Env
+	e := d.Request
+	placed := &d.Result.Resources[i]
+	instance := &e.Evaluation.Instances[i]
+	env := e.Options.Env
 	if instance.Type.Kind() != placement.Machine {
 		return nil
 	}

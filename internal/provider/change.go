@@ -53,7 +53,8 @@ const restoreTimeout = time.Minute
 // limit forces are removed first, and put back if the new ones are refused.
 func (c TagCalls) Write(ctx context.Context, add, remove tag.Set) error {
 	forced := min(max(c.Excess, 0), len(remove))
-	first, last := remove[:forced], remove[forced:]
+	first := remove[:forced]
+	last := remove[forced:]
 	if err := c.remove(ctx, first); err != nil {
 		return err
 	}

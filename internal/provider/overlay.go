@@ -19,7 +19,8 @@ func OverlayNSX(vsphere, nsx *inventory.Inventory) {
 	for i := range vsphere.Networks {
 		network := &vsphere.Networks[i]
 		if segment, ok := segments[network.Name]; ok {
-			network.CIDR, network.Gateway = segment.CIDR, segment.Gateway
+			network.CIDR = segment.CIDR
+			network.Gateway = segment.Gateway
 			network.Capabilities = Discovered(tag.Union(network.ExternalTags, segment.ExternalTags))
 		}
 	}

@@ -22,7 +22,8 @@ func Pages[T any, Cursor comparable](fetch func(at Cursor) (page []T, next Curso
 			if !yield(page, nil) || next == end {
 				return
 			}
-			at, seen[next] = next, true
+			at = next
+			seen[next] = true
 		}
 	}
 }

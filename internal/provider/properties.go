@@ -104,7 +104,8 @@ func (r *review) check(prefix string, properties *source.Node, everywhere, here 
 		return
 	}
 	for _, field := range properties.Fields {
-		name, pos := field.Key, cmp.Or(field.Pos, properties.Pos)
+		name := field.Key
+		pos := cmp.Or(field.Pos, properties.Pos)
 		if slices.Contains(everywhere, name) || slices.Contains(here, name) || asksNothing(field) {
 			continue
 		}

@@ -93,7 +93,8 @@ func (q Query) Matches(r Resource) bool {
 }
 
 func within(path, folder string) bool {
-	path, folder = strings.Trim(path, "/"), strings.Trim(folder, "/")
+	path = strings.Trim(path, "/")
+	folder = strings.Trim(folder, "/")
 	if len(path) > len(folder) && path[len(folder)] == '/' {
 		path = path[:len(folder)]
 	}

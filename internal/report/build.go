@@ -54,7 +54,10 @@ func Explained(e *placement.Explanation, subject Subject) *Document {
 		zones := g.zones()
 		for _, i := range g.Members {
 			r := &doc.Resources[i]
-			r.Group, r.Zones, r.Links, r.TiedComputes = n, zones, links[e.Resources[i].ID], e.Reasons[i].TiedComputes
+			r.Group = n
+			r.Zones = zones
+			r.Links = links[e.Resources[i].ID]
+			r.TiedComputes = e.Reasons[i].TiedComputes
 			for _, judged := range e.Reasons[i].Constraints {
 				r.Constraints = append(r.Constraints, g.constraint(judged))
 			}
@@ -83,7 +86,8 @@ func linksOf(resources []placement.Resource) map[placement.ID][]string {
 func resource(p *placement.Placement) Resource {
 	r := Resource{Name: p.ID.String(), Type: p.Type, Place: PlaceOf(p), Size: p.Size}
 	if p.Flavor != nil {
-		r.Flavor, r.InstanceType = p.Flavor.Name, p.Flavor.InstanceType
+		r.Flavor = p.Flavor.Name
+		r.InstanceType = p.Flavor.InstanceType
 	}
 	if p.Compute != nil && len(p.Compute.Dedicated) > 0 {
 		r.Dedicated = p.Compute.Dedicated.Strings()
@@ -144,7 +148,8 @@ func (doc *Document) addFixes(g group, n int) {
 		var owners []string
 		dropped := map[string][]string{}
 		for _, d := range proved.Drop {
-			text, owner := d.Constraint.String(), d.Resource
+			text := d.Constraint.String()
+			owner := d.Resource
 			if d.Source == tag.FromProject {
 				owner = "the project's " + d.Class.String() + " constraints"
 			}

@@ -66,7 +66,8 @@ func share(part, whole int, noun string) string {
 
 // missing says that nothing has a tag, and what comes closest.
 func (g group) missing(j placement.Judged, m placement.MissingTag) string {
-	asked, what := m.Tag.String(), "tag"
+	asked := m.Tag.String()
+	what := "tag"
 	if j.Constraint.KeyOnly() {
 		what = "key"
 	}

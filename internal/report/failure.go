@@ -25,7 +25,8 @@ func (g group) failure(n int, subject Subject) Failure {
 	} else {
 		// The zone that came furthest through the filters is the nearest miss.
 		closest := &g.Zones[0]
-		f.Resource, f.Message = closest.Resource.ID.Name, g.cause(closest)
+		f.Resource = closest.Resource.ID.Name
+		f.Message = g.cause(closest)
 		// A resource that could go nowhere even alone is the cause, whichever zone names it.
 		for i := 0; i < len(g.Zones) && g.Zones[i].Verdict == closest.Verdict; i++ {
 			if hard := g.unmeetable(&g.Zones[i]); hard != nil {
@@ -71,7 +72,8 @@ func (g group) unmeetable(v *placement.ZoneVerdict) (hard []placement.Judged) {
 	unmet := false
 	for _, j := range g.explanation.Reasons[g.Members[at]].Constraints {
 		if j.Class == v.Class && !j.Constraint.Soft && (j.RulesOut > 0 || j.Standing == placement.Unmet) {
-			hard, unmet = append(hard, j), unmet || j.Standing == placement.Unmet
+			hard = append(hard, j)
+			unmet = unmet || j.Standing == placement.Unmet
 		}
 	}
 	if !unmet {
@@ -93,7 +95,8 @@ func (g group) blame(hard []placement.Judged) (message string, at diag.Pos) {
 }
 
 func (g group) noneMeets(j placement.Judged) string {
-	c, noun := j.Constraint, g.noun(j.Class)
+	c := j.Constraint
+	noun := g.noun(j.Class)
 	where := " that " + g.project + " can use"
 	var text string
 	switch {
@@ -125,7 +128,8 @@ func (g group) cause(closest *placement.ZoneVerdict) string {
 	}
 	sameCause := all(func(v *placement.ZoneVerdict) bool { return v.Cause == closest.Cause })
 	sameResource := all(func(v *placement.ZoneVerdict) bool { return v.Resource == closest.Resource })
-	r, zones := closest.Resource, "no zone of "+g.project
+	r := closest.Resource
+	zones := "no zone of " + g.project
 	switch {
 	case len(peers) == 0:
 		return zones + " is available"

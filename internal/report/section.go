@@ -92,7 +92,8 @@ func (s Section) split(alike func(a, b *Resource) bool) (runs []Section) {
 
 // Label names a run: "app", "app[0], app[1]" or "app[0] to app[7]".
 func (s Section) Label() string {
-	first, last := s[0].Name, s[len(s)-1].Name
+	first := s[0].Name
+	last := s[len(s)-1].Name
 	switch len(s) {
 	case 1:
 		return first

@@ -32,7 +32,9 @@ func (r *recorder) Unwrap() http.ResponseWriter { return r.ResponseWriter }
 // path, query, headers or body, any of which may hold a secret.
 func (s *Server) observe(m *metrics, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		began, id, answer := time.Now(), rand.Text()[:16], &recorder{ResponseWriter: w}
+		began := time.Now()
+		id := rand.Text()[:16]
+		answer := &recorder{ResponseWriter: w}
 		ctx, trace := api.WithTrace(r.Context())
 		r = r.WithContext(ctx)
 		w.Header().Set("X-Request-Id", id)
@@ -44,7 +46,9 @@ func (s *Server) observe(m *metrics, next http.Handler) http.Handler {
 				trace.Cause = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 				api.WriteProblem(answer, trace.Cause)
 			}
-			status, route, took := cmp.Or(answer.status, http.StatusOK), cmp.Or(trace.Route, r.Pattern, "unknown"), time.Since(began)
+			status := cmp.Or(answer.status, http.StatusOK)
+			route := cmp.Or(trace.Route, r.Pattern, "unknown")
+			took := time.Since(began)
 			if status >= http.StatusInternalServerError && ctx.Err() != nil {
 				status = statusClientGone
 			}

@@ -153,7 +153,9 @@ func (r *JSONReader) start(m jsonMark) {
 }
 
 func (r *JSONReader) recycle() {
-	r.nodes, r.items, r.fields = r.nodes[:0], r.items[:0], r.fields[:0]
+	r.nodes = r.nodes[:0]
+	r.items = r.items[:0]
+	r.fields = r.fields[:0]
 }
 
 func (r *JSONReader) pos() diag.Pos {
@@ -165,7 +167,8 @@ func (r *JSONReader) skipSeparators() {
 	for ; r.offset < len(r.text); r.offset++ {
 		switch r.text[r.offset] {
 		case '\n':
-			r.line, r.lineStart = r.line+1, r.offset+1
+			r.line = r.line + 1
+			r.lineStart = r.offset + 1
 		case ' ', '\t', '\r', ',', ':':
 		default:
 			return
@@ -229,14 +232,17 @@ func (r *JSONReader) value(depth int) *Node {
 	}
 	switch first {
 	case '"':
-		n.Kind, n.Style, n.Text = String, Quoted, r.token()
+		n.Kind = String
+		n.Style = Quoted
+		n.Text = r.token()
 	case '[':
 		start := len(r.openItems)
 		for r.token(); r.more(); {
 			item := r.value(depth + 1)
 			r.openItems = append(r.openItems, item)
 		}
-		n.Kind, n.Items = List, keep(&r.items, r.openItems[start:])
+		n.Kind = List
+		n.Items = keep(&r.items, r.openItems[start:])
 		r.openItems = r.openItems[:start]
 	case '{':
 		start := len(r.openFields)
@@ -245,15 +251,18 @@ func (r *JSONReader) value(depth int) *Node {
 			field.Value = r.value(depth + 1)
 			r.openFields = append(r.openFields, field)
 		}
-		n.Kind, n.Fields = Map, keep(&r.fields, r.openFields[start:])
+		n.Kind = Map
+		n.Fields = keep(&r.fields, r.openFields[start:])
 		r.openFields = r.openFields[:start]
 		checkDuplicates(n.Fields, &r.problems)
 	case 'n':
 		r.token()
 	case 't', 'f':
-		n.Kind, n.Text = Bool, r.token()
+		n.Kind = Bool
+		n.Text = r.token()
 	default:
-		n.Kind, n.Text = Number, r.token()
+		n.Kind = Number
+		n.Text = r.token()
 	}
 	return n
 }

@@ -50,10 +50,13 @@ var negationLine = regexp.MustCompile(`^[ \t]*(?:-|(?:-[ \t]+)?tag:)[ \t]+(![^!<
 // to which a type is a URI. It returns the numbers of the lines that it changed.
 func escapeNegations(text []byte, wanted func(line int) bool) (escaped []byte, changed []int) {
 	needsEscape := func(r rune) bool { return r >= utf8.RuneSelf || strings.ContainsRune(`%{} "|<>\^#`, r) }
-	number, offset, copied := 0, 0, 0
+	number := 0
+	offset := 0
+	copied := 0
 	for line := range bytes.Lines(text) {
 		start := offset
-		number, offset = number+1, offset+len(line)
+		number = number + 1
+		offset = offset + len(line)
 		if bytes.IndexByte(line, '!') < 0 {
 			continue
 		}
@@ -65,7 +68,8 @@ func escapeNegations(text []byte, wanted func(line int) bool) (escaped []byte, c
 		for _, b := range line[at[2]+1 : at[3]] {
 			escaped = fmt.Appendf(escaped, "%%%02X", b)
 		}
-		copied, changed = start+at[3], append(changed, number)
+		copied = start + at[3]
+		changed = append(changed, number)
 	}
 	if changed == nil {
 		return text, nil

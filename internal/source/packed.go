@@ -95,7 +95,8 @@ type unpacker struct {
 }
 
 func (u *unpacker) take(size int) (taken string) {
-	taken, u.rest = u.rest[:size], u.rest[size:]
+	taken = u.rest[:size]
+	u.rest = u.rest[size:]
 	return taken
 }
 

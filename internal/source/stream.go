@@ -19,7 +19,8 @@ func Lines(r io.Reader, longest int) *bufio.Scanner {
 	afterReturn := false
 	scanner.Split(func(data []byte, atEOF bool) (advance int, line []byte, err error) {
 		if afterReturn && len(data) > 0 && data[0] == '\n' {
-			advance, data = 1, data[1:]
+			advance = 1
+			data = data[1:]
 		}
 		line, _, ended := bytes.Cut(data, []byte("\n"))
 		line, _, returned := bytes.Cut(line, []byte("\r"))

@@ -21,7 +21,8 @@ func (f File) syntaxError(err error) diag.Problem {
 		pos = f.posAt(min(failure.Mark.Index, len(f.Text)))
 	}
 	context := diag.Pos{File: f.Name, Line: failure.ContextMark.Line, Column: failure.ContextMark.Column}
-	line, message := f.Line(pos.Line), failure.Message
+	line := f.Line(pos.Line)
+	message := failure.Message
 	indent := line[:len(line)-len(strings.TrimLeft(line, " \t"))]
 	switch {
 	case strings.Contains(message, "depth"):

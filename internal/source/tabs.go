@@ -21,7 +21,8 @@ func (f File) tabbedDocuments() (documents []*Node, problems diag.List, ok bool)
 		switch {
 		case found.Err() != nil:
 		case documents == nil:
-			documents, problems = reading, found
+			documents = reading
+			problems = found
 		case !slices.EqualFunc(documents, reading, same):
 			return nil, nil, false
 		}

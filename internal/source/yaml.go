@@ -48,7 +48,8 @@ func parseYAML(f File, added []int) ([]*Node, diag.List) {
 		// Some were lines of a script or of other long text, which must stay as they are.
 		text, _ = escapeNegations(f.Text, func(line int) bool { return c.negated[line] })
 		if again, retry := convertYAML(f, text, added); retry.problems.Err() == nil || c.problems.Err() == nil {
-			documents, c = again, retry
+			documents = again
+			c = retry
 		}
 	}
 	return documents, c.problems
@@ -184,13 +185,16 @@ func (c *converter) convert(y *yaml.Node, depth int) converted {
 		}
 		result.height++
 		if y.Kind == yaml.SequenceNode {
-			result.node.Kind, result.node.Items = List, children
+			result.node.Kind = List
+			result.node.Items = children
 		} else {
-			result.node.Kind, result.node.Fields = Map, c.fields(y, children)
+			result.node.Kind = Map
+			result.node.Fields = c.fields(y, children)
 		}
 	}
 	if y.Anchor != "" {
-		c.anchored[y], result.node.Anchored = result, true
+		c.anchored[y] = result
+		result.node.Anchored = true
 	}
 	return result
 }
@@ -225,7 +229,8 @@ func (c *converter) alias(y *yaml.Node, depth int) converted {
 }
 
 func (c *converter) scalar(y *yaml.Node, n *Node) {
-	n.Kind, n.Text = String, y.Value
+	n.Kind = String
+	n.Text = y.Value
 	switch {
 	case y.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0:
 		n.Style = Block
@@ -238,7 +243,8 @@ func (c *converter) scalar(y *yaml.Node, n *Node) {
 		c.negated[n.Pos.Line] = true
 		c.problems.Add(c.negation(y))
 	case y.Tag == "!!null":
-		n.Kind, n.Text = Null, ""
+		n.Kind = Null
+		n.Text = ""
 	case y.Tag == "!!bool":
 		n.Kind = Bool
 	case y.Tag == "!!int", y.Tag == "!!float":
@@ -252,7 +258,8 @@ func (c *converter) fields(y *yaml.Node, children []*Node) []Field {
 	fields := make([]Field, 0, len(children)/2)
 	var merged []*Node
 	for i := 0; i+1 < len(children); i += 2 {
-		key, value := children[i], children[i+1]
+		key := children[i]
+		value := children[i+1]
 		switch {
 		case y.Content[i].Tag == "!!merge":
 			merged = append(merged, value.Entries()...)

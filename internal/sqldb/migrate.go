@@ -114,9 +114,11 @@ func (s Schema) Up(ctx context.Context, db *DB) error {
 func (s Schema) table() string { return s.Name + "_version" }
 
 func (s Schema) provider(db *DB) (*goose.Provider, error) {
-	dialect, other := goose.DialectSQLite3, Postgres
+	dialect := goose.DialectSQLite3
+	other := Postgres
 	if db.dialect == Postgres {
-		dialect, other = goose.DialectPostgres, SQLite
+		dialect = goose.DialectPostgres
+		other = SQLite
 	}
 	foreign, err := fs.Glob(s.Migrations, "*."+string(other)+".sql")
 	if err != nil {

@@ -86,7 +86,8 @@ func Insert(ctx context.Context, tx *sql.Tx, dialect Dialect, tables ...*Rows) e
 				if err := insertTogether(ctx, tx, dialect, together); err != nil {
 					return err
 				}
-				together, count = nil, 0
+				together = nil
+				count = 0
 			}
 			part := *table
 			part.values = values

@@ -11,14 +11,16 @@ import (
 // readAddress reads how an interface gets its address. One that is not known is
 // no error: it is often typed in by the requester, and left unchecked until then.
 func (in *instanceState) readAddress(entry expr.Value, nic *Interface) {
-	assignment, address := entry.Get("assignment"), entry.Get("address")
+	assignment := entry.Get("assignment")
+	address := entry.Get("address")
 	if assignment.IsNull() && address.IsNull() || hasFailed(assignment) || hasFailed(address) {
 		return
 	}
 	e := in.e
 	e.refusable = e.refusable.Union(assignment.Marks()).Union(address.Marks())
 	e.addressing = e.addressing.Union(assignment.Marks()).Union(address.Marks())
-	word, text := strings.ToLower(strings.TrimSpace(assignment.Spelling())), strings.TrimSpace(address.Spelling())
+	word := strings.ToLower(strings.TrimSpace(assignment.Spelling()))
+	text := strings.TrimSpace(address.Spelling())
 	if assignment.IsNull() {
 		word = ""
 	}

@@ -124,10 +124,12 @@ func (t *Template) unusedInputs() diag.List {
 func (t *Template) dependencyCycles() diag.List {
 	var warnings diag.List
 	var path []string
-	onPath, done := map[string]int{}, map[string]bool{}
+	onPath := map[string]int{}
+	done := map[string]bool{}
 	var visit func(r *resource)
 	visit = func(r *resource) {
-		onPath[r.Name], path = len(path), append(path, r.Name)
+		onPath[r.Name] = len(path)
+		path = append(path, r.Name)
 		for _, entry := range r.dependsOn {
 			name := dependencyName(entry.Scalar())
 			if at, found := onPath[name]; found && len(warnings) < maxProblems {
@@ -137,7 +139,8 @@ func (t *Template) dependencyCycles() diag.List {
 			}
 		}
 		delete(onPath, r.Name)
-		done[r.Name], path = true, path[:len(path)-1]
+		done[r.Name] = true
+		path = path[:len(path)-1]
 	}
 	for _, r := range t.resources {
 		if !done[r.Name] {

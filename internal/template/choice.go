@@ -58,7 +58,8 @@ func (in *Input) choices(fallback expr.Value, budget *expr.Evaluator) (values []
 			v, _ = in.convert(v, true)
 			key := v.Kind().String() + v.Reveal()
 			if !v.IsNull() && !v.Marks().Secret && !seen[key] && in.acceptsAll(v, budget) {
-				seen[key], values = true, append(values, v.At(nil))
+				seen[key] = true
+				values = append(values, v.At(nil))
 			}
 		}
 	}
@@ -123,7 +124,8 @@ func (in *Input) arrays(budget *expr.Evaluator) []expr.Value {
 	if len(items) == 0 {
 		return lists
 	}
-	shortest, longest := 1, min(len(items), maxTried)
+	shortest := 1
+	longest := min(len(items), maxTried)
 	if in.MinItems != nil {
 		shortest = int(min(max(*in.MinItems, 1), maxTried))
 	}
@@ -144,7 +146,9 @@ func (in *Input) objects(budget *expr.Evaluator) []expr.Value {
 	var others [][]expr.Value
 	for _, property := range in.Properties {
 		if values, _ := property.choices(property.Default, budget); len(values) > 0 {
-			keys, first, others = append(keys, property.Name), append(first, values[0]), append(others, values[1:])
+			keys = append(keys, property.Name)
+			first = append(first, values[0])
+			others = append(others, values[1:])
 		}
 	}
 	if len(keys) == 0 {

@@ -204,7 +204,8 @@ func (in *Instance) InterfaceProperties() []*source.Node {
 // CustomProperties returns the properties that a hook may see: known scalars
 // that are neither secret nor constraints.
 func (in *Instance) CustomProperties() map[string]string {
-	plain, properties := map[string]string{}, in.values()
+	plain := map[string]string{}
+	properties := in.values()
 	for i, key := range properties.Keys() {
 		if v := properties.Item(i); v.IsScalar() && !v.Marks().Secret && key != "constraints" && key != "tags" {
 			plain[key] = v.Reveal()

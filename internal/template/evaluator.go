@@ -77,7 +77,8 @@ type label struct {
 func newEvaluator(t *Template, options *Options) *evaluator {
 	e := &evaluator{template: t, options: options}
 	e.engine.Work = options.Work
-	e.inputs, e.variables = make([]cell, len(t.inputs)), make([]cell, len(t.variables.trees))
+	e.inputs = make([]cell, len(t.inputs))
+	e.variables = make([]cell, len(t.variables.trees))
 	e.resources = make([]resourceState, len(t.resources))
 	for i, r := range t.resources {
 		e.resources[i].resource = r
@@ -144,9 +145,12 @@ func (e *evaluator) force(c *cell, what label, compute func() expr.Value) (expr.
 	if len(e.pending) >= maxChain {
 		return expr.Value{}, errorf(expr.OverLimit, diag.Pos{}, "references are chained over the limit of %d", maxChain)
 	}
-	c.busy, e.pending = true, append(e.pending, what)
+	c.busy = true
+	e.pending = append(e.pending, what)
 	c.value = compute()
-	c.busy, c.done, e.pending = false, true, e.pending[:len(e.pending)-1]
+	c.busy = false
+	c.done = true
+	e.pending = e.pending[:len(e.pending)-1]
 	return c.value, nil
 }
 

@@ -225,7 +225,8 @@ func (x *explorer) leaveUnderived(path string) {
 }
 
 func (x *explorer) branch(at Trial, choice Choice) bool {
-	path, values := choice.Path, choice.Values
+	path := choice.Path
+	values := choice.Values
 	var arbitrary expr.Value
 	if x.isDerivable(choice, at) {
 		var derived []expr.Value

@@ -34,7 +34,8 @@ func NewGroups(groups []inventory.PropertyGroup) *Groups {
 				g.inputs = append(g.inputs, p.input(field, from.Name+"."+field.Key, false, nil))
 			}
 		}
-		g.warnings, all.byName[from.Name] = p.problems, g
+		g.warnings = p.problems
+		all.byName[from.Name] = g
 	}
 	return all
 }
@@ -73,7 +74,8 @@ func (gs *Groups) fill(in *Input) *Input {
 		filled.Properties = g.inputs
 		return &filled
 	}
-	filled.Items, filled.Properties = gs.fill(in.Items), slices.Clone(in.Properties)
+	filled.Items = gs.fill(in.Items)
+	filled.Properties = slices.Clone(in.Properties)
 	for i, property := range in.Properties {
 		filled.Properties[i] = gs.fill(property)
 	}

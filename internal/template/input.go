@@ -108,7 +108,8 @@ func (p *parser) input(field source.Field, path string, inherited bool, password
 	in.ReadOnly, _ = n.Get("readOnly").Bool()
 	in.Dynamic = !n.Get("$data").IsNull() || !n.Get("$dynamicEnum").IsNull() || !n.Get("$dynamicDefault").IsNull()
 	if ref := n.Get("$ref").Scalar(); ref != "" {
-		in.Type, in.Group = Object, ref[strings.LastIndexByte(ref, '/')+1:]
+		in.Type = Object
+		in.Group = ref[strings.LastIndexByte(ref, '/')+1:]
 	}
 	encrypted, _ := n.Get("encrypted").Bool()
 	masked, _ := n.Get("writeOnly").Bool()
@@ -127,7 +128,8 @@ func (p *parser) input(field source.Field, path string, inherited bool, password
 	p.bounds(in, n)
 	p.options(in, n)
 	if fallback := n.Get("default"); !fallback.IsNull() {
-		in.HasDefault, in.fallback = true, p.compile(fallback, in.Encrypted)
+		in.HasDefault = true
+		in.fallback = p.compile(fallback, in.Encrypted)
 		if in.fallback.constant {
 			in.Default, _ = in.convert(in.fallback.value, true)
 			in.Default = in.hideEncrypted(in.Default)
@@ -176,9 +178,12 @@ func (p *parser) bounds(in *Input, n *source.Node) {
 		}
 		return nil
 	}
-	in.Minimum, in.Maximum = bound("minimum"), bound("maximum")
-	in.MinLength, in.MaxLength = bound("minLength"), bound("maxLength")
-	in.MinItems, in.MaxItems = bound("minItems"), bound("maxItems")
+	in.Minimum = bound("minimum")
+	in.Maximum = bound("maximum")
+	in.MinLength = bound("minLength")
+	in.MaxLength = bound("maxLength")
+	in.MinItems = bound("minItems")
+	in.MaxItems = bound("maxItems")
 	if in.Pattern = n.Get("pattern").Scalar(); in.Pattern != "" {
 		in.pattern = sync.OnceValues(func() (*expr.Pattern, error) { return expr.CompilePattern(in.Pattern) })
 	}

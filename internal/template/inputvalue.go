@@ -37,10 +37,12 @@ func (e *evaluator) input(i int) (expr.Value, error) {
 func (e *evaluator) fill(s slot) expr.Value {
 	v := s.supplied
 	if given := e.options.Inputs[s.path]; !given.IsNull() && !s.inner {
-		v, s.isDefault = given, false
+		v = given
+		s.isDefault = false
 	}
 	if v.IsNull() && s.fallback != nil {
-		v, s.isDefault = e.eval(s.fallback, nil), true
+		v = e.eval(s.fallback, nil)
+		s.isDefault = true
 	}
 	var marks expr.Marks
 	if !s.inner {

@@ -51,7 +51,8 @@ func (in *instanceState) readInterface(entry expr.Value, out *Instance) {
 	networks := in.links(target, "networks", placement.Network)
 	if len(networks) > 0 {
 		nic.Network = networks[0]
-		out.Networks, out.Links = append(out.Networks, networks[0]), append(out.Links, networks[1:]...)
+		out.Networks = append(out.Networks, networks[0])
+		out.Links = append(out.Links, networks[1:]...)
 	}
 	if len(networks) > 0 && nic.Address.IsValid() {
 		out.Addresses = append(out.Addresses, placement.StaticAddress{Network: nic.Network, Addr: nic.Address, Pos: nic.Pos})
@@ -60,5 +61,6 @@ func (in *instanceState) readInterface(entry expr.Value, out *Instance) {
 		const format = "this interface of %s names %d networks, and takes its address from the first; choose one, as in resource.%s[0].id"
 		in.e.report(warningf(Ignored, target.Pos(), format, in.id.Name, len(networks), networks[0].Name))
 	}
-	out.Interfaces, out.Links = append(out.Interfaces, nic), append(out.Links, nic.SecurityGroups...)
+	out.Interfaces = append(out.Interfaces, nic)
+	out.Links = append(out.Links, nic.SecurityGroups...)
 }

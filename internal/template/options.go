@@ -82,7 +82,9 @@ var envNames = []string{
 }
 
 func (o *Options) env(t *Template) expr.Value {
-	project, id, name := cmp.Or(o.Env.Project, DefaultProject), cmp.Or(o.Env.DeploymentID, StandInID), cmp.Or(o.Env.TemplateName, t.Name)
+	project := cmp.Or(o.Env.Project, DefaultProject)
+	id := cmp.Or(o.Env.DeploymentID, StandInID)
+	name := cmp.Or(o.Env.TemplateName, t.Name)
 	values := make([]expr.Value, 0, len(envNames))
 	for _, text := range []string{
 		cmp.Or(o.Env.Org, StandInID), cmp.Or(o.Env.ProjectID, project), project, id, id[:min(len(id), 8)],
@@ -113,6 +115,7 @@ type uuidSite struct {
 // uuid returns the id of the nth call at a site, in the shape of version 4.
 func (s uuidSite) uuid(seed string, nth int) string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %d:%d %q %d", seed, s.line, s.column, s.instance, nth))
-	sum[6], sum[8] = sum[6]&0x0f|0x40, sum[8]&0x3f|0x80
+	sum[6] = sum[6]&0x0f | 0x40
+	sum[8] = sum[8]&0x3f | 0x80
 	return fmt.Sprintf("%x-%x-%x-%x-%x", sum[:4], sum[4:6], sum[6:8], sum[8:10], sum[10:16])
 }

@@ -35,14 +35,19 @@ func (p *parser) parse(root *source.Node) {
 		}
 	}
 	t.Name = cmp.Or(root.Get("name").Scalar(), t.Name)
-	t.Version, t.Description = root.Get("version").Scalar(), root.Get("description").Scalar()
+	t.Version = root.Get("version").Scalar()
+	t.Description = root.Get("description").Scalar()
 	t.remarks = misspelt(root.Fields, headKeys)
 	p.problems.Add(misspelt(root.Fields, partKeys)...)
 	p.problems.Add(strayResources(root)...)
 
-	inputs, variables, resources := p.fields(root, "inputs"), p.fields(root, "variables"), p.fields(root, "resources")
+	inputs := p.fields(root, "inputs")
+	variables := p.fields(root, "variables")
+	resources := p.fields(root, "resources")
 	t.names = expr.Names{Inputs: keySet(inputs), Variables: keySet(variables), Resources: keySet(resources)}
-	p.names, t.inputAt, t.indexOf = t.names, map[string]int{}, map[string]int{}
+	p.names = t.names
+	t.inputAt = map[string]int{}
+	t.indexOf = map[string]int{}
 	for _, field := range variables {
 		t.variables.add(field.Key, p.compile(field.Value, secret.IsName(field.Key)))
 	}
@@ -80,7 +85,9 @@ func strayResources(root *source.Node) (warnings diag.List) {
 const maxInputs = 2000
 
 func (p *parser) inputs(fields []source.Field) {
-	t, passwords, definitions := p.template, p.template.passwordInputs(), 0
+	t := p.template
+	passwords := p.template.passwordInputs()
+	definitions := 0
 	for i, field := range fields {
 		in := p.input(field, field.Key, false, passwords)
 		for range in.all() {
@@ -90,7 +97,8 @@ func (p *parser) inputs(fields []source.Field) {
 			p.problems.Add(errorf(expr.OverLimit, field.Pos, "with %s, the template is over the limit of 2,000 inputs and fields of inputs", field.Key))
 			return
 		}
-		t.inputs, t.inputAt[field.Key] = append(t.inputs, in), i
+		t.inputs = append(t.inputs, in)
+		t.inputAt[field.Key] = i
 	}
 }
 

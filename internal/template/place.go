@@ -28,7 +28,8 @@ func (e *evaluator) needName(v expr.Value, what, owner string) bool {
 }
 
 func (e *evaluator) needKnown(v expr.Value, what, owner string) bool {
-	marks, why := v.Marks(), v.Why()
+	marks := v.Marks()
+	why := v.Why()
 	e.reached = e.reached.Union(marks)
 	switch {
 	case hasFailed(v):
@@ -67,7 +68,8 @@ func (in *instanceState) read() Instance {
 	r := in.of
 	out := Instance{Pos: r.Pos, Tags: in.tags(in.property("tags"))}
 	in.e.watchTags(in.property("tags"))
-	out.Type, out.PerInstance = r.Type, in.allocatePerInstance()
+	out.Type = r.Type
+	out.PerInstance = in.allocatePerInstance()
 	if r.kind == placement.Other {
 		out.Constraints = in.unusedConstraints()
 		return out
@@ -104,8 +106,11 @@ func (in *instanceState) read() Instance {
 }
 
 func (in *instanceState) readMachine(out *Instance) {
-	out.Flavor, out.Image = in.text("flavor"), in.text("image")
-	out.CPU, out.MemoryMB, out.GPU = in.size("cpuCount"), in.size("totalMemoryMB"), in.size("gpuCount")
+	out.Flavor = in.text("flavor")
+	out.Image = in.text("image")
+	out.CPU = in.size("cpuCount")
+	out.MemoryMB = in.size("totalMemoryMB")
+	out.GPU = in.size("gpuCount")
 	out.Storage = in.storageRules(in.property, placement.StorageRules{})
 	in.eachNeeded(in.property("storage"), "storage", func(storage expr.Value) { in.readStorage(storage, out) })
 	in.eachNeeded(in.property("networks"), "networks", func(entry expr.Value) { in.readInterface(entry, out) })

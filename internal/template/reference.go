@@ -70,7 +70,8 @@ func (t *Template) reachable(trees []*tree) iter.Seq2[*tree, expr.Reference] {
 						return
 					}
 					if ref.Root == expr.RootVariable && !seen[ref.Name()] {
-						seen[ref.Name()], pending = true, append(pending, t.variables.get(ref.Name()))
+						seen[ref.Name()] = true
+						pending = append(pending, t.variables.get(ref.Name()))
 					}
 				}
 			}

@@ -48,7 +48,8 @@ func (e *evaluator) expand(r *resourceState) (expr.Value, error) {
 		if !ok {
 			return failed().With(marks)
 		}
-		r.instances, r.shared = make([]instanceState, count), make([]cell, len(r.properties.trees))
+		r.instances = make([]instanceState, count)
+		r.shared = make([]cell, len(r.properties.trees))
 		for i := range r.instances {
 			id := placement.ID{Name: r.Name, Counted: written != nil, Index: i}
 			r.instances[i] = instanceState{e: e, of: r, id: id, link: expr.Link{Resource: r.Name, Index: i}}
@@ -65,7 +66,8 @@ func (e *evaluator) expand(r *resourceState) (expr.Value, error) {
 }
 
 func (e *evaluator) count(r *resourceState, written *tree) (count int, marks expr.Marks, ok bool) {
-	n, pos := int64(1), r.Pos
+	n := int64(1)
+	pos := r.Pos
 	if written != nil {
 		v := e.eval(written, nil)
 		if marks, pos = v.Marks(), *written.pos; !e.needCount(v, r, written) {

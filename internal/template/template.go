@@ -89,7 +89,8 @@ func (m *members) add(name string, t *tree) {
 		m.index = map[string]int{}
 	}
 	m.index[name] = len(m.names)
-	m.names, m.trees = append(m.names, name), append(m.trees, t)
+	m.names = append(m.names, name)
+	m.trees = append(m.trees, t)
 }
 
 func (m *members) get(name string) *tree {

@@ -75,7 +75,8 @@ func (t *tree) finish(v expr.Value) expr.Value {
 // discreet takes the source text out of a problem if that text may be a secret.
 func (t *tree) discreet(problem diag.Problem) diag.Problem {
 	if t.secret {
-		problem.Excerpt, problem.Caret = "", 0
+		problem.Excerpt = ""
+		problem.Caret = 0
 		if problem.Code == expr.Broken {
 			problem.Message = "the expression here has an error; it is in a secret value, so its text is not shown"
 		}
@@ -132,7 +133,8 @@ func (c *compiler) compile(n *source.Node, secret bool) *tree {
 		c.compileChildren(n, t)
 	case strings.Contains(n.Text, "${"):
 		t.program = expr.CompileText(n.Text, c.origin(n), c.names)
-		t.references, t.varies = t.program.References(), t.program.Varies()
+		t.references = t.program.References()
+		t.varies = t.program.Varies()
 		t.value, t.constant = t.program.Constant()
 		t.value = t.finish(t.value)
 	default:
@@ -153,7 +155,9 @@ func (c *compiler) compileChildren(n *source.Node, t *tree) {
 	}
 	values := make([]expr.Value, len(t.children))
 	for i, child := range t.children {
-		values[i], t.constant, t.varies = child.value, t.constant && child.constant, t.varies || child.varies
+		values[i] = child.value
+		t.constant = t.constant && child.constant
+		t.varies = t.varies || child.varies
 	}
 	if t.constant {
 		t.value = t.assemble(values)
@@ -164,13 +168,15 @@ func (c *compiler) compileChildren(n *source.Node, t *tree) {
 func (c *compiler) origin(n *source.Node) expr.Origin {
 	pos := n.Pos
 	if n.Style == source.Block {
-		pos.Line, pos.Column = pos.Line+1, 1
+		pos.Line = pos.Line + 1
+		pos.Column = 1
 	}
 	if pos.Line < 1 || pos.Line >= len(c.lineStarts) {
 		return expr.Origin{Pos: n.Pos}
 	}
 	if pos.Line != c.last.Line || pos.Column < c.last.Column {
-		c.last, c.lastOffset = diag.Pos{Line: pos.Line, Column: 1}, c.lineStarts[pos.Line-1]
+		c.last = diag.Pos{Line: pos.Line, Column: 1}
+		c.lastOffset = c.lineStarts[pos.Line-1]
 	}
 	for ; c.last.Column < pos.Column; c.last.Column++ {
 		_, size := utf8.DecodeRuneInString(c.text[c.lastOffset:])
@@ -190,7 +196,8 @@ func chomped(n *source.Node) *source.Node {
 	if len(n.Items)+len(n.Fields) == 0 {
 		return n
 	}
-	changed.Items, changed.Fields = slices.Clone(n.Items), slices.Clone(n.Fields)
+	changed.Items = slices.Clone(n.Items)
+	changed.Fields = slices.Clone(n.Fields)
 	for i, item := range n.Items {
 		changed.Items[i] = chomped(item)
 	}

@@ -162,7 +162,8 @@ func (t *Template) declareGiven(values Values) {
 	for _, path := range slices.Sorted(maps.Keys(values)) {
 		name, _, nested := strings.Cut(path, ".")
 		if !t.names.Inputs[name] {
-			t.names.Inputs[name], t.inputAt[name] = true, len(t.inputs)
+			t.names.Inputs[name] = true
+			t.inputAt[name] = len(t.inputs)
 			t.inputs = append(t.inputs, &Input{Name: name, Encrypted: secret.IsName(name), nullable: true})
 		}
 		if nested {

@@ -113,7 +113,8 @@ func (r *renderer) warnf(kind NoteKind, i int, format string, args ...any) {
 // count returns the written set, and refuses it if it is too big.
 func (r *renderer) count() tag.Set {
 	var written []tag.Tag
-	seen, excess := map[tag.Tag]bool{}, 0
+	seen := map[tag.Tag]bool{}
+	excess := 0
 	for i, entry := range r.entries {
 		if entry.Dropped || seen[entry.Written] {
 			continue

@@ -32,7 +32,8 @@ func Of(failed, doubtful bool) Grade {
 
 // Worst is Good for none. A grade that was never set counts as Caution.
 func Worst(grades ...Grade) Grade {
-	failed, doubtful := false, false
+	failed := false
+	doubtful := false
 	for _, g := range grades {
 		failed = failed || g == Bad
 		doubtful = doubtful || g != Good

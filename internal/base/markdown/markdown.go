@@ -25,7 +25,8 @@ func Text(text string) string {
 
 // Code returns text as a code span that is safe in a table's cell.
 func Code(text string) string {
-	text, fence := strings.ReplaceAll(oneLine(text), "|", `\|`), "`"
+	text = strings.ReplaceAll(oneLine(text), "|", `\|`)
+	fence := "`"
 	for strings.Contains(text, fence) {
 		fence += "`"
 	}

@@ -18,7 +18,9 @@ func (r *reduction) encode(hubs []hub) *Problem {
 	owner, dimension := encoded.unusedNumbers()
 	chosen := make([]int, len(r.open))
 	for _, h := range hubs {
-		hub, links, whole := h.variable, h.links, int64(len(h.links))
+		hub := h.variable
+		links := h.links
+		whole := int64(len(h.links))
 		first := Resource(len(encoded.resources))
 		options := slices.Collect(r.open[hub].members.all())
 		for range options {

@@ -90,7 +90,8 @@ func (r *reduction) fold() *folding {
 		leader, follower *shape
 		relation         *Relation
 	}
-	known, allowed := map[pair]*shape{}, maxFolded
+	known := map[pair]*shape{}
+	allowed := maxFolded
 	// A leader takes all of its followers or none: some of them would only make it large.
 	fanOut := make([]int, len(r.open))
 	for _, l := range r.links {
@@ -105,7 +106,8 @@ func (r *reduction) fold() *folding {
 			if degree[l.follower] > 1 || fanOut[l.leader] > maxFanOut {
 				return false
 			}
-			leader, follower := &f.nodes[l.leader], &f.nodes[l.follower]
+			leader := &f.nodes[l.leader]
+			follower := &f.nodes[l.follower]
 			key := pair{leader.shape, follower.shape, l.relation}
 			both, ok := known[key]
 			if !ok {

@@ -74,7 +74,8 @@ func (s *localSearch) restartFrom(options []int) {
 
 // complete gives an option to each variable that has none.
 func (s *localSearch) complete() {
-	c, variable := s.core, 0
+	c := s.core
+	variable := 0
 	for i := range c.classes {
 		k := &c.classes[i]
 		for range k.count {
@@ -113,7 +114,9 @@ func (s *localSearch) follow(k *coreClass, hint []int) {
 // bestFit returns an option that fits and leaves its resources the most room or,
 // failing that, the one that overdraws least.
 func (s *localSearch) bestFit(k *coreClass) (best int) {
-	least, fitting, count := math.Inf(1), 0, k.to-k.from
+	least := math.Inf(1)
+	fitting := 0
+	count := k.to - k.from
 	next := s.start(count, maxTargets)
 	for n := 0; n < count && fitting < maxTargets && (n < maxTargets || s.core.budget.Steps > 0); n++ {
 		i := k.from + next
@@ -286,7 +289,8 @@ func wrap(i, count int) int {
 // left its own, would take. The partner goes to the variable's bin or stays in its own.
 func (s *localSearch) trySwaps(variable, to int, saved float64, best *move, budget *Budget) {
 	c := s.core
-	from, target := &c.options[s.at[variable]], &c.options[to]
+	from := &c.options[s.at[variable]]
+	target := &c.options[to]
 	short := slices.IndexFunc(target.uses, func(use Use) bool { return s.free[use.Resource] < use.Amount })
 	if short < 0 {
 		return
@@ -329,7 +333,8 @@ func (c *core) firstIn(k *coreClass, bin int32) int {
 	if i := k.from + int(bin); i < k.to && c.options[i].bin == bin && (bin == 0 || c.options[i-1].bin < bin) {
 		return i
 	}
-	low, high := k.from, k.to
+	low := k.from
+	high := k.to
 	for low < high {
 		if middle := (low + high) / 2; c.options[middle].bin < bin {
 			low = middle + 1

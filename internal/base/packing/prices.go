@@ -172,7 +172,8 @@ func (s *priceSearch) addColumns(budget *Budget) (earned float64) {
 			earned += float64(s.knapsack.fill(&c.layout[bins[0]], s.profit, budget) * float64(len(bins)))
 			next.fillings = append(next.fillings, filling{bins, slices.Clone(s.knapsack.best)})
 			for _, p := range s.knapsack.best {
-				o, times := &c.options[p.option], float64(p.times)*float64(len(bins))
+				o := &c.options[p.option]
+				times := float64(p.times) * float64(len(bins))
 				s.sums[o.class] += times
 				for _, use := range o.uses {
 					if row := s.rowOf[use.Resource]; row != None {
@@ -210,7 +211,8 @@ func (s *priceSearch) rounded() (options []int) {
 	}
 	slices.SortStableFunc(shares, func(a, b share) int { return cmp.Compare(b.bins, a.bins) })
 	c := s.core
-	left, filled := slices.Clone(s.knapsack.left), make([]bool, len(c.layout))
+	left := slices.Clone(s.knapsack.left)
+	filled := make([]bool, len(c.layout))
 	for _, share := range shares {
 		for _, b := range share.filling.bins {
 			if filled[b] || share.bins <= epsilon || slices.ContainsFunc(share.picks, func(p pick) bool { return left[c.options[p.option].class] < p.times }) {

@@ -139,7 +139,8 @@ func (r *reduction) addRegions(p *Problem, regions []*region) {
 
 // layers numbers hubs so that two with a spoke in common differ, or it would be counted twice.
 func (r *reduction) layers(hubs []hub) []int {
-	layers, next := make([]int, len(hubs)), make([]int, len(r.open))
+	layers := make([]int, len(hubs))
+	next := make([]int, len(r.open))
 	for i, h := range hubs {
 		for _, l := range h.links {
 			layers[i] = max(layers[i], next[l.other(h.variable)])
@@ -195,7 +196,8 @@ func (p *Problem) leastOf(options [][]Use) map[int]int64 {
 		return least
 	}
 	for _, use := range options[0] {
-		d, amount := p.resources[use.Resource].dimension, use.Amount
+		d := p.resources[use.Resource].dimension
+		amount := use.Amount
 		for _, uses := range options {
 			var most int64
 			for _, other := range uses {

@@ -64,7 +64,8 @@ func (s *simplex) cost() (cost float64) {
 // has left it no row to take.
 func (s *simplex) enter(c *column, budget *Budget) bool {
 	budget.Spend(len(s.basis) * (2 + len(c.entries)) / 4)
-	leaving, most := None, 0.0
+	leaving := None
+	most := 0.0
 	for i, row := range s.inverse {
 		change := 0.0
 		for _, e := range c.entries {
@@ -78,7 +79,9 @@ func (s *simplex) enter(c *column, budget *Budget) bool {
 	if leaving == None {
 		return false
 	}
-	gain, pivot, scale := s.gain(c), s.inverse[leaving], 1/s.change[leaving]
+	gain := s.gain(c)
+	pivot := s.inverse[leaving]
+	scale := 1 / s.change[leaving]
 	for j := range pivot {
 		pivot[j] *= scale
 	}

@@ -92,7 +92,8 @@ func (s *Solution) Open(v Variable, option int) bool {
 // that a solution. Unless the outcome is Solved, nothing has changed. It
 // starts no search with fewer steps than the last one took.
 func (s *Solution) Move(v Variable, option int, budget *Budget) Outcome {
-	key, unlinked := domainOption{s.problem.variables[v], option}, len(s.links[v]) == 0
+	key := domainOption{s.problem.variables[v], option}
+	unlinked := len(s.links[v]) == 0
 	switch {
 	case s.chosen[v] == option:
 		return Solved

@@ -61,7 +61,8 @@ const maxPairs = 1_000_000
 // solveWithoutLinks gives options to the variables of some classes, as if there were no links.
 func (r *reduction) solveWithoutLinks(f *folding, classes []class, hint []int, budget *Budget) ([]int, Outcome) {
 	r.budget = budget
-	before, unfoldedMayFail := budget.Steps, slices.ContainsFunc(classes, func(c class) bool { return c.shape.leader != nil })
+	before := budget.Steps
+	unfoldedMayFail := slices.ContainsFunc(classes, func(c class) bool { return c.shape.leader != nil })
 	chosen := slices.Clone(r.fixed)
 	if slices.ContainsFunc(classes, func(c class) bool { return len(c.shape.options) == 0 }) {
 		return nil, Infeasible
@@ -105,7 +106,8 @@ func (r *reduction) solveWithoutLinks(f *folding, classes []class, hint []int, b
 // solveUnfolded leaves out the links that were folded too. That loses much, but
 // shows the disks of all machines as like things to count.
 func (r *reduction) solveUnfolded(hint []int, steps int64) (outcome Outcome) {
-	whole, f := r.budget, r.unfolded()
+	whole := r.budget
+	f := r.unfolded()
 	whole.Lend(steps, func(loan *Budget) { _, outcome = r.solveWithoutLinks(f, f.classes(), hint, loan) })
 	r.budget = whole
 	return outcome

@@ -53,7 +53,8 @@ func (r *reduction) peel() (leaves []leaf, inner []Variable) {
 	for d, options := range p.domains {
 		takes[d] = slices.ContainsFunc(options, func(uses []Use) bool { return len(uses) > 0 })
 	}
-	degree, links := r.degrees(), slices.Clone(r.links)
+	degree := r.degrees()
+	links := slices.Clone(r.links)
 	for before := 0; before != len(links); {
 		before = len(links)
 		r.budget.Spend(before)
@@ -126,7 +127,8 @@ func (s *Support) siftAll(r *reduction, inner []Variable) Outcome {
 	// Like variables without links can change places, so one speaks for all.
 	known := map[*optionSet]bitset{}
 	for i := 0; i < len(inner) && outcome == Solved; i++ {
-		v, unlinked := inner[i], len(solution.links[i]) == 0
+		v := inner[i]
+		unlinked := len(solution.links[i]) == 0
 		if options, ok := known[r.open[v]]; ok && unlinked {
 			s.options[v] = options
 			continue

@@ -121,7 +121,8 @@ func (s *treeSearch) look(budget *Budget) (next int, viable bool) {
 	if len(s.taken) > 0 {
 		filling = c.options[s.taken[len(s.taken)-1].option].bin
 	}
-	inBin, tightest := None, None
+	inBin := None
+	tightest := None
 	var fewest, fewestLeft int64 // the places and the variables of the tightest class
 	for i, left := range s.left {
 		if left == 0 {

@@ -33,12 +33,14 @@ func Leaders(words []Word) []int {
 	// the leaders' places in the order.
 	byFragment := map[string][]int{}
 	for rank, i := range order {
-		word, stem := words[i], Stem(words[i].Text)
+		word := words[i]
+		stem := Stem(words[i].Text)
 		if leader, ok := byStem[stem]; ok && !word.Declared {
 			leaders[i] = leader
 			continue
 		}
-		fragments, best := word.fragments(), rank
+		fragments := word.fragments()
+		best := rank
 		for _, fragment := range fragments {
 			for _, earlier := range byFragment[fragment] {
 				if earlier < best && !word.Declared && word.resembles(words[order[earlier]]) {

@@ -51,7 +51,8 @@ func Alike(a, b string) bool { return Stem(a) == Stem(b) || isSlip(Bare(a), Bare
 // isSlip reports whether two bare texts differ by one slip of the hand, and not
 // as the members of a series do: rack1 and rack2, zone-a and zone-b, ssd and hdd.
 func isSlip(a, b string) bool {
-	long, short := []rune(a), []rune(b)
+	long := []rune(a)
+	short := []rune(b)
 	if len(long) < len(short) {
 		long, short = short, long
 	}

@@ -22,7 +22,9 @@ func Nearest(word string, candidates iter.Seq[string]) (nearest string, ok bool)
 		}
 		d := Distance(folded, strings.ToLower(candidate))
 		if d < length && (d < least || d == least && (!ok || candidate < nearest)) {
-			nearest, least, ok = candidate, d, true
+			nearest = candidate
+			least = d
+			ok = true
 		}
 	}
 	return nearest, ok
@@ -53,10 +55,14 @@ func HintOrList(word string, candidates []string) string {
 // neighbour to turn a into b. Only the first 256 of each are compared.
 func Distance(a, b string) int {
 	const longest = 256
-	x, y := []rune(a), []rune(b)
-	x, y = x[:min(len(x), longest)], y[:min(len(y), longest)]
+	x := []rune(a)
+	y := []rune(b)
+	x = x[:min(len(x), longest)]
+	y = y[:min(len(y), longest)]
 	var rows [3][longest + 1]uint16
-	older, previous, row := &rows[0], &rows[1], &rows[2]
+	older := &rows[0]
+	previous := &rows[1]
+	row := &rows[2]
 	for j := range len(y) + 1 {
 		previous[j] = uint16(j)
 	}

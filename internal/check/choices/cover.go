@@ -87,7 +87,8 @@ func (p *Plan) fitting(inputs Inputs, among *big.Int) *big.Int {
 }
 
 func (p *Plan) indexCases() {
-	setsPath, setsValue := map[string]*Set{}, map[setting]*Set{}
+	setsPath := map[string]*Set{}
+	setsValue := map[setting]*Set{}
 	for i, c := range p.Cases {
 		for path, value := range c.Inputs {
 			Mark(setsPath, path, i)

@@ -31,7 +31,8 @@ func (p *Plan) Diagnose(failing, judged *Set, explain func(i int) Failure) (diag
 			for _, n := range narrowed {
 				diagnoses = append(diagnoses, Diagnosis{failure, n})
 			}
-			left, first = left.Without(&alike), false
+			left = left.Without(&alike)
+			first = false
 		}
 	}
 	return diagnoses

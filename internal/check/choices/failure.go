@@ -46,7 +46,9 @@ func (d *Decider) findFailures(c *Case, project *inventory.Project) []Failure {
 		return nil // deciding has reported it
 	}
 	// Callers name the projects themselves, since one failure may stand for several.
-	f, explanation, doc := c.planner.file, decision.Explanation, report.DecidedInAnyProject(decision)
+	f := c.planner.file
+	explanation := decision.Explanation
+	doc := report.DecidedInAnyProject(decision)
 	failures := make([]Failure, len(doc.Failures))
 	for i, failure := range doc.Failures {
 		failures[i].Failure = failure
@@ -116,9 +118,11 @@ func causeOf(e *placement.Explanation, group int) (cause string, blamed []blame)
 	var names []string
 	switch {
 	case closest.Cause == placement.NoFlavor:
-		own.flavor, names = closest.Resource.Flavor, []string{closest.Resource.Flavor}
+		own.flavor = closest.Resource.Flavor
+		names = []string{closest.Resource.Flavor}
 	case closest.Cause == placement.NoImage:
-		own.image, names = closest.Resource.Image, []string{closest.Resource.Image}
+		own.image = closest.Resource.Image
+		names = []string{closest.Resource.Image}
 	case len(closest.RuledOut) > 0:
 		for _, drop := range blamedConstraints(e, g, closest) {
 			if names = append(names, drop.Constraint.String()); drop.Source == tag.FromTemplate {

@@ -31,7 +31,8 @@ func (p *Planner) gaps(plan *Plan, coverage template.Coverage) (gaps []Gap) {
 	told := map[string]bool{}
 	for _, choice := range p.explore.Choices {
 		if message := untried(choice, slices.Contains(coverage.Underived, choice.Path)); message != "" && slices.Contains(coverage.Open, choice.Path) {
-			gaps, told[choice.Path] = append(gaps, Gap{choice.Input.Pos, OpenInput, choice.Path, message}), true
+			gaps = append(gaps, Gap{choice.Input.Pos, OpenInput, choice.Path, message})
+			told[choice.Path] = true
 		}
 	}
 	varied := map[string]bool{}
@@ -43,7 +44,8 @@ func (p *Planner) gaps(plan *Plan, coverage template.Coverage) (gaps []Gap) {
 		explained := !slices.ContainsFunc(c.MissingInputs, func(path string) bool { return !told[path] })
 		for _, unknown := range c.Unknowns {
 			if !told[unknown.Message] && (unknown.Code != template.MissingInput || !explained) {
-				gaps, told[unknown.Message] = append(gaps, Gap{unknown.Pos, unknown.Code, "", unknown.Message}), true
+				gaps = append(gaps, Gap{unknown.Pos, unknown.Code, "", unknown.Message})
+				told[unknown.Message] = true
 			}
 		}
 	}
@@ -87,7 +89,8 @@ func untried(choice template.Choice, underived bool) string {
 		const format = "the input %s reaches placement through an expression that cannot be solved for it, or beside too much other free text, so not every value was checked; give it an enum, or a value with --input"
 		return fmt.Sprintf(format, choice.Path)
 	}
-	in, sort := choice.Input, "is free text"
+	in := choice.Input
+	sort := "is free text"
 	switch in.Type {
 	case template.Array:
 		sort = "is a list"

@@ -146,12 +146,14 @@ func (p *Planner) Pair(other *Plan, project *inventory.Project) (paired *Plan, o
 		parts := p.planWith(project, p.declared(p.respelt(c.values)))
 		for _, part := range parts.Cases {
 			whole := c
-			whole.Inputs, whole.values = Inputs{}, template.Values{}
+			whole.Inputs = Inputs{}
+			whole.values = template.Values{}
 			for _, from := range []*Case{&part, &c} {
 				maps.Copy(whole.Inputs, from.Inputs)
 				maps.Copy(whole.values, from.values)
 			}
-			paired.Cases, own = append(paired.Cases, whole), append(own, part)
+			paired.Cases = append(paired.Cases, whole)
+			own = append(own, part)
 		}
 		paired.perProject = paired.perProject || parts.perProject
 		paired.sampled = parts.sampled
@@ -203,7 +205,8 @@ func (p *Planner) newCase(trial template.Trial) Case {
 	if len(c.Errors) > 0 || len(c.Unknowns) > 0 && p.computesNetworkType {
 		return c
 	}
-	c.prepared, c.Resources = prepared, prepared.Resources
+	c.prepared = prepared
+	c.Resources = prepared.Resources
 	for i := range c.Resources {
 		r := &c.Resources[i]
 		r.Existing = r.Existing && len(r.Constraints) > 0 // they were unknown

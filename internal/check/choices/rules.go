@@ -32,7 +32,8 @@ func LikeFlavorsOf(inventories ...*inventory.Inventory) LikeFlavors {
 			mapped[name] += fmt.Sprintf("%d%q", n, list)
 		}
 	}
-	first, like := map[string]string{}, LikeFlavors{}
+	first := map[string]string{}
+	like := LikeFlavors{}
 	for _, name := range slices.Sorted(maps.Keys(mapped)) {
 		like[name] = cmp.Or(first[mapped[name]], name)
 		first[mapped[name]] = like[name]

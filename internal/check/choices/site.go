@@ -32,7 +32,9 @@ func SiteOf(inv *inventory.Inventory, others ...*inventory.Inventory) Site {
 }
 
 func vocabularyOf(inventories []*inventory.Inventory) *template.Vocabulary {
-	tags, flavors, images := map[string]bool{}, map[string]bool{}, map[string]bool{}
+	tags := map[string]bool{}
+	flavors := map[string]bool{}
+	images := map[string]bool{}
 	for _, inv := range inventories {
 		for carrier := range inv.Carriers() {
 			for _, t := range carrier.AllTags() {

@@ -40,7 +40,8 @@ func (p *Planner) variants(project *inventory.Project, all bool) []Case {
 	if !all && !variants[0].MixedProject {
 		return variants
 	}
-	instances, steps := 0, 0
+	instances := 0
+	steps := 0
 	for _, choice := range open {
 		for _, value := range choice.Values[1:min(len(choice.Values), max(maxVariants-len(variants), 1)+1)] {
 			last := &variants[len(variants)-1]

@@ -73,7 +73,8 @@ type sarifLocation struct {
 func SARIF[ID ~string](rules []Rule[ID], findings []Annotation[ID]) SARIFLog[ID] {
 	run := sarifRun[ID]{ColumnKind: "unicodeCodePoints", Results: []sarifResult[ID]{}}
 	driver := &run.Tool.Driver
-	driver.Name, driver.Version = "tagplane", version.String()
+	driver.Name = "tagplane"
+	driver.Version = version.String()
 	for _, rule := range rules {
 		described := sarifRule[ID]{ID: rule.ID, Description: sarifText{rule.Summary}}
 		described.Default.Level = rule.Severity
@@ -87,11 +88,13 @@ func SARIF[ID ~string](rules []Rule[ID], findings []Annotation[ID]) SARIFLog[ID]
 			Message:      sarifText{strings.ReplaceAll(f.Message, "](", `\](`)},
 			Fingerprints: map[string]string{"tagplane/v1": hex.EncodeToString(sum[:16])},
 		}
-		result.Properties.Projects, result.Properties.Inputs = f.Projects, f.Inputs
+		result.Properties.Projects = f.Projects
+		result.Properties.Inputs = f.Inputs
 		if f.File != "" {
 			var at sarifLocation
 			at.Physical.Artifact.URI = fileURI(f.File)
-			at.Physical.Region.Line, at.Physical.Region.Column = max(f.Line, 1), f.Column
+			at.Physical.Region.Line = max(f.Line, 1)
+			at.Physical.Region.Column = f.Column
 			result.Locations = []sarifLocation{at}
 		}
 		run.Results = append(run.Results, result)
@@ -102,7 +105,8 @@ func SARIF[ID ~string](rules []Rule[ID], findings []Annotation[ID]) SARIFLog[ID]
 func fileURI(file string) string {
 	uri := url.URL{Path: filepath.ToSlash(filepath.Clean(file))}
 	if filepath.IsAbs(file) {
-		uri.Scheme, uri.Path = "file", "/"+strings.TrimPrefix(uri.Path, "/")
+		uri.Scheme = "file"
+		uri.Path = "/" + strings.TrimPrefix(uri.Path, "/")
 	}
 	return uri.String()
 }

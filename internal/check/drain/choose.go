@@ -18,7 +18,8 @@ const compared = 32
 func (a *attempt) firstChoices() bool {
 	order := slices.Clone(a.movers)
 	slices.SortStableFunc(order, func(x, y *mover) int { return cmp.Or(cmp.Compare(y.MemoryMB, x.MemoryMB), cmp.Compare(y.CPU, x.CPU)) })
-	cursor, best := 0, true
+	cursor := 0
+	best := true
 	for _, m := range order {
 		if m.to = a.choose(m, &cursor, true); m.to == nil && len(m.disksOn) > 0 {
 			m.to = a.choose(m, &cursor, false)
@@ -37,7 +38,8 @@ func (a *attempt) firstChoices() bool {
 func (a *attempt) choose(m *mover, cursor *int, keepDisks bool) *option {
 	var best option
 	var uses []packing.Use
-	least, found := 0.0, 0
+	least := 0.0
+	found := 0
 	for n := 0; n < len(m.seats) && found < compared; n++ {
 		*cursor = (*cursor + 1) % len(m.seats)
 		o, ok := a.allowed(m, *cursor)

@@ -224,7 +224,8 @@ func (e *estate) addSeats() {
 	}
 	for z, members := range e.inv.Members() {
 		zone := &e.inv.Zones[z]
-		limits, shown := placement.ComputeLimits(zone.Overcommit), e.showsZone(zone.Name)
+		limits := placement.ComputeLimits(zone.Overcommit)
+		shown := e.showsZone(zone.Name)
 		for _, i := range members {
 			c := &e.computes[i]
 			c.visible = c.visible || shown

@@ -114,7 +114,8 @@ func (a *attempt) problem() *problem {
 func (a *attempt) moveMost() (complete bool) {
 	p := a.problem()
 	chosen, outcome := p.SolveMost(&packing.Budget{Steps: placement.MaxSteps})
-	stuckBefore, stuck := 0, 0
+	stuckBefore := 0
+	stuck := 0
 	for v, m := range p.movers {
 		if m.to == nil {
 			stuckBefore++

@@ -71,7 +71,8 @@ func matches(pattern, name string) bool {
 // folder which a command runs in makes no difference. The extension is not
 // compared, since a server and Aria know a template without one.
 func (n Name) MatchesFile(file string) bool {
-	pattern, names := segments(n.Text), segments(file)
+	pattern := segments(n.Text)
+	names := segments(file)
 	if file == "" || matchesEnd(pattern, names) {
 		return file != ""
 	}

@@ -54,7 +54,8 @@ func (e *Expectation) node() *yaml.Node {
 }
 
 func (s *Selector) node() *yaml.Node {
-	n, inputs := flowMap(), flowMap()
+	n := flowMap()
+	inputs := flowMap()
 	nameNode := func(name Name) *yaml.Node { return yamlout.Text(name.Text) }
 	putList(n, "templates", s.Templates, nameNode)
 	putList(n, "projects", s.Projects, nameNode)

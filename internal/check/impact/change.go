@@ -12,14 +12,16 @@ import (
 
 // changesIn returns a change for each resource of a case that fares differently.
 func (p *projectComparison) changesIn(i int) []*Change {
-	was, is := &p.plan.Cases[i], &p.later[i]
+	was := &p.plan.Cases[i]
+	is := &p.later[i]
 	if len(was.Errors) > 0 && len(is.Errors) > 0 && len(was.Guessed) == 0 {
 		p.result.leaveOut(false, was.Errors[0].Pos, "some choices were not compared: %s", was.Errors[0].Message)
 	}
 	if len(is.Unknowns) < len(was.Unknowns) {
 		return nil // where it went before is not known, and the gaps say so
 	}
-	before, after := p.onBefore.decide(was, was, false), p.onAfter.decide(is, was, false)
+	before := p.onBefore.decide(was, was, false)
+	after := p.onAfter.decide(is, was, false)
 	changes := p.compare(i, before, after, false)
 	p.noteUnchecked(before, after, len(changes) > 0)
 	if !before.failed() || !after.failed() {
@@ -35,7 +37,8 @@ func (p *projectComparison) changesIn(i int) []*Change {
 }
 
 func (p *projectComparison) compare(i int, before, after outcome, ignoreRoom bool) (changes []*Change) {
-	was, is := &p.plan.Cases[i], &p.later[i]
+	was := &p.plan.Cases[i]
+	is := &p.later[i]
 	instances := is.Instances
 	if len(was.Instances) > len(instances) && after.Decision == nil {
 		instances = was.Instances
@@ -68,7 +71,8 @@ func appendChange(changes []*Change, change *Change) []*Change {
 }
 
 func (p *projectComparison) changeTo(i int, in *template.Instance, before, after outcome, ignoreRoom bool) Change {
-	was, id := &p.plan.Cases[i], in.ID
+	was := &p.plan.Cases[i]
+	id := in.ID
 	change := Change{
 		Template: p.file.Name, Line: in.Pos.Line, Project: p.project, Inputs: was.Inputs, Resource: id.Name, RoomAside: ignoreRoom, instance: id,
 	}
@@ -111,9 +115,13 @@ func (p *projectComparison) changeTo(i int, in *template.Instance, before, after
 // recurs returns a test of whether a case fares the same on a side with only some of the edits.
 func (p *projectComparison) recurs(i int, same func(*decider, *choices.Case) bool) func(*side, *trier) bool {
 	return func(s *side, t *trier) bool {
-		file, c, like := p.old, &p.plan.Cases[i], p.before
+		file := p.old
+		c := &p.plan.Cases[i]
+		like := p.before
 		if t.templatesChanged && p.file != p.old {
-			file, c, like = p.file, &p.later[i], p.after
+			file = p.file
+			c = &p.later[i]
+			like = p.after
 		}
 		if !s.readsLike(like, p.project) {
 			c = s.site.Planner(context.Background(), file, p.options.Options).Again(&p.plan.Cases[i], s.inv.Project(p.project))

@@ -59,9 +59,11 @@ func (c *comparison) compareFile(ctx context.Context, f *choices.File) (result f
 			return result, nil
 		}
 	}
-	earlier, later := c.before.site.Planner(ctx, old, c.options.Options), c.after.site.Planner(ctx, f, c.options.Options)
+	earlier := c.before.site.Planner(ctx, old, c.options.Options)
+	later := c.after.site.Planner(ctx, f, c.options.Options)
 	var pairs choices.Pairs
-	onBefore, onAfter := sync.OnceValue(c.before.newTemplateDeciders), sync.OnceValue(c.after.newTemplateDeciders)
+	onBefore := sync.OnceValue(c.before.newTemplateDeciders)
+	onAfter := sync.OnceValue(c.after.newTemplateDeciders)
 	for _, project := range projects {
 		if err := ctx.Err(); err != nil {
 			return result, err
@@ -192,7 +194,8 @@ func (p *projectComparison) report(key changeKey) {
 				change.ConnectedTo = d.Resource
 			}
 			at = len(changes)
-			byCause[d.Cause], changes = at, append(changes, change)
+			byCause[d.Cause] = at
+			changes = append(changes, change)
 		}
 		changes[at].When = changes[at].When.With(d.When)
 	}
@@ -220,9 +223,11 @@ func (p *projectComparison) explain(key changeKey, i int) (failure choices.Failu
 		failure.Cause = key.detail
 		return failure
 	}
-	failing, c := p.onBefore, &p.plan.Cases[i]
+	failing := p.onBefore
+	c := &p.plan.Cases[i]
 	if key.kind == Broken {
-		failing, c = p.onAfter, &p.later[i]
+		failing = p.onAfter
+		c = &p.later[i]
 	}
 	failure = choices.FailureOf(failing.heeding(key.ignoreRoom).Failures(c, failing.project), key.resource)
 	if p.old != p.file {

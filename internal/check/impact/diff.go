@@ -61,7 +61,8 @@ type difference struct {
 
 func diff(before, after *inventory.Inventory) *difference {
 	d := &difference{before: before, after: after, lists: map[int][]*pair{}}
-	from, to := reflect.ValueOf(before).Elem(), reflect.ValueOf(after).Elem()
+	from := reflect.ValueOf(before).Elem()
+	to := reflect.ValueOf(after).Elem()
 	for i := range from.NumField() {
 		key := jsonKey(from.Type().Field(i))
 		kind := inventory.Kind(key)
@@ -73,7 +74,8 @@ func diff(before, after *inventory.Inventory) *difference {
 		}
 		pairs := pairUp(kind, from.Field(i), to.Field(i))
 		if edits := editsOf(kind, from.Field(i).Type().Elem(), pairs); len(edits) > 0 {
-			d.edits, d.lists[i] = append(d.edits, edits...), pairs
+			d.edits = append(d.edits, edits...)
+			d.lists[i] = pairs
 		}
 	}
 	// The actions are in alphabetical order.
@@ -110,7 +112,8 @@ func pairUp(kind inventory.Kind, before, after reflect.Value) []*pair {
 		find(object).after = object
 	}
 	return slices.SortedFunc(maps.Values(pairs), func(a, b *pair) int {
-		x, y := a.identity, b.identity
+		x := a.identity
+		y := b.identity
 		return cmp.Or(cmp.Compare(x.region, y.region), cmp.Compare(x.name, y.name), cmp.Compare(x.image, y.image))
 	})
 }
@@ -169,7 +172,8 @@ func (e *Edit) name(kind inventory.Kind) {
 
 // with returns the earlier inventory with only some of the edits made.
 func (d *difference) with(edits []*Edit) *inventory.Inventory {
-	inv, made := *d.before, map[*pair][]*Edit{}
+	inv := *d.before
+	made := map[*pair][]*Edit{}
 	for _, e := range edits {
 		if e.Kind == Settings {
 			reflect.ValueOf(&inv).Elem().FieldByIndex(e.field).Set(reflect.ValueOf(d.after).Elem().FieldByIndex(e.field))

@@ -31,7 +31,8 @@ type fallbacksKey struct{ before, after rulesInView }
 const maxFallbacks = 4096
 
 func (f *fallbacks) compare() {
-	f.lost, f.gained = map[placement.ID]string{}, map[placement.ID]string{}
+	f.lost = map[placement.ID]string{}
+	f.gained = map[placement.ID]string{}
 	for i := 0; f.after != nil && i < len(f.after.Resources); i++ {
 		id := f.after.Resources[i].ID
 		if was, is := placesOf(f.before, id), placesOf(f.after, id); was != nil && is != nil {
@@ -72,7 +73,8 @@ func (p *projectComparison) fallbacksOf(i int) *fallbacks {
 	if p.old == p.file && !p.reaches[p.project].changesRules {
 		return &fallbacks{}
 	}
-	was, is := &p.plan.Cases[i], &p.later[i]
+	was := &p.plan.Cases[i]
+	is := &p.later[i]
 	key := fallbacksKey{rulesInView{was.HardRules(p.flavors), p.onBefore.view()}, rulesInView{is.HardRules(p.flavors), p.onAfter.view()}}
 	f, known := p.fallbacks.Get(key)
 	if !known {
@@ -164,7 +166,8 @@ func hasMore(mine, other *placement.Places) bool {
 
 func attachmentsWithout(mine, other *placement.Places) (names []string) {
 	var memory [2][32]inventory.Ref
-	ours, theirs := appendAttachments(memory[0][:0], mine), appendAttachments(memory[1][:0], other)
+	ours := appendAttachments(memory[0][:0], mine)
+	theirs := appendAttachments(memory[1][:0], other)
 	if slices.Equal(ours, theirs) {
 		return nil
 	}

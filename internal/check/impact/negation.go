@@ -46,7 +46,8 @@ func freed(before, after *decider, negation *tag.Constraint) (example string) {
 		return known
 	}
 	defer func() { after.freed[key] = example }()
-	earlier, later := before.computes(), after.computes()
+	earlier := before.computes()
+	later := after.computes()
 	hasZone := func(zone *inventory.Zone) bool {
 		return slices.ContainsFunc(after.project.Zones, func(z inventory.ProjectZone) bool { return z.Name == zone.Name })
 	}

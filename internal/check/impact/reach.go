@@ -20,7 +20,8 @@ func (r reach) isAny() bool { return len(r.kinds) > 0 }
 // reachOf leaves out the edits that are proved to be beside a project: those of
 // other projects, of zones and regions that it does not have, and of leases.
 func (d *difference) reachOf(project string) reach {
-	zones, regions := map[string]bool{}, map[string]bool{}
+	zones := map[string]bool{}
+	regions := map[string]bool{}
 	for _, inv := range []*inventory.Inventory{d.before, d.after} {
 		p := inv.Project(project)
 		for i := 0; p != nil && i < len(p.Zones); i++ {

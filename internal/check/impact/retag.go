@@ -41,7 +41,8 @@ func retag(inv *inventory.Inventory, text string, replace func(tag.Tag) []tag.Ta
 	}
 	wholeKey := !strings.Contains(text, ":")
 	matches := func(t tag.Tag) bool { return t == target || wholeKey && t.Key == target.Key }
-	changed, found := withOwnLists(inv), false
+	changed := withOwnLists(inv)
+	found := false
 	for carrier := range changed.Carriers() {
 		for _, tags := range []*tag.Set{&carrier.Tags, &carrier.ExternalTags} {
 			if !slices.ContainsFunc(*tags, matches) {
@@ -55,7 +56,8 @@ func retag(inv *inventory.Inventory, text string, replace func(tag.Tag) []tag.Ta
 					next = append(next, t)
 				}
 			}
-			*tags, found = tag.NewSet(next...), true
+			*tags = tag.NewSet(next...)
+			found = true
 		}
 	}
 	if !found {
@@ -67,7 +69,9 @@ func retag(inv *inventory.Inventory, text string, replace func(tag.Tag) []tag.Ta
 // WithTagsOf returns a copy of inv in which each object also carries the tags that
 // it has in other, an inventory of the same objects.
 func WithTagsOf(inv, other *inventory.Inventory) *inventory.Inventory {
-	both, others, i := withOwnLists(inv), slices.Collect(other.Carriers()), 0
+	both := withOwnLists(inv)
+	others := slices.Collect(other.Carriers())
+	i := 0
 	for carrier := range both.Carriers() {
 		carrier.Tags = tag.Union(carrier.Tags, others[i].Tags)
 		carrier.ExternalTags = tag.Union(carrier.ExternalTags, others[i].ExternalTags)

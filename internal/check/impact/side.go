@@ -40,7 +40,8 @@ func (c *comparison) newSide(inv *inventory.Inventory, others ...*inventory.Inve
 
 // readsLike reports whether a template gives the same in a project of both sides.
 func (s *side) readsLike(other *side, project string) bool {
-	mine, theirs := s.inv.Project(project), other.inv.Project(project)
+	mine := s.inv.Project(project)
+	theirs := other.inv.Project(project)
 	return s.inv.Org == other.inv.Org && (mine == nil || theirs == nil || mine.ID == theirs.ID && maps.Equal(mine.Properties, theirs.Properties)) &&
 		slices.EqualFunc(s.inv.PropertyGroups, other.inv.PropertyGroups, func(a, b inventory.PropertyGroup) bool {
 			return a.Name == b.Name && bytes.Equal(a.Values, b.Values) && bytes.Equal(a.Inputs, b.Inputs)

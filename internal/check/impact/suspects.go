@@ -68,7 +68,8 @@ func (x *computeEdits) suspects(resources []placement.Resource, imposed tag.Cons
 			mayBeOverridden := slices.ContainsFunc(imposed, func(other tag.Constraint) bool { return other.Tag.Key == c.Tag.Key })
 			needed := c.Form == tag.Exact && !c.Not && !c.Soft && !mayBeOverridden && !x.inherited[c.Tag]
 			if needed && (!found || len(x.byTag[c.Tag]) < len(fewest)) {
-				fewest, found = x.byTag[c.Tag], true
+				fewest = x.byTag[c.Tag]
+				found = true
 			}
 		}
 		if !found {
@@ -81,7 +82,9 @@ func (x *computeEdits) suspects(resources []placement.Resource, imposed tag.Cons
 
 // narrowSuspects tells a change which edits of computes to try, where that spares building an index for each.
 func (p *projectComparison) narrowSuspects(change *Change, i int) {
-	resources, before, after := p.plan.Cases[i].Resources, p.onBefore.project, p.onAfter.project
+	resources := p.plan.Cases[i].Resources
+	before := p.onBefore.project
+	after := p.onAfter.project
 	own := resourceOf(&p.plan.Cases[i], change.instance)
 	withMachine := own != nil && (own.Type.Kind() == placement.Machine || isAttached(resources, own.ID))
 	// A project's policy ranks zones by all of their computes, and a negation is about those that it keeps out.

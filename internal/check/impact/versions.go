@@ -109,7 +109,8 @@ func choiceChanges(file string, before, after map[string]template.Choice) (chang
 	onlyIn(Added, after, before)
 	for _, path := range slices.Sorted(maps.Keys(after)) {
 		if old, both := before[path]; both && !old.Input.Default.Equal(after[path].Input.Default) {
-			from, to := string(old.Input.Default.Node().JSON()), string(after[path].Input.Default.Node().JSON())
+			from := string(old.Input.Default.Node().JSON())
+			to := string(after[path].Input.Default.Node().JSON())
 			if from != to {
 				changes = append(changes, ChoiceChange{file, Changed, path, []string{from, to}})
 			}

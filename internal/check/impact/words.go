@@ -83,17 +83,20 @@ func (r *Report) Stories() []Story {
 	var stories []Story
 	at := map[key]int{}
 	for i := range r.Changes {
-		c, atFault := &r.Changes[i], r.Changes[i].Resource
+		c := &r.Changes[i]
+		atFault := r.Changes[i].Resource
 		template := c.Template
 		switch c.Kind {
 		case Broken:
 			atFault = cmp.Or(c.ConnectedTo, atFault)
 		case Stranded:
-			template, atFault = "", ""
+			template = ""
+			atFault = ""
 		}
 		k := key{c.Kind, template, atFault, fmt.Sprint([]choices.Inputs(c.When)), c.Outcome(), strings.Join(c.CauseSummaries(), "\n")}
 		if _, known := at[k]; !known {
-			at[k], stories = len(stories), append(stories, Story{Change: c})
+			at[k] = len(stories)
+			stories = append(stories, Story{Change: c})
 		}
 		stories[at[k]].add(c, atFault)
 	}

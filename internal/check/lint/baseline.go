@@ -154,6 +154,7 @@ func (e baselineEntry) former(entries map[baselineEntry]int) (baselineEntry, boo
 // ApplyBaseline takes the findings that a baseline knows out of the report.
 func (r *Report) ApplyBaseline(b *Baseline, rename Rename) {
 	fresh, stale := b.filter(r.Findings, rename)
-	r.Summary.Baselined, r.Summary.StaleBaseline = len(r.Findings)-len(fresh), stale
+	r.Summary.Baselined = len(r.Findings) - len(fresh)
+	r.Summary.StaleBaseline = stale
 	r.setFindings(fresh)
 }

@@ -79,7 +79,8 @@ func reportLookalikes(noun string, all []spelled) (findings []Finding) {
 		if leader == i {
 			continue
 		}
-		s, usual := all[i], all[leader]
+		s := all[i]
+		usual := all[leader]
 		first := usersOf(s.entries)[0]
 		pair := Subject{Fact: min(s.label, usual.label) + " " + max(s.label, usual.label)}
 		findings = append(findings, newFinding(NearDuplicate, first.Pos, "the %s %q (%s) looks like another spelling of %q (%s); they do not match each other",

@@ -61,17 +61,22 @@ type occurrence struct {
 // record notes that a cause shows. The first occurrence gives the finding its
 // words, and the inputs to reproduce it with.
 func (cs *causes) record(f Finding, s occurrence, word wording) {
-	f.Project, f.Inputs = s.project, s.inputs
-	isNew, subject := !cs.has(f), f.Subjects[0]
+	f.Project = s.project
+	f.Inputs = s.inputs
+	isNew := !cs.has(f)
+	subject := f.Subjects[0]
 	c := cs.once(f)
 	if isNew {
-		c.word, c.Subjects = word, nil
+		c.word = word
+		c.Subjects = nil
 	}
 	if s.project != "" {
-		c.Projects, subject.Project = []string{s.project}, s.project
+		c.Projects = []string{s.project}
+		subject.Project = s.project
 	}
 	if s.when != nil {
-		c.When, subject.When = c.When.With(s.when), strings.Join(s.when.Settings(), ",")
+		c.When = c.When.With(s.when)
+		subject.When = strings.Join(s.when.Settings(), ",")
 	}
 	c.Subjects = appendNew(c.Subjects, subject)
 }
@@ -88,9 +93,11 @@ func (cs *causes) findings() []Finding {
 		key := alike{c.key, fmt.Sprint([]choices.Inputs(c.When))}
 		key.project = ""
 		if first := firstOf[key]; first != nil {
-			first.Projects, first.Subjects = slices.Concat(first.Projects, c.Projects), append(first.Subjects, c.Subjects...)
+			first.Projects = slices.Concat(first.Projects, c.Projects)
+			first.Subjects = append(first.Subjects, c.Subjects...)
 		} else {
-			firstOf[key], joined = c, append(joined, c)
+			firstOf[key] = c
+			joined = append(joined, c)
 		}
 	}
 	findings := make([]Finding, len(joined))
@@ -99,7 +106,8 @@ func (cs *causes) findings() []Finding {
 			c.Message = c.word(named("project", c.Projects), c.When)
 		}
 		if c.notes != nil {
-			c.Notes, c.notes = c.notes(), nil
+			c.Notes = c.notes()
+			c.notes = nil
 		}
 		if c.When.Always() {
 			c.When = nil

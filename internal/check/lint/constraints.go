@@ -21,7 +21,8 @@ type demand struct {
 
 // demands returns those of a resource in a project, which may be nil.
 func demands(r *placement.Resource, project *inventory.Project) [2]demand {
-	own, bootDisk := demand{written: &r.Constraints}, demand{&r.BootDisk, placement.OnStorage.Imposed(project)}
+	own := demand{written: &r.Constraints}
+	bootDisk := demand{&r.BootDisk, placement.OnStorage.Imposed(project)}
 	kind := r.Type.Kind()
 	if class, chooses := kind.Class(); chooses && (kind != placement.SecurityGroup || r.Existing) {
 		own.imposed = class.Imposed(project)

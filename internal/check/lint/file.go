@@ -83,7 +83,8 @@ func (c *fileCheck) checkPlan(plan *choices.Plan, placing bool) {
 		return
 	}
 	for _, gap := range plan.Gaps {
-		rule, subject := NotChecked, Subject{Object: c.keys.at(gap.Pos), Fact: string(gap.Code)}
+		rule := NotChecked
+		subject := Subject{Object: c.keys.at(gap.Pos), Fact: string(gap.Code)}
 		switch gap.Code {
 		case choices.OpenInput:
 			subject.Object = objectPath("inputs", gap.Input)

@@ -103,7 +103,8 @@ func Run(ctx context.Context, inv *inventory.Inventory, files []*choices.File, o
 	var uses [][]tagusage.Use
 	projects := map[string]bool{}
 	for i, result := range results {
-		findings, uses = append(findings, result.findings...), append(uses, result.uses)
+		findings = append(findings, result.findings...)
+		uses = append(uses, result.uses)
 		report.Grid[i] = Row{files[i].Name, append([]Cell{}, result.cells...)}
 		for _, cell := range result.cells {
 			projects[cell.Project] = true
@@ -160,7 +161,8 @@ func (r *run) suppress(findings []Finding, files []*choices.File) (kept []Findin
 }
 
 func (r *Report) setFindings(findings []Finding) {
-	r.Findings, r.Summary.Errors = append([]Finding{}, findings...), 0
+	r.Findings = append([]Finding{}, findings...)
+	r.Summary.Errors = 0
 	for _, f := range findings {
 		if f.Severity == diag.Error {
 			r.Summary.Errors++

@@ -59,7 +59,9 @@ func ruleFor(p diag.Problem) RuleID {
 
 func (r *run) fromProblem(p diag.Problem) Finding {
 	f := newFinding(ruleFor(p), p.Pos, "%s", p.Message).about(Subject{Object: r.keys.at(p.Pos)})
-	f.Excerpt, f.Caret, f.problem = p.Excerpt, p.Caret, p.Message
+	f.Excerpt = p.Excerpt
+	f.Caret = p.Caret
+	f.problem = p.Message
 	return f
 }
 

@@ -94,7 +94,8 @@ func hardened(resources []placement.Resource, resource, demand, constraint int) 
 	resources = slices.Clone(resources)
 	list := demands(&resources[resource], nil)[demand].written
 	*list = slices.Clone(*list)
-	(*list)[constraint].Soft, (*list)[constraint].Weight = false, 0
+	(*list)[constraint].Soft = false
+	(*list)[constraint].Weight = 0
 	return resources, *list
 }
 
@@ -105,7 +106,8 @@ func (c *fileCheck) neverMet() (findings []Finding) {
 		}
 		const format = "the soft constraint %q of %s is never met: nothing that it could go to meets it as well as its hard ones"
 		f := newFinding(SoftNeverMet, c.inFile(s.pos, s.resource), format, s.constraint, s.resource).ofResource(s.resource, s.constraint)
-		f.Project, f.Inputs = s.first.project, s.first.inputs
+		f.Project = s.first.project
+		f.Inputs = s.first.inputs
 		findings = append(findings, f)
 	}
 	return findings

@@ -62,7 +62,9 @@ func (k keyFinder) at(pos diag.Pos) string {
 		var start diag.Pos
 		consider := func(key string, at diag.Pos, value *source.Node) {
 			if at.Compare(pos) <= 0 && at.Compare(start) > 0 {
-				inner, name, start = value, key, at
+				inner = value
+				name = key
+				start = at
 			}
 		}
 		for _, field := range n.Fields {
@@ -75,7 +77,8 @@ func (k keyFinder) at(pos diag.Pos) string {
 				consider("", item.Pos, item)
 			}
 		}
-		n, path = inner, append(path, name)
+		n = inner
+		path = append(path, name)
 	}
 	return objectPath(path...)
 }

@@ -82,7 +82,9 @@ func perFile(rule RuleID, users []*tagusage.User, fact, problem, advice string) 
 		seen := map[string]bool{}
 		for _, u := range users[:end] {
 			if object := pathOfUser(u); !seen[object] {
-				seen[object], names, subjects = true, append(names, describeUser(u)), append(subjects, Subject{Object: object, Fact: fact})
+				seen[object] = true
+				names = append(names, describeUser(u))
+				subjects = append(subjects, Subject{Object: object, Fact: fact})
 			}
 		}
 		findings = append(findings, newFinding(rule, users[0].Pos, "%s (%s)%s", problem, listed(names), advice).about(subjects...))

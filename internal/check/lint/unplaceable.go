@@ -107,7 +107,8 @@ func (p *projectCheck) decide(i int, v *verdicts) error {
 // reportWithoutRoom judges the failures again with room and limits set aside, so
 // that a full quota, in a baseline or not, hides no other fault.
 func (p *projectCheck) reportWithoutRoom(today *verdicts) {
-	decider, aside := &choices.Decider{Snapshot: p.decider.Snapshot, IgnoreRoom: true}, newVerdicts()
+	decider := &choices.Decider{Snapshot: p.decider.Snapshot, IgnoreRoom: true}
+	aside := newVerdicts()
 	for i := range p.plan.Cases {
 		switch {
 		case !today.judged.Has(i):

@@ -30,7 +30,8 @@ func emptyZones(inv *inventory.Inventory) (findings []Finding) {
 }
 
 func unusedZones(inv *inventory.Inventory) (findings []Finding) {
-	used, usedKubernetes := map[string]bool{}, map[string]bool{}
+	used := map[string]bool{}
+	usedKubernetes := map[string]bool{}
 	for _, p := range inv.Projects {
 		for _, z := range p.Zones {
 			used[z.Name] = true
@@ -103,7 +104,8 @@ func missingMappings(inv *inventory.Inventory) (findings []Finding) {
 			}
 			f := newFinding(MissingMapping, m.pos, "the %s has no mapping in %s, so with it %s can use only some zones",
 				key, listed(lacking), named("project", projects)).about(subjects...)
-			f.Project, f.Projects = projects[0], projects
+			f.Project = projects[0]
+			f.Projects = projects
 			findings = append(findings, f)
 		}
 	}

@@ -172,7 +172,8 @@ func (a *alwaysCheck) offendingToday(m member) (_ spot, found bool) {
 	if placed == nil {
 		return spot{}, false
 	}
-	in, own := &a.Cases[m.inCase].Instances[m.instance], &placed[m.instance]
+	in := &a.Cases[m.inCase].Instances[m.instance]
+	own := &placed[m.instance]
 	of := func(id placement.ID) *placement.Placement { return &placed[a.decide(m.inCase).Request.IndexOf(id)] }
 	var spots []spot
 	switch a.class {
@@ -206,7 +207,8 @@ func (a *alwaysCheck) report(b *breach) {
 	chosen := b.members[0]
 	where, _ := a.offending(a.placesOfMember(chosen))
 	example := Counterexample{Claim: claimOf(a.class), Resource: b.machines.ID.Name}
-	cases, tries := make([]int, 0, len(b.members)), a.triesToday()
+	cases := make([]int, 0, len(b.members))
+	tries := a.triesToday()
 	for n, m := range b.members {
 		cases = append(cases, m.inCase)
 		if example.Today || n >= tries {

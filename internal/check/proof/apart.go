@@ -49,7 +49,8 @@ func (a *apartCheck) checkCase(i int, instances []chosenInstance) {
 	if !possible.Placeable && possible.Complete {
 		return
 	}
-	met, searches := map[[2]string]bool{}, 0
+	met := map[[2]string]bool{}
+	searches := 0
 	for n, first := range instances {
 		for _, second := range instances[n+1:] {
 			names := [2]string{first.machines.ID.Name, second.machines.ID.Name}
@@ -109,7 +110,8 @@ func (a *apartCheck) meetToday(m meeting) (_ placement.Meeting, found bool) {
 	if placed == nil {
 		return placement.Meeting{}, false
 	}
-	one, other := &placed[m.a.instance], &placed[m.b.instance]
+	one := &placed[m.a.instance]
+	other := &placed[m.b.instance]
 	today := placement.Meeting{A: placement.Place{Zone: one.Zone, Compute: one.Compute}, B: placement.Place{Zone: other.Zone, Compute: other.Compute}}
 	if a.by != "" {
 		theirs := computeTags(a.run.inv, other.Zone, other.Compute)
@@ -125,7 +127,8 @@ func (a *apartCheck) meetToday(m meeting) (_ placement.Meeting, found bool) {
 
 func (a *apartCheck) report(meetings []meeting) {
 	slices.SortStableFunc(meetings, func(x, y meeting) int { return a.shortestFirst(x.inCase, y.inCase) })
-	chosen, isToday := meetings[0], false
+	chosen := meetings[0]
+	isToday := false
 	var cases []int
 	tries := a.triesToday()
 	for n, m := range meetings {
@@ -138,7 +141,8 @@ func (a *apartCheck) report(meetings []meeting) {
 		}
 	}
 	instances := a.Cases[chosen.inCase].Instances
-	first, second := instances[chosen.a.instance].ID, instances[chosen.b.instance].ID
+	first := instances[chosen.a.instance].ID
+	second := instances[chosen.b.instance].ID
 	verb := map[bool]string{true: "share", false: "can share"}[isToday]
 	a.add(Counterexample{
 		Claim: Apart, Resource: first.Name, With: second.Name, Zone: chosen.A.Zone.Name, Compute: chosen.A.Compute.Name, Today: isToday,

@@ -105,7 +105,8 @@ func (r *run) noteLeaning(t *tally, leansOn func(tag.Tag) bool) {
 	if !r.aria {
 		return
 	}
-	first, objects := map[tag.Tag]inventory.AddedTag{}, map[tag.Tag]int{}
+	first := map[tag.Tag]inventory.AddedTag{}
+	objects := map[tag.Tag]int{}
 	for _, added := range r.options.Snapshot.Inventory.AddedTags {
 		if leansOn(added.Tag) && r.isOffered(added.Tag) {
 			if objects[added.Tag]++; objects[added.Tag] == 1 {

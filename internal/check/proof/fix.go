@@ -42,7 +42,8 @@ func firstGaps(e *expectation, examples []Counterexample) (gaps []gap) {
 
 // addFixes gives each gap the constraints that close it.
 func (r *run) addFixes(ctx context.Context, gaps []gap) error {
-	files, gapOf := make([]*choices.File, len(gaps)), map[*choices.File]gap{}
+	files := make([]*choices.File, len(gaps))
+	gapOf := map[*choices.File]gap{}
 	for i, g := range gaps {
 		at := slices.IndexFunc(r.files, func(f *choices.File) bool { return f.Name == g.examples[0].Template })
 		files[i] = new(*r.files[at]) // one template can have several gaps

@@ -75,7 +75,8 @@ func (s *scene) isPlaceable(i int) bool {
 
 // together is Possible.Together for two members of a case that has a possible place.
 func (s *scene) together(a, b member, by string) (placement.Meeting, placement.Answer) {
-	known, key := s.requests[a.inCase].in(s.project), meetingKey{a.position, b.position, by}
+	known := s.requests[a.inCase].in(s.project)
+	key := meetingKey{a.position, b.position, by}
 	if found, ok := known.meetings.Load(key); ok {
 		return found.(meetingAnswer).meeting, found.(meetingAnswer).answer
 	}

@@ -22,7 +22,8 @@ func (c *claimCheck) checkPlaced() {
 	if failing.Len() == 0 {
 		return
 	}
-	excused, selecting := c.Excused(&failing), c.selectingInputs()
+	excused := c.Excused(&failing)
+	selecting := c.selectingInputs()
 	var cases []int
 	for _, i := range c.chosenCases {
 		isGuess := func(path string) bool { return !slices.Contains(selecting, path) }

@@ -50,7 +50,8 @@ func collapseUnits(resources []placement.Resource) (kept []placement.Resource, p
 			linked[id] = true
 		}
 	}
-	kept, positions = resources[:0], make([]int, len(resources))
+	kept = resources[:0]
+	positions = make([]int, len(resources))
 	for i, r := range resources {
 		if last := len(kept) - 1; last < 0 || linked[r.ID] || !isSameUnit(&kept[last], r) {
 			kept = append(kept, r)

@@ -34,7 +34,8 @@ func newFleet(inv *inventory.Inventory, files []*choices.File, options Options) 
 			fileOf[file.Template.Name] = file.Name
 		}
 	}
-	machines, resources := choices.Running(inv, options.Machines), map[string]bool{}
+	machines := choices.Running(inv, options.Machines)
+	resources := map[string]bool{}
 	for i := range machines {
 		m := &machines[i]
 		if len(options.Projects) > 0 && !slices.Contains(options.Projects, m.Project) {
@@ -168,7 +169,8 @@ var readBy = map[placement.Class]string{placement.OnCompute: "zone", placement.O
 
 func (c *runningCheck) checkApart(chosen []runner) {
 	type deployment struct{ project, name string }
-	deployments, order := map[deployment][]runner{}, []deployment{}
+	deployments := map[deployment][]runner{}
+	order := []deployment{}
 	for _, m := range chosen {
 		key := deployment{m.Project, m.Deployment}
 		if deployments[key] = append(deployments[key], m); len(deployments[key]) == 2 {

@@ -100,14 +100,16 @@ func (r *run) habitsOf(ctx context.Context, f *choices.File) (habits []*habit) {
 	if f.Template == nil || !found {
 		return nil
 	}
-	plan, byName := r.site.Planner(ctx, f, r.options.Options).Plan(projects[0]), map[string]*habit{}
+	plan := r.site.Planner(ctx, f, r.options.Options).Plan(projects[0])
+	byName := map[string]*habit{}
 	for _, c := range plan.Cases {
 		for i := range c.Instances {
 			in := &c.Instances[i]
 			if in.Type.Kind() != placement.Machine {
 				continue
 			}
-			tags, asks := knownTags(in), asksOf(in, c.Instances)
+			tags := knownTags(in)
+			asks := asksOf(in, c.Instances)
 			h := byName[in.ID.Name]
 			if h == nil {
 				h = &habit{r.nameOf(f), in.ID.Name, tags, asks}
@@ -195,7 +197,8 @@ func byTag(habits []*habit) (list []expectation) {
 				opposite = append(opposite, a)
 			}
 		}
-		with, without := tag.Constraints{{Tag: t}}, tag.Constraints{{Tag: t, Not: true}}
+		with := tag.Constraints{{Tag: t}}
+		without := tag.Constraints{{Tag: t, Not: true}}
 		list = append(list, claims(fmt.Sprintf("machines tagged %s stay in their places", t), expectations.Selector{Tags: with}, shared[t])...)
 		list = append(list, claims(fmt.Sprintf("machines not tagged %s stay out of those places", t), expectations.Selector{Tags: without}, opposite)...)
 	}

@@ -116,7 +116,9 @@ func Tally(users []*User) string {
 	for u := range distinct(users) {
 		i := slices.Index(kinds, u.Kind)
 		if i < 0 {
-			i, kinds, counts = len(kinds), append(kinds, u.Kind), append(counts, 0)
+			i = len(kinds)
+			kinds = append(kinds, u.Kind)
+			counts = append(counts, 0)
 		}
 		counts[i]++
 	}

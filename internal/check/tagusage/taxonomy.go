@@ -20,7 +20,8 @@ func (c Catalog) DraftTaxonomy(declared []inventory.TagKey) []inventory.TagKey {
 		if IsBuiltIn(name) || slices.ContainsFunc(declared, func(k inventory.TagKey) bool { return k.Name == name }) {
 			continue
 		}
-		key, open := inventory.TagKey{Meta: inventory.Meta{Name: name}}, false
+		key := inventory.TagKey{Meta: inventory.Meta{Name: name}}
+		open := false
 		for _, e := range entries {
 			if open = open || e.AnyValue && len(e.WrittenBy) > 0; !e.AnyValue {
 				key.Values = append(key.Values, e.Value)

@@ -25,7 +25,8 @@ func Collect(ctx context.Context, inv *inventory.Inventory, files []*choices.Fil
 		if f.Template == nil {
 			return nil, nil
 		}
-		planner, uses := site.Planner(ctx, f, options), NewCollector(f)
+		planner := site.Planner(ctx, f, options)
+		uses := NewCollector(f)
 		projects, _ := options.ProjectsOf(f, inv)
 		var last *choices.Plan
 		for _, project := range projects {
@@ -84,7 +85,8 @@ func (c *Collector) add(use Use) {
 		use.User.Pos = c.file.PlaceOf(use.User.Resource)
 	}
 	if !c.seen[use] {
-		c.seen[use], c.uses = true, append(c.uses, use)
+		c.seen[use] = true
+		c.uses = append(c.uses, use)
 	}
 }
 
@@ -122,7 +124,8 @@ func (c *Collector) addMetadata(resource string, tags []template.Tag) {
 			if strings.Contains(t.Key, t.Unknown.Placeholder()) {
 				continue
 			}
-			use.Tag.Value, use.User.AnyValue = "", true
+			use.Tag.Value = ""
+			use.User.AnyValue = true
 		}
 		c.add(use)
 	}
@@ -142,7 +145,9 @@ func (c *Collector) addWritten(resource string, n *source.Node) {
 		case !strings.Contains(written.String(), "${"):
 			constraintUses(tag.Constraints{written}, user, c.add)
 		case written.Form == tag.Exact && !strings.Contains(written.Tag.Key, "${") && c.isOpen(resource, written.Pos):
-			user.Constraint, user.Soft, user.AnyValue = written.Tag.Key+":*", written.Soft, true
+			user.Constraint = written.Tag.Key + ":*"
+			user.Soft = written.Soft
+			user.AnyValue = true
 			c.add(Use{Tag: tag.Tag{Key: written.Tag.Key}, Role: Asks, User: user})
 		}
 	}

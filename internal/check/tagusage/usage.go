@@ -110,7 +110,8 @@ func NewCatalog(inv *inventory.Inventory, templates ...[]Use) Catalog {
 		e := entries[key{t, user.AnyValue}]
 		if e == nil {
 			e = &Entry{Tag: t, AnyValue: user.AnyValue, OfferedBy: []*User{}, AskedBy: []*User{}, WrittenBy: []*User{}}
-			entries[key{t, user.AnyValue}], catalog = e, append(catalog, e)
+			entries[key{t, user.AnyValue}] = e
+			catalog = append(catalog, e)
 		}
 		list := [...]*[]*User{Offers: &e.OfferedBy, Asks: &e.AskedBy, Writes: &e.WrittenBy}[role]
 		*list = append(*list, user)
@@ -159,7 +160,8 @@ func (c Catalog) Keys() []Catalog {
 	var keys []Catalog
 	for start, i := 0, 1; i <= len(c); i++ {
 		if i == len(c) || c[i].Key != c[start].Key {
-			keys, start = append(keys, c[start:i:i]), i
+			keys = append(keys, c[start:i:i])
+			start = i
 		}
 	}
 	return keys
@@ -215,7 +217,8 @@ func inventoryUses(inv *inventory.Inventory, add func(Use)) {
 		constraintUses(image.Constraints, user(inventory.Images, image.Meta, image.Region), add)
 	}
 	for _, p := range inv.Projects {
-		u, c := user(inventory.Projects, p.Meta, ""), p.Constraints
+		u := user(inventory.Projects, p.Meta, "")
+		c := p.Constraints
 		constraintUses(slices.Concat(c.Compute, c.Network, c.Storage, c.Extensibility), u, add)
 		for _, t := range p.ResourceTags {
 			add(Use{Tag: t, Role: Writes, User: u})
@@ -231,7 +234,9 @@ func UsesOf(constraints tag.Constraints, u User) (uses []Use) {
 
 func constraintUses(constraints tag.Constraints, u User, add func(Use)) {
 	for _, c := range constraints {
-		u.Constraint, u.Soft, u.Pos = c.String(), c.Soft, cmp.Or(c.Pos, u.Pos)
+		u.Constraint = c.String()
+		u.Soft = c.Soft
+		u.Pos = cmp.Or(c.Pos, u.Pos)
 		u.AnyValue = c.Form == tag.Exists || c.Form == tag.Apart
 		if c.Tag.Key != "" {
 			add(Use{Tag: c.Tag, Role: Asks, User: u})

@@ -164,7 +164,8 @@ func (k *mask) addMachine(m *inventory.Machine, rule Rule) {
 
 // addCompute adds a machine's compute, and the project's zones that hold it.
 func (k *mask) addCompute(m *inventory.Machine, project *inventory.Project) {
-	region, name := k.region(m.Region), k.word("compute", m.Compute)
+	region := k.region(m.Region)
+	name := k.word("compute", m.Compute)
 	if k.to.Compute(region, name) != nil {
 		return
 	}

@@ -31,7 +31,8 @@ It needs no network, and exits 1 if a machine contradicts.`,
 		Example: `  tagplane verify -i inventory/
   tagplane verify db-02 -i inventory/ --reproduce case.yaml`,
 	}
-	inventoryFlag, format := c.InventoryFlag(cmd), console.FormatFlag(cmd, console.Text, console.JSON)
+	inventoryFlag := c.InventoryFlag(cmd)
+	format := console.FormatFlag(cmd, console.Text, console.JSON)
 	project := inventoryFlag.ProjectFlag(cmd, "only the machines of the project `NAME`")
 	reproduce := cmd.Flags().String("reproduce", "", "write the first contradiction to `FILE`, small and with names and tags replaced")
 	cmd.RunE = func(_ *cobra.Command, names []string) error {

@@ -55,7 +55,8 @@ Exit 1 if nothing matches or a blob was kept and not marked, 3 if Azure failed.`
 	cmd.Flags().BoolVar(&d.yes, "yes", false, "do not ask")
 	cmd.Flags().BoolVar(&d.dryRun, "dry-run", false, "show the blobs and stop")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		d.container, d.prefix.Text = args[0], args[1]
+		d.container = args[0]
+		d.prefix.Text = args[1]
 		if err := d.prefix.Validate(); err != nil {
 			return err
 		}

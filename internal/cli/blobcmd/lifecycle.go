@@ -35,7 +35,8 @@ Exit 1 if a different rule has the name, or if --dry-run finds it missing.`,
   tagplane blob lifecycle --account azure-prod --storage-account backups --dry-run`,
 		Args: cobra.NoArgs,
 	}
-	flags, format := addAccountFlags(c, cmd), console.FormatFlag(cmd, console.Text, console.JSON)
+	flags := addAccountFlags(c, cmd)
+	format := console.FormatFlag(cmd, console.Text, console.JSON)
 	group := cmd.Flags().String("resource-group", "", "`NAME` of the storage account's resource group (default: looked up)")
 	dryRun := cmd.Flags().Bool("dry-run", false, "only say whether the rule is there")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

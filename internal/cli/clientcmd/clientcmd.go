@@ -28,7 +28,8 @@ type session struct {
 
 // connect gives cmd the flags --server and -o, and makes it run work.
 func connect(c *console.Console, cmd *cobra.Command, work func(context.Context, session) error) *cobra.Command {
-	server, format := serverflag.Add(c, cmd), console.FormatFlag(cmd, console.Text, console.JSON)
+	server := serverflag.Add(c, cmd)
+	format := console.FormatFlag(cmd, console.Text, console.JSON)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		s := session{Console: c, format: *format, args: args}
 		if s.server, err = server.Client(); err != nil {

@@ -53,7 +53,8 @@ and was rolled back, or the wait ran out.`,
 }
 
 func (d *deploying) run(cmd *cobra.Command, args []string) error {
-	c, ctx := d.console, cmd.Context()
+	c := d.console
+	ctx := cmd.Context()
 	server, serverErr := d.server.Client()
 	if err := errors.Join(serverErr, d.read(args[0])); err != nil {
 		return err

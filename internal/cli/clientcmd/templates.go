@@ -83,7 +83,8 @@ func storeTemplates(c *console.Console) *cobra.Command {
 				return err
 			}
 			t.Text = ""
-			stored, text = append(stored, *t), text+sentence("Stored %s.", t.Path)
+			stored = append(stored, *t)
+			text = text + sentence("Stored %s.", t.Path)
 		}
 		return show(s, templateList{stored}, text)
 	})
@@ -95,7 +96,8 @@ func findTemplates(s session, name string) (files []apitypes.File, _ error) {
 	for _, path := range found.PassedOver {
 		s.Notef("%s: not a template; passed over", path)
 	}
-	problems, taken := found.Problems, map[string]string{}
+	problems := found.Problems
+	taken := map[string]string{}
 	for _, file := range found.Files {
 		problems.Add(file.Problems...)
 		stored := cmp.Or(name, filepath.Base(file.Name))
@@ -105,7 +107,8 @@ func findTemplates(s session, name string) (files []apitypes.File, _ error) {
 		if other, clash := taken[stored]; clash {
 			return nil, fmt.Errorf("%s and %s would both be stored as %s; store one alone, with --name", other, file.Name, stored)
 		}
-		taken[stored], files = file.Name, append(files, apitypes.File{Name: stored, Text: string(file.Text)})
+		taken[stored] = file.Name
+		files = append(files, apitypes.File{Name: stored, Text: string(file.Text)})
 	}
 	switch {
 	case problems.Err() != nil:

@@ -27,7 +27,8 @@ func addWait(cmd *cobra.Command) *waiting {
 
 // until follows a deployment until no work is under way, and tells what holds it up.
 func (w *waiting) until(ctx context.Context, s session, d *apitypes.Deployment) (*apitypes.Deployment, error) {
-	deadline, told := time.After(w.timeout), ""
+	deadline := time.After(w.timeout)
+	told := ""
 	for pause := firstPoll; !d.Settled && !w.skip; pause = min(pause*3/2, slowestPoll) {
 		if d.Blocked {
 			return nil, console.Unavailable(fmt.Errorf("%s is still %s, and goes on once this is mended: %s", d.Name, d.Status, d.Problem))

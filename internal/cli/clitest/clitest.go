@@ -23,7 +23,8 @@ import (
 // Main is a TestMain that offers scripts a program with the given commands.
 func Main(m *testing.M, program string, commands func(*console.Console) []*cobra.Command) {
 	testscript.Main(m, map[string]func(){program: func() {
-		c, root := console.System(), &cobra.Command{Use: program}
+		c := console.System()
+		root := &cobra.Command{Use: program}
 		root.AddCommand(commands(c)...)
 		os.Exit(c.Execute(console.SignalContext(), root, os.Args[1:]))
 	}})
@@ -69,7 +70,8 @@ func exits(ts *testscript.TestScript, negated bool, args []string) {
 	code := 0
 	err := ts.Exec(args[1], args[2:]...)
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		code, err = exit.ExitCode(), nil
+		code = exit.ExitCode()
+		err = nil
 	}
 	ts.Check(err)
 	if strconv.Itoa(code) != args[0] {

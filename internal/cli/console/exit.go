@@ -51,12 +51,14 @@ func mark(code int, err error) error {
 func (c *Console) Execute(ctx context.Context, root *cobra.Command, args []string) int {
 	root.PersistentFlags().BoolVar(&c.strict, "strict", false, "exit 1 if there is a warning")
 	root.SetArgs(append([]string{}, protectExpression(root, args)...)) // nil would mean os.Args
-	c.keyboard, c.Stdin = c.Stdin, source.Once(c.Stdin)
+	c.keyboard = c.Stdin
+	c.Stdin = source.Once(c.Stdin)
 	defer func() { c.Stdin = c.keyboard }()
 	root.SetIn(c.Stdin)
 	root.SetOut(c.Stdout)
 	root.SetErr(c.Stderr)
-	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SilenceErrors = true
+	root.SilenceUsage = true
 	root.SetFlagErrorFunc(usageError)
 	root.InitDefaultCompletionCmd()
 	explainUsage(root)

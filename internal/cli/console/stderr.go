@@ -53,7 +53,8 @@ func (c *Console) Notef(format string, args ...any) {
 // print writes over the progress line. The caller holds c.mu.
 func (c *Console) print(text string) {
 	if c.progress {
-		text, c.progress = "\r\x1b[K"+text, false
+		text = "\r\x1b[K" + text
+		c.progress = false
 	}
 	fmt.Fprint(c.Stderr, text)
 }
@@ -77,7 +78,8 @@ func (c *Console) Progress(label string) (update func(done, total int), finish f
 			line += fmt.Sprintf("/%d (%d%%)", total, 100*done/total)
 		}
 		c.print(line)
-		shown, c.progress = time.Now(), true
+		shown = time.Now()
+		c.progress = true
 	}
 	return update, func() {
 		c.mu.Lock()

@@ -69,6 +69,7 @@ existing database is never overwritten. The server starts paused; see "tagplane 
 func dataFlag(cmd *cobra.Command) *string {
 	dir := cmd.Flags().String("data", "", "the server's data `DIR`")
 	// These fail only for a flag that does not exist.
-	_, _ = cmd.MarkFlagRequired("data"), cmd.MarkFlagDirname("data")
+	_ = cmd.MarkFlagRequired("data")
+	_ = cmd.MarkFlagDirname("data")
 	return dir
 }

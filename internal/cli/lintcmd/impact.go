@@ -48,7 +48,8 @@ something that the change may reach could not be checked.`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, paths []string) error { return i.run(cmd.Context(), paths) },
 	}
-	i.sweep, i.format = sweepflags.Add(c, cmd), console.FormatFlag(cmd, console.Text, console.JSON, console.HTML, markdownFormat)
+	i.sweep = sweepflags.Add(c, cmd)
+	i.format = console.FormatFlag(cmd, console.Text, console.JSON, console.HTML, markdownFormat)
 	flags := cmd.Flags()
 	flags.StringArrayVar(&i.from, "from", nil, "the inventory before: a `PATH` to a file or a folder; repeatable")
 	flags.StringArrayVar(&i.to, "to", nil, "the inventory after: a `PATH` to a file or a folder; repeatable")

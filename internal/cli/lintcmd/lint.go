@@ -50,7 +50,9 @@ To switch a rule off for a line and its block, or for a file, write a comment:
   tagplane lint templates/ -i inventory/ --baseline known.json --update-baseline`,
 		RunE: func(cmd *cobra.Command, paths []string) error { return l.run(cmd.Context(), paths) },
 	}
-	l.inventory, l.server, l.sweep = c.InventoryFlag(cmd), serverflag.Add(c, cmd), sweepflags.Add(c, cmd)
+	l.inventory = c.InventoryFlag(cmd)
+	l.server = serverflag.Add(c, cmd)
+	l.sweep = sweepflags.Add(c, cmd)
 	l.format = console.FormatFlag(cmd, console.Text, console.JSON, console.HTML, sarifFormat, githubFormat)
 	flags := cmd.Flags()
 	flags.StringVar(&l.baseline.path, "baseline", "", "leave out the findings that `FILE` records")

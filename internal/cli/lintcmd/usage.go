@@ -43,7 +43,9 @@ TAG is key:value, or a key for all of its values.
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error { return u.run(cmd.Context(), strings.Join(args, "")) },
 	}
-	u.inventory, u.server, u.sweep = c.InventoryFlag(cmd), serverflag.Add(c, cmd), sweepflags.Add(c, cmd)
+	u.inventory = c.InventoryFlag(cmd)
+	u.server = serverflag.Add(c, cmd)
+	u.sweep = sweepflags.Add(c, cmd)
 	u.format = console.FormatFlag(cmd, console.Text, console.JSON, markdownFormat, taxonomyFormat)
 	cmd.Flags().StringArrayVarP(&u.templates, "templates", "t", nil, "a template or a folder of them, as a `PATH`; repeatable")
 	return cmd
@@ -69,7 +71,8 @@ func (u *usageCommand) run(ctx context.Context, wanted string) (err error) {
 		return err
 	}
 	u.console.Warn(usage.Warnings...)
-	catalog, taxonomy := usage.Tags, usage.Taxonomy
+	catalog := usage.Tags
+	taxonomy := usage.Taxonomy
 	if wanted != "" {
 		if catalog, err = selectTag(catalog, wanted); err != nil {
 			return err

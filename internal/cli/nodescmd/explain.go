@@ -38,7 +38,8 @@ part after the slash, or a node condition such as DiskFailing.`,
 		if err != nil {
 			return err
 		}
-		keys, text := all.Keys(), listKeys(c, all.Keys())
+		keys := all.Keys()
+		text := listKeys(c, all.Keys())
 		if len(args) == 1 {
 			key, err := findKey(all, args[0])
 			if err != nil {

@@ -126,9 +126,11 @@ func (f *guardFlags) print(c *console.Console, format console.Format, plan guard
 			guard.Plan
 		}{f.dryRun, plan})
 	}
-	taint, lift := "tainted", "lifted"
+	taint := "tainted"
+	lift := "lifted"
 	if f.dryRun {
-		taint, lift = "would taint", "would lift"
+		taint = "would taint"
+		lift = "would lift"
 	}
 	table := console.Table{Width: c.Width()}
 	rows := func(node, action string, causes []guard.Cause) {

@@ -21,7 +21,9 @@ func simulateRemotely(
 	if err := errors.Join(serverErr, templateErr, inputsErr); err != nil {
 		return nil, err
 	}
-	req.Project, req.Deployment, req.Inputs = project, inputs.Deployment, values
+	req.Project = project
+	req.Deployment = inputs.Deployment
+	req.Inputs = values
 	sim := apitypes.Simulation{Request: req}
 	if cmd.Flags().Changed("requester") {
 		sim.Requester = inputs.Requester

@@ -38,9 +38,11 @@ with fixes that it has proved.`,
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: cobra.FixedCompletions([]string{"yaml", "yml", "json"}, cobra.ShellCompDirectiveFilterFileExt),
 	}
-	inventoryFlag, inputs := c.InventoryFlag(cmd), inputflags.Add(c, cmd)
+	inventoryFlag := c.InventoryFlag(cmd)
+	inputs := inputflags.Add(c, cmd)
 	project := inventoryFlag.ProjectFlag(cmd, "project `NAME`; not needed if there is only one")
-	output, server := AddOutput(c, cmd), serverflag.Add(c, cmd)
+	output := AddOutput(c, cmd)
+	server := serverflag.Add(c, cmd)
 	programs := cmd.Flags().Bool("allow-programs", false, "run hooks in Python and PowerShell, which no sandbox holds")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if server.Replaces(inventoryFlag) {

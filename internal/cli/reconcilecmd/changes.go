@@ -12,7 +12,9 @@ import (
 // changes lines up the keys, and the comments that say why where they fit.
 func (p page) changes(changes []reconcile.Change, undoing bool) {
 	const indent, widestKey, widestText = "    ", 32, 44
-	keys, texts, column := 0, make([]string, len(changes)), 0
+	keys := 0
+	texts := make([]string, len(changes))
+	column := 0
 	for _, change := range changes {
 		keys = max(keys, min(utf8.RuneCountInString(change.Key), widestKey))
 	}
@@ -21,7 +23,8 @@ func (p page) changes(changes []reconcile.Change, undoing bool) {
 		column = max(column, min(utf8.RuneCountInString(texts[i]), widestText))
 	}
 	for i, change := range changes {
-		why, length := console.Safe(reason(change)), utf8.RuneCountInString(texts[i])
+		why := console.Safe(reason(change))
+		length := utf8.RuneCountInString(texts[i])
 		switch end := len(indent) + len("+  # ") + max(column, length) + utf8.RuneCountInString(why); {
 		case undoing || why == "":
 			p.line(indent, p.mark(change), texts[i])

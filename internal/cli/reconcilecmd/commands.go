@@ -95,7 +95,8 @@ func (w *backend) run(ctx context.Context, work func(livetags.Service) error) er
 	if w.parallel < 1 || w.parallel > 256 {
 		return errors.New("--parallel is from 1 to 256")
 	}
-	inv, err := new(inventory.Inventory), error(nil)
+	inv := new(inventory.Inventory)
+	err := error(nil)
 	if w.clouds {
 		if inv, err = w.inventory.Load(); err != nil {
 			return err

@@ -29,7 +29,8 @@ a key with any value.`,
   tagplane tags list --type vm --has '!cost-center' -i inventory.yaml -o csv`,
 		Args: cobra.ArbitraryArgs,
 	}
-	w, format := f.newBackend(cmd, noLedger).withClouds(cmd), console.FormatFlag(cmd, console.Text, console.JSON, console.CSV)
+	w := f.newBackend(cmd, noLedger).withClouds(cmd)
+	format := console.FormatFlag(cmd, console.Text, console.JSON, console.CSV)
 	var search livetags.Search
 	cmd.Flags().StringArrayVar(&search.Accounts, "account", nil, "look only in the account `NAME`; repeatable")
 	cmd.Flags().StringArrayVar(&search.Keys, "has", nil, "only resources that have `KEY`, or with !KEY that lack it; repeatable")
@@ -71,7 +72,8 @@ func (f commands) writeListing(listing *livetags.Listing, format console.Format)
 		return f.CSV([]string{"account", "type", "name", "id", "region", "scope", "key", "value"}, tagRows(listing.Resources))
 	}
 	if len(listing.Resources) > 0 {
-		table, bold := console.Table{Width: f.Width()}, f.Styles().Bold
+		table := console.Table{Width: f.Width()}
+		bold := f.Styles().Bold
 		table.Row(bold("ACCOUNT"), bold("TYPE"), bold("NAME"), bold("TAGS"))
 		for _, r := range listing.Resources {
 			table.Row(console.Safe(r.Account), console.Safe(string(r.Type)), console.Safe(cmp.Or(r.Name, r.ID)),

@@ -90,7 +90,8 @@ Exit codes: 0 in sync; 1 out of sync; 3 something could not be read.`,
   tagplane tags plan shoot.yaml -i inventory.yaml --account azure-prod`,
 		Args: cobra.ExactArgs(1),
 	}
-	p, format := f.newPlanCmd(cmd), console.FormatFlag(cmd, console.Text, console.JSON)
+	p := f.newPlanCmd(cmd)
+	format := console.FormatFlag(cmd, console.Text, console.JSON)
 	out := cmd.Flags().String("out", "", "also save the plan in `FILE`, for apply")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := checkPlanPath(*out); err != nil {

@@ -22,7 +22,8 @@ func (f commands) runsCommand() *cobra.Command {
 		Example: "  tagplane tags runs\n  tagplane tags runs 12 -o json",
 		Args:    cobra.MaximumNArgs(1),
 	}
-	w, format := f.newBackend(cmd, ledgerIfAny), console.FormatFlag(cmd, console.Text, console.JSON)
+	w := f.newBackend(cmd, ledgerIfAny)
+	format := console.FormatFlag(cmd, console.Text, console.JSON)
 	limit := cmd.Flags().Int("limit", 20, "list the newest `N` runs")
 	cmd.Flag("inventory").Usage = "with an inventory `PATH`, the runs are the local ledger's and not the server's, as for apply and undo"
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -76,7 +77,8 @@ func (w *backend) listRuns(ctx context.Context, service livetags.Service, limit 
 		w.Notef("there are no runs yet")
 		return nil
 	}
-	table, bold := console.Table{Width: w.Width()}, w.Styles().Bold
+	table := console.Table{Width: w.Width()}
+	bold := w.Styles().Bold
 	table.Row(bold("RUN"), bold("STARTED (UTC)"), bold("OWNER"), bold("STATE"), bold("RESOURCES"))
 	for _, run := range runs {
 		summary := tally(run.Outcomes)

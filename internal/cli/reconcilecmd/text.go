@@ -79,7 +79,8 @@ func writeOutcome(w io.Writer, style console.Styles, width int, result *reconcil
 }
 
 func writeRun(w io.Writer, style console.Styles, width int, result *reconcile.Result) error {
-	p, run := page{bufio.NewWriter(w), style, width}, result.Run
+	p := page{bufio.NewWriter(w), style, width}
+	run := result.Run
 	for _, record := range result.WorstFirst() {
 		mark := p.Dim("=")
 		switch record.Outcome {

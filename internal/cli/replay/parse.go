@@ -61,9 +61,11 @@ func (p *parser) field(f *source.Field, r *request) {
 	case "id":
 		r.id = f.Value
 	case "release":
-		r.id, r.release = f.Value, true
+		r.id = f.Value
+		r.release = true
 	case "project":
-		r.project, r.projectPos = p.text(f), f.Value.Pos
+		r.project = p.text(f)
+		r.projectPos = f.Value.Pos
 	case "flavor":
 		r.machine.Flavor = p.text(f)
 	case "image":

@@ -31,7 +31,8 @@ func (p *printer) cause(f *report.Failure) {
 }
 
 func (p *printer) fixes(f *report.Failure) {
-	t, count := p.table("  "), 0
+	t := p.table("  ")
+	count := 0
 	for _, message := range p.doc.Suggestions(f.Group) {
 		count++
 		t.Row(strconv.Itoa(count)+".", console.Safe(message))

@@ -44,7 +44,8 @@ func (p *printer) zones(s report.Section) {
 		if shown < count {
 			t.Row(pad(p.verdict(verdict)), p.Styles.Dim("and "+words.Count(count-shown, "more zone")))
 		}
-		rest, hidden = rest[count:], hidden+count-shown
+		rest = rest[count:]
+		hidden = hidden + count - shown
 	}
 	p.out.WriteString(t.String())
 	if hidden > 0 {

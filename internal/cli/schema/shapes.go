@@ -20,7 +20,8 @@ func number(kind string, least, most int64) *Schema {
 
 // sharedShapes are the values that have a written form of their own.
 func sharedShapes() map[string]*Schema {
-	object, values := []string{"object"}, oneOrMany(scalar())
+	object := []string{"object"}
+	values := oneOrMany(scalar())
 	return map[string]*Schema{
 		"boolean": {Type: []string{"boolean", "string", "null"}, Pattern: anyCase("true", "false", "yes", "no", "on", "off")},
 		"tag": {

@@ -31,7 +31,8 @@ const (
 )
 
 func (s *command) addFlags(cmd *cobra.Command) {
-	flags, service := cmd.Flags(), &s.config.Control
+	flags := cmd.Flags()
+	service := &s.config.Control
 	flags.StringVar(&s.listen, "listen", "127.0.0.1:8420", "the `ADDRESS` to listen on")
 	flags.StringVar(&s.config.Data, "data", "", "the `DIR` of the embedded database (default ~/.local/state/tagplane/server)")
 	flags.StringVar(&s.config.Database, "database", "", "a postgres:// `URL`, for several replicas (or "+databaseVariable+")")
@@ -58,7 +59,9 @@ func (s *command) addFlags(cmd *cobra.Command) {
 
 // configure completes s.config from the environment, and refuses bad flags.
 func (s *command) configure() (err error) {
-	config, service, engine := &s.config, &s.config.Control, &s.config.Control.Engine
+	config := &s.config
+	service := &s.config.Control
+	engine := &s.config.Control.Engine
 	engine.Logger = s.logger()
 	engine.Now = s.Now
 	engine.Open = s.open

@@ -51,7 +51,8 @@ func (r *renderCommand) renderPairs(args []string) error {
 			continue
 		}
 		cloud := renderFor(d.ForType(resourceType), tags, *r.policy)
-		all.Dialects, all.Warnings = append(all.Dialects, cloud), append(all.Warnings, cloud.Warnings...)
+		all.Dialects = append(all.Dialects, cloud)
+		all.Warnings = append(all.Warnings, cloud.Warnings...)
 		for _, reason := range cloud.Errors {
 			refusals.Errorf(diag.Pos{}, "%s", reason)
 		}

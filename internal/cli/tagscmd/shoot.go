@@ -79,7 +79,8 @@ func (s shootReport) text(style console.Styles) string {
 }
 
 func (s shootReport) variables() []attribute {
-	vms, scaleSets := attribute{name: "vm_tags"}, attribute{name: "vmss_tags"}
+	vms := attribute{name: "vm_tags"}
+	scaleSets := attribute{name: "vmss_tags"}
 	for _, pool := range s.Pools {
 		vms.fields = append(vms.fields, tagMap(hclString(pool.Name), pool.VMTags, false))
 		scaleSets.fields = append(scaleSets.fields, tagMap(hclString(pool.Name), pool.VMSSTags, false))

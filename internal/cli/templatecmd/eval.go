@@ -30,7 +30,8 @@ Functions:
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	inputs, around := inputflags.Add(c, cmd), addSurroundings(c, cmd)
+	inputs := inputflags.Add(c, cmd)
+	around := addSurroundings(c, cmd)
 	format := console.FormatFlag(cmd, console.Text, console.JSON)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		options, err := inputs.UntypedOptions()

@@ -34,7 +34,8 @@ An inventory is needed only for property groups.`,
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: completeTemplates,
 	}
-	inputs, around := inputflags.Add(c, cmd), addSurroundings(c, cmd)
+	inputs := inputflags.Add(c, cmd)
+	around := addSurroundings(c, cmd)
 	format := console.FormatFlag(cmd, console.Text, console.JSON)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		t, err := template.Read(args[0], c.Stdin)

@@ -40,7 +40,8 @@ func (s *surroundings) apply(options *template.Options) error {
 	if err != nil {
 		return err
 	}
-	options.Groups, options.Env.Org = template.NewGroups(inv.PropertyGroups), inv.Org
+	options.Groups = template.NewGroups(inv.PropertyGroups)
+	options.Env.Org = inv.Org
 	if s.project == "" && len(inv.Projects) != 1 {
 		return nil
 	}
@@ -48,6 +49,8 @@ func (s *surroundings) apply(options *template.Options) error {
 	if err != nil {
 		return err
 	}
-	options.Env.Project, options.Env.ProjectID, options.ProjectProperties = project.Name, project.ID, project.Properties
+	options.Env.Project = project.Name
+	options.Env.ProjectID = project.ID
+	options.ProjectProperties = project.Properties
 	return nil
 }

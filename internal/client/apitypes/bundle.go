@@ -13,7 +13,8 @@ func InventoryOf(b bundle.Bundle) (Inventory, error) {
 	texts := func(files []bundle.File) (texts []File) {
 		for _, file := range files {
 			decoded, err := source.Decode(file.Name, file.Data)
-			texts, errs = append(texts, File{file.Name, string(decoded.Text)}), append(errs, err)
+			texts = append(texts, File{file.Name, string(decoded.Text)})
+			errs = append(errs, err)
 		}
 		return texts
 	}

@@ -54,7 +54,9 @@ func (h Held) Hold(network Network, address netip.Addr) {
 	if held {
 		return
 	}
-	runs, joined, to := h[network], inventory.IPRange{From: address, To: address}, from
+	runs := h[network]
+	joined := inventory.IPRange{From: address, To: address}
+	to := from
 	if to < len(runs) && runs[to].From.Prev() == address {
 		joined.To = runs[to].To
 		to++

@@ -69,7 +69,8 @@ func NewMetadata(template []Tag, project *inventory.Project) Metadata {
 	replaced := map[string]bool{}
 	for _, t := range project.ResourceTags {
 		if !replaced[t.Key] {
-			m, replaced[t.Key] = m.Put(t.Key, origin, tag.Set(project.ResourceTags).Values(t.Key)...), true
+			m = m.Put(t.Key, origin, tag.Set(project.ResourceTags).Values(t.Key)...)
+			replaced[t.Key] = true
 		}
 	}
 	return m

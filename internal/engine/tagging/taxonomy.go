@@ -69,7 +69,9 @@ type Fault struct {
 // Faults returns a resource's, in the order of the keys.
 func (t *Taxonomy) Faults(s Subject, now time.Time) (faults []Fault) {
 	for i := range t.keys {
-		key, first, found := &t.keys[i], len(faults), false
+		key := &t.keys[i]
+		first := len(faults)
+		found := false
 		for _, held := range s.Tags {
 			if held.Key != key.Name {
 				continue

@@ -130,7 +130,8 @@ func (h *host) valuesOf(collection goja.Value) *goja.Object {
 	must(iterator.Set("next", func(goja.FunctionCall) goja.Value {
 		var value goja.Value
 		for value == nil && len(keys) > 0 {
-			value, keys = member(object, keys[0]), keys[1:]
+			value = member(object, keys[0])
+			keys = keys[1:]
 		}
 		step := h.vm.NewObject()
 		must(step.Set("done", value == nil))

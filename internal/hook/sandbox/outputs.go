@@ -18,7 +18,8 @@ const maxOutputDepth = 8
 
 // outputs writes out what the script left and returned, for the parent to judge.
 func (h *host) outputs(returned goja.Value) protocol.Done {
-	left, globals := newProperties(), newProperties()
+	left := newProperties()
+	globals := newProperties()
 	for _, name := range []string{protocol.Tags, protocol.CustomProperties} {
 		left.Set(name, member(h.inputs, name))
 	}

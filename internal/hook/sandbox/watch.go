@@ -25,7 +25,8 @@ func (c *child) run(job protocol.Job) protocol.Done {
 	finished := make(chan protocol.Done, 1)
 	go func() { finished <- c.execute(vm, job, log) }()
 
-	deadline, poll := time.NewTimer(job.Timeout), time.NewTicker(2*time.Millisecond)
+	deadline := time.NewTimer(job.Timeout)
+	poll := time.NewTicker(2 * time.Millisecond)
 	defer deadline.Stop()
 	defer poll.Stop()
 	var held chan uint64 // not nil while a collection runs

@@ -14,7 +14,8 @@ import (
 const providedBy = "instance.hetzner.cloud/provided-by"
 
 func (a *auditor) checkHardware() {
-	keys, labels := a.Keys, a.object.Labels
+	keys := a.Keys
+	labels := a.object.Labels
 	value, labelled := labels[keys.MachineType.Name]
 	isRootServer := labels[keys.RootServer.Name] == catalog.True
 	switch machine := catalog.MachineType(value); {
@@ -45,7 +46,8 @@ func (a *auditor) checkRole() {
 }
 
 func (a *auditor) checkJoin() {
-	pending, done := a.Keys.KubeletLocalPending.Name, a.Keys.KubeletLocalDone.Name
+	pending := a.Keys.KubeletLocalPending.Name
+	done := a.Keys.KubeletLocalDone.Name
 	if text, ok := a.object.Annotations[done]; ok {
 		if _, err := time.Parse(time.RFC3339, text); err != nil {
 			a.errorf(BadValue, done, "%s is %q, which is not an RFC 3339 time", done, text)

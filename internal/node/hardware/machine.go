@@ -15,7 +15,8 @@ var errNoMachineType = errors.New("the machine type is not known")
 
 func findMachineType(h *host.Host, cpu processor, cpuErr error) Finding[catalog.MachineType] {
 	firmware, dmiErr := readDMI(h)
-	flag, bit := hypervisorFlag(cpu), smbiosSaysVM(h)
+	flag := hypervisorFlag(cpu)
+	bit := smbiosSaysVM(h)
 	// These own their hardware, though they show a sign of a hypervisor. Another sign means that they are nested.
 	switch dom0 := xenControlDomain(h); {
 	case dom0 != "" && bit == "" && firmware.hypervisor() == "":

@@ -29,7 +29,8 @@ func hasVirtualMachineBit(table []byte) bool {
 		virtualMachine  = 1 << 4
 	)
 	for len(table) >= headerLength {
-		kind, length := table[0], int(table[1])
+		kind := table[0]
+		length := int(table[1])
 		switch {
 		case kind == endOfTable, length < headerLength, length > len(table):
 			return false

@@ -54,7 +54,8 @@ func (h *Host) IsLocal() bool { return h.root == "/" }
 // exist. Symbolic links are followed as the host would: an absolute one starts
 // at the host's root, and none leads out of it.
 func (h *Host) Locate(name string) (string, error) {
-	done, todo := "/", strings.Split(name, "/")
+	done := "/"
+	todo := strings.Split(name, "/")
 	for links := 0; len(todo) > 0; {
 		next := path.Join(done, todo[0])
 		todo = todo[1:]

@@ -82,7 +82,8 @@ func advertisedServer(manifest source.File) (string, error) {
 	if err := problems.Err(); err != nil {
 		return "", err
 	}
-	address, port := "127.0.0.1", "6443"
+	address := "127.0.0.1"
+	port := "6443"
 	for _, container := range pod.Get("spec").Get("containers").Entries() {
 		var arguments []string
 		for _, argument := range slices.Concat(container.Get("command").Entries(), container.Get("args").Entries()) {

@@ -77,9 +77,11 @@ type collector struct {
 // collect gives the items of a NodeList, which name no version or kind, those of their list.
 func (c *collector) collect(tree *source.Node, version, kind string) {
 	if own := strings.TrimSpace(tree.Get("kind").Scalar()); own != "" {
-		version, kind = tree.Get("apiVersion").Scalar(), own
+		version = tree.Get("apiVersion").Scalar()
+		kind = own
 	}
-	items, isList := tree.Get("items"), strings.HasSuffix(strings.ToLower(kind), "list")
+	items := tree.Get("items")
+	isList := strings.HasSuffix(strings.ToLower(kind), "list")
 	switch {
 	case tree.Kind == source.List:
 		for _, item := range tree.Items {
@@ -117,7 +119,8 @@ func decode[T any](metadata *source.Node, name, form string, into *T, problems *
 }
 
 func texts(metadata *source.Node, name string, problems *diag.List) map[string]string {
-	node, values := metadata.Get(name), map[string]string{}
+	node := metadata.Get(name)
+	values := map[string]string{}
 	if node.IsNull() {
 		return values
 	}

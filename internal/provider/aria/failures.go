@@ -240,7 +240,8 @@ func (c *failureCase) ownRequest() *blueprintRequest {
 }
 
 func (f *failureFetcher) failure(c *failureCase, r *request) Failure {
-	from, own := f.originOf(c, r), c.ownRequest()
+	from := f.originOf(c, r)
+	own := c.ownRequest()
 	failure := Failure{
 		Deployment: c.base().label(), DeploymentID: string(c.ID),
 		Project: c.Project.Name.trimmed(), ProjectID: string(c.projectID()),

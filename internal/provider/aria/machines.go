@@ -90,7 +90,8 @@ func (c *converter) warnOfEach(names []string, noun, what string) {
 
 // machine returns what Aria knows of a machine as it runs.
 func (c *converter) machine(m running, name string) inventory.Machine {
-	p, region := m.machine, m.host.region
+	p := m.machine
+	region := m.host.region
 	machine := inventory.Machine{
 		Meta:       inventory.Meta{Name: name, ID: cmp.Or(p.Moref, p.HiddenMoref, p.ExternalID, p.ProviderID).trimmed(), AriaID: string(m.ID)},
 		Region:     region,

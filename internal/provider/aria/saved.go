@@ -51,7 +51,8 @@ func OpenSaved(dir string) (*Saved, error) {
 			return nil
 		}
 		name, err := filepath.Rel(dir, strings.TrimSuffix(path, filepath.Ext(path)))
-		key, pageKey := routeKey(name), routeKey(pageSuffix().ReplaceAllString(name, ""))
+		key := routeKey(name)
+		pageKey := routeKey(pageSuffix().ReplaceAllString(name, ""))
 		s.files[key] = append(s.files[key], path)
 		s.pages[pageKey] = append(s.pages[pageKey], path)
 		return err

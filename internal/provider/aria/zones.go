@@ -115,7 +115,8 @@ func (c *converter) overcommit(z *inventory.Zone, given zone, resource string, o
 	if len(percents) == 0 {
 		percents = append(percents, usual)
 	}
-	least, most := slices.Min(percents), slices.Max(percents)
+	least := slices.Min(percents)
+	most := slices.Max(percents)
 	if least < most {
 		c.caveat(inventory.Caveat{Effect: inventory.EffectRefuses, Zones: []string{z.Name}},
 			"Aria allocates from %d%% to %d%% of the %s of the computes in the zone %q; all are taken to allow the most",

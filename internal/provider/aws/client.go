@@ -61,7 +61,9 @@ type client struct {
 
 func newClient(config aws.Config, region string) *client {
 	config.Region = region
-	compute, balancing, scaling := ec2.NewFromConfig(config), elb.NewFromConfig(config), autoscaling.NewFromConfig(config)
+	compute := ec2.NewFromConfig(config)
+	balancing := elb.NewFromConfig(config)
+	scaling := autoscaling.NewFromConfig(config)
 	others := tagging.NewFromConfig(config)
 	return &client{
 		region: region,

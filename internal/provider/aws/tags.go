@@ -50,7 +50,8 @@ func (k kind) find(ctx context.Context, c *client, id string) provider.Listing {
 			for i := range page {
 				page[i].Region = c.region
 				if k.common != "" {
-					page[i].Type, page[i].NativeType = k.common, k.native
+					page[i].Type = k.common
+					page[i].NativeType = k.native
 					page[i].Alias = k.qualified()
 				}
 			}
@@ -68,7 +69,8 @@ func (k kind) find(ctx context.Context, c *client, id string) provider.Listing {
 func locate(id string) (k kind, region, local string, err error) {
 	region, local, _ = strings.Cut(id, "/")
 	if parsed, err := arn.Parse(id); err == nil {
-		region, local = parsed.Region, id
+		region = parsed.Region
+		local = id
 	}
 	resource := local
 	if parsed, err := arn.Parse(local); err == nil && region != "" {

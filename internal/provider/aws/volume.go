@@ -69,7 +69,8 @@ func (c *Cloud) CreateVolume(ctx context.Context, spec provider.VolumeSpec) (pro
 	if err := c.CheckVolume(spec); err != nil {
 		return provider.Volume{}, err
 	}
-	api, h := c.client(spec.Region.Name()), spec.Handle
+	api := c.client(spec.Region.Name())
+	h := spec.Handle
 	volume, err := api.findVolume(ctx, h)
 	if err == nil && volume == nil {
 		h.CloudID, err = api.newVolume(ctx, spec)
@@ -187,7 +188,8 @@ func (c *Cloud) attach(ctx context.Context, api *client, h provider.Handle, inst
 			if text(attachment.InstanceId) != instance {
 				return false, provider.Refusef("it is attached to %s", text(attachment.InstanceId))
 			}
-			device, asked = text(attachment.Device), true
+			device = text(attachment.Device)
+			asked = true
 			if attachment.State == types.VolumeAttachmentStateAttached {
 				return true, nil
 			}

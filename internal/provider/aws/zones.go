@@ -57,7 +57,8 @@ func (c *client) sizes(ctx context.Context) (map[string]inventory.Size, error) {
 
 func sizeOf(info types.InstanceTypeInfo) (size inventory.Size) {
 	if info.VCpuInfo != nil && info.MemoryInfo != nil {
-		size.CPU, size.MemoryMB = int64(aws.ToInt32(info.VCpuInfo.DefaultVCpus)), aws.ToInt64(info.MemoryInfo.SizeInMiB)
+		size.CPU = int64(aws.ToInt32(info.VCpuInfo.DefaultVCpus))
+		size.MemoryMB = aws.ToInt64(info.MemoryInfo.SizeInMiB)
 	}
 	if info.GpuInfo != nil {
 		for _, gpu := range info.GpuInfo.Gpus {

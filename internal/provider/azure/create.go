@@ -61,7 +61,8 @@ func (p *Provider) groupOf(id string) string {
 func (c creation) document(ctx context.Context) (vm envelope[machineProperties], err error) {
 	vm.Zones = zonesOf(c.spec.Compute)
 	vm.Tags = tagsFor(c.spec.Handle, c.spec.Tags)
-	properties, boot := &vm.Properties, c.spec.BootDisk
+	properties := &vm.Properties
+	boot := c.spec.BootDisk
 	properties.Hardware.Size = sizeOf(c.spec.Flavor)
 	properties.Storage.OSDisk = attachedDisk{
 		Name: partName(c.spec.Handle, "boot"), CreateOption: "FromImage", DeleteOption: "Delete",
@@ -119,7 +120,8 @@ func (c creation) dataDisks(ctx context.Context) (attached []attachedDisk, err e
 }
 
 func (c creation) ensureInterface(ctx context.Context, index int, spec provider.InterfaceSpec) (id string, err error) {
-	h, config := c.spec.Handle, ipConfiguration{Name: "primary"}
+	h := c.spec.Handle
+	config := ipConfiguration{Name: "primary"}
 	config.Properties.Subnet.ID = spec.Network.ID
 	config.Properties.Allocation = "Dynamic"
 	if spec.Address.IsValid() {

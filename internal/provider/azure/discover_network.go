@@ -50,7 +50,9 @@ func (d *discovery) subnets(region inventory.Region, vnet envelope[networkProper
 			for _, prefix := range ranges {
 				free += int64(1)<<(32-prefix.Bits()) - reservedAddresses
 			}
-			network.CIDR, network.Gateway, network.FreeIPs = ranges[0], ranges[0].Addr().Next(), new(max(free, 0))
+			network.CIDR = ranges[0]
+			network.Gateway = ranges[0].Addr().Next()
+			network.FreeIPs = new(max(free, 0))
 		}
 		for _, address := range subnet.Properties.InUse {
 			card, _, _ := strings.Cut(strings.ToLower(address.ID), "/ipconfigurations/")

@@ -45,7 +45,8 @@ func resource[Properties any](e envelope[Properties], who identity) provider.Res
 		r.Containers = []string{group}
 	}
 	if k, ok := kindOf(string(r.Type)); ok {
-		r.Type, r.NativeType = k.common, provider.Type(k.native)
+		r.Type = k.common
+		r.NativeType = provider.Type(k.native)
 	}
 	return r
 }

@@ -93,9 +93,11 @@ func (p *Provider) SetPower(ctx context.Context, h provider.Handle, on bool) err
 }
 
 func (p *Provider) power(ctx context.Context, id string, on bool) error {
-	action, wanted := "deallocate", "deallocated"
+	action := "deallocate"
+	wanted := "deallocated"
 	if on {
-		action, wanted = "start", "running"
+		action = "start"
+		wanted = "running"
 	}
 	vm, err := p.machine(ctx, id)
 	if err != nil || vm.Properties.powerState() == wanted {

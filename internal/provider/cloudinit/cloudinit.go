@@ -104,7 +104,8 @@ func accessConfig(spec provider.MachineSpec) (string, error) {
 		if access.SSHKey == "" {
 			return "", errors.New("remoteAccess needs an sshKey")
 		}
-		login.Keys, login.LockPassword = []string{strings.TrimSpace(access.SSHKey)}, true
+		login.Keys = []string{strings.TrimSpace(access.SSHKey)}
+		login.LockPassword = true
 	case provider.AuthPassword:
 		if access.Username == "" || access.Password == "" {
 			return "", errors.New("remoteAccess needs a username and a password")
@@ -114,7 +115,8 @@ func accessConfig(spec provider.MachineSpec) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		login.PasswordHash, doc.PasswordAuth = hash, true
+		login.PasswordHash = hash
+		doc.PasswordAuth = true
 	default:
 		return "", nil
 	}

@@ -60,7 +60,8 @@ func mark(found *inventory.Inventory, kinds []inventory.Kind) {
 	if len(found.Imports) == 0 {
 		found.Imports = make([]inventory.Import, 1)
 	}
-	from, account := &found.Imports[0], found.Accounts[0]
+	from := &found.Imports[0]
+	account := found.Accounts[0]
 	from.Source = string(account.Type)
 	from.Kinds = slices.DeleteFunc(slices.Clone(kinds), found.LacksAny)
 	for _, name := range account.Regions {
@@ -98,7 +99,8 @@ func MakePlaceable(inv *inventory.Inventory, projectName string) {
 	project := inventory.Project{Meta: inventory.Meta{Name: projectName}}
 	for _, account := range inv.Accounts {
 		for _, name := range account.Regions {
-			region, meta := inventory.NewRegion(account.Name, name), inventory.Meta{Name: account.Name + "-" + name}
+			region := inventory.NewRegion(account.Name, name)
+			meta := inventory.Meta{Name: account.Name + "-" + name}
 			if slices.ContainsFunc(inv.Computes, func(c inventory.Compute) bool { return c.Region == region }) {
 				// With no list of computes, it holds those that hand-written zones leave.
 				inv.Zones = append(inv.Zones, inventory.Zone{Meta: meta, Region: region})

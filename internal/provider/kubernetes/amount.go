@@ -11,7 +11,8 @@ import (
 type amount struct{ milliCPU, bytes, gpu int64 }
 
 func amountOf(list corev1.ResourceList) amount {
-	nvidia, amd := list["nvidia.com/gpu"], list["amd.com/gpu"]
+	nvidia := list["nvidia.com/gpu"]
+	amd := list["amd.com/gpu"]
 	return amount{list.Cpu().MilliValue(), list.Memory().Value(), nvidia.Value() + amd.Value()}
 }
 
@@ -33,7 +34,8 @@ const mebibyte = 1 << 20
 func room(allocatable, requested amount) (capacity, used inventory.Size) {
 	capacity.CPU, used.CPU = inUnits(allocatable.milliCPU, requested.milliCPU, 1000)
 	capacity.MemoryMB, used.MemoryMB = inUnits(allocatable.bytes, requested.bytes, mebibyte)
-	capacity.GPU, used.GPU = allocatable.gpu, requested.gpu
+	capacity.GPU = allocatable.gpu
+	used.GPU = requested.gpu
 	return capacity, used
 }
 

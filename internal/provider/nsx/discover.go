@@ -67,7 +67,8 @@ func (o object) network(region inventory.Region) inventory.Network {
 	for _, subnet := range o.Subnets {
 		gateway, err := netip.ParsePrefix(subnet.Gateway)
 		if err == nil && (!network.CIDR.IsValid() || gateway.Addr().Is4()) {
-			network.CIDR, network.Gateway = gateway.Masked(), gateway.Addr()
+			network.CIDR = gateway.Masked()
+			network.Gateway = gateway.Addr()
 		}
 	}
 	return network

@@ -128,7 +128,8 @@ func pages[T listed](ctx context.Context, m *Manager, address string, query url.
 	return provider.Pages(func(cursor string) ([]T, string, error) {
 		if query.Set("cursor", cursor); cursor == "" {
 			query.Del("cursor")
-			read, total = 0, 0
+			read = 0
+			total = 0
 			seen = map[string]bool{}
 		}
 		p, err := call[page[T]](ctx, m, http.MethodGet, address+"?"+query.Encode(), nil)

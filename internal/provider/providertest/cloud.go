@@ -57,7 +57,8 @@ func (c *Cloud) Put(r provider.Resource) {
 // store gives r a new Version. The caller holds c.mu.
 func (c *Cloud) store(r provider.Resource) {
 	c.changes++
-	r.Tags, r.Version = tag.NewSet(r.Tags...), strconv.Itoa(c.changes)
+	r.Tags = tag.NewSet(r.Tags...)
+	r.Version = strconv.Itoa(c.changes)
 	c.resources[r.ID] = r
 }
 

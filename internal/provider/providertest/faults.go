@@ -30,7 +30,9 @@ func (f *Faults) AdmitWrite() (lands bool) {
 	var interfere func()
 	f.locked(func() {
 		f.writes++
-		interfere, lands, f.beforeWrite = f.beforeWrite, !f.drop, nil
+		interfere = f.beforeWrite
+		lands = !f.drop
+		f.beforeWrite = nil
 	})
 	if interfere != nil {
 		interfere()

@@ -116,7 +116,8 @@ func (s *datacenterImport) addPool(byRef map[ref]*inventory.Compute, pool *mo.Re
 	}
 	compute := s.compute(pool.Self, inventory.ResourcePool)
 	compute.Name = s.objects.poolPath(pool.Self)
-	compute.Hosts, compute.Capacity = owner.Hosts, owner.Capacity
+	compute.Hosts = owner.Hosts
+	compute.Capacity = owner.Capacity
 	if limit := pool.Config.MemoryAllocation.Limit; limit != nil && *limit > 0 {
 		compute.Capacity.MemoryMB = min(compute.Capacity.MemoryMB, *limit)
 	}

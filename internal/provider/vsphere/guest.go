@@ -32,8 +32,10 @@ func (m *machine) prepareGuest(ctx context.Context, p *plan) error {
 			return err
 		}
 		userData := base64.StdEncoding.EncodeToString([]byte(p.userData.Reveal()))
-		values["guestinfo.userdata"], values["guestinfo.metadata"] = userData, base64.StdEncoding.EncodeToString(metadata)
-		values["guestinfo.userdata.encoding"], values["guestinfo.metadata.encoding"] = "base64", "base64"
+		values["guestinfo.userdata"] = userData
+		values["guestinfo.metadata"] = base64.StdEncoding.EncodeToString(metadata)
+		values["guestinfo.userdata.encoding"] = "base64"
+		values["guestinfo.metadata.encoding"] = "base64"
 		change.VAppConfig = m.ovfProperties(map[string]string{
 			"user-data": userData, "instance-id": p.spec.ID, "hostname": hostname(p.spec.Name),
 		})

@@ -73,7 +73,8 @@ func newFunnel(section report.Section) funnel {
 		f.Chosen = &zones[0]
 	}
 
-	total, left := len(zones), len(zones)
+	total := len(zones)
+	left := len(zones)
 	add := func(title string, ranking bool, out []rankedZone) {
 		shown := len(out)
 		if shown > zonesInView+1 {
@@ -121,7 +122,8 @@ func outline(before, after, total int) string {
 		}
 		return 12 + 38*float64(count)/float64(total)
 	}
-	top, bottom := half(before), half(after)
+	top := half(before)
+	bottom := half(after)
 	return fmt.Sprintf("%.1f,0 %.1f,0 %.1f,100 %.1f,100", 50-top, 50+top, 50+bottom, 50-bottom)
 }
 
@@ -132,7 +134,8 @@ func landings(section report.Section) (all []landing) {
 			continue
 		}
 		if _, seen := at[r.Compute]; !seen {
-			at[r.Compute], all = len(all), append(all, landing{Compute: r.Compute})
+			at[r.Compute] = len(all)
+			all = append(all, landing{Compute: r.Compute})
 		}
 		all[at[r.Compute]].Machines = append(all[at[r.Compute]].Machines, r.Name)
 	}

@@ -72,13 +72,15 @@ func columnOf(kind placement.Kind) int {
 
 // newGraph returns nil if a picture would say nothing, or could not be read.
 func newGraph(doc *report.Document) *graph {
-	g, byName := &graph{}, map[string]*box{}
+	g := &graph{}
+	byName := map[string]*box{}
 	for i, r := range doc.Resources {
 		name := report.BaseName(r.Name)
 		b := byName[name]
 		if b == nil {
 			b = &box{Name: name, Status: r.Status, Kind: r.Type.Kind().Label(), column: columnOf(r.Type.Kind())}
-			byName[name], g.Boxes = b, append(g.Boxes, b)
+			byName[name] = b
+			g.Boxes = append(g.Boxes, b)
 		}
 		if b.instances++; r.Status == placement.Failed {
 			b.Status = shownStatus(doc, &doc.Resources[i])
@@ -93,9 +95,11 @@ func newGraph(doc *report.Document) *graph {
 	}
 	for _, r := range doc.Resources {
 		for _, other := range r.Links {
-			a, b := byName[report.BaseName(r.Name)], byName[report.BaseName(other)]
+			a := byName[report.BaseName(r.Name)]
+			b := byName[report.BaseName(other)]
 			if b != nil && a != b && !slices.Contains(a.neighbours, b) {
-				a.neighbours, b.neighbours = append(a.neighbours, b), append(b.neighbours, a)
+				a.neighbours = append(a.neighbours, b)
+				b.neighbours = append(b.neighbours, a)
 			}
 		}
 	}
@@ -126,7 +130,8 @@ func (g *graph) arrange() {
 		}
 		top := (g.Height - len(column)*(boxHeight+gapY) + gapY) / 2
 		for row, b := range column {
-			b.X, b.Y = x, top+row*(boxHeight+gapY)
+			b.X = x
+			b.Y = top + row*(boxHeight+gapY)
 		}
 		if len(column) > 0 {
 			x += boxWidth + gapX
@@ -141,10 +146,13 @@ func (g *graph) connect() {
 			if cmp.Or(a.X-b.X, a.Y-b.Y) > 0 {
 				continue
 			}
-			y1, y2 := a.Y+boxHeight/2, b.Y+boxHeight/2
-			x1, bend := a.X+boxWidth, (a.X+boxWidth+b.X)/2
+			y1 := a.Y + boxHeight/2
+			y2 := b.Y + boxHeight/2
+			x1 := a.X + boxWidth
+			bend := (a.X + boxWidth + b.X) / 2
 			if a.X == b.X {
-				x1, bend = a.X, a.X-margin
+				x1 = a.X
+				bend = a.X - margin
 			}
 			g.Links = append(g.Links, link{fmt.Sprintf("M%d %d C%d %d %d %d %d %d", x1, y1, bend, y1, bend, y2, b.X, y2), a.Name + " and " + b.Name})
 		}

@@ -117,7 +117,8 @@ func headline(doc *report.Document) string {
 			zones = append(zones, zone)
 		}
 	}
-	placed, failed := counts[placement.Placed], counts[placement.Failed]
+	placed := counts[placement.Placed]
+	failed := counts[placement.Failed]
 	switch {
 	case failed > 0:
 		return words.Number(failed) + " of " + words.Count(placed+failed, "resource") + " cannot be placed"
@@ -146,7 +147,8 @@ func troubles(doc *report.Document) (all []*Trouble) {
 	for _, failure := range doc.Failures {
 		at := slices.IndexFunc(all, func(t *Trouble) bool { return t.Resource == failure.Resource && t.Message == failure.Message })
 		if at < 0 {
-			at, all = len(all), append(all, &Trouble{Failure: failure})
+			at = len(all)
+			all = append(all, &Trouble{Failure: failure})
 		}
 		for _, message := range doc.Suggestions(failure.Group) {
 			if remedy := (Remedy{Message: message}); !slices.Contains(all[at].Remedies, remedy) {

@@ -78,7 +78,8 @@ func WriteProof(w io.Writer, r *proof.Report) error {
 func (f file) write(w io.Writer) error {
 	style := Stylesheet()
 	digest := sha256.Sum256(style)
-	f.Version, f.Style = version.String(), template.CSS(style)
+	f.Version = version.String()
+	f.Style = template.CSS(style)
 	f.Policy = strings.Join([]string{
 		"default-src 'none'", "style-src 'sha256-" + base64.StdEncoding.EncodeToString(digest[:]) + "'", "base-uri 'none'", "form-action 'none'",
 	}, "; ")

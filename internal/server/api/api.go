@@ -41,7 +41,9 @@ func New(service *service.Service) http.Handler {
 	useProblems()
 	config := huma.DefaultConfig("tagplane", version.String())
 	// huma's page of documentation loads scripts from elsewhere, and its hook adds $schema to answers.
-	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
+	config.DocsPath = ""
+	config.SchemasPath = ""
+	config.CreateHooks = nil
 	config.Formats = map[string]huma.Format{"application/json": jsonFormat, "json": jsonFormat}
 	config.RejectUnknownQueryParameters = true
 	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
@@ -77,7 +79,8 @@ func schemaName(t reflect.Type, hint string) string {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	name, owner := huma.DefaultSchemaNamer(t, hint), path.Base(t.PkgPath())
+	name := huma.DefaultSchemaNamer(t, hint)
+	owner := path.Base(t.PkgPath())
 	if owner == "." || owner == "apitypes" || owner == "auth" {
 		return name
 	}

@@ -48,9 +48,11 @@ func resourceOf(r deployment.Resource) apitypes.Resource {
 		shown.MetadataTags = append(shown.MetadataTags, t.Tag)
 	}
 	for i, nic := range r.Interfaces {
-		address, public := nic.Address, netip.Addr{}
+		address := nic.Address
+		public := netip.Addr{}
 		if r.Machine != nil && i < len(r.Machine.Interfaces) {
-			address, public = cmp.Or(address, r.Machine.Interfaces[i].Address), r.Machine.Interfaces[i].PublicAddress
+			address = cmp.Or(address, r.Machine.Interfaces[i].Address)
+			public = r.Machine.Interfaces[i].PublicAddress
 		}
 		shown.Interfaces = append(shown.Interfaces,
 			apitypes.Interface{Network: nic.Network, Address: address, PublicAddress: public, Static: nic.Address.IsValid()})

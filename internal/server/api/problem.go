@@ -82,7 +82,8 @@ func requestProblem(status int, message string, causes ...error) huma.StatusErro
 		problem = apitypes.Invalid.Problem(errors.New("the body must be JSON, with the header Content-Type: application/json"))
 		fallthrough
 	case http.StatusRequestTimeout, http.StatusNotAcceptable:
-		problem.Status, problem.Title = status, http.StatusText(status)
+		problem.Status = status
+		problem.Title = http.StatusText(status)
 	}
 	return problem
 }
@@ -96,12 +97,14 @@ func (headers) WriteHeader(int)                {}
 
 // noRoute turns the plain text of the mux's own refusal into a problem document.
 func noRoute(w http.ResponseWriter, r *http.Request, refusal http.Handler) {
-	problem, said := apitypes.NotFound.Problem(errors.New("the API has no such route; /openapi.json lists them")), http.Header{}
+	problem := apitypes.NotFound.Problem(errors.New("the API has no such route; /openapi.json lists them"))
+	said := http.Header{}
 	refusal.ServeHTTP(headers(said), r)
 	if allowed := said.Get("Allow"); allowed != "" {
 		w.Header().Set("Allow", allowed)
 		problem = apitypes.Invalid.Problem(fmt.Errorf("this route takes %s", allowed))
-		problem.Status, problem.Title = http.StatusMethodNotAllowed, http.StatusText(http.StatusMethodNotAllowed)
+		problem.Status = http.StatusMethodNotAllowed
+		problem.Title = http.StatusText(http.StatusMethodNotAllowed)
 	}
 	WriteProblem(w, problem)
 }

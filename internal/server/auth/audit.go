@@ -59,6 +59,8 @@ type Entry struct {
 
 // Did returns the entry as the principal's doing.
 func (p Principal) Did(at time.Time, entry Entry) Entry {
-	entry.At, entry.Actor, entry.Subject = at, p.Name, p.Subject
+	entry.At = at
+	entry.Actor = p.Name
+	entry.Subject = p.Subject
 	return entry
 }

@@ -14,7 +14,8 @@ func existing(account string) (resources []provider.Resource) {
 		resources = append(resources, provider.Resource{ID: name, Name: name, Type: kind, Tags: tag.Union(tags)})
 	}
 	pair := func(key, value string) tag.Tag { return tag.Tag{Key: key, Value: value} }
-	shop, research := pair("tagplane.project", "shop"), pair("tagplane.project", "research")
+	shop := pair("tagplane.project", "shop")
+	research := pair("tagplane.project", "research")
 	if account == "azure" {
 		add(provider.VM, "billing-1", shop, pair("cost-center", "4200"), pair("env", "prod"))
 		add(provider.VM, "billing-2", shop, pair("CostCenter", "4200"), pair("env", "production"))

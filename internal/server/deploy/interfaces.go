@@ -13,7 +13,8 @@ import (
 // planInterfaces connects a machine to the networks that were chosen.
 func (p *plan) planInterfaces(r *deployment.Resource, machine int, tags []tag.Set) {
 	evaluation := p.decision.Request.Evaluation
-	in, placed := &evaluation.Instances[machine], &p.decision.Result.Resources[machine]
+	in := &evaluation.Instances[machine]
+	placed := &p.decision.Result.Resources[machine]
 	written := in.InterfaceProperties()
 	device := make([]int64, len(in.Interfaces))
 	for i, entry := range in.Interfaces {

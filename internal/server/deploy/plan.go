@@ -87,13 +87,15 @@ func newPlan(d *engine.Decision) *plan {
 
 // diskGB returns what a machine's disks and volumes take of each datastore.
 func (p *plan) diskGB(machine int) map[string]int64 {
-	d, taken := p.decision, map[string]int64{}
+	d := p.decision
+	taken := map[string]int64{}
 	add := func(datastore *inventory.Datastore, sizeGB int64) {
 		if datastore != nil && sizeGB > 0 {
 			taken[datastore.Name] += sizeGB
 		}
 	}
-	in, placed := &d.Request.Evaluation.Instances[machine], &d.Result.Resources[machine]
+	in := &d.Request.Evaluation.Instances[machine]
+	placed := &d.Result.Resources[machine]
 	add(placed.Datastore, in.StorageGB)
 	for i, disk := range placed.DataDisks {
 		add(disk.Datastore, in.DataDisks[i].SizeGB)
@@ -106,7 +108,9 @@ func (p *plan) diskGB(machine int) map[string]int64 {
 }
 
 func (p *plan) planResource(i int) *deployment.Resource {
-	in, placed, decided := &p.decision.Request.Evaluation.Instances[i], &p.decision.Result.Resources[i], &p.decision.Resources[i]
+	in := &p.decision.Request.Evaluation.Instances[i]
+	placed := &p.decision.Result.Resources[i]
+	decided := &p.decision.Resources[i]
 	tags := decided.Tags
 	r := &deployment.Resource{
 		Instance: deployment.Instance(in.ID),

@@ -174,7 +174,8 @@ func (r *reservation) decideAgain(ctx context.Context, t *reservations.Taker) er
 }
 
 func (r *reservation) newRecord(seq int64) *deployment.Record {
-	request, now := r.plan.decision.Request, r.engine.now()
+	request := r.plan.decision.Request
+	now := r.engine.now()
 	d := &deployment.Record{Deployment: store.Deployment{
 		ID: r.attempt.id, Seq: seq, Project: request.Project.Name, Name: r.attempt.req.Name, Requester: r.attempt.req.By.Name,
 		Template: request.Template.Name, Revision: r.state.Revision.Number, ReserveOnly: r.attempt.req.ReserveOnly,

@@ -101,7 +101,8 @@ func (c TagChange) apply(inv *inventory.Inventory, project string, all []*deploy
 }
 
 func (c TagChange) edit(tags []tagging.Tag) []tagging.Tag {
-	metadata, by := tagging.Metadata{Tags: tags}, tagging.Origin{Source: fromUser}
+	metadata := tagging.Metadata{Tags: tags}
+	by := tagging.Origin{Source: fromUser}
 	for _, key := range c.Remove {
 		metadata = metadata.Put(key, by)
 	}

@@ -59,7 +59,8 @@ func NewOrigin(d *engine.Decision, machine int) *Origin {
 	}
 	for _, id := range in.Disks {
 		at := d.Request.IndexOf(id)
-		volume, placed := &d.Request.Resources[at], &d.Result.Resources[at]
+		volume := &d.Request.Resources[at]
+		placed := &d.Result.Resources[at]
 		o.addDisk(volume.StorageGB, volume.Constraints, placement.Storage{Profile: placed.StorageProfile, Datastore: placed.Datastore})
 	}
 	for _, id := range in.Networks {

@@ -45,7 +45,8 @@ func NewTags(metadata []tagging.Tag, standard tag.Set, clouds []tagging.Cloud) T
 		if cloud.Dialect == string(inventory.NSX) {
 			tags.NSX = cloud.Tags
 		} else {
-			tags.Cloud, tags.CloudStandard = cloud.Tags, cloud.Standard
+			tags.Cloud = cloud.Tags
+			tags.CloudStandard = cloud.Standard
 		}
 	}
 	return tags
@@ -75,7 +76,8 @@ func (r *Resource) Retagged(inv *inventory.Inventory, metadata []tagging.Tag, no
 			}
 		}
 		if cloud.Dialect != string(inventory.NSX) {
-			next.Cloud, next.CloudStandard = r.Tags.respell(cloud, asked), r.Tags.CloudStandard
+			next.Cloud = r.Tags.respell(cloud, asked)
+			next.CloudStandard = r.Tags.CloudStandard
 		}
 	}
 	return next, append(problems, r.newBreaches(tagging.NewTaxonomy(inv.Taxonomy), metadata, now)...)
@@ -174,7 +176,8 @@ func (r *Resource) CloudRetagging() provider.Retagging {
 func (r *Resource) NSXRetagging() (change provider.Retagging, needed bool) {
 	change.Add = r.Tags.NSX
 	if r.Unwritten != nil {
-		change.Add, change.Remove = without(change.Add, r.Unwritten.UntouchedNSX), r.Unwritten.NSX
+		change.Add = without(change.Add, r.Unwritten.UntouchedNSX)
+		change.Remove = r.Unwritten.NSX
 	}
 	needed = !change.IsEmpty()
 	if r.Stage != Active { // the ports get their tags once

@@ -39,7 +39,8 @@ func (t Term) Extended(l *lease.Lease, created, now time.Time, days int64) (Term
 	if t.ExpiresAt.IsZero() {
 		return t, apitypes.Refused.Errorf("it never expires, so there is nothing to extend")
 	}
-	from, longest := t.ExpiresAt, LongestTerm(l, created, now)
+	from := t.ExpiresAt
+	longest := LongestTerm(l, created, now)
 	if from.Before(now) {
 		from = now
 	}

@@ -53,9 +53,13 @@ type Selection struct {
 
 // Select answers a query. Used has an entry for each of the inventory's computes.
 func (e *Estate) Select(q Query, used []inventory.Use) *Selection {
-	inv, s := e.inventory, &Selection{estate: e, used: used}
-	own, named, found := make([]mask, len(used)), make([]bool, len(used)), make([]bool, len(used))
-	name, wanted := strings.ToLower(q.Name), q.Filter.wanted()
+	inv := e.inventory
+	s := &Selection{estate: e, used: used}
+	own := make([]mask, len(used))
+	named := make([]bool, len(used))
+	found := make([]bool, len(used))
+	name := strings.ToLower(q.Name)
+	wanted := q.Filter.wanted()
 	for i := range inv.Computes {
 		c := &inv.Computes[i]
 		if named[i] = name == "" || strings.Contains(strings.ToLower(c.Name), name); named[i] {
@@ -68,7 +72,8 @@ func (e *Estate) Select(q Query, used []inventory.Use) *Selection {
 			continue
 		}
 		account := inv.Account(zone.Region.Account())
-		inherited, allowed := q.Filter.found(zone.AllTags(), passedOn(account)), factorsOf(zone.Overcommit)
+		inherited := q.Filter.found(zone.AllTags(), passedOn(account))
+		allowed := factorsOf(zone.Overcommit)
 		for _, i := range e.members[z] {
 			if named[i] && own[i]|inherited == wanted {
 				found[i] = true

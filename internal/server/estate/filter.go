@@ -24,7 +24,8 @@ func ParseFilter(text string) (Filter, error) {
 	isGap := func(r rune) bool { return unicode.IsSpace(r) || r == ',' }
 	for text = strings.TrimLeftFunc(text, isGap); text != ""; text = strings.TrimLeftFunc(text, isGap) {
 		rest, not := strings.CutPrefix(text, "!")
-		word, parse := rest, parseTerm
+		word := rest
+		parse := parseTerm
 		if strings.HasPrefix(rest, `"`) {
 			word, _ = strconv.QuotedPrefix(rest)
 			if parse = parseQuoted; word == "" {
@@ -41,7 +42,8 @@ func ParseFilter(text string) (Filter, error) {
 			return Filter{}, fmt.Errorf("a filter takes at most %d constraints", maxTerms)
 		}
 		term.Not = not
-		f.terms, text = append(f.terms, term), rest[len(word):]
+		f.terms = append(f.terms, term)
+		text = rest[len(word):]
 	}
 	return f, nil
 }

@@ -124,7 +124,8 @@ func (t *task) recordOutcome(ctx context.Context, tx *store.Tx, next store.Statu
 	if err != nil {
 		return err
 	}
-	now, before := t.runner.now(), r.Status
+	now := t.runner.now()
+	before := r.Status
 	r.AddNotes(t.notes...)
 	switch {
 	case r.Generation != t.record.Generation:

@@ -27,14 +27,17 @@ func FoundIn(result *placement.Result) []Found {
 		values := map[string]string{}
 		switch kind := p.Type.Kind(); {
 		case p.Network != nil && kind != placement.Machine:
-			meta, values = p.Network.Meta, networkAttributes(p.Network)
+			meta = p.Network.Meta
+			values = networkAttributes(p.Network)
 		case p.SecurityGroup != nil:
 			meta = p.SecurityGroup.Meta
 		default:
 			continue
 		}
-		values["name"], values["resourceName"] = meta.Name, meta.Name
-		values["id"], values["resourceId"] = meta.ID, meta.ID
+		values["name"] = meta.Name
+		values["resourceName"] = meta.Name
+		values["id"] = meta.ID
+		values["resourceId"] = meta.ID
 		all = append(all, Found{deployment.Instance(p.ID), values})
 	}
 	return all
@@ -48,7 +51,8 @@ func networkAttributes(n *inventory.Network) map[string]string {
 	}
 	values["dns"] = strings.Join(servers, ",")
 	if n.CIDR.IsValid() {
-		values["networkCidr"], values["prefixLength"] = n.CIDR.String(), strconv.Itoa(n.CIDR.Bits())
+		values["networkCidr"] = n.CIDR.String()
+		values["prefixLength"] = strconv.Itoa(n.CIDR.Bits())
 		values["netmask"] = net.IP(net.CIDRMask(n.CIDR.Bits(), n.CIDR.Addr().BitLen())).String()
 	}
 	return known(values)
@@ -67,14 +71,17 @@ func attributesOf(r *deployment.Resource, inv *inventory.Inventory) template.Att
 	}
 	a.Networks = make([]map[string]string, count)
 	for i := range count {
-		nic, values := deployment.Interface{Entry: i}, map[string]string{}
+		nic := deployment.Interface{Entry: i}
+		values := map[string]string{}
 		if i < len(r.Interfaces) {
 			nic = r.Interfaces[i]
 			values = networkAttributes(r.NetworkIn(inv, nic))
 		}
-		values["address"], values["deviceIndex"] = text(r.Address(i)), strconv.Itoa(i)
+		values["address"] = text(r.Address(i))
+		values["deviceIndex"] = strconv.Itoa(i)
 		if r.Machine != nil && i < len(r.Machine.Interfaces) {
-			values["mac_address"], values["publicAddress"] = r.Machine.Interfaces[i].MAC, text(r.Machine.Interfaces[i].PublicAddress)
+			values["mac_address"] = r.Machine.Interfaces[i].MAC
+			values["publicAddress"] = text(r.Machine.Interfaces[i].PublicAddress)
 		}
 		if i == 0 && nic.Public {
 			a.Values["address"] = values["publicAddress"]

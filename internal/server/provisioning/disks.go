@@ -53,7 +53,8 @@ func (r *propertyReader) ownDisks(
 		merged.Fields = slices.Concat(storage.Fields, merged.Fields)
 		boot.Encrypted = r.flag(storage, "encrypted", boot.Encrypted)
 		for _, written := range provider.Entries(storage.Get("disks")) {
-			place, rules := of.DiskPlace, r.in.Storage
+			place := of.DiskPlace
+			rules := r.in.Storage
 			if i := len(others); i < len(of.DataDisks) {
 				place = of.DataDisks[i]
 			}

@@ -23,7 +23,8 @@ func DryRun(
 	ctx context.Context, request *StoredRequest, clouds *Clouds, evaluation *template.Evaluation, resources []*deployment.Resource,
 ) (problems diag.List, _ error) {
 	copies := clone(resources)
-	byID, waves := byInstance(copies), InWaves(copies)
+	byID := byInstance(copies)
+	waves := InWaves(copies)
 	var final *template.Evaluation
 	if len(waves) > 1 {
 		final = request.evaluateAsMade(clouds.inv, resources)

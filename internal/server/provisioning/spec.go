@@ -240,7 +240,8 @@ func (r *StoredRequest) addAccess(spec *provider.MachineSpec, in *template.Insta
 	if err != nil {
 		return err
 	}
-	config, access := properties.Get("cloudConfig"), properties.Get("remoteAccess")
+	config := properties.Get("cloudConfig")
+	access := properties.Get("remoteAccess")
 	spec.CloudConfig = provider.Secret(config.Scalar())
 	if !config.IsNull() && !config.IsScalar() {
 		spec.CloudConfig = provider.Secret("#cloud-config\n" + string(config.JSON()) + "\n")

@@ -20,7 +20,8 @@ func WavesOf(instances []template.Instance) map[string]int {
 		in := &instances[i]
 		if _, seen := g.needs[in.ID.Name]; !seen {
 			names = append(names, in.ID.Name)
-			g.needs[in.ID.Name], g.volumes[in.ID.Name] = slices.Clone(in.DependsOn), in.Type.Kind() == placement.Volume
+			g.needs[in.ID.Name] = slices.Clone(in.DependsOn)
+			g.volumes[in.ID.Name] = in.Type.Kind() == placement.Volume
 		}
 	}
 	for {
@@ -59,7 +60,8 @@ func (g *graph) number(name string) bool {
 		}
 		wave = max(wave, g.waves[needed]+1)
 	}
-	g.waves[name], g.path = wave, g.path[:len(g.path)-1]
+	g.waves[name] = wave
+	g.path = g.path[:len(g.path)-1]
 	return true
 }
 

@@ -70,7 +70,8 @@ func (w worker) keepAlive(ctx context.Context, cancel context.CancelCauseFunc) {
 			return
 		case <-ticker.C:
 		}
-		began, held := time.Now(), false
+		began := time.Now()
+		held := false
 		err := w.runner.config.Store.Write(ctx, func(tx *store.Tx) (err error) {
 			held, err = tx.Prolong(ctx, w.id, w.name, w.runner.now().Add(TakeoverAfter))
 			return err

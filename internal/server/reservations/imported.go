@@ -40,7 +40,8 @@ func discountOurs(ctx context.Context, q store.Queries, inv *inventory.Inventory
 	var ids []string
 	for i := range inv.Computes {
 		for _, id := range inv.Computes[i].Managed {
-			seenOn[id], ids = &inv.Computes[i], append(ids, id)
+			seenOn[id] = &inv.Computes[i]
+			ids = append(ids, id)
 		}
 	}
 	slices.Sort(ids)
@@ -48,7 +49,8 @@ func discountOurs(ctx context.Context, q store.Queries, inv *inventory.Inventory
 	if err != nil || len(ours) == 0 {
 		return nil, err
 	}
-	imported, discounted := map[string]inventory.Machine{}, map[string]bool{}
+	imported := map[string]inventory.Machine{}
+	discounted := map[string]bool{}
 	for _, resource := range ours {
 		var machine struct {
 			Footprint Footprint `json:"footprint"`
@@ -56,7 +58,8 @@ func discountOurs(ctx context.Context, q store.Queries, inv *inventory.Inventory
 		if err := json.Unmarshal(resource.State, &machine); err != nil {
 			return nil, err
 		}
-		f, compute := machine.Footprint, seenOn[resource.ID]
+		f := machine.Footprint
+		compute := seenOn[resource.ID]
 		outlived := resource.Released != 0 && resource.Released < seq && !f.Removed
 		discounted[resource.ID] = compute.Name == f.Compute && !outlived
 		if discounted[resource.ID] {

@@ -31,7 +31,8 @@ func (u InUse) String() string {
 
 // Missing lists what deployments use and inv lacks.
 func Missing(ctx context.Context, q store.Queries, inv *inventory.Inventory) ([]InUse, error) {
-	present, users := objectsOf(inv), map[Object][]string{}
+	present := objectsOf(inv)
+	users := map[Object][]string{}
 	err := q.Changes(ctx, 0, func(r store.Reservation) error {
 		holding, err := decodeHolding(r.Deployment, r.Holding)
 		for _, object := range holding.Uses {

@@ -23,7 +23,8 @@ func Race(t *testing.T, replicas ...*Server) {
 	first := replicas[0]
 	first.Apply(deploytest.TenByTen())
 	token := first.Token("racer", "member:web").Secret
-	answers, gate := make([]Answer, 1000), make(chan struct{})
+	answers := make([]Answer, 1000)
+	gate := make(chan struct{})
 	var racers sync.WaitGroup
 	for i := range answers {
 		racers.Go(func() {
@@ -34,7 +35,8 @@ func Race(t *testing.T, replicas ...*Server) {
 	}
 	close(gate)
 	racers.Wait()
-	counts, examples := map[int]int{}, map[int]string{}
+	counts := map[int]int{}
+	examples := map[int]string{}
 	for _, answer := range answers {
 		counts[answer.Status]++
 		examples[answer.Status] = answer.Body

@@ -16,7 +16,9 @@ import (
 // RestoreAndResume runs a server on an empty database, and another on what
 // restore makes of it in the middle of provisioning, long after.
 func RestoreAndResume(t *testing.T, live server.Config, restore func() server.Config) {
-	clock, cloud, ctx := new(deploytest.Clock), deploytest.NewCloud(), t.Context()
+	clock := new(deploytest.Clock)
+	cloud := deploytest.NewCloud()
+	ctx := t.Context()
 	start := func(config server.Config) *Server {
 		config.Control.Engine.Now = clock.Now
 		config.Control.Engine.Open = cloud.Open
@@ -53,7 +55,8 @@ func RestoreAndResume(t *testing.T, live server.Config, restore func() server.Co
 	failWith(provider.ErrThrottled)
 	shop := deploy("shop", deploytest.Shop)
 	await(shop, "provisioning", "limiting")
-	leaver, keep := s.Token("leaver", "viewer:web"), s.Token("kept", "viewer:web")
+	leaver := s.Token("leaver", "viewer:web")
+	keep := s.Token("kept", "viewer:web")
 	restored := restore()
 
 	failWith(nil)

@@ -21,7 +21,8 @@ import (
 // PruneHistory restarts a server on one database with each kind of retention.
 func PruneHistory(t *testing.T, config server.Config) {
 	clock := new(deploytest.Clock)
-	config.Control.Engine.Now, config.Control.Engine.Open = clock.Now, NewCloud().Open
+	config.Control.Engine.Now = clock.Now
+	config.Control.Engine.Open = NewCloud().Open
 	s := Start(t, config)
 	s.Apply(Estate)
 	for _, name := range []string{"old", "recent"} {
@@ -55,7 +56,8 @@ func PruneHistory(t *testing.T, config server.Config) {
 }
 
 func (s *Server) runRules(text string) {
-	ctx, tagging := s.tb.Context(), s.Admin.Tagging()
+	ctx := s.tb.Context()
+	tagging := s.Admin.Tagging()
 	planned, err := tagging.Plan(ctx, livetags.Request{File: source.File{Name: "rules.yaml", Text: []byte(text)}})
 	s.Must(err)
 	_, err = tagging.Apply(ctx, planned.Plan, reconcile.Options{MaxRemovals: reconcile.DefaultMaxRemovals})

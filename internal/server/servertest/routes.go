@@ -160,7 +160,8 @@ func (s *Server) furnish(callers []*apitypes.NewToken) map[string]*strings.Repla
 	reserve("hidden", "hidden-app")
 	var plan apitypes.Plan
 	s.Must(json.Unmarshal([]byte(s.Do(AdminToken, "POST /v1/tags/plans", fmt.Sprintf(`{"file": {"name": "r", "text": %q}}`, Rules)).Body), &plan))
-	spare, fill := s.Token("spare", "viewer:web"), map[string]*strings.Replacer{}
+	spare := s.Token("spare", "viewer:web")
+	fill := map[string]*strings.Replacer{}
 	for i, who := range callers {
 		name := fmt.Sprint("n", i)
 		store("web", name, deploytest.Machine)

@@ -25,14 +25,17 @@ var sampleAnswers []byte
 // OpenSample takes a database with storetest's sample in it. A server must answer
 // all that the first release did, and then go on with the work that was under way.
 func OpenSample(t *testing.T, config server.Config) {
-	clock, cloud := new(deploytest.Clock), deploytest.NewCloud()
+	clock := new(deploytest.Clock)
+	cloud := deploytest.NewCloud()
 	clock.Advance(storetest.SampleAge)
-	config.Control.Engine.Now, config.Control.Engine.Open = clock.Now, cloud.Open
+	config.Control.Engine.Now = clock.Now
+	config.Control.Engine.Open = cloud.Open
 	answersAsBefore(t, config)
 	archiveDeleted(t, config)
 	answersAsBefore(t, config)
 
-	s, ctx := Start(t, config), t.Context()
+	s := Start(t, config)
+	ctx := t.Context()
 	for _, secret := range []string{"tpt_sample", "tps_sample"} {
 		if who, err := s.Client(secret).Caller(ctx); err != nil || who.Name != "ana" || who.Summary() != "viewer:web" {
 			t.Errorf("%s is %v, %v", secret, who, err)
@@ -49,7 +52,9 @@ func OpenSample(t *testing.T, config server.Config) {
 		t.Errorf("repeating requests gave %+v, and then %+v", again, extended)
 	}
 
-	order.Template, order.Deployment, order.IdempotencyKey = deploytest.Shop, "next", ""
+	order.Template = deploytest.Shop
+	order.Deployment = "next"
+	order.IdempotencyKey = ""
 	next, err := s.Admin.Deploy(ctx, order)
 	s.Must(err)
 	detail, err := s.Admin.Show(ctx, next.Deployment.ID)
@@ -84,7 +89,8 @@ func archiveDeleted(t *testing.T, config server.Config) {
 
 // answersAsBefore runs no jobs, which would move the deployments on.
 func answersAsBefore(t *testing.T, config server.Config) {
-	config.SecretKey, config.Control.AdminToken = secretKey, AdminToken
+	config.SecretKey = secretKey
+	config.Control.AdminToken = AdminToken
 	config.Control.ReconcileEvery = storetest.SampleAge // so that the outcome of its rules is still current
 	idle, err := server.Open(t.Context(), config)
 	var answers map[string]json.RawMessage
@@ -93,7 +99,8 @@ func answersAsBefore(t *testing.T, config server.Config) {
 	}
 	defer idle.Close()
 	for path, before := range answers {
-		answer, request := httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, path, nil)
+		answer := httptest.NewRecorder()
+		request := httptest.NewRequest(http.MethodGet, path, nil)
 		request.Header.Set("Authorization", "Bearer "+AdminToken)
 		idle.Handler.ServeHTTP(answer, request)
 		storetest.Whole(t, path, before, answer.Body.Bytes())

@@ -44,7 +44,9 @@ func Start(tb testing.TB, config server.Config) *Server {
 	if config.Data == "" && config.Database == "" {
 		config.Data = tb.TempDir()
 	}
-	config.SecretKey, config.Control.AdminToken, config.Control.Engine.Poll = secretKey, AdminToken, 100*time.Millisecond
+	config.SecretKey = secretKey
+	config.Control.AdminToken = AdminToken
+	config.Control.Engine.Poll = 100 * time.Millisecond
 	if config.Control.Engine.Logger == nil {
 		config.Control.Engine.Logger = slog.New(slog.NewTextHandler(s.log, nil))
 	}

@@ -24,7 +24,8 @@ func (s *Service) Simulate(ctx context.Context, who auth.Principal, sim apitypes
 	if err != nil {
 		return nil, err
 	}
-	req.Name, req.By.Name = cmp.Or(req.Name, template.DefaultDeployment), cmp.Or(sim.Requester, who.Name)
+	req.Name = cmp.Or(req.Name, template.DefaultDeployment)
+	req.By.Name = cmp.Or(sim.Requester, who.Name)
 	req.Visible = s.visibleTo(who.Grants)
 	doc, err := s.engine.Simulate(ctx, req)
 	return doc, s.hideProjects(ctx, who, req.Project, err)

@@ -91,7 +91,8 @@ func (s *Service) dated(rules apitypes.Rules) apitypes.Rules {
 	// A run may take a whole interval, and the next one too before it reaches these rules.
 	const maxIntervals = 3
 	// This replica may leave the schedule to another.
-	every, age := cmp.Or(s.config.ReconcileEvery, time.Hour), s.Now().Sub(rules.CheckedAt)
+	every := cmp.Or(s.config.ReconcileEvery, time.Hour)
+	age := s.Now().Sub(rules.CheckedAt)
 	if rules.Enforce && !rules.CheckedAt.IsZero() && (age > maxIntervals*every || age < -every) {
 		rules.LastOutcome = rules.Outcome
 		rules.Grade = grade.Worst(rules.Grade, grade.Caution)

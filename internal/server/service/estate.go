@@ -70,7 +70,8 @@ func (c *estateCache) get(w *reservations.State, grants auth.Grants) *Estate {
 	key := fmt.Sprintf("%t %t %q", grants.IsAdmin(), projects == nil, projects)
 	c.mu.Lock()
 	if c.state != w {
-		c.state, c.estates = w, newCache[string, func() *Estate](cachedEstates)
+		c.state = w
+		c.estates = newCache[string, func() *Estate](cachedEstates)
 	}
 	estate, cached := c.estates.Get(key)
 	if !cached {

@@ -155,7 +155,8 @@ func isImportOf(account inventory.Account, found, inv *inventory.Inventory, text
 
 // carryOver keeps what `tagplane import` added to make an account placeable.
 func carryOver(earlier, found *inventory.Inventory) {
-	found.Zones, found.Projects = earlier.Zones, earlier.Projects
+	found.Zones = earlier.Zones
+	found.Projects = earlier.Projects
 	if len(found.NetworkProfiles) > 0 {
 		return
 	}

@@ -63,7 +63,8 @@ func (s *Service) Preview(ctx context.Context, who auth.Principal, a apitypes.Ap
 	if err != nil {
 		return nil, err
 	}
-	before, after := new(inventory.Inventory), p.After.Inventory()
+	before := new(inventory.Inventory)
+	after := p.After.Inventory()
 	var files []*choices.File
 	options := impact.Options{Options: choices.Options{Now: s.Now()}}
 	if p.Before != nil && !p.Unchanged {

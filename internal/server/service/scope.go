@@ -21,9 +21,11 @@ func scope(inv *inventory.Inventory, grants auth.Grants) *inventory.Inventory {
 	}
 	scopeZones(inv, part)
 	scopeIntegrations(inv, part)
-	regions, accounts := map[inventory.Region]bool{}, map[string]bool{}
+	regions := map[inventory.Region]bool{}
+	accounts := map[string]bool{}
 	for _, zone := range part.Zones {
-		regions[zone.Region], accounts[zone.Region.Account()] = true, true
+		regions[zone.Region] = true
+		accounts[zone.Region.Account()] = true
 	}
 	part.Flavors = keep(inv.Flavors, func(x *inventory.Flavor) bool { return regions[x.Region] })
 	part.Images = keep(inv.Images, func(x *inventory.Image) bool { return regions[x.Region] })
@@ -69,7 +71,8 @@ func scopeTaxonomy(taxonomy []inventory.TagKey, part *inventory.Inventory) []inv
 
 // scopeZones gives part the zones of its projects, and their computes.
 func scopeZones(inv, part *inventory.Inventory) {
-	zones, kubernetesZones := map[string]bool{}, map[string]bool{}
+	zones := map[string]bool{}
+	kubernetesZones := map[string]bool{}
 	for _, project := range part.Projects {
 		for _, zone := range project.Zones {
 			zones[zone.Name] = true

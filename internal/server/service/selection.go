@@ -11,7 +11,8 @@ func (e *Estate) Select(q estate.Query) *estate.Selection {
 	var used []inventory.Use
 	e.View(func(usage *placement.Usage) { used = usage.OnComputes() })
 	// The estate's computes are some of the state's, in the same order.
-	shown, kept := e.Inventory.Computes, 0
+	shown := e.Inventory.Computes
+	kept := 0
 	for i, all := 0, e.state.Inventory().Computes; kept < len(shown); i++ {
 		if all[i].Name == shown[kept].Name && all[i].Region == shown[kept].Region {
 			used[kept] = used[i]

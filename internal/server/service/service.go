@@ -80,7 +80,8 @@ func New(config Config) (_ *Service, err error) {
 	if s.engine, err = deploy.New(engine); err != nil {
 		return nil, err
 	}
-	s.store, s.read = engine.Store, records.Reader{Q: engine.Store.DB().Reader()}
+	s.store = engine.Store
+	s.read = records.Reader{Q: engine.Store.DB().Reader()}
 	s.adminSubject = environmentSubject + engine.Key.Fingerprint([]byte(config.AdminToken))[:12]
 	return s, nil
 }

@@ -109,7 +109,8 @@ func (s *Service) plan(ctx context.Context, local *livetags.Local, req apitypes.
 		if err != nil {
 			return nil, missing(err, noRules, req.Rules)
 		}
-		req.File, req.Shoot = &apitypes.File{Name: stored.Name, Text: stored.Text}, stored.Shoot
+		req.File = &apitypes.File{Name: stored.Name, Text: stored.Text}
+		req.Shoot = stored.Shoot
 	case !file || rules || undo:
 		return nil, apitypes.Invalid.Errorf("give exactly one of file, rules and undo")
 	}
@@ -199,7 +200,8 @@ func (s *Service) logFailures(ctx context.Context, who auth.Principal, result *r
 	if result == nil || result.Run.Outcomes[reconcile.Failed] == 0 {
 		return nil
 	}
-	run, failures := result.Run, result.Failures()
+	run := result.Run
+	failures := result.Failures()
 	for _, failure := range failures[:min(len(failures), maxLogged)] {
 		s.config.Engine.Logger.ErrorContext(ctx, "writing tags failed",
 			"run", run.ID, "owner", run.Owner, "resource", failure.String(), "error", failure.Reason, "failures", len(failures))

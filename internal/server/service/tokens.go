@@ -79,7 +79,8 @@ func (s *Service) checkGrants(ctx context.Context, who auth.Principal, grants au
 }
 
 func (s *Service) addToken(ctx context.Context, who auth.Principal, t auth.Token, lifetime time.Duration) (*apitypes.NewToken, error) {
-	t.CreatedBy, t.CreatedAt = who.Name, s.Now()
+	t.CreatedBy = who.Name
+	t.CreatedAt = s.Now()
 	t.ExpiresAt = t.CreatedAt.Add(lifetime)
 	secret := auth.NewSecret(auth.TokenPrefix)
 	entry := auth.Entry{

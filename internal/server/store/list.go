@@ -43,9 +43,11 @@ func (q Queries) Deployments(ctx context.Context, f Filter) ([]Deployment, error
 		literal := strings.NewReplacer("!", "!!", "%", "!%", "_", "!_").Replace(f.Search)
 		where = append(where, "lower(name) LIKE lower("+args.Add("%"+literal+"%")+") ESCAPE '!'")
 	}
-	after, order := "seq > ", "seq"
+	after := "seq > "
+	order := "seq"
 	if f.NewestFirst {
-		after, order = "seq < ", "seq DESC"
+		after = "seq < "
+		order = "seq DESC"
 	}
 	if f.After > 0 {
 		where = append(where, after+args.Add(f.After))

@@ -45,7 +45,8 @@ func serveAsset(w http.ResponseWriter, r *http.Request) {
 	name := r.PathValue("name")
 	content, err := files.ReadFile("static/" + name)
 	if name == "style.css" {
-		content, err = stylesheet(), nil
+		content = stylesheet()
+		err = nil
 	}
 	if err != nil {
 		http.NotFound(w, r)
@@ -53,7 +54,8 @@ func serveAsset(w http.ResponseWriter, r *http.Request) {
 	}
 	// Not from the system's table, which on Windows may call a script plain text.
 	kinds := map[string]string{".css": "text/css; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".svg": "image/svg+xml"}
-	digest, header := sha256.Sum256(content), w.Header()
+	digest := sha256.Sum256(content)
+	header := w.Header()
 	header.Set("Content-Type", kinds[path.Ext(name)])
 	header.Set("Content-Security-Policy", policy)
 	header.Set("Cache-Control", "no-cache")

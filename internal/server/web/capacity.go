@@ -109,7 +109,8 @@ func (l *losses) worstFirst(computes []int, all []inventory.Compute, onlyDoubtfu
 }
 
 func (v *visit) capacityTabs() []link {
-	spare, counting := v.form.Get("spare"), v.path == "/capacity/fit"
+	spare := v.form.Get("spare")
+	counting := v.path == "/capacity/fit"
 	return []link{
 		{"Load and loss", address("/capacity", "spare", spare), !counting},
 		{"How many more fit", address("/capacity/fit", "spare", spare), counting},
@@ -158,7 +159,8 @@ func showCapacity(v *visit) error {
 
 // tryLosses keeps a failure within the page, which still has the loads to show.
 func (p *capacityPage) tryLosses(v *visit, l *library) {
-	service, who := v.Service, v.who
+	service := v.Service
+	who := v.who
 	margins, err := v.margins()
 	ready := false
 	if err == nil {

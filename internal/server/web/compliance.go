@@ -27,7 +27,8 @@ type compliancePage struct {
 }
 
 func (v *visit) compliance(l *library) (*compliance.Report, bool, error) {
-	backend, who := v.Service, v.who
+	backend := v.Service
+	who := v.who
 	question := apitypes.ReportRequest{Stored: true}
 	question.FromInventory = v.form.Get("source") == "inventory"
 	if project := v.form.Get("project"); project != "" {
@@ -44,7 +45,8 @@ func showCompliance(v *visit) error {
 	if err != nil {
 		return err
 	}
-	project, source := v.form.Get("project"), v.form.Get("source")
+	project := v.form.Get("project")
+	source := v.form.Get("source")
 	p := &compliancePage{
 		Projects: options("All projects", project, projectNames(library.Estate)),
 		Sources:  []option{{"", "Live, from the clouds", source != "inventory"}, {"inventory", "The inventory's machines", source == "inventory"}},

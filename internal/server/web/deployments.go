@@ -107,7 +107,9 @@ func (p *deploymentPage) readDrift(v *visit) (err error) {
 	if !p.Status.Settled() || !slices.ContainsFunc(p.Shown, func(r deployment.Resource) bool { return r.Exists() }) {
 		return nil
 	}
-	service, who, id := v.Service, v.who, p.ID
+	service := v.Service
+	who := v.who
+	id := p.ID
 	names := mapped(p.Shown, func(r deployment.Resource) string { return r.Name })
 	version := fmt.Sprint(p.UpdatedAt.UnixMicro(), " ", p.Generation)
 	var ready bool
@@ -129,9 +131,11 @@ func (p *deploymentPage) countProgress() {
 	var done []deployment.Stage
 	switch p.Status {
 	case store.Provisioning:
-		p.Goal, done = "made", []deployment.Stage{deployment.Active}
+		p.Goal = "made"
+		done = []deployment.Stage{deployment.Active}
 	case store.Deleting, store.RollingBack:
-		p.Goal, done = "removed", []deployment.Stage{deployment.Planned, deployment.Removed, deployment.Kept, deployment.Abandoned}
+		p.Goal = "removed"
+		done = []deployment.Stage{deployment.Planned, deployment.Removed, deployment.Kept, deployment.Abandoned}
 	}
 	for _, r := range p.Resources {
 		if slices.Contains(done, r.Stage) {

@@ -39,7 +39,8 @@ func showDrain(v *visit) error {
 	if err != nil {
 		return err
 	}
-	service, who := v.Service, v.who
+	service := v.Service
+	who := v.who
 	p := &drainPage{Compute: v.form.Get("compute"), Back: address("/capacity", "spare", v.form.Get("spare"))}
 	question := apitypes.DrainRequest{Selection: drain.Selection{Computes: []string{p.Compute}}, Margins: margins}
 	subject := fmt.Sprintf("drain %q %v", p.Compute, margins)

@@ -51,7 +51,8 @@ func (p *estatePage) list(v *visit, found *estate.Selection) {
 	default:
 		var shown []int
 		shown, p.Pager = paged(v, "page", found.Computes)
-		p.View, p.Computes = "", mapped(shown, found.Compute)
+		p.View = ""
+		p.Computes = mapped(shown, found.Compute)
 	}
 	tab := func(view string, count int) link {
 		noun := strings.TrimSuffix(cmp.Or(view, "computes"), "s")

@@ -62,7 +62,8 @@ func showExpectations(v *visit) error {
 
 // prove takes a mistake in the expectations for an answer, and not for a failure.
 func (p *expectationsPage) prove(v *visit, l *library, t topic, question apitypes.CheckRequest) error {
-	backend, who := v.Service, v.who
+	backend := v.Service
+	who := v.who
 	whole, ready, err := await(v, t, func(ctx context.Context) (*view.Proof, error) {
 		report, err := backend.Check(ctx, who, question)
 		if err != nil {

@@ -34,9 +34,11 @@ func (v *visit) alertOf(err error) *alert {
 	case apitypes.Forbidden:
 		a.Heading = "That is not allowed"
 	case apitypes.NotFound:
-		a.Heading, a.Advice = "Not found", "Check the address. It may be of something that has gone, or of a project that you have no role in."
+		a.Heading = "Not found"
+		a.Advice = "Check the address. It may be of something that has gone, or of a project that you have no role in."
 	case apitypes.Upstream:
-		a.Heading, a.Advice = "An outside service failed", "Check that the server can reach it with the account's credentials, and try again."
+		a.Heading = "An outside service failed"
+		a.Advice = "Check that the server can reach it with the account's credentials, and try again."
 	case apitypes.Internal, apitypes.Unavailable:
 		a.Heading = "The server could not answer"
 		if v.ctx.Err() == nil {
@@ -62,7 +64,8 @@ func (v *visit) fail(err error) {
 	if p.Alert.status >= http.StatusTooManyRequests && v.r.Method == http.MethodGet {
 		body.Retry = v.here()
 	}
-	p.Title, p.Body = p.Alert.Heading, body
+	p.Title = p.Alert.Heading
+	p.Body = body
 	if v.r.Method == http.MethodGet && service.Explain(err).Detail == reservations.ErrNoInventory.Error() {
 		p = page{Name: "no-inventory", Title: "No inventory yet"}
 	}

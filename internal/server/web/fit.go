@@ -65,7 +65,8 @@ func (p *fitPage) count(v *visit, query url.Values) error {
 	if err != nil {
 		return err
 	}
-	backend, who := v.Service, v.who
+	backend := v.Service
+	who := v.who
 	question := apitypes.FitRequest{Request: p.Request.request(), Margins: margins}
 	subject := fmt.Sprintf("fit %s %v", query.Encode(), margins)
 	count, ready, err := await(v, topic{subject, p.Request.version, sweepLifetime}, func(ctx context.Context) (*fit.Count, error) {

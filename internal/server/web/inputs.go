@@ -74,7 +74,8 @@ func (f *field) fill(fallback expr.Value, form url.Values) {
 		return
 	}
 	in := f.input
-	f.Name, f.ReadOnly = inputField+f.path, in.ReadOnly
+	f.Name = inputField + f.path
+	f.ReadOnly = in.ReadOnly
 	f.Value = form.Get(f.Name)
 	if f.give(f.Value); !fallback.IsNull() {
 		f.Default = spelling(fallback)
@@ -85,7 +86,8 @@ func (f *field) fill(fallback expr.Value, form url.Values) {
 	case in.Type == template.Boolean:
 		f.offer([]template.Option{{Value: expr.Bool(true), Title: "yes"}, {Value: expr.Bool(false), Title: "no"}})
 	case in.Type == template.Array, in.Type == template.Object:
-		f.JSON, f.Help = true, strings.TrimSpace(f.Help+" Write it as JSON.")
+		f.JSON = true
+		f.Help = strings.TrimSpace(f.Help + " Write it as JSON.")
 	}
 }
 

@@ -30,7 +30,8 @@ func (v *visit) library() (*library, error) {
 	templates, err := everyPage(func(paging apitypes.Paging) (*apitypes.Page[apitypes.Template], error) {
 		return v.Service.Templates(v.ctx, v.who, paging)
 	})
-	l, digest := &library{Estate: estate}, sha256.New()
+	l := &library{Estate: estate}
+	digest := sha256.New()
 	for _, t := range templates {
 		l.paths = append(l.paths, t.Path)
 		fmt.Fprintln(digest, t.Path, t.UpdatedAt.UnixNano())

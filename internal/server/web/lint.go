@@ -37,7 +37,9 @@ func showLint(v *visit) error {
 	if err != nil {
 		return err
 	}
-	service, who, project := v.Service, v.who, v.form.Get("project")
+	service := v.Service
+	who := v.who
+	project := v.form.Get("project")
 	question := apitypes.LintRequest{Sweep: apitypes.Sweep{Stored: true}}
 	if project != "" {
 		question.Projects = []string{project}

@@ -19,7 +19,8 @@ func paged[T any](v *visit, field string, items []T) ([]T, pager) {
 	last := max((len(items)+pageSize-1)/pageSize, 1)
 	number, _ := strconv.Atoi(v.form.Get(field))
 	number = min(max(number, 1), last)
-	from, to := (number-1)*pageSize, min(number*pageSize, len(items))
+	from := (number - 1) * pageSize
+	to := min(number*pageSize, len(items))
 	p := pager{Span: words.Number(from+1) + " to " + words.Number(to) + " of " + words.Number(len(items))}
 	if number > 1 {
 		p.Previous = v.here(field, strconv.Itoa(number-1))

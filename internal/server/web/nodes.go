@@ -27,7 +27,8 @@ type nodesPage struct {
 }
 
 func (v *visit) nodes(cluster string) ([]nodeinfo.Node, bool, error) {
-	service, who := v.Service, v.who
+	service := v.Service
+	who := v.who
 	return await(v, topic{subject: "nodes " + cluster, keep: nodesLifetime}, func(ctx context.Context) ([]nodeinfo.Node, error) {
 		return service.Nodes(ctx, who, cluster)
 	})

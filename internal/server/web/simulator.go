@@ -88,7 +88,8 @@ func (v *visit) readSimulator() (*simulator, error) {
 	if err != nil {
 		return nil, err
 	}
-	form, posted := v.form, v.r.Method == http.MethodPost
+	form := v.form
+	posted := v.r.Method == http.MethodPost
 	s := &simulator{Template: form.Get("template"), Name: form.Get("name"), ReserveOnly: form.Has("reserve"), groups: library.Groups()}
 	s.version = library.version
 	s.Line, _ = strconv.Atoi(form.Get("line"))
@@ -106,14 +107,17 @@ func (v *visit) readSimulator() (*simulator, error) {
 		if err != nil {
 			return nil, err
 		}
-		s.stored, owner = unixLines(stored.Text), stored.Project
+		s.stored = unixLines(stored.Text)
+		owner = stored.Project
 	}
 	projects := projectNames(library.Estate)
 	if s.project = cmp.Or(form.Get("project"), owner); s.project == "" && len(projects) > 0 {
 		s.project = v.likelyProject(projects, source.File{Name: s.Template, Text: []byte(s.stored)})
 	}
-	s.Templates, s.Projects = options("Paste your own", s.Template, library.paths), options("", s.project, projects)
-	s.File, s.MayDeploy = cmp.Or(s.Template, "template.yaml"), v.who.Changes(s.project)
+	s.Templates = options("Paste your own", s.Template, library.paths)
+	s.Projects = options("", s.project, projects)
+	s.File = cmp.Or(s.Template, "template.yaml")
+	s.MayDeploy = v.who.Changes(s.project)
 	switch {
 	case !posted:
 		s.setText(s.stored, withoutSecrets(form))
@@ -153,7 +157,10 @@ func unixLines(text string) string {
 
 func (s *simulator) setText(text string, form url.Values) {
 	s.Text = unixLines(text)
-	s.Edited, s.Fields, s.Carried, s.HoldsSecret = s.Text != s.stored, nil, nil, false
+	s.Edited = s.Text != s.stored
+	s.Fields = nil
+	s.Carried = nil
+	s.HoldsSecret = false
 	file := source.File{Name: s.File, Text: []byte(s.Text)}
 	var t *template.Template
 	if template.Limit.CheckText(s.File, file.Text) == nil {
@@ -173,7 +180,9 @@ func (s *simulator) setText(text string, form url.Values) {
 func (s *simulator) request() apitypes.Request {
 	r := apitypes.Request{Stored: s.Template, Project: s.project, Deployment: strings.TrimSpace(s.Name), Inputs: s.Fields.values()}
 	if s.Edited {
-		r.Stored, r.File, r.Template = "", s.File, s.Text
+		r.Stored = ""
+		r.File = s.File
+		r.Template = s.Text
 	}
 	return r
 }

@@ -133,7 +133,8 @@ func (l *library) userAddress(user *tagusage.User) string {
 }
 
 func (p *tagPage) whatIf(v *visit, l *library) (ready bool, _ error) {
-	backend, who := v.Service, v.who
+	backend := v.Service
+	who := v.who
 	question := apitypes.ImpactRequest{Sweep: apitypes.Sweep{Stored: true}}
 	if p.Rename == "" {
 		question.RemoveTags = []string{p.Tag}

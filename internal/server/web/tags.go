@@ -24,7 +24,8 @@ type tagEntry struct {
 }
 
 func (v *visit) catalogue(l *library) ([]*tagEntry, bool, error) {
-	service, who := v.Service, v.who
+	service := v.Service
+	who := v.who
 	stored, err := service.StoredTagUses(v.ctx, who)
 	if err != nil {
 		return nil, false, err

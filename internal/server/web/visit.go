@@ -48,7 +48,9 @@ type link struct {
 }
 
 func (v *visit) show(p page) error {
-	p.User, p.Demo, p.Sections = v.who.Name, v.Demo, v.sections()
+	p.User = v.who.Name
+	p.Demo = v.Demo
+	p.Sections = v.sections()
 	var html bytes.Buffer
 	if err := pageTemplate(p.Name).ExecuteTemplate(&html, "layout", p); err != nil {
 		return err

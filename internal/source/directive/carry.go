@@ -27,8 +27,10 @@ func Carry(old source.File, text string) (string, diag.List) {
 	if !strings.Contains(string(old.Text), "tagplane:") {
 		return text, nil
 	}
-	before, after := strings.Split(string(old.Text), "\n"), strings.Split(text, "\n")
-	oldPaths, newPaths := pathsOf(before), pathsOf(after)
+	before := strings.Split(string(old.Text), "\n")
+	after := strings.Split(text, "\n")
+	oldPaths := pathsOf(before)
+	newPaths := pathsOf(after)
 	above := make([]string, len(after))
 	var last string
 	var problems diag.List

@@ -67,7 +67,8 @@ func Read(file source.File) (directives []Directive, problems diag.List) {
 		}
 		if waiting < len(directives) && hasContent(line) {
 			for last := blockEnd(lines, i); waiting < len(directives); waiting++ {
-				directives[waiting].Line, directives[waiting].LastLine = i+1, last+1
+				directives[waiting].Line = i + 1
+				directives[waiting].LastLine = last + 1
 			}
 		}
 	}

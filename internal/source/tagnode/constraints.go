@@ -72,7 +72,9 @@ var entryKeys = []string{"tag", "anyOf", "exists", "soft", "not", "weight"}
 
 func fromMap(n *source.Node, problems *diag.List) (c tag.Constraint, ok bool) {
 	before := len(*problems)
-	text, anyOf, exists := n.Get("tag"), n.Get("anyOf"), n.Get("exists")
+	text := n.Get("tag")
+	anyOf := n.Get("anyOf")
+	exists := n.Get("exists")
 	switch forms := count(text, anyOf, exists); {
 	case len(n.Fields) == 0:
 		return c, false
@@ -88,17 +90,20 @@ func fromMap(n *source.Node, problems *diag.List) (c tag.Constraint, ok bool) {
 		}
 		c, ok = fromText(text, problems)
 	case anyOf != nil:
-		c, ok = tag.Constraint{Form: tag.AnyOf, Choices: choices(anyOf, problems), Pos: n.Pos}, !anyOf.IsNull()
+		c = tag.Constraint{Form: tag.AnyOf, Choices: choices(anyOf, problems), Pos: n.Pos}
+		ok = !anyOf.IsNull()
 	default:
 		key := strings.TrimSpace(exists.Scalar())
 		if strings.HasPrefix(key, "!") || strings.Contains(key, ":") || !exists.IsNull() && !exists.IsScalar() {
 			problems.Errorf(exists.Pos, "exists takes one key alone; write not: true or soft: true beside it")
 		}
-		c, ok = tag.Constraint{Form: tag.Exists, Tag: tag.Tag{Key: key}, Pos: n.Pos}, key != ""
+		c = tag.Constraint{Form: tag.Exists, Tag: tag.Tag{Key: key}, Pos: n.Pos}
+		ok = key != ""
 	}
 	n.CheckKeys(problems, "a constraint", entryKeys...)
 	if text == nil {
-		c.Not, c.Soft = flag(n, "not", problems), flag(n, "soft", problems)
+		c.Not = flag(n, "not", problems)
+		c.Soft = flag(n, "soft", problems)
 	}
 	c.Weight = weight(n.Get("weight"), problems)
 	if !ok || len(*problems) > before {

@@ -57,7 +57,8 @@ func Tree(n *source.Node) *yaml.Node {
 // Compact puts each list or map of a few short scalars on one line, and returns n.
 func Compact(n *yaml.Node) *yaml.Node {
 	const lineWidth = 68
-	width, fits := 0, n.Kind != yaml.ScalarNode
+	width := 0
+	fits := n.Kind != yaml.ScalarNode
 	for _, child := range n.Content {
 		width += len(Compact(child).Value) + len(", ")
 		fits = fits && child.Kind == yaml.ScalarNode && width <= lineWidth && !strings.Contains(child.Value, "\n")

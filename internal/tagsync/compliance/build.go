@@ -53,7 +53,8 @@ func Build(in Input) *Report {
 			b.report.Keys = append(b.report.Keys, key.Name)
 		}
 	}
-	total, done := 0, 0
+	total := 0
+	done := 0
 	for _, account := range in.Accounts {
 		total += len(account.Resources)
 	}

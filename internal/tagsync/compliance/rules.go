@@ -40,7 +40,8 @@ func (r *Report) Renames() (renames []Rename) {
 
 func newRename(groups []Spelling) Rename {
 	rename := Rename{To: groups[0].Key}
-	placingKeys, placingValues := map[string]bool{}, map[string]bool{}
+	placingKeys := map[string]bool{}
+	placingValues := map[string]bool{}
 	for _, group := range groups {
 		for _, v := range group.Variants {
 			if v.Places && v.Key != rename.To {

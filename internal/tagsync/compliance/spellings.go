@@ -85,7 +85,8 @@ func isMachineMade(key string) bool {
 
 // spellings groups the keys, and then the values of each group.
 func (t *tally) spellings(taxonomy []inventory.TagKey) []Spelling {
-	byKey, declared := map[string][]*Variant{}, map[string][]string{}
+	byKey := map[string][]*Variant{}
+	declared := map[string][]string{}
 	for _, key := range taxonomy {
 		byKey[key.Name] = nil
 		declared[key.Name] = key.Values
@@ -137,7 +138,8 @@ func groupValues(key string, declared []string, variants []*Variant) (groups []S
 		// Names tell resources apart, however alike they are; and a key alone has no spelling.
 		w.Declared = w.Declared || spelling.Bare(key) == "name" || spelling.Bare(v.Value) == ""
 	}
-	leaders, others := spelling.Leaders(values), map[string][]Variant{}
+	leaders := spelling.Leaders(values)
+	others := map[string][]Variant{}
 	for _, v := range variants {
 		if value := values[leaders[index[v.Value]]].Text; v.Key != key || v.Value != value {
 			v.Tag = tag.Tag{Key: v.Key, Value: v.Value}.String()

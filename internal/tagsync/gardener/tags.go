@@ -49,9 +49,11 @@ func (s *Shoot) VMTags(pool Pool, policy dialect.Policy) (dialect.Result, diag.L
 	result, err := azure().Render(tags, dialect.Options{OnCollision: policy, Protected: tag.NewSet(slices.Clone(gardeners)...), LowerKeys: true})
 	result.Tags = slices.DeleteFunc(result.Tags, func(t tag.Tag) bool { return t.Key == agentSecretKey })
 
-	notes, severity := result.Warnings, diag.Warning
+	notes := result.Warnings
+	severity := diag.Warning
 	if refused, ok := errors.AsType[*dialect.RefusedError](err); ok {
-		notes, severity = refused.Reasons, diag.Error
+		notes = refused.Reasons
+		severity = diag.Error
 	}
 	var problems diag.List
 	for _, note := range notes {

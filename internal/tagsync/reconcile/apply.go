@@ -122,7 +122,8 @@ func (e *Engine) Apply(ctx context.Context, plan *Plan, options Options) (*Resul
 }
 
 func (e *Engine) run(ctx context.Context, open clouds, run Run, steps []Step) (*Result, error) {
-	records, count := make([]Record, len(steps)), e.counter(len(steps))
+	records := make([]Record, len(steps))
+	count := e.counter(len(steps))
 	err := e.each(ctx, len(steps), func(ctx context.Context, i int) error {
 		w := writer{cloud: open[steps[i].Account], ledger: e.Ledger, env: e.Env, step: steps[i]}
 		w.record = Record{Run: run.ID, Owner: run.Owner, Ref: steps[i].Ref}
@@ -149,10 +150,12 @@ func (e *Engine) run(ctx context.Context, open clouds, run Run, steps []Step) (*
 // verify reads every resource that a saved plan would write to. One that cannot
 // be read is left for its step to report.
 func (e *Engine) verify(ctx context.Context, open clouds, plan *Plan) error {
-	reasons, count := make([]string, len(plan.Steps)), e.counter(len(plan.Steps))
+	reasons := make([]string, len(plan.Steps))
+	count := e.counter(len(plan.Steps))
 	err := e.each(ctx, len(plan.Steps), func(ctx context.Context, i int) error {
 		defer count(1)
-		step, c := plan.Steps[i], open[plan.Steps[i].Account]
+		step := plan.Steps[i]
+		c := open[plan.Steps[i].Account]
 		held, err := e.Ledger.Holding(ctx, step.Site, step.ID)
 		if err != nil {
 			return err

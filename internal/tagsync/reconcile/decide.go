@@ -11,7 +11,8 @@ import (
 
 // consider adds one resource to the plan.
 func (p *planner) consider(j judged) {
-	step, held := Step{Ref: refTo(p.state.cloud.site, j.Resource)}, p.state.holdings[j.ID]
+	step := Step{Ref: refTo(p.state.cloud.site, j.Resource)}
+	held := p.state.holdings[j.ID]
 	switch {
 	case j.want.Unchecked != "":
 		p.plan.Failures = append(p.plan.Failures, Finding{Ref: step.Ref, Reason: j.want.Unchecked})
@@ -64,7 +65,8 @@ func (p *planner) decide(step *Step, j judged) {
 
 // meet decides on a key that the goal has a demand on, and reports whether it will be met.
 func (p *planner) meet(step *Step, j judged, demand Demand) bool {
-	now, claim := p.values(j.Live, demand.Key), p.claim(j.claims, demand.Key)
+	now := p.values(j.Live, demand.Key)
+	claim := p.claim(j.claims, demand.Key)
 	ours := claim != nil && claim.Owner == p.plan.Owner && slices.Equal(now, claim.Values)
 	if slices.Equal(now, demand.Values) {
 		p.tidy(step, j, demand, claim)
@@ -180,7 +182,8 @@ func (k keys) overLimit(r provider.Resource, tags tag.Set, changes []Change) str
 	if growth <= 0 {
 		return ""
 	}
-	limit, total := k.dialect.ForType(r.TagRules()).MaxTags(), len(tags)+growth
+	limit := k.dialect.ForType(r.TagRules()).MaxTags()
+	total := len(tags) + growth
 	if limit == 0 || total <= limit {
 		return ""
 	}

@@ -18,7 +18,9 @@ import (
 // is forgotten only if the cloud gives the identity that was recorded, and the
 // credentials see at least one other resource of the owner's.
 func (p *planner) checkCloud() bool {
-	s, c, owner := p.state, p.state.cloud, p.plan.Owner
+	s := p.state
+	c := p.state.cloud
+	owner := p.plan.Owner
 	held, found := s.countOwned(owner)
 	match := c.recorded.Compare(c.found)
 	// A subscription or a project is part of the site, which a ledger has always kept.

@@ -34,7 +34,8 @@ func (l AccountListing) Failure() Finding {
 func (e *Engine) List(ctx context.Context, accounts []inventory.Account, q provider.Query) ([]AccountListing, error) {
 	open := e.openAll(ctx, accounts)
 	defer open.close()
-	list, count := open.sorted(), e.counter(0)
+	list := open.sorted()
+	count := e.counter(0)
 	listings := make([]AccountListing, len(list))
 	err := e.each(ctx, len(list), func(ctx context.Context, i int) error {
 		found := listing{keep: q.Matches}

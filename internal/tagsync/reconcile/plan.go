@@ -198,7 +198,8 @@ func (k keys) forProvider(changes []Change, tags tag.Set) provider.Change {
 				write.Remove = append(write.Remove, t)
 			}
 		}
-		key, had := k.spelling(tags, change.Key), k.values(tags, change.Key)
+		key := k.spelling(tags, change.Key)
+		had := k.values(tags, change.Key)
 		for _, value := range change.To {
 			if slices.Contains(had, value) {
 				continue

@@ -23,7 +23,8 @@ func (e *Engine) Plan(ctx context.Context, goal Goal) (*Plan, error) {
 	}
 	defer open.close()
 
-	list, count := open.sorted(), e.counter(0)
+	list := open.sorted()
+	count := e.counter(0)
 	states := make([]*accountState, len(list))
 	err = e.each(ctx, len(list), func(ctx context.Context, i int) (err error) {
 		states[i], err = e.observe(ctx, list[i], goal, count)
@@ -123,7 +124,8 @@ type judged struct {
 func (p *planner) judge(goal Goal) error {
 	judge := goal.Judge(p.state.cloud.account, p.state.resources)
 	subjects, claims := p.state.subjects(p.plan.Owner)
-	live, named := map[string]int{}, map[string]bool{}
+	live := map[string]int{}
+	named := map[string]bool{}
 	p.state.resources = nil // a large account's listing is let go as its plan grows
 	for i, subject := range subjects {
 		subjects[i] = nil

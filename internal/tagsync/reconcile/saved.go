@@ -51,7 +51,8 @@ func (p *Plan) WriteJSON(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	out, separator := bufio.NewWriterSize(w, writeBuffer), ""
+	out := bufio.NewWriterSize(w, writeBuffer)
+	separator := ""
 	fmt.Fprintf(out, "%s,\n  \"steps\": [", bytes.TrimSuffix(rest, []byte("\n}")))
 	for _, step := range p.Steps {
 		text, err := json.Marshal(step)

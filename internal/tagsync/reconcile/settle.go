@@ -27,9 +27,11 @@ func (k keys) settle(held Holding, r provider.Resource) ([]Claim, *Record) {
 	record.Unsettled = false
 	switch {
 	case whole:
-		record.Outcome, record.Reason = Applied, ""
+		record.Outcome = Applied
+		record.Reason = ""
 	case record.Outcome == Intended:
-		record.Outcome, record.Reason = Failed, "the run was stopped before the write was complete"
+		record.Outcome = Failed
+		record.Reason = "the run was stopped before the write was complete"
 	}
 	for _, change := range record.Changes {
 		claims = k.withClaim(claims, change.Key, change.NewClaim)
@@ -93,7 +95,8 @@ func (c Change) stoppedAt(values []string, owner string) Change {
 // returns the changes that are still to make, or why the step is stale.
 func (k keys) recheck(step Step, owner string, tags tag.Set, claims []Claim) (todo []Change, stale string) {
 	for _, change := range step.Changes {
-		now, claim := k.values(tags, change.Key), k.claim(claims, change.Key)
+		now := k.values(tags, change.Key)
+		claim := k.claim(claims, change.Key)
 		switch {
 		case slices.Equal(now, change.To):
 			continue

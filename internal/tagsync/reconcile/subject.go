@@ -12,7 +12,8 @@ import (
 
 // subjects returns one for each of the account's resources, with the claims that are true of it.
 func (s *accountState) subjects(owner string) ([]*Subject, [][]Claim) {
-	subjects, claims := make([]*Subject, len(s.resources)), make([][]Claim, len(s.resources))
+	subjects := make([]*Subject, len(s.resources))
+	claims := make([][]Claim, len(s.resources))
 	for i, r := range s.resources {
 		claims[i], _ = s.cloud.settle(s.holdings[r.ID], r)
 		subjects[i] = NewSubject(r)

@@ -38,10 +38,12 @@ func (e *Engine) PlanUndo(ctx context.Context, id RunID) (*Plan, error) {
 	}
 	defer open.close()
 
-	states, count := make([]resourceState, len(records)), e.counter(len(records))
+	states := make([]resourceState, len(records))
+	count := e.counter(len(records))
 	err = e.each(ctx, len(records), func(ctx context.Context, i int) (err error) {
 		defer count(1)
-		s, record := &states[i], records[i]
+		s := &states[i]
+		record := records[i]
 		s.resource, s.err = open[record.Account].read(ctx, record.ID)
 		s.held, err = e.Ledger.Holding(ctx, record.Site, record.ID)
 		return err
@@ -113,7 +115,8 @@ func (k keys) reverse(plan *Plan, record Record, now resourceState) {
 		record.Changes = k.landed(record, r.Tags)
 	}
 	claims, _ := k.settle(now.held, r)
-	step, conflicts := Step{Ref: record.Ref}, len(plan.Conflicts)
+	step := Step{Ref: record.Ref}
+	conflicts := len(plan.Conflicts)
 	var blocked []string
 	for _, done := range record.Changes {
 		todo, stale := k.recheck(Step{Changes: []Change{k.opposite(done, record, claims)}}, plan.Owner, r.Tags, claims)

@@ -170,7 +170,8 @@ func (w *writer) unreadable(ctx context.Context, cause error) error {
 }
 
 func (w *writer) finish(ctx context.Context, outcome Outcome, reason string) error {
-	w.record.Outcome, w.record.Reason = outcome, reason
+	w.record.Outcome = outcome
+	w.record.Reason = reason
 	return w.save(ctx, w.record)
 }
 

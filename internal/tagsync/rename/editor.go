@@ -82,7 +82,8 @@ func (e *editor) read(p phrase, as role, pos diag.Pos) bool {
 		return false
 	}
 	e.seen[old] = true
-	renamed, after := as.rename(e.renaming, old), p
+	renamed := as.rename(e.renaming, old)
+	after := p
 	if renamed != old {
 		if after, ok = p.with(start, old, renamed); !ok {
 			e.leave(pos, "%s is put together from parts, and no change to one of them makes %s", shown(old), shown(renamed))
@@ -180,14 +181,17 @@ func (e *editor) whole(s rewrite.Scalar) piece {
 func (e *editor) edits() []rewrite.Edit {
 	edits := make([]rewrite.Edit, len(e.spans))
 	for i, s := range e.spans {
-		old, with := s.text(), e.needs[s].text
+		old := s.text()
+		with := e.needs[s].text
 		edit := rewrite.Edit{Scalar: s.Scalar, From: s.from, To: s.to}
 		for len(old) > 1 && with != "" && old[0] == with[0] {
-			old, with = old[1:], with[1:]
+			old = old[1:]
+			with = with[1:]
 			edit.From++
 		}
 		for len(old) > 1 && with != "" && old[len(old)-1] == with[len(with)-1] {
-			old, with = old[:len(old)-1], with[:len(with)-1]
+			old = old[:len(old)-1]
+			with = with[:len(with)-1]
 			edit.To--
 		}
 		edit.With = with

@@ -14,7 +14,8 @@ import (
 func (e *editor) expectationsFile(templates []*draft) {
 	for _, document := range e.documents {
 		for _, expectation := range document.Get("expectations").Entries() {
-			selector, always := expectation.Get("for"), expectation.Get("always")
+			selector := expectation.Get("for")
+			always := expectation.Get("always")
 			for _, list := range []*source.Node{selector.Get("asks"), always.Get("compute"), always.Get("storage"), always.Get("network")} {
 				e.constraints(list)
 			}

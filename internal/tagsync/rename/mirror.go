@@ -60,7 +60,8 @@ func (p *planner) mirrorsTemplate(ctx context.Context, d *draft, before, after c
 	if !found {
 		return 0, true
 	}
-	earlier, later := before.Planner(ctx, d.before, p.options), after.Planner(ctx, d.after, p.options)
+	earlier := before.Planner(ctx, d.before, p.options)
+	later := after.Planner(ctx, d.after, p.options)
 	var previous *choices.Plan
 	for _, project := range projects {
 		plan := earlier.Plan(project)

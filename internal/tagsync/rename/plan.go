@@ -152,7 +152,8 @@ func (p *planner) draftAll(ctx context.Context, estate Estate) (err error) {
 		d.apply()
 		p.inventory = append(p.inventory, d)
 	}
-	parsed, files := make([]*choices.File, len(estate.Templates)), map[*choices.File]File{}
+	parsed := make([]*choices.File, len(estate.Templates))
+	files := map[*choices.File]File{}
 	for i, t := range estate.Templates {
 		parsed[i] = t.Parsed
 		files[t.Parsed] = t.File

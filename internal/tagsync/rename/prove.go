@@ -91,7 +91,8 @@ func (p *planner) findMirrored(ctx context.Context, after *inventory.Inventory) 
 			drafts[d.before] = d
 		}
 	}
-	earlier, later := choices.SiteOf(p.before, after), choices.SiteOf(after, p.before)
+	earlier := choices.SiteOf(p.before, after)
+	later := choices.SiteOf(after, p.before)
 	counts, err := choices.Each(ctx, slices.Collect(maps.Keys(drafts)), p.options.Progress, func(ctx context.Context, f *choices.File) (n int, _ error) {
 		n, drafts[f].mirrored = p.mirrorsTemplate(ctx, drafts[f], earlier, later)
 		return n, ctx.Err()

@@ -103,7 +103,8 @@ func hasWord(text, word string) bool {
 			return false
 		}
 		at += next
-		before, after := text[:at], text[at+len(word):]
+		before := text[:at]
+		after := text[at+len(word):]
 		if strings.TrimRightFunc(before, inWord) == before && strings.TrimLeftFunc(after, inWord) == after {
 			break
 		}

@@ -51,7 +51,8 @@ func (p *planner) steps() []Step {
 		from = append(from, pair.From.String())
 		to = append(to, pair.To.String())
 	}
-	old, renamed := strings.Join(from, ", "), strings.Join(to, ", ")
+	old := strings.Join(from, ", ")
+	renamed := strings.Join(to, ", ")
 	return slices.DeleteFunc([]Step{
 		{fmt.Sprintf("Add %s beside %s", renamed, old), slices.Compact(objects[offers]), newTagOffered},
 		{fmt.Sprintf("Change %s to %s in the filters and constraints", old, renamed), slices.Compact(objects[asks]), inventoryAsksForNew},

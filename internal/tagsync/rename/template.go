@@ -93,7 +93,8 @@ func (t *templateFile) constraint(p phrase, as role, pos diag.Pos) {
 	if open < 0 {
 		return
 	}
-	before, after := p[:open].String(), p[open+1:].String()
+	before := p[:open].String()
+	after := p[open+1:].String()
 	switch input := p[open].input; {
 	case input != "" && p[open].recase == nil && !strings.Contains(after, placeholder):
 		if !p.mayBe(t.renaming, as) {

@@ -181,9 +181,11 @@ func (e *editor) eachTag(n *source.Node, visit func(p phrase, pos diag.Pos)) {
 		}
 	}
 	for _, entry := range n.Entries() {
-		key, value := entry.Get("key"), entry.Get("value")
+		key := entry.Get("key")
+		value := entry.Get("value")
 		if len(entry.Fields) == 2 && entry.Get("Key") != nil && entry.Get("Value") != nil {
-			key, value = entry.Get("Key"), entry.Get("Value")
+			key = entry.Get("Key")
+			value = entry.Get("Value")
 		}
 		switch {
 		case entry.IsScalar():

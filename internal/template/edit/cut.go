@@ -61,7 +61,8 @@ func cutFlow(text []byte, start int) []byte {
 
 // flowEnd returns the index of the comma or bracket that ends an entry.
 func flowEnd(text []byte, start int) int {
-	depth, quote := 0, byte(0)
+	depth := 0
+	quote := byte(0)
 	for i := start; i < len(text); i++ {
 		switch c := text[i]; {
 		case quote == '"' && c == '\\':

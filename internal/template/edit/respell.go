@@ -146,7 +146,8 @@ func ReplaceWord(text, from, to string, limit int) (_ string, count int) {
 		if at < 0 {
 			break
 		}
-		start, end := next+at, next+at+len(from)
+		start := next + at
+		end := next + at + len(from)
 		before, _ := utf8.DecodeLastRuneInString(text[:start])
 		after, _ := utf8.DecodeRuneInString(text[end:])
 		if inWord(before) || inWord(after) {
@@ -154,7 +155,8 @@ func ReplaceWord(text, from, to string, limit int) (_ string, count int) {
 			continue
 		}
 		out.WriteString(text[done:start] + to)
-		done, next = end, end
+		done = end
+		next = end
 		count++
 	}
 	return out.String() + text[done:], count

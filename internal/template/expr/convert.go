@@ -31,7 +31,8 @@ func fromNode(n *source.Node, placed bool) Value {
 	case source.Number, source.String:
 		v = Text(n.Text)
 		if f, ok := n.Float(); ok && n.Kind == source.Number {
-			v.kind, v.number = KindNumber, f
+			v.kind = KindNumber
+			v.number = f
 		}
 	case source.List:
 		items := make([]Value, len(n.Items))
@@ -40,9 +41,11 @@ func fromNode(n *source.Node, placed bool) Value {
 		}
 		v = List(items...)
 	case source.Map:
-		keys, values := make([]string, len(n.Fields)), make([]Value, len(n.Fields))
+		keys := make([]string, len(n.Fields))
+		values := make([]Value, len(n.Fields))
 		for i, field := range n.Fields {
-			keys[i], values[i] = field.Key, fromNode(field.Value, placed)
+			keys[i] = field.Key
+			values[i] = fromNode(field.Value, placed)
 		}
 		v = Map(keys, values)
 	}
@@ -87,16 +90,20 @@ func (v Value) node(reveal bool, pos diag.Pos) *source.Node {
 	n := &source.Node{Pos: pos}
 	switch {
 	case v.marks.Secret && !reveal:
-		n.Kind, n.Text = source.String, secretMask
+		n.Kind = source.String
+		n.Text = secretMask
 	case v.kind == KindUnknown:
-		n.Kind, n.Text = source.String, v.Why().Placeholder()
+		n.Kind = source.String
+		n.Text = v.Why().Placeholder()
 	case v.kind == KindList:
-		n.Kind, n.Items = source.List, make([]*source.Node, len(v.Items()))
+		n.Kind = source.List
+		n.Items = make([]*source.Node, len(v.Items()))
 		for i, item := range v.Items() {
 			n.Items[i] = item.node(reveal, pos)
 		}
 	case v.kind == KindMap:
-		n.Kind, n.Fields = source.Map, make([]source.Field, len(v.Items()))
+		n.Kind = source.Map
+		n.Fields = make([]source.Field, len(v.Items()))
 		for i, item := range v.Items() {
 			child := item.node(reveal, pos)
 			n.Fields[i] = source.Field{Key: v.body.keys[i], Pos: child.Pos, Value: child}
@@ -212,7 +219,8 @@ func (b *MapBuilder) Set(key string, value Value) {
 		b.index = map[string]int{}
 	}
 	b.index[key] = len(b.keys)
-	b.keys, b.values = append(b.keys, key), append(b.values, value)
+	b.keys = append(b.keys, key)
+	b.values = append(b.values, value)
 }
 
 // Map returns the result. The builder must not be used afterwards.

@@ -28,7 +28,9 @@ func (d directive) has(flag string) bool { return strings.Contains(d.flags, flag
 // format follows Java's String.format.
 func format(c call) (Value, error) {
 	var out strings.Builder
-	rest, next, position := c.text(0), 1, 0
+	rest := c.text(0)
+	next := 1
+	position := 0
 	for out.Len() <= maxWeight {
 		at := strings.IndexByte(rest, '%')
 		if at < 0 {
@@ -48,7 +50,8 @@ func format(c call) (Value, error) {
 		if parts[1] != "" {
 			position = digitsOr(parts[1], 0)
 		} else if !d.has("<") {
-			position, next = next, next+1
+			position = next
+			next = next + 1
 		}
 		if position < 1 || position >= len(c.args) {
 			return Value{}, fmt.Errorf("the format asks for value %d, but is given %d", position, len(c.args)-1)
@@ -107,9 +110,11 @@ func (d directive) apply(v Value) (text, need string) {
 }
 
 func (d directive) unsigned(whole int64) string {
-	base, prefix := 16, "0x"
+	base := 16
+	prefix := "0x"
 	if d.verb == 'o' {
-		base, prefix = 8, "0"
+		base = 8
+		prefix = "0"
 	}
 	if !d.has("#") {
 		prefix = ""

@@ -95,8 +95,11 @@ var functions = sync.OnceValue(func() map[string]*function {
 		"now":           deep("", now),
 		"uuid":          deep("", uuid),
 	}
-	table["substring"].optional, table["slice"].optional, table["to_k8s_name"].optional = 1, 1, 1
-	table["format"].optional, table["format"].variadic = 1, true
+	table["substring"].optional = 1
+	table["slice"].optional = 1
+	table["to_k8s_name"].optional = 1
+	table["format"].optional = 1
+	table["format"].variadic = true
 	table["merge"].variadic = true
 	return table
 })
@@ -208,7 +211,8 @@ func roundWith(round func(float64) float64) func(call) (Value, error) {
 }
 
 func aggregate(c call) (Value, error) {
-	name, list := c.node.name, c.args[0]
+	name := c.node.name
+	list := c.args[0]
 	if len(list.Items()) == 0 && name != "sum" {
 		return Value{}, fmt.Errorf("%s needs at least one number, but the list is empty", name)
 	}

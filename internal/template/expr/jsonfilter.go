@@ -45,7 +45,8 @@ func (p *pathParser) test() func(Value) bool {
 		return inner
 	}
 	p.require(p.accept("%"))
-	path, operator := p.steps(), p.token.text
+	path := p.steps()
+	operator := p.token.text
 	if level := precedence(operator); level != precedence("==") && level != precedence("<") {
 		return func(v Value) bool { return len(p.follow(path, v)) > 0 }
 	}

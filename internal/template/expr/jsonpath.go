@@ -100,9 +100,11 @@ func (p *pathParser) steps() []selector {
 		case !p.accept("."):
 			return path
 		case p.is("."):
-			p.several, path = true, append(path, descendants)
+			p.several = true
+			path = append(path, descendants)
 		case p.accept("*"):
-			p.several, path = true, append(path, children)
+			p.several = true
+			path = append(path, children)
 		case !p.is("["):
 			if p.require(p.token.kind == tokenName); p.err != nil {
 				return nil
@@ -145,7 +147,8 @@ func (p *pathParser) bracket() selector {
 	}
 	union := []selector{p.pick()}
 	for p.accept(",") {
-		p.several, union = true, append(union, p.pick())
+		p.several = true
+		union = append(union, p.pick())
 		p.require(len(union) <= maxNesting)
 	}
 	return func(found []Value, v Value) []Value {
@@ -165,7 +168,8 @@ func (p *pathParser) pick() selector {
 		return member(t.text)
 	}
 	from, hasFrom := p.integer()
-	to, hasTo := from+1, from != -1
+	to := from + 1
+	hasTo := from != -1
 	isSlice := p.accept(":")
 	if isSlice {
 		p.several = true
@@ -183,7 +187,8 @@ func (p *pathParser) pick() selector {
 			}
 			return min(max(i, 0), size)
 		}
-		start, end := clamp(from), size
+		start := clamp(from)
+		end := size
 		if hasTo {
 			end = max(clamp(to), start)
 		}

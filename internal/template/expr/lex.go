@@ -124,7 +124,8 @@ func (l *lexer) quoted(at int) {
 	for i := at + 1; i < len(l.src); i++ {
 		switch c := l.src[i]; {
 		case c == l.src[at]:
-			l.token, l.next = token{tokenText, text.String(), at}, i+1
+			l.token = token{tokenText, text.String(), at}
+			l.next = i + 1
 			return
 		case c == '\\' && i+1 < len(l.src):
 			r, length := unescape(l.src[i+1:])

@@ -49,7 +49,8 @@ func texts(list []string) Value {
 // bounds clamps the arguments from and to into a sequence of some length.
 func (c call) bounds(length int) (from, to int) {
 	clamp := func(v Value, least int) int { return int(min(max(v.number, float64(least)), float64(length))) }
-	from, to = clamp(c.args[1], 0), length
+	from = clamp(c.args[1], 0)
+	to = length
 	if len(c.args) > 2 {
 		to = clamp(c.args[2], from)
 	}
@@ -65,7 +66,8 @@ func slice(c call) (Value, error) {
 func tooManyItems() error { return overLimit("the list would be over the limit of 100,000 entries") }
 
 func numberRange(c call) (Value, error) {
-	from, to := c.args[0].number, c.args[1].number
+	from := c.args[0].number
+	to := c.args[1].number
 	if to-from > maxItems {
 		return Value{}, tooManyItems()
 	}
@@ -79,7 +81,8 @@ func numberRange(c call) (Value, error) {
 // each calls the lambda for each entry of a list or a map, and gives visit the
 // entry's position and the result.
 func (c call) each(visit func(i int, result Value) error) error {
-	over, lambda := c.args[0], c.node.args[1]
+	over := c.args[0]
+	lambda := c.node.args[1]
 	switch {
 	case over.IsScalar():
 		return c.wrong(0, "a list or a map")
@@ -139,7 +142,8 @@ func filterBy(c call) (Value, error) {
 }
 
 func mapToObject(c call) (Value, error) {
-	key, items := []string{c.text(1)}, c.args[0].Items()
+	key := []string{c.text(1)}
+	items := c.args[0].Items()
 	objects := make([]Value, len(items))
 	for i := range items {
 		objects[i] = Map(key, items[i:i+1])

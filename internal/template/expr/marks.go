@@ -175,7 +175,8 @@ type blend struct {
 
 // add takes in an operand that is read whole.
 func (b *blend) add(v Value) {
-	b.marks, b.why = b.marks.Union(v.Marks()), pressing(b.why, v.Why())
+	b.marks = b.marks.Union(v.Marks())
+	b.why = pressing(b.why, v.Why())
 }
 
 // addShape takes in an operand whose entries are only moved or counted.

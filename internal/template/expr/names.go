@@ -44,11 +44,13 @@ func (p *parser) named() *node {
 		return p.literal(t.at, Value{})
 	case slot >= 0:
 		n := p.node(opVariable, t.at, t.text)
-		n.slot, n.varies = slot, true
+		n.slot = slot
+		n.varies = true
 		return n
 	case slices.Contains(roots, t.text):
 		n := p.node(opRoot, t.at, t.text)
-		p.usesRoots, n.varies = true, t.text == RootSelf || t.text == RootCount
+		p.usesRoots = true
+		n.varies = t.text == RootSelf || t.text == RootCount
 		return n
 	case p.names.Resources[t.text]:
 		p.usesRoots = true
@@ -88,7 +90,8 @@ func (n Names) hint(name string) string {
 // the value that it is a field of, or nil.
 func (p *parser) joinDashes(of *node) {
 	const maxDashes = 16
-	declared, under := p.names.Resources, RootResource
+	declared := p.names.Resources
+	under := RootResource
 	if of != nil {
 		under = ""
 		if of.op == opRoot {
@@ -120,7 +123,8 @@ func (p *parser) joinDashes(of *node) {
 				return
 			}
 		}
-		p.token.text, p.next = name, end
+		p.token.text = name
+		p.next = end
 	}
 }
 

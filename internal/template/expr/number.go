@@ -64,7 +64,8 @@ func arithmetic(operator string, a, b Value) (Value, error) {
 	if b.number == 0 && (operator == "/" || operator == "%") {
 		return Value{}, errors.New("division by zero")
 	}
-	f, digits := rounded(operator, a.number, b.number), ""
+	f := rounded(operator, a.number, b.number)
+	digits := ""
 	if isLong(a.number) || isLong(b.number) || isLong(f) {
 		if n, ok := exact(operator, a, b); ok {
 			if f, _ = n.Float64(); isLong(f) {

@@ -60,7 +60,8 @@ func unary(operator string, v Value) (Value, error) {
 
 func (r *run) binary(operator string, a, b Value) (Value, error) {
 	if operator == "+" && (a.kind == KindList && b.Link() != nil || a.Link() != nil && b.kind == KindList) {
-		a, b = splat(a), splat(b)
+		a = splat(a)
+		b = splat(b)
 	}
 	var mix blend
 	equality := operator == "==" || operator == "!="

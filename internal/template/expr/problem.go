@@ -50,7 +50,8 @@ type Origin struct {
 func (o Origin) skip(bytes int) Origin {
 	passed := o.Raw[:bytes]
 	if last := strings.LastIndexByte(passed, '\n'); last >= 0 {
-		o.Pos.Line, o.Pos.Column = o.Pos.Line+strings.Count(passed, "\n"), 1
+		o.Pos.Line = o.Pos.Line + strings.Count(passed, "\n")
+		o.Pos.Column = 1
 		passed = passed[last+1:]
 	}
 	o.Pos.Column += utf8.RuneCountInString(passed)
@@ -61,7 +62,8 @@ func (o Origin) skip(bytes int) Origin {
 // follow returns the place of text[offset], given that o is that of text[0].
 // Where it loses the trail it returns the last place that it was sure of.
 func (o Origin) follow(text string, offset int) diag.Pos {
-	at, next := 0, 0
+	at := 0
+	next := 0
 	for i, r := range text {
 		if unicode.IsSpace(r) {
 			continue
@@ -95,7 +97,8 @@ func excerpt(text string, offset int) (line string, caret int) {
 	offset = min(offset, len(text))
 	start := strings.LastIndexByte(text[:offset], '\n') + 1
 	rest, _, _ := strings.Cut(text[offset:min(len(text), offset+4*width)], "\n")
-	before, after := []rune(strings.TrimLeft(text[max(start, offset-4*width):offset], " \t")), []rune(rest)
+	before := []rune(strings.TrimLeft(text[max(start, offset-4*width):offset], " \t"))
+	after := []rune(rest)
 	if len(before)+len(after) > width && len(before) > lead {
 		before = append([]rune("..."), before[len(before)-lead+3:]...)
 	}

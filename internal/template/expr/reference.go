@@ -42,7 +42,8 @@ func (program *Program) References() []Reference {
 	walk = func(e *Expression, n *node) {
 		ref := Reference{in: e, at: n.at, Whole: n == e.root && program.isWhole()}
 		for ; n.op == opField; n = n.args[0] {
-			ref.Path, ref.at = append(ref.Path, n.name), n.at
+			ref.Path = append(ref.Path, n.name)
+			ref.at = n.at
 		}
 		if n.op == opRoot {
 			ref.Root = n.name

@@ -41,7 +41,9 @@ func join(c call) (Value, error) {
 }
 
 func replace(c call) (Value, error) {
-	text, old, replacement := c.text(0), c.text(1), c.text(2)
+	text := c.text(0)
+	old := c.text(1)
+	replacement := c.text(2)
 	if int64(strings.Count(text, old))*int64(len(replacement)) > maxWeight {
 		return Value{}, tooLarge()
 	}

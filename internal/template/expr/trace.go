@@ -42,7 +42,8 @@ func (r *run) trace(n *node, result Value, operands ...Value) {
 
 // follow reports whether an operation on the stand-in is understood.
 func (t *Trace) follow(n *node, result Value, operands []Value) bool {
-	first, last := operands[0], operands[len(operands)-1]
+	first := operands[0]
+	last := operands[len(operands)-1]
 	if n.op == opIndex {
 		return !t.In(last) || first.kind == KindMap && first.handle == nil && t.compareWithTexts(last, first.Keys())
 	}

@@ -96,7 +96,8 @@ func Map(keys []string, values []Value) Value {
 	for i, key := range keys {
 		if v := values[i]; secret.IsName(key) && v.kind > KindBool && !v.marks.Secret {
 			if !copied {
-				values, copied = slices.Clone(values), true
+				values = slices.Clone(values)
+				copied = true
 			}
 			values[i].marks.Secret = true
 		}

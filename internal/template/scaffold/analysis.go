@@ -94,7 +94,8 @@ func (s *analysis) run() error {
 // optionsFor returns the options with the placeholders as they stand.
 func (s *analysis) optionsFor(sub *subject) template.Options {
 	options := s.options
-	options.Groups, options.Inputs = template.NewGroups(s.propertyGroups()), maps.Clone(sub.given)
+	options.Groups = template.NewGroups(s.propertyGroups())
+	options.Inputs = maps.Clone(sub.given)
 	for _, b := range s.blanks {
 		if b.kind == freeInput && b.subject == sub {
 			options.Inputs[b.name()] = b.value
@@ -107,7 +108,8 @@ func (s *analysis) optionsFor(sub *subject) template.Options {
 // inputs offer besides. It reports whether it left any out.
 func (s *analysis) explore(sub *subject, limit int, visit func(trial template.Trial, asGiven bool)) (limited bool) {
 	options := s.optionsFor(sub)
-	choices, free := sub.widen(sub.Choices(options.Groups)), template.Values{}
+	choices := sub.widen(sub.Choices(options.Groups))
+	free := template.Values{}
 	varied := false
 	for _, choice := range choices {
 		if given := options.Inputs.Get(choice.Path); len(choice.Values) > 0 && !given.IsNull() {
@@ -141,11 +143,15 @@ func (s *analysis) explore(sub *subject, limit int, visit func(trial template.Tr
 // collect adds a template's different requests. It fails if the given inputs allow none.
 func (s *analysis) collect(sub *subject) error {
 	var firstErr error
-	works, seen, warned := false, map[string]bool{}, map[diag.Pos]bool{}
+	works := false
+	seen := map[string]bool{}
+	warned := map[diag.Pos]bool{}
 	warn := func(err error, chosen template.Values) {
 		for _, problem := range diag.From(err) {
 			if !warned[problem.Pos] {
-				warned[problem.Pos], problem.Severity, problem.Message = true, diag.Warning, problem.Message+with(chosen)
+				warned[problem.Pos] = true
+				problem.Severity = diag.Warning
+				problem.Message = problem.Message + with(chosen)
 				s.warnings.Add(problem)
 			}
 		}
@@ -163,7 +169,8 @@ func (s *analysis) collect(sub *subject) error {
 		works = works || asGiven
 		resources := trial.Evaluation.Resources()
 		if key := signature(resources); !seen[key] {
-			seen[key], s.requests = true, append(s.requests, ask{sub.Template, trial.Chosen, resources})
+			seen[key] = true
+			s.requests = append(s.requests, ask{sub.Template, trial.Chosen, resources})
 			s.warnings.Add(trial.Evaluation.Warnings...)
 		}
 	})

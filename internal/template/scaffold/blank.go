@@ -133,7 +133,8 @@ func (s *analysis) fit(sub *subject) {
 			blamed := slices.DeleteFunc(slices.Clone(problems), func(p diag.Problem) bool { return !s.blames(p, b) })
 			if len(blamed) > 0 && b.value.Equal(b.candidates()[0]) {
 				s.refit(sub, b, blamed)
-				changed, problems = true, s.errors(sub)
+				changed = true
+				problems = s.errors(sub)
 			}
 		}
 	}

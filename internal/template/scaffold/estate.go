@@ -51,7 +51,8 @@ func (b *bin) capabilities() inventory.Capabilities { return inventory.Capabilit
 
 // addSite adds an account with one zone, and returns the zone's name.
 func (e estate) addSite(cloud inventory.AccountType, s *site) string {
-	region, zone := inventory.NewRegion(string(cloud), regions[cloud]), string(cloud)+"-zone"
+	region := inventory.NewRegion(string(cloud), regions[cloud])
+	zone := string(cloud) + "-zone"
 	e.Accounts = append(e.Accounts, inventory.Account{Meta: meta(string(cloud)), Type: cloud, Regions: []string{regions[cloud]}})
 	e.Zones = append(e.Zones, inventory.Zone{Meta: meta(zone), Region: region, Capabilities: inventory.Capabilities{Tags: tag.NewSet(s.zoneTags...)}})
 	for _, b := range e.pack(&s.computes, ifPlausible, "compute") {

@@ -43,9 +43,11 @@ func nest(blanks []*blank, depth int) expr.Value {
 	var fields expr.MapBuilder
 	for _, key := range slices.Sorted(maps.Keys(byKey)) {
 		first := byKey[key][0]
-		value, keyword := first.value, "default"
+		value := first.value
+		keyword := "default"
 		if len(first.path) > depth+1 {
-			value, keyword = nest(byKey[key], depth+1), "properties"
+			value = nest(byKey[key], depth+1)
+			keyword = "properties"
 		}
 		if first.kind == groupInput {
 			value = expr.Map([]string{keyword}, []expr.Value{value})

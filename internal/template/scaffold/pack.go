@@ -127,7 +127,8 @@ func (ds *demands) pack(level sharing, prefix string) []*bin {
 			if len(bins) == maxReadable && level != ifPossible {
 				return ds.pack(ifPossible, prefix)
 			}
-			i, bins = len(bins), append(bins, &bin{})
+			i = len(bins)
+			bins = append(bins, &bin{})
 		}
 		d.bin = bins[i]
 		d.bin.tags = tag.Union(d.bin.tags, d.tags)

@@ -131,7 +131,8 @@ func (p *plan) site(cloud inventory.AccountType) *site {
 // serve makes a cloud able to take a group.
 func (p *plan) serve(cloud inventory.AccountType, members []*placement.Resource, request ask) {
 	s := p.site(cloud)
-	gpus, apart := sync.OnceValue(request.gpus), sync.OnceValue(request.apart)
+	gpus := sync.OnceValue(request.gpus)
+	apart := sync.OnceValue(request.apart)
 	var networks []*placement.Resource
 	addIfAny := func(ds *demands, constraints tag.Constraints) {
 		if len(constraints) > 0 {
@@ -139,7 +140,8 @@ func (p *plan) serve(cloud inventory.AccountType, members []*placement.Resource,
 		}
 	}
 	for _, r := range members {
-		s.flavors[r.Flavor], s.images[r.Image] = true, true
+		s.flavors[r.Flavor] = true
+		s.images[r.Image] = true
 		addIfAny(&s.storage, r.BootDisk)
 		for _, disk := range r.DataDisks {
 			addIfAny(&s.storage, disk.Constraints)

@@ -54,7 +54,8 @@ func (p *proof) place(r ask) error {
 		return err
 	}
 	if explanation.Placed {
-		p.placed, p.works[r.template] = p.placed+1, true
+		p.placed = p.placed + 1
+		p.works[r.template] = true
 	}
 	for _, group := range explanation.Groups {
 		if group.Status == placement.Failed {
@@ -80,7 +81,8 @@ func (p *proof) place(r ask) error {
 
 func (p *proof) warn(r ask, problem diag.Problem) {
 	if !p.warned[problem.Pos] {
-		p.warned[problem.Pos], problem.Message = true, problem.Message+with(r.chosen)
+		p.warned[problem.Pos] = true
+		problem.Message = problem.Message + with(r.chosen)
 		p.warnings.Add(problem)
 	}
 }

@@ -36,7 +36,8 @@ type Result struct {
 // Build makes the inventory. Each given input goes to the templates that declare
 // it. The error is about the templates or the inputs.
 func Build(templates []*template.Template, options template.Options) (*Result, error) {
-	options.Env.Org, options.Env.Project = orgName, projectName
+	options.Env.Org = orgName
+	options.Env.Project = projectName
 	s, err := newAnalysis(templates, options)
 	if err != nil {
 		return nil, err
@@ -53,7 +54,8 @@ func Build(templates []*template.Template, options template.Options) (*Result, e
 	if err != nil {
 		return nil, err
 	}
-	result.Notes, result.Warnings = s.notes(), result.Warnings.Sorted()
+	result.Notes = s.notes()
+	result.Warnings = result.Warnings.Sorted()
 	result.YAML = append([]byte(header(templates, result)), text...)
 	return result, nil
 }

@@ -12,7 +12,8 @@ import (
 func (sub *subject) widen(choices []template.Choice) []template.Choice {
 	sub.guesses = map[string][]expr.Value{}
 	for i := range choices {
-		choice, in := &choices[i], choices[i].Input
+		choice := &choices[i]
+		in := choices[i].Input
 		if in.Encrypted {
 			continue
 		}
@@ -25,7 +26,8 @@ func (sub *subject) widen(choices []template.Choice) []template.Choice {
 		}
 		for _, v := range sub.guess(*choice) {
 			if in.Accepts(v) && !slices.ContainsFunc(choice.Values, v.Equal) {
-				choice.Values, sub.guesses[choice.Path] = append(choice.Values, v), append(sub.guesses[choice.Path], v)
+				choice.Values = append(choice.Values, v)
+				sub.guesses[choice.Path] = append(sub.guesses[choice.Path], v)
 			}
 		}
 	}
@@ -36,7 +38,8 @@ func (sub *subject) widen(choices []template.Choice) []template.Choice {
 // of a short range, and values that switch on a resource whose count is 0 by default.
 func (sub *subject) guess(choice template.Choice) []expr.Value {
 	const shortRange = 32
-	in, values := choice.Input, sub.comparands(choice.Path)
+	in := choice.Input
+	values := sub.comparands(choice.Path)
 	switch in.Type {
 	case template.String:
 		if len(values) > 0 && len(choice.Values) == 0 {

@@ -51,8 +51,10 @@ type Cluster struct {
 // Start starts a cluster and waits until it can take Pods in the namespace "default".
 func Start(tb testing.TB, options Options) *Cluster {
 	tb.Helper()
-	program, dir := process.Program(tb, "kube-apiserver"), tb.TempDir()
-	etcd, port := startEtcd(tb), process.FreePort(tb)
+	program := process.Program(tb, "kube-apiserver")
+	dir := tb.TempDir()
+	etcd := startEtcd(tb)
+	port := process.FreePort(tb)
 	c := &Cluster{
 		URL:    fmt.Sprintf("https://127.0.0.1:%d", port),
 		CAFile: filepath.Join(dir, "apiserver.crt"),

@@ -65,7 +65,8 @@ func (c *Cluster) Kubectl(tb testing.TB, stdin string, args ...string) string {
 	cache := filepath.Join(filepath.Dir(c.CAFile), "kubectl")
 	cmd := exec.Command(process.Program(tb, "kubectl"), append([]string{"--kubeconfig", c.Kubeconfig, "--cache-dir", cache}, args...)...)
 	var stderr bytes.Buffer
-	cmd.Stdin, cmd.Stderr = strings.NewReader(stdin), &stderr
+	cmd.Stdin = strings.NewReader(stdin)
+	cmd.Stderr = &stderr
 	output, err := cmd.Output()
 	if err != nil {
 		tb.Fatalf("kubectl %s: %v\n%s", strings.Join(args, " "), err, &stderr)

@@ -38,7 +38,8 @@ func (q *question) checkAlone(r *placement.Resource, p *placement.Placement) err
 	if z == nil || q.listing(z) == nil {
 		return errors.New("it has no zone of the project")
 	}
-	account, clouds := q.inv.Account(z.Region.Account()), r.Type.Clouds()
+	account := q.inv.Account(z.Region.Account())
+	clouds := r.Type.Clouds()
 	return cmp.Or(
 		rule(q.available(account.Availability) && q.available(z.Availability), "its zone is unavailable"),
 		rule(q.availableIn(z, func(*inventory.Compute) bool { return true }), "its zone is empty"),
@@ -101,7 +102,8 @@ func (q *question) checkCompute(r *placement.Resource, p *placement.Placement) e
 
 func (q *question) checkNetwork(r *placement.Resource, p *placement.Placement) error {
 	constraints, needed := q.networkConstraints(r)
-	n, from := p.Network, p.NetworkProfile
+	n := p.Network
+	from := p.NetworkProfile
 	switch {
 	case !needed:
 		return rule(n == nil && from == nil, "it has a network")

@@ -51,7 +51,8 @@ func (q *question) candidates(r *placement.Resource) (all []placement.Placement)
 }
 
 func (q *question) candidatesIn(r *placement.Resource, base placement.Placement) []placement.Placement {
-	inv, region := q.inv, base.Zone.Region
+	inv := q.inv
+	region := base.Zone.Region
 	balancers := orNone(inv.LoadBalancers, func(b *inventory.LoadBalancer) bool {
 		return b.Region == region && meets(b.AllTags(), r.Constraints)
 	})

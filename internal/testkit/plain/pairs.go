@@ -42,7 +42,10 @@ func (q *question) someMachine(has func(*placement.Resource) bool) bool {
 
 // checkPair applies the rules that concern two instances, in one direction.
 func (q *question) checkPair(i, j int, chosen []placement.Placement) error {
-	a, b, x, y := &q.instances[i], &q.instances[j], &chosen[i], &chosen[j]
+	a := &q.instances[i]
+	b := &q.instances[j]
+	x := &chosen[i]
+	y := &chosen[j]
 	switch {
 	case q.group[i] == q.group[j] && (x.Zone != y.Zone || x.KubernetesZone != y.KubernetesZone):
 		return errors.New("a group is in two zones")

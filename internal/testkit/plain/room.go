@@ -49,7 +49,8 @@ func (q *question) demands(i int, p *placement.Placement) (list []demand) {
 	if isMachine(r) {
 		each := cmp.Or(q.flavor(r, p.Zone), &inventory.Flavor{}).Size
 		asked = inventory.Quota{Machines: 1, CPU: *cmp.Or(r.CPU, &each.CPU), MemoryMB: *cmp.Or(r.MemoryMB, &each.MemoryMB)}
-		c, used := p.Compute, q.used[p.Compute]
+		c := p.Compute
+		used := q.used[p.Compute]
 		list = append(list,
 			demand{meter{&c.Meta, nil, placement.Machines}, 1, used.Machines, cmp.Or(c.MaxMachines, unlimited)},
 			demand{meter{&c.Meta, nil, placement.CPU}, asked.CPU, used.CPU, overcommitted(c.Capacity.CPU, p.Zone.Overcommit.CPU)},

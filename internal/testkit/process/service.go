@@ -44,7 +44,8 @@ func Start(tb testing.TB, cmd *exec.Cmd) (stop func()) {
 		tb.Fatal(err)
 	}
 	defer log.Close()
-	cmd.Stdout, cmd.Stderr = log, log
+	cmd.Stdout = log
+	cmd.Stderr = log
 	if err := cmd.Start(); err != nil {
 		tb.Fatal(err)
 	}

@@ -58,7 +58,8 @@ func LargeInventory() string {
 func LargeTemplates(n int) []source.File {
 	files := make([]source.File, n)
 	for i := range files {
-		lastEnv, extra := "prod", "tier:gold"
+		lastEnv := "prod"
+		extra := "tier:gold"
 		if i%20 == 0 {
 			lastEnv = "prd"
 		}

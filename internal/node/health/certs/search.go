@@ -134,7 +134,8 @@ func (s *search) pem(name string, data []byte) {
 // parsePEM returns the certificates that it could read, beside any error. A
 // file of keys alone has neither.
 func parsePEM(data []byte) (certificates []*x509.Certificate, err error) {
-	begun, blocks := bytes.Count(data, []byte("-----BEGIN CERTIFICATE-----")), 0
+	begun := bytes.Count(data, []byte("-----BEGIN CERTIFICATE-----"))
+	blocks := 0
 	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
 	for block, rest := pem.Decode(data); block != nil; block, rest = pem.Decode(rest) {
 		if blocks++; block.Type == "CERTIFICATE" {

@@ -108,7 +108,8 @@ func (e mdEntry) members() (wanted, working int, counted bool) {
 	wanted, _ = strconv.Atoi(match[1]) // an overflow gives the greatest int, which serves
 	working, _ = strconv.Atoi(match[2])
 	if letters := match[3]; strings.Contains(letters, "_") {
-		wanted, working = max(wanted, len(letters)), min(working, strings.Count(letters, "U"))
+		wanted = max(wanted, len(letters))
+		working = min(working, strings.Count(letters, "U"))
 	}
 	return wanted, working, true
 }

@@ -53,7 +53,8 @@ type scsiSelfTest struct{ Code, Result coded }
 
 func (t scsiSelfTest) read() selfTest {
 	const backgroundLong, foregroundLong = 2, 6
-	long, result := t.Code.Value == backgroundLong || t.Code.Value == foregroundLong, t.Result.Value
+	long := t.Code.Value == backgroundLong || t.Code.Value == foregroundLong
+	result := t.Result.Value
 	return selfTest{long: long, passed: result == 0, failed: result >= 3 && result <= 7, result: t.Result.Text}
 }
 

@@ -46,7 +46,8 @@ func (c *Check) Check(ctx context.Context, _ time.Time) health.Document {
 		return health.Document{Verdict: health.Unchecked(err)}
 	}
 	doc := health.Document{Verdict: health.Fine()}
-	said, ended := message(output.Stdout), fmt.Sprintf("%s exited with %d", output.Program, output.ExitCode)
+	said := message(output.Stdout)
+	ended := fmt.Sprintf("%s exited with %d", output.Program, output.ExitCode)
 	switch output.ExitCode {
 	case 0:
 		doc.Summary = cmp.Or(said, ended)

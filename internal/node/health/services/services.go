@@ -94,7 +94,8 @@ func parseProperties(text string) properties {
 }
 
 func (c *Check) judge(name string, p properties) health.Unit {
-	state, detail := p["ActiveState"], p["SubState"]
+	state := p["ActiveState"]
+	detail := p["SubState"]
 	unit := health.Unit{Name: name, State: state, Verdict: health.Fine()}
 	unit.Restarts, _ = strconv.Atoi(p["NRestarts"]) // only services have it
 	restarts := words.Count(unit.Restarts, "restart")

@@ -77,7 +77,8 @@ func (s *Server) array(route string, items []item, expand []string) []byte {
 }
 
 func (s *Server) page(r *http.Request, items []item) (status int, reply []byte) {
-	route, query := r.URL.Path, r.URL.Query()
+	route := r.URL.Path
+	query := r.URL.Query()
 	number := func(name string) int {
 		value, _ := strconv.Atoi(query.Get(name))
 		return value
@@ -85,7 +86,9 @@ func (s *Server) page(r *http.Request, items []item) (status int, reply []byte) 
 	if strings.HasPrefix(route, "/cmx/") && query.Get("expandTags") != "true" {
 		return refuse(http.StatusBadRequest, "without expandTags there are only links to tags")
 	}
-	name, wantedStatus, deployment := query.Get("name"), query.Get("status"), query.Get("deploymentId")
+	name := query.Get("name")
+	wantedStatus := query.Get("status")
+	deployment := query.Get("deploymentId")
 	items = slices.DeleteFunc(slices.Clone(items), func(i item) bool {
 		return cmp.Or(name, i.Name) != i.Name || cmp.Or(wantedStatus, i.Status) != i.Status || cmp.Or(deployment, i.DeploymentID) != i.DeploymentID
 	})
@@ -93,7 +96,8 @@ func (s *Server) page(r *http.Request, items []item) (status int, reply []byte) 
 		slices.Reverse(items)
 	}
 	isIaaS := strings.HasPrefix(route, "/iaas/")
-	skip, size := number("$skip"), min(cmp.Or(number("$top"), 20), s.habits.PageSize)
+	skip := number("$skip")
+	size := min(cmp.Or(number("$top"), 20), s.habits.PageSize)
 	if query.Has("page") || !isIaaS && s.habits.OnlyPageNumbers {
 		size = min(cmp.Or(number("size"), 20), s.habits.PageSize)
 		skip = size * number("page")

@@ -186,7 +186,8 @@ var apiVersions = map[string]string{
 }
 
 func (s *Server) answer(header http.Header, r *http.Request) (status int, reply []byte) {
-	route, token := r.URL.Path, strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
+	route := r.URL.Path
+	token := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
 	service, _, _ := strings.Cut(route[1:], "/")
 	uses, known := s.uses[token]
 	switch fault := s.faults[route]; {

@@ -66,13 +66,15 @@ func Start(tb testing.TB) *Cloud {
 	vpc.fields["vpc-id"] = vpc.id
 	for i, zone := range []string{"a", "b"} {
 		subnet := c.add("subnet", "", tag.Set{{Key: "Name", Value: "app-" + zone}})
-		subnet.fields["availability-zone"], subnet.fields["cidr"] = Region+zone, fmt.Sprintf("10.0.%d.0/24", i)
+		subnet.fields["availability-zone"] = Region + zone
+		subnet.fields["cidr"] = fmt.Sprintf("10.0.%d.0/24", i)
 	}
 	c.add("security-group", "web", nil)
 
 	c.Account = inventory.Account{Meta: inventory.Meta{Name: "aws"}, Type: inventory.AWS, Regions: []string{Region}}
 	c.Account.Connection = providertest.ServeTLS(tb, http.HandlerFunc(c.serve))
-	c.Account.UsernameEnv, c.Account.PasswordEnv = "FAKE_AWS_KEY", "FAKE_AWS_SECRET"
+	c.Account.UsernameEnv = "FAKE_AWS_KEY"
+	c.Account.PasswordEnv = "FAKE_AWS_SECRET"
 	c.Env = providertest.Env(Variables())
 	return c
 }

@@ -63,7 +63,8 @@ func (c *Cloud) look(it *item) bool {
 		return false
 	}
 	if it.fields["seen in"] == it.fields["state"] && it.next != "" {
-		it.fields["state"], it.next = it.next, ""
+		it.fields["state"] = it.next
+		it.next = ""
 		if it.fields["state"] == "terminated" {
 			c.release(it)
 		}
@@ -77,9 +78,11 @@ func (c *Cloud) matches(it *item, form url.Values) bool {
 		name := form.Get(filter + ".Name")
 		value, known := it.fields[name]
 		if tagKey, ok := strings.CutPrefix(name, "tag:"); ok {
-			value, known = strings.Join(c.Tags(key(it.id)).Values(tagKey), ""), true
+			value = strings.Join(c.Tags(key(it.id)).Values(tagKey), "")
+			known = true
 		} else if field := map[string]string{"instance-state-name": "state", "group-name": "name"}[name]; field != "" {
-			value, known = it.fields[field], true
+			value = it.fields[field]
+			known = true
 		}
 		if !known {
 			c.tb.Errorf("a %s has no filter %s", it.kind, name)

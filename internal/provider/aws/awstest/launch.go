@@ -36,8 +36,11 @@ func creationTags(form url.Values) (map[string]tag.Set, *failure) {
 
 func (c *Cloud) create(kind string, form url.Values, tags tag.Set, zone, state, next string) *item {
 	it := c.add(kind, "", tags)
-	it.request, it.late, it.next = form, lateness, next
-	it.fields["availability-zone"], it.fields["state"] = zone, state
+	it.request = form
+	it.late = lateness
+	it.next = next
+	it.fields["availability-zone"] = zone
+	it.fields["state"] = state
 	c.tokens[form.Get("ClientToken")] = it
 	return it
 }
@@ -64,7 +67,8 @@ func (c *Cloud) checkLaunch(form url.Values) *failure {
 	}
 	nics, _ := c.page("network-interface", "", -1)
 	for _, nic := range members(form, "NetworkInterface") {
-		subnet, address := c.existing(form.Get(nic+".SubnetId")), form.Get(nic+".PrivateIpAddress")
+		subnet := c.existing(form.Get(nic + ".SubnetId"))
+		address := form.Get(nic + ".PrivateIpAddress")
 		switch {
 		case subnet == nil:
 			return invalid("InvalidSubnetID.NotFound", "The subnet ID does not exist")
@@ -83,7 +87,9 @@ func (c *Cloud) equip(instance *item, tags map[string]tag.Set) {
 	form := instance.request
 	part := func(kind, device, dies string) *item {
 		it := c.add(kind, "", tags[kind])
-		it.fields["instance"], it.fields["device"], it.fields["dies"] = instance.id, device, dies
+		it.fields["instance"] = instance.id
+		it.fields["device"] = device
+		it.fields["dies"] = dies
 		return it
 	}
 	if form.Get("BlockDeviceMapping.1.DeviceName") != "/dev/xvda" {
@@ -120,7 +126,8 @@ func (c *Cloud) transition(from, through, to string) handler {
 		case from != "" && instance.fields["state"] != from:
 			return "", invalid("IncorrectInstanceState", "The instance is not in a state from which it can be %s", to)
 		}
-		instance.fields["state"], instance.next = through, to
+		instance.fields["state"] = through
+		instance.next = to
 		return "", nil
 	}
 }
@@ -141,7 +148,9 @@ func (c *Cloud) createVolume(form url.Values) (string, *failure) {
 }
 
 func (c *Cloud) attachVolume(form url.Values) (string, *failure) {
-	volume, instance, device := c.existing(form.Get("VolumeId")), c.existing(form.Get("InstanceId")), form.Get("Device")
+	volume := c.existing(form.Get("VolumeId"))
+	instance := c.existing(form.Get("InstanceId"))
+	device := form.Get("Device")
 	switch {
 	case volume == nil || instance == nil:
 		return "", invalid("InvalidVolume.NotFound", "The volume does not exist")
@@ -154,7 +163,8 @@ func (c *Cloud) attachVolume(form url.Values) (string, *failure) {
 	case slices.ContainsFunc(c.parts(instance), func(it *item) bool { return it.fields["device"] == device }):
 		return "", invalid("InvalidParameterValue", "Attachment point %s is already in use", device)
 	}
-	volume.fields["instance"], volume.fields["device"] = instance.id, device
+	volume.fields["instance"] = instance.id
+	volume.fields["device"] = device
 	return "", nil
 }
 

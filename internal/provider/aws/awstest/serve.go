@@ -59,7 +59,8 @@ func (c *Cloud) serve(w http.ResponseWriter, r *http.Request) {
 	// The signature's scope is KEY/DATE/REGION/SERVICE/aws4_request.
 	_, scope, _ := strings.Cut(r.Header.Get("Authorization"), "Credential=")
 	parts := append(strings.Split(scope, "/"), "", "", "")
-	service, action := parts[3], r.Form.Get("Action")
+	service := parts[3]
+	action := r.Form.Get("Action")
 
 	if service == "tagging" {
 		c.serveTagging(w, r)
@@ -114,7 +115,8 @@ func (c *Cloud) dispatch(service, action string, form url.Values) (string, *fail
 // members returns the prefixes of a list's entries, as "Tag.1" and "Tag.2" for "Tag".
 func members(form url.Values, list string) (prefixes []string) {
 	for i := 1; ; i++ {
-		prefix, found := fmt.Sprint(list, ".", i), false
+		prefix := fmt.Sprint(list, ".", i)
+		found := false
 		for name := range form {
 			found = found || name == prefix || strings.HasPrefix(name, prefix+".")
 		}

@@ -46,7 +46,8 @@ func (c *Cloud) serveTagging(w http.ResponseWriter, r *http.Request) {
 func (c *Cloud) getResources(in taggingRequest) map[string]any {
 	items, next := c.page("bucket", in.PaginationToken, PageSize)
 	if len(in.ResourceARNList) > 0 {
-		items, next = []*item{c.existing(in.ResourceARNList[0])}, ""
+		items = []*item{c.existing(in.ResourceARNList[0])}
+		next = ""
 	}
 	mappings := []map[string]any{}
 	for _, it := range items {

@@ -153,7 +153,8 @@ func (c *Cloud) group(name string) *item {
 func (c *Cloud) describeGroups(form url.Values) (string, *failure) {
 	items, next := c.page("auto-scaling-group", form.Get("NextToken"), PageSize)
 	if name := form.Get("AutoScalingGroupNames.member.1"); name != "" {
-		items, next = []*item{c.group(name)}, ""
+		items = []*item{c.group(name)}
+		next = ""
 	}
 	var entries []string
 	for _, it := range items {

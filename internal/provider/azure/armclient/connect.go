@@ -34,14 +34,17 @@ func CloudOf(account inventory.Account) (Cloud, error) {
 	if err != nil {
 		return Cloud{}, err
 	}
-	known, domain := cloud.AzurePublic, ""
+	known := cloud.AzurePublic
+	domain := ""
 	switch strings.ToLower(endpoint.Hostname()) {
 	case "management.azure.com":
 		domain = "blob.core.windows.net"
 	case "management.usgovcloudapi.net":
-		known, domain = cloud.AzureGovernment, "blob.core.usgovcloudapi.net"
+		known = cloud.AzureGovernment
+		domain = "blob.core.usgovcloudapi.net"
 	case "management.chinacloudapi.cn":
-		known, domain = cloud.AzureChina, "blob.core.chinacloudapi.cn"
+		known = cloud.AzureChina
+		domain = "blob.core.chinacloudapi.cn"
 	}
 	service := cloud.ServiceConfiguration{Endpoint: endpoint.String(), Audience: known.Services[cloud.ResourceManager].Audience}
 	known.Services = map[cloud.ServiceName]cloud.ServiceConfiguration{cloud.ResourceManager: service}

@@ -154,7 +154,8 @@ func (a *ARM) route(c call) *fault {
 func (a *ARM) group(name string) Resource {
 	group := Resource{Name: name, Location: Region}
 	if strings.EqualFold(name, Group) {
-		group.Name, group.Tags = Group, a.GroupTags
+		group.Name = Group
+		group.Tags = a.GroupTags
 	}
 	group.ID = root + "/resourceGroups/" + group.Name
 	return group

@@ -56,7 +56,8 @@ func (s *Blobs) Put(name string, b Blob) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.versions++
-	b.etag, b.Tags = fmt.Sprintf("0x8D%013X", s.versions), maps.Clone(b.Tags)
+	b.etag = fmt.Sprintf("0x8D%013X", s.versions)
+	b.Tags = maps.Clone(b.Tags)
 	s.blobs[name] = b
 }
 
@@ -238,7 +239,8 @@ func (s *Blobs) list(w http.ResponseWriter, r *http.Request) {
 		entry := listedBlob{Name: name, ETag: b.etag, Bytes: b.Bytes, Type: cmp.Or(b.Type, "BlockBlob"), Written: b.Written.Format(http.TimeFormat)}
 		for i := 0; i < b.Snapshots && strings.Contains(query.Get("include"), "snapshots"); i++ {
 			snapshot := entry
-			snapshot.Snapshot, snapshot.ETag = fmt.Sprintf("2026-01-01T00:00:00.%07dZ", i), "0x1"
+			snapshot.Snapshot = fmt.Sprintf("2026-01-01T00:00:00.%07dZ", i)
+			snapshot.ETag = "0x1"
 			entries = append(entries, snapshot)
 		}
 		entries = append(entries, entry)

@@ -69,7 +69,8 @@ func (a *ARM) listAny(c call) *fault {
 }
 
 func (r Resource) withoutSecrets() Resource {
-	r.Properties.OS.Password, r.Properties.OS.CustomData = "", nil
+	r.Properties.OS.Password = ""
+	r.Properties.OS.CustomData = nil
 	return r
 }
 

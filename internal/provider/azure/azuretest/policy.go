@@ -51,7 +51,8 @@ func (a *ARM) servePolicy(c call) *fault {
 	if a.policies[id] == nil {
 		return faultf(http.StatusNotFound, "ManagementPolicyNotFound", "The account has no management policy.")
 	}
-	document.Properties.Policy, document.Properties.Modified = a.policies[id], "2026-01-01T00:00:00Z"
+	document.Properties.Policy = a.policies[id]
+	document.Properties.Modified = "2026-01-01T00:00:00Z"
 	providertest.WriteJSON(c.w, http.StatusOK, document)
 	return nil
 }

@@ -48,7 +48,9 @@ func (a *ARM) put(c call) *fault {
 		return failure
 	}
 	parts := strings.Split(c.URL.Path, "/")
-	r.Group, r.Type, r.Name = parts[4], parts[6]+"/"+parts[7], parts[8]
+	r.Group = parts[4]
+	r.Type = parts[6] + "/" + parts[7]
+	r.Name = parts[8]
 	if failure := a.validate(&r); failure != nil {
 		return failure
 	}

@@ -66,7 +66,8 @@ func (a *ARM) Add(r Resource) string {
 }
 
 func (a *ARM) store(r Resource) string {
-	r.Group, r.Location = cmp.Or(r.Group, Group), cmp.Or(r.Location, Region)
+	r.Group = cmp.Or(r.Group, Group)
+	r.Location = cmp.Or(r.Location, Region)
 	r.ID = root + "/resourceGroups/" + r.Group + "/providers/" + r.Type + "/" + r.Name
 	r.Properties.State = cmp.Or(r.Properties.State, "Succeeded")
 	a.serial++

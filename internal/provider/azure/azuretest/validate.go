@@ -73,7 +73,9 @@ func validateDisk(r Resource) *fault {
 
 func validateMachine(r Resource) *fault {
 	p := r.Properties
-	keys, luns, primaries := p.OS.Linux.SSH.Keys, map[int]bool{}, 0
+	keys := p.OS.Linux.SSH.Keys
+	luns := map[int]bool{}
+	primaries := 0
 	for _, disk := range p.Storage.DataDisks {
 		if disk.LUN != nil {
 			luns[*disk.LUN] = true
@@ -144,7 +146,8 @@ func (a *ARM) connect(nic *Resource) *fault {
 	case taken[address.String()]:
 		return invalid("PrivateIPAddressIsAllocated", "The address %s is in use.", address)
 	}
-	config.Address, nic.Properties.MAC = address.String(), fmt.Sprintf("00-0D-3A-00-00-%02X", a.serial%256)
+	config.Address = address.String()
+	nic.Properties.MAC = fmt.Sprintf("00-0D-3A-00-00-%02X", a.serial%256)
 	return nil
 }
 

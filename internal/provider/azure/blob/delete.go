@@ -80,9 +80,11 @@ func Delete(ctx context.Context, container Container, blobs []Blob, progress fun
 var errTagsFull = errors.New("no room for another tag")
 
 func deleteOrMark(ctx context.Context, container Container, b Blob) (Outcome, error) {
-	outcome, err := Deleted, container.Delete(ctx, b)
+	outcome := Deleted
+	err := container.Delete(ctx, b)
 	if errors.Is(err, ErrImmutable) {
-		outcome, err = Marked, mark(ctx, container, b)
+		outcome = Marked
+		err = mark(ctx, container, b)
 	}
 	switch {
 	case err == nil:

@@ -57,7 +57,8 @@ func Start(tb testing.TB) *Fake {
 	f.Cloud = providertest.NewCloud(func(name string) provider.Resource { return f.describe("zones/europe-west3-a/instances/" + name) })
 	f.Account = providertest.Account("gcp", inventory.GCP)
 	f.Account.Connection = providertest.ServeTLS(tb, f)
-	f.Account.Project, f.Account.TokenEnv = "acme", "GCP_TOKEN"
+	f.Account.Project = "acme"
+	f.Account.TokenEnv = "GCP_TOKEN"
 	return f
 }
 
@@ -120,14 +121,16 @@ func (f *Fake) answer(req *http.Request) (int, Fields) {
 }
 
 func (f *Fake) list(id string, req *http.Request) (int, Fields) {
-	query, collection := req.URL.Query(), path.Base(id)
+	query := req.URL.Query()
+	collection := path.Base(id)
 	size, _ := strconv.Atoi(query.Get("maxResults"))
 	if size < 1 || size > 500 {
 		return fail(http.StatusBadRequest, "invalid", "maxResults is from 1 to 500")
 	}
 	cursor, _ := strconv.Atoi(strings.TrimPrefix(query.Get("pageToken"), "a+b/"))
 	page, next := f.Page(provider.Query{Types: []provider.Type{provider.Type(collection)}}, cursor, min(size, f.PageSize))
-	body, byScope := Fields{}, map[string][]Fields{}
+	body := Fields{}
+	byScope := map[string][]Fields{}
 	if next > 0 {
 		body["nextPageToken"] = "a+b/" + strconv.Itoa(next)
 	}
@@ -150,7 +153,8 @@ func (f *Fake) list(id string, req *http.Request) (int, Fields) {
 			items[scope] = Fields{collection: objects}
 		}
 	}
-	body["items"], body["unreachables"] = items, f.Unreachable
+	body["items"] = items
+	body["unreachables"] = f.Unreachable
 	return http.StatusOK, body
 }
 
@@ -190,7 +194,8 @@ func (f *Fake) setLabels(id string, req *http.Request) (int, Fields) {
 			return provider.FromMap(body.Labels), nil
 		})
 		if err != nil {
-			done["httpErrorStatusCode"], done["error"] = http.StatusPreconditionFailed, Fields{"errors": []Fields{{"message": err.Error()}}}
+			done["httpErrorStatusCode"] = http.StatusPreconditionFailed
+			done["error"] = Fields{"errors": []Fields{{"message": err.Error()}}}
 		}
 		if errors.Is(err, provider.ErrGone) {
 			done["httpErrorStatusCode"] = http.StatusNotFound

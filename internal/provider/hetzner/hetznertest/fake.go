@@ -88,7 +88,8 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if a.Intercept != nil && a.Intercept(w, r) {
 		return
 	}
-	token, path := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), route().FindStringSubmatch(r.URL.Path)
+	token := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
+	path := route().FindStringSubmatch(r.URL.Path)
 	switch {
 	case token != Token && token != ReadOnlyToken:
 		Refuse(w, http.StatusUnauthorized, "unauthorized")
@@ -134,7 +135,8 @@ func (a *API) list(w http.ResponseWriter, r *http.Request, collection string) {
 	query := r.URL.Query()
 	number, _ := strconv.Atoi(query.Get("page"))
 	size, _ := strconv.Atoi(query.Get("per_page"))
-	number, size = max(number, 1), min(cmp.Or(size, 25), PageSize)
+	number = max(number, 1)
+	size = min(cmp.Or(size, 25), PageSize)
 	upTo, more := a.Page(provider.Query{Types: []provider.Type{provider.Type(collection)}}, 0, number*size)
 	items := []object{}
 	if collection == "images" && !query.Has("type") {

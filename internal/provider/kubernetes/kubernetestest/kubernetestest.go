@@ -103,7 +103,8 @@ func (f *Fake) get(name string) (int, object) {
 func (f *Fake) list(token string) object {
 	cursor, _ := strconv.Atoi(token)
 	page, next := f.Page(provider.Query{}, cursor, PageSize)
-	metadata, items := object{"resourceVersion": "1"}, []object{}
+	metadata := object{"resourceVersion": "1"}
+	items := []object{}
 	if next > 0 {
 		metadata["continue"] = strconv.Itoa(next)
 	}

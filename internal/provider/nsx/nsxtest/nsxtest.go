@@ -73,7 +73,8 @@ func Start(tb testing.TB) *Manager {
 	})
 	m.Account = inventory.Account{Meta: inventory.Meta{Name: "nsx"}, Type: inventory.NSX}
 	m.Account.Connection = providertest.ServeTLS(tb, m.guard(mux))
-	m.Account.UsernameEnv, m.Account.PasswordEnv = "NSX_USERNAME", "NSX_PASSWORD"
+	m.Account.UsernameEnv = "NSX_USERNAME"
+	m.Account.PasswordEnv = "NSX_PASSWORD"
 	m.Env = providertest.Env(Variables())
 	return m
 }

@@ -22,7 +22,8 @@ func (m *Manager) wire(r provider.Resource) wireObject {
 		o["tags"] = toWire(r.Tags)
 	}
 	if strings.HasPrefix(r.ID, "/") {
-		o["path"], o["parent_path"] = r.ID, path.Dir(path.Dir(r.ID))
+		o["path"] = r.ID
+		o["parent_path"] = path.Dir(path.Dir(r.ID))
 		o["_revision"], _ = strconv.Atoi(r.Version)
 	} else {
 		o["external_id"] = r.ID
@@ -90,7 +91,8 @@ func (m *Manager) search(w http.ResponseWriter, r *http.Request) {
 		field, quoted, _ := strings.Cut(term, ":")
 		wanted, err := strconv.Unquote(quoted)
 		if start, ok := strings.CutSuffix(quoted, "*"); ok && !strings.Contains(strings.ReplaceAll(start, `\/`, ""), "/") {
-			wanted, err = strings.ReplaceAll(start, `\/`, "/"), nil
+			wanted = strings.ReplaceAll(start, `\/`, "/")
+			err = nil
 		}
 		if err != nil {
 			fail(w, http.StatusBadRequest, 60506, "Unable to parse the search query")

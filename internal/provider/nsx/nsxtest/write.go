@@ -113,7 +113,8 @@ func (m *Manager) operationStatus(w http.ResponseWriter, r *http.Request) {
 		for _, id := range slices.Concat(op.ApplyTo, op.RemoveFrom)[0].IDs {
 			result := wireObject{"resource_id": id, "tag_status": "Success"}
 			if err := m.carryOut(op, id); err != nil {
-				result["tag_status"], result["details"] = "Error", err.Error()
+				result["tag_status"] = "Error"
+				result["details"] = err.Error()
 			}
 			op.results = append(op.results, result)
 		}
@@ -126,7 +127,8 @@ func (m *Manager) operationStatus(w http.ResponseWriter, r *http.Request) {
 }
 
 func (m *Manager) carryOut(op *operation, id string) error {
-	t, rejected := op.Tag.stored(), m.currentQuirks().Reject
+	t := op.Tag.stored()
+	rejected := m.currentQuirks().Reject
 	return m.Update(id, func(r provider.Resource) (tag.Set, error) {
 		if op.ApplyTo == nil {
 			return slices.DeleteFunc(r.Tags, tag.Set{t}.Has), nil

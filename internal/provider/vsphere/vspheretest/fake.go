@@ -71,7 +71,8 @@ func (v *VCenter) Tags(id string) tag.Set {
 
 // SetTag implements providertest.Fake.
 func (v *VCenter) SetTag(id string, t tag.Tag) {
-	ctx, category := context.Background(), v.Category(t.Key, "SINGLE")
+	ctx := context.Background()
+	category := v.Category(t.Key, "SINGLE")
 	for _, old := range must(v.Tagging.GetAttachedTags(ctx, parse(id)))(v) {
 		if old.CategoryID == category {
 			v.check(v.Tagging.DetachTag(ctx, old.ID, parse(id)))

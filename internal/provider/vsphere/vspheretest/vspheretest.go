@@ -63,7 +63,10 @@ type VCenter struct {
 func Start(tb testing.TB) *VCenter {
 	tb.Helper()
 	v := &VCenter{tb: tb, model: simulator.VPX()}
-	v.model.Machine, v.model.Cluster, v.model.ClusterHost, v.model.Datastore = 0, 2, 2, 2
+	v.model.Machine = 0
+	v.model.Cluster = 2
+	v.model.ClusterHost = 2
+	v.model.Datastore = 2
 	tb.Cleanup(v.model.Remove)
 	v.check(v.model.Create())
 	service := v.model.Service
@@ -75,14 +78,17 @@ func Start(tb testing.TB) *VCenter {
 
 	ctx := context.Background()
 	client := must(govmomi.NewClient(ctx, server.URL, false))(v)
-	v.Client, v.Tagging, v.Finder = client.Client, tags.NewManager(rest.NewClient(client.Client)), find.NewFinder(client.Client)
+	v.Client = client.Client
+	v.Tagging = tags.NewManager(rest.NewClient(client.Client))
+	v.Finder = find.NewFinder(client.Client)
 	v.check(v.Tagging.Login(ctx, server.URL.User))
 	v.Finder.SetDatacenter(must(v.Finder.DefaultDatacenter(ctx))(v))
 	v.check(v.newMachine(Template, true).MarkAsTemplate(ctx))
 
 	v.Account = inventory.Account{Meta: inventory.Meta{Name: "vc"}, Type: inventory.VSphere, Regions: []string{"DC0"}}
 	v.Account.Connection = providertest.ServeTLS(tb, v.strict(service.ServeMux))
-	v.Account.UsernameEnv, v.Account.PasswordEnv = "VSPHERE_USERNAME", "VSPHERE_PASSWORD"
+	v.Account.UsernameEnv = "VSPHERE_USERNAME"
+	v.Account.PasswordEnv = "VSPHERE_PASSWORD"
 	v.Env = providertest.Env(Variables())
 	return v
 }
@@ -148,7 +154,8 @@ func (v *VCenter) Move(name, cluster string) {
 
 // Disconnect takes the host at one path off the network or datastore at another.
 func (v *VCenter) Disconnect(hostPath, fromPath string) {
-	host, from := v.model.Map().Get(v.Ref(hostPath)).(*simulator.HostSystem), v.Ref(fromPath)
+	host := v.model.Map().Get(v.Ref(hostPath)).(*simulator.HostSystem)
+	from := v.Ref(fromPath)
 	isFrom := func(r types.ManagedObjectReference) bool { return r == from }
 	v.model.Service.Context.WithLock(host, func() {
 		host.Network = slices.DeleteFunc(slices.Clone(host.Network), isFrom)

@@ -24,7 +24,9 @@ func (p *Provider) Begin(ctx context.Context, redirectURL string) (address, atte
 	if err != nil {
 		return "", "", err
 	}
-	state, nonce, verifier := rand.Text(), rand.Text(), oauth2.GenerateVerifier()
+	state := rand.Text()
+	nonce := rand.Text()
+	verifier := oauth2.GenerateVerifier()
 	address = client.AuthCodeURL(state, oidc.Nonce(nonce), oauth2.S256ChallengeOption(verifier))
 	return address, strings.Join([]string{state, nonce, verifier}, "."), nil
 }

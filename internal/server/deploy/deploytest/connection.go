@@ -102,7 +102,8 @@ func (c connection) CreateMachine(_ context.Context, spec provider.MachineSpec) 
 		}
 		thing, err := c.cloud.add(spec.Handle, spec.Tags)
 		if err == nil {
-			thing.Spec, thing.On = &spec, true
+			thing.Spec = &spec
+			thing.On = true
 			machine = c.cloud.describe(thing)
 		}
 		return err

@@ -62,7 +62,8 @@ func (r *Rig) restartUntil(id string, want store.Status) *deploy.Detail {
 // and so on, until it runs to its end.
 func killedAtEveryStep(scenario func(r *Rig, t *testing.T, id string, n int64) (killed bool)) func(*testing.T, []*Rig) {
 	return func(t *testing.T, rigs []*Rig) {
-		r, n := rigs[0], int64(1)
+		r := rigs[0]
+		n := int64(1)
 		r.Apply(Estate)
 		for ; scenario(r, t, r.Deploy(Request(fmt.Sprint("shop-", n), Shop)), n); n++ {
 			r.checkNothingIsLeft(t)

@@ -116,7 +116,8 @@ func raceWithOneKey(t *testing.T, rigs []*Rig) {
 	rigs[0].Apply(strings.Replace(Estate, "zones: [london]", "zones: [{name: london, limits: {machines: 1}}]", 1))
 	request := reservations(Machine)(0)
 	request.IdempotencyKey = "once"
-	placed, firsts := race(t, rigs, 50, func(int) deploy.Request { return request }), 0
+	placed := race(t, rigs, 50, func(int) deploy.Request { return request })
+	firsts := 0
 	for _, result := range placed {
 		if !result.Repeated {
 			firsts++

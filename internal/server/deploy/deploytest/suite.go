@@ -70,10 +70,13 @@ func leaseExpires(t *testing.T, rigs []*Rig) {
 }
 
 func deletionIsForgotten(t *testing.T, rigs []*Rig) {
-	r, idle := rigs[0], rigs[0].Replica()
+	r := rigs[0]
+	idle := rigs[0].Replica()
 	r.Apply(Estate)
 	reserve := reservations(Machine)
-	old, recent, live := r.Deploy(reserve(1)), r.Deploy(reserve(2)), r.Deploy(reserve(3))
+	old := r.Deploy(reserve(1))
+	recent := r.Deploy(reserve(2))
+	live := r.Deploy(reserve(3))
 	idle.Used()
 	r.Delete(old)
 	r.Clock.Advance(Day)

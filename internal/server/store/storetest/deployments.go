@@ -34,10 +34,16 @@ func add(t *testing.T, s *store.Store, deployments ...store.Deployment) error {
 }
 
 func deploymentRoundTrips(t *testing.T, db Database) {
-	s, ctx := db.Open(t), t.Context()
+	s := db.Open(t)
+	ctx := t.Context()
 	want := deployment(1, "wéb", "it's; --", store.Provisioning)
-	want.Requester, want.Template, want.Revision, want.ReserveOnly = "ann", "web.yaml", 3, true
-	want.IdempotencyKey, want.Fingerprint, want.WakeAt = "k", "f", noon()
+	want.Requester = "ann"
+	want.Template = "web.yaml"
+	want.Revision = 3
+	want.ReserveOnly = true
+	want.IdempotencyKey = "k"
+	want.Fingerprint = "f"
+	want.WakeAt = noon()
 	check(t, add(t, s, want))
 	got, err := s.DeploymentByKey(ctx, "ann", "k")
 	check(t, err)
@@ -46,7 +52,9 @@ func deploymentRoundTrips(t *testing.T, db Database) {
 	check(t, err)
 	equal(t, "sealed", decision.Sealed, []byte{0, 255})
 
-	want.Status, want.WakeAt, want.Progress = store.Ready, time.Time{}, json.RawMessage(`{"n":1}`)
+	want.Status = store.Ready
+	want.WakeAt = time.Time{}
+	want.Progress = json.RawMessage(`{"n":1}`)
 	write(t, s, func(tx *store.Tx) error {
 		return errors.Join(tx.UpdateDeployment(ctx, want), tx.DropSealed(ctx, want.ID))
 	})
@@ -116,7 +124,8 @@ func listsFilterAndPage(t *testing.T, db Database) {
 }
 
 func changesCatchUp(t *testing.T, db Database) {
-	s, ctx := db.Open(t), t.Context()
+	s := db.Open(t)
+	ctx := t.Context()
 	check(t, add(t, s, deployment(1, "p", "a", store.Ready), deployment(2, "p", "b", store.Ready),
 		deployment(4, "p", "c", store.Ready)))
 	write(t, s, func(tx *store.Tx) error {
@@ -133,7 +142,8 @@ func changesCatchUp(t *testing.T, db Database) {
 }
 
 func oneWorkerHolds(t *testing.T, db Database) {
-	s, ctx := db.Open(t), t.Context()
+	s := db.Open(t)
+	ctx := t.Context()
 	at := func(second time.Duration) time.Time { return noon().Add(second * time.Second) }
 	due := deployment(1, "p", "a", store.Provisioning)
 	due.WakeAt = at(0)
@@ -165,7 +175,8 @@ func oneWorkerHolds(t *testing.T, db Database) {
 }
 
 func oldRevisionsArePruned(t *testing.T, db Database) {
-	s, ctx := db.Open(t), t.Context()
+	s := db.Open(t)
+	ctx := t.Context()
 	revision := func(n int64) store.Revision {
 		return store.Revision{Number: n, Seq: 10 * n, CreatedAt: noon(), Actor: "ann", Digest: "x"}
 	}
@@ -182,7 +193,8 @@ func oldRevisionsArePruned(t *testing.T, db Database) {
 }
 
 func resourcesKeepTheirOrder(t *testing.T, db Database) {
-	s, ctx := db.Open(t), t.Context()
+	s := db.Open(t)
+	ctx := t.Context()
 	var want []store.Resource
 	ids := []string{"unknown"}
 	for i := 2450; i > 0; i-- {
@@ -203,7 +215,8 @@ func resourcesKeepTheirOrder(t *testing.T, db Database) {
 }
 
 func archivesReadAsBefore(t *testing.T, db Database) {
-	s, ctx := db.Open(t), t.Context()
+	s := db.Open(t)
+	ctx := t.Context()
 	var gone []store.Resource
 	for i := 450; i > 0; i-- {
 		gone = append(gone, store.Resource{ID: fmt.Sprint(i), State: fmt.Appendf(nil, `{"n":%d}`, i), Released: 4})

@@ -139,7 +139,8 @@ func newerIsRefused(t *testing.T, db Database) {
 }
 
 func errorRollsBack(t *testing.T, db Database) {
-	s, stop := db.Open(t), errors.New("stop")
+	s := db.Open(t)
+	stop := errors.New("stop")
 	err := s.Write(t.Context(), func(tx *store.Tx) error {
 		return errors.Join(tx.SetHead(t.Context(), store.Head{Seq: 7}), stop)
 	})

@@ -85,11 +85,13 @@ func newSample() (s sample) {
 
 // Fill stores a sample with every field in an empty ledger.
 func Fill(t *testing.T, ledger reconcile.Ledger) {
-	s, ctx := newSample(), t.Context()
+	s := newSample()
+	ctx := t.Context()
 	id, err := ledger.Begin(ctx, s.first)
 	must(t, err)
 	intent := s.applied
-	intent.Outcome, intent.Unsettled = reconcile.Intended, true
+	intent.Outcome = reconcile.Intended
+	intent.Unsettled = true
 	must(t, ledger.Save(ctx, id, intent, reconcile.Claims{Resource: intent.Ref, List: []reconcile.Claim{{Key: "replaced", Owner: "c"}}}))
 	must(t, ledger.Save(ctx, id, s.applied, s.claims))
 	must(t, ledger.End(ctx, id, reconcile.Finished, s.first.Ended))
@@ -101,7 +103,8 @@ func Fill(t *testing.T, ledger reconcile.Ledger) {
 
 // CheckFilled reads back all that Fill stored.
 func CheckFilled(t *testing.T, ledger reconcile.Ledger) {
-	s, ctx := newSample(), t.Context()
+	s := newSample()
+	ctx := t.Context()
 	holdings, err := ledger.Holdings(ctx, s.site)
 	same(t, map[string]reconcile.Holding{
 		"vm-1": {Claims: s.claims},

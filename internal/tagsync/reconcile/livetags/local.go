@@ -87,7 +87,8 @@ func accountsFor(all []inventory.Account, names []string, types []provider.Type)
 
 func (l *Listing) add(listing reconcile.AccountListing, tags selector.Selector) {
 	d, _ := dialect.Named(string(listing.Account.Type)) // every type of account has one
-	matcher, valued := tags.For(d), map[string]bool{}
+	matcher := tags.For(d)
+	valued := map[string]bool{}
 	for _, r := range listing.Resources {
 		if matcher.Matches(r.Tags) {
 			l.Resources = append(l.Resources, reconcile.Found{Account: listing.Account.Name, Resource: r.Resource})

@@ -79,7 +79,9 @@ func (rs *Rules) checkAgreement(demands [][]reconcile.Demand, problems *diag.Lis
 		reconcile.Demand
 		rule int
 	}
-	first, selections, all := map[subject]wish{}, make([]string, len(rs.list)), rule{}.selection()
+	first := map[subject]wish{}
+	selections := make([]string, len(rs.list))
+	all := rule{}.selection()
 	for i, r := range slices.Backward(rs.list) {
 		selections[i] = r.selection()
 		for _, demand := range demands[i] {

@@ -167,7 +167,8 @@ func (v *verdict) asRename(r *boundRule, demands []reconcile.Demand) []reconcile
 	if len(r.set) == 0 || len(r.remove) == 0 {
 		return demands
 	}
-	marked, cloned := demands, false
+	marked := demands
+	cloned := false
 	for _, old := range v.subject.Tags {
 		removal := indexOf(v.dialect, demands, old.Key)
 		if removal < 0 || len(demands[removal].Values) > 0 {
@@ -180,7 +181,8 @@ func (v *verdict) asRename(r *boundRule, demands []reconcile.Demand) []reconcile
 				continue
 			}
 			if !cloned {
-				marked, cloned = slices.Clone(demands), true
+				marked = slices.Clone(demands)
+				cloned = true
 			}
 			marked[i].Stays = true
 			if !slices.Contains(marked[removal].MovesTo, demand.Key) {

@@ -64,7 +64,8 @@ func (rs *Rules) EmptyRule(selected map[string]int, account inventory.Account, c
 	var writtenHere, explained bool
 	for _, r := range rs.list {
 		writes, sameValue := r.mayHaveWritten(d, claim)
-		here, isEmpty := r.account.Name == account.Name, selected[r.name] == 0 && !r.mayBeEmpty
+		here := r.account.Name == account.Name
+		isEmpty := selected[r.name] == 0 && !r.mayBeEmpty
 		writtenHere = writtenHere || writes && here
 		switch {
 		case !writes:

@@ -76,7 +76,8 @@ func readTerm(n *source.Node, problems *diag.List) (term Term, err error) {
 	if n.Kind != source.Map {
 		return Parse(n.Scalar())
 	}
-	forms, not := len(n.Fields), n.Get("not")
+	forms := len(n.Fields)
+	not := n.Get("not")
 	if not != nil {
 		forms--
 	}
@@ -211,7 +212,8 @@ func (m Matcher) Requires(t tag.Tag) bool {
 // with one. Whoever wrote the term probably meant the key with any value.
 func (m Matcher) Valued(tags tag.Set) (keys []string) {
 	for _, key := range m.bare {
-		folded, alone := m.fold(tag.Tag{Key: key}), m.fold(tag.Tag{Key: key, Value: key})
+		folded := m.fold(tag.Tag{Key: key})
+		alone := m.fold(tag.Tag{Key: key, Value: key})
 		if slices.ContainsFunc(tags, func(t tag.Tag) bool { t = m.fold(t); return t.Key == folded.Key && t != folded && t != alone }) {
 			keys = append(keys, key)
 		}

@@ -74,11 +74,14 @@ type claimReader struct {
 
 func (r claimReader) add(rows *sql.Rows) (nothing struct{}, err error) {
 	var kind, key, owner, values, before string
-	ref, claim := reconcile.Ref{Site: r.site}, reconcile.Claim{}
+	ref := reconcile.Ref{Site: r.site}
+	claim := reconcile.Claim{}
 	if err := rows.Scan(&ref.ID, &ref.Name, &kind, &ref.Incarnation, &key, &owner, &values, &before, &claim.Removed); err != nil {
 		return nothing, err
 	}
-	ref.Type, claim.Key, claim.Owner = provider.Type(shared(kind)), shared(key), shared(owner)
+	ref.Type = provider.Type(shared(kind))
+	claim.Key = shared(key)
+	claim.Owner = shared(owner)
 	if claim.Values, err = r.decode(values); err == nil {
 		claim.Before, err = r.decode(before)
 	}

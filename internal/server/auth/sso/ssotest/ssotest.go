@@ -52,7 +52,8 @@ type Provider struct {
 
 // Start runs a provider until the test ends.
 func Start(tb testing.TB) *Provider {
-	p, mux := &Provider{tb: tb, codes: map[string]url.Values{}}, http.NewServeMux()
+	p := &Provider{tb: tb, codes: map[string]url.Values{}}
+	mux := http.NewServeMux()
 	p.RotateKey()
 	for pattern, handle := range map[string]http.HandlerFunc{
 		"GET /.well-known/openid-configuration": p.describe, "GET /keys": p.keys, "GET /authorize": p.authorize, "POST /token": p.token,
@@ -78,7 +79,8 @@ func (p *Provider) Config(groups map[string]auth.Grants) *sso.Config {
 func (p *Provider) SignInAs(redirectURL string, user Claims) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.redirect, p.user = redirectURL, user
+	p.redirect = redirectURL
+	p.user = user
 }
 
 // RotateKey withdraws the signing key for a new one.
