@@ -108,10 +108,10 @@ func limit(computes, constraints int) string {
 		for range rounds * constraints {
 			var a, b, c, d uint64
 			for set := sets[random.IntN(len(sets))]; len(set) >= 4; set = set[4:] {
-				a = a | set[0]
-				b = b | set[1]
-				c = c | set[2]
-				d = d | set[3]
+				a |= set[0]
+				b |= set[1]
+				c |= set[2]
+				d |= set[3]
 			}
 			runtime.KeepAlive(a | b | c | d)
 		}

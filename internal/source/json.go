@@ -167,7 +167,7 @@ func (r *JSONReader) skipSeparators() {
 	for ; r.offset < len(r.text); r.offset++ {
 		switch r.text[r.offset] {
 		case '\n':
-			r.line = r.line + 1
+			r.line++
 			r.lineStart = r.offset + 1
 		case ' ', '\t', '\r', ',', ':':
 		default:

@@ -55,8 +55,8 @@ func escapeNegations(text []byte, wanted func(line int) bool) (escaped []byte, c
 	copied := 0
 	for line := range bytes.Lines(text) {
 		start := offset
-		number = number + 1
-		offset = offset + len(line)
+		number++
+		offset += len(line)
 		if bytes.IndexByte(line, '!') < 0 {
 			continue
 		}

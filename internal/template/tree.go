@@ -168,7 +168,7 @@ func (c *compiler) compileChildren(n *source.Node, t *tree) {
 func (c *compiler) origin(n *source.Node) expr.Origin {
 	pos := n.Pos
 	if n.Style == source.Block {
-		pos.Line = pos.Line + 1
+		pos.Line++
 		pos.Column = 1
 	}
 	if pos.Line < 1 || pos.Line >= len(c.lineStarts) {

@@ -84,7 +84,7 @@ func storeTemplates(c *console.Console) *cobra.Command {
 			}
 			t.Text = ""
 			stored = append(stored, *t)
-			text = text + sentence("Stored %s.", t.Path)
+			text += sentence("Stored %s.", t.Path)
 		}
 		return show(s, templateList{stored}, text)
 	})

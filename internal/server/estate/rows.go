@@ -73,8 +73,8 @@ func (m *Measure) add(used, capacity int64, factor float64) {
 		m.Unbounded += used
 		return
 	}
-	m.Used = m.Used + used
-	m.Capacity = m.Capacity + int64(limit)
+	m.Used += used
+	m.Capacity += int64(limit)
 }
 
 // factors multiply capacities. Infinity lifts the limit.

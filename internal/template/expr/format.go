@@ -51,7 +51,7 @@ func format(c call) (Value, error) {
 			position = digitsOr(parts[1], 0)
 		} else if !d.has("<") {
 			position = next
-			next = next + 1
+			next++
 		}
 		if position < 1 || position >= len(c.args) {
 			return Value{}, fmt.Errorf("the format asks for value %d, but is given %d", position, len(c.args)-1)

@@ -50,7 +50,7 @@ type Origin struct {
 func (o Origin) skip(bytes int) Origin {
 	passed := o.Raw[:bytes]
 	if last := strings.LastIndexByte(passed, '\n'); last >= 0 {
-		o.Pos.Line = o.Pos.Line + strings.Count(passed, "\n")
+		o.Pos.Line += strings.Count(passed, "\n")
 		o.Pos.Column = 1
 		passed = passed[last+1:]
 	}

@@ -151,7 +151,7 @@ func (s *analysis) collect(sub *subject) error {
 			if !warned[problem.Pos] {
 				warned[problem.Pos] = true
 				problem.Severity = diag.Warning
-				problem.Message = problem.Message + with(chosen)
+				problem.Message += with(chosen)
 				s.warnings.Add(problem)
 			}
 		}

@@ -54,7 +54,7 @@ func (p *proof) place(r ask) error {
 		return err
 	}
 	if explanation.Placed {
-		p.placed = p.placed + 1
+		p.placed++
 		p.works[r.template] = true
 	}
 	for _, group := range explanation.Groups {
@@ -82,7 +82,7 @@ func (p *proof) place(r ask) error {
 func (p *proof) warn(r ask, problem diag.Problem) {
 	if !p.warned[problem.Pos] {
 		p.warned[problem.Pos] = true
-		problem.Message = problem.Message + with(r.chosen)
+		problem.Message += with(r.chosen)
 		p.warnings.Add(problem)
 	}
 }

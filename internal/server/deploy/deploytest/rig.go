@@ -181,9 +181,9 @@ func (r *Rig) Used() (total inventory.Use) {
 	w.View(func(s engine.Snapshot) {
 		for _, compute := range w.Inventory().Computes {
 			use := s.Usage.OnCompute(compute.Region, compute.Name)
-			total.Machines = total.Machines + use.Machines
-			total.CPU = total.CPU + use.CPU
-			total.MemoryMB = total.MemoryMB + use.MemoryMB
+			total.Machines += use.Machines
+			total.CPU += use.CPU
+			total.MemoryMB += use.MemoryMB
 		}
 	})
 	return total
