@@ -92,8 +92,9 @@ func (run *Runner) Run(ctx context.Context) error {
 
 // sweep queues a job for everything whose time has come.
 func (run *Runner) sweep(ctx context.Context) error {
-	now := run.now()
 	return run.config.Store.Write(ctx, func(tx *store.Tx) error {
+		// A time from before the wait to write would look like a clock that has jumped back.
+		now := run.now()
 		if pausedAt, err := tx.PausedAt(ctx); err != nil || !pausedAt.IsZero() {
 			return err
 		}
