@@ -153,7 +153,7 @@ func (f *fleet) finishFleet(computes []inventory.Compute) {
 	f.home = slices.Repeat([]int32{-1}, len(computes))
 	for s := range setBits(f.occupied) {
 		this := &f.slots[s]
-		home := &f.home[f.slots[s].compute]
+		home := &f.home[this.compute]
 		if *home < 0 {
 			*home = int32(s)
 			this.next = int32(s)

@@ -72,7 +72,7 @@ func (s *matcher) holders(t *term) []uint64 {
 	}
 	var words []uint64
 	pool := s.zone.pool
-	first := s.zone.pool.from * wordSize
+	first := pool.from * wordSize
 	for _, p := range t.postings {
 		slots := p.within(pool)
 		if words == nil && (p.dense != nil || len(slots) > 0) {

@@ -86,7 +86,7 @@ const maxInputs = 2000
 
 func (p *parser) inputs(fields []source.Field) {
 	t := p.template
-	passwords := p.template.passwordInputs()
+	passwords := t.passwordInputs()
 	definitions := 0
 	for i, field := range fields {
 		in := p.input(field, field.Key, false, passwords)

@@ -53,7 +53,7 @@ func placementKeys(kind placement.Kind) []string {
 
 func (p *parser) resource(field source.Field) *resource {
 	n := field.Value
-	properties := field.Value.Get("properties")
+	properties := n.Get("properties")
 	r := &resource{Declared: Declared{Name: field.Key, Pos: field.Pos}}
 	r.Type = placement.Type(strings.TrimSpace(n.Get("type").Scalar()))
 	if strings.ContainsRune(n.Scalar(), '\u00a0') {

@@ -20,7 +20,7 @@ func (r *reduction) encode(hubs []hub) *Problem {
 	for _, h := range hubs {
 		hub := h.variable
 		links := h.links
-		whole := int64(len(h.links))
+		whole := int64(len(links))
 		first := Resource(len(encoded.resources))
 		options := slices.Collect(r.open[hub].members.all())
 		for range options {

@@ -34,7 +34,7 @@ func Leaders(words []Word) []int {
 	byFragment := map[string][]int{}
 	for rank, i := range order {
 		word := words[i]
-		stem := Stem(words[i].Text)
+		stem := Stem(word.Text)
 		if leader, ok := byStem[stem]; ok && !word.Declared {
 			leaders[i] = leader
 			continue

@@ -84,7 +84,7 @@ func (r *Report) Stories() []Story {
 	at := map[key]int{}
 	for i := range r.Changes {
 		c := &r.Changes[i]
-		atFault := r.Changes[i].Resource
+		atFault := c.Resource
 		template := c.Template
 		switch c.Kind {
 		case Broken:

@@ -44,7 +44,7 @@ func (t *explainText) verdict(v explain.Verdict) string {
 // answers leads with what a ticket needs, and shows the whole simulation below.
 func (t *explainText) answers(r *explain.Report) error {
 	c := t.console
-	style := t.console.Styles()
+	style := c.Styles()
 	for i, a := range r.Requests {
 		if i > 0 {
 			t.out.WriteByte('\n')

@@ -39,7 +39,7 @@ part after the slash, or a node condition such as DiskFailing.`,
 			return err
 		}
 		keys := all.Keys()
-		text := listKeys(c, all.Keys())
+		text := listKeys(c, keys)
 		if len(args) == 1 {
 			key, err := findKey(all, args[0])
 			if err != nil {

@@ -96,7 +96,7 @@ func (w *backend) run(ctx context.Context, work func(livetags.Service) error) er
 		return errors.New("--parallel is from 1 to 256")
 	}
 	inv := new(inventory.Inventory)
-	err := error(nil)
+	var err error
 	if w.clouds {
 		if inv, err = w.inventory.Load(); err != nil {
 			return err

@@ -45,7 +45,7 @@ func (p *printer) zones(s report.Section) {
 			t.Row(pad(p.verdict(verdict)), p.Styles.Dim("and "+words.Count(count-shown, "more zone")))
 		}
 		rest = rest[count:]
-		hidden = hidden + count - shown
+		hidden += count - shown
 	}
 	p.out.WriteString(t.String())
 	if hidden > 0 {

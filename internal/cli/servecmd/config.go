@@ -60,8 +60,8 @@ func (s *command) addFlags(cmd *cobra.Command) {
 // configure completes s.config from the environment, and refuses bad flags.
 func (s *command) configure() (err error) {
 	config := &s.config
-	service := &s.config.Control
-	engine := &s.config.Control.Engine
+	service := &config.Control
+	engine := &service.Engine
 	engine.Logger = s.logger()
 	engine.Now = s.Now
 	engine.Open = s.open

@@ -74,7 +74,7 @@ func newFunnel(section report.Section) funnel {
 	}
 
 	total := len(zones)
-	left := len(zones)
+	left := total
 	add := func(title string, ranking bool, out []rankedZone) {
 		shown := len(out)
 		if shown > zonesInView+1 {

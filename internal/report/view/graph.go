@@ -149,7 +149,7 @@ func (g *graph) connect() {
 			y1 := a.Y + boxHeight/2
 			y2 := b.Y + boxHeight/2
 			x1 := a.X + boxWidth
-			bend := (a.X + boxWidth + b.X) / 2
+			bend := (x1 + b.X) / 2
 			if a.X == b.X {
 				x1 = a.X
 				bend = a.X - margin

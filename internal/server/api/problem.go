@@ -104,7 +104,7 @@ func noRoute(w http.ResponseWriter, r *http.Request, refusal http.Handler) {
 		w.Header().Set("Allow", allowed)
 		problem = apitypes.Invalid.Problem(fmt.Errorf("this route takes %s", allowed))
 		problem.Status = http.StatusMethodNotAllowed
-		problem.Title = http.StatusText(http.StatusMethodNotAllowed)
+		problem.Title = http.StatusText(problem.Status)
 	}
 	WriteProblem(w, problem)
 }

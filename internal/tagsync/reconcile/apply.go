@@ -155,7 +155,7 @@ func (e *Engine) verify(ctx context.Context, open clouds, plan *Plan) error {
 	err := e.each(ctx, len(plan.Steps), func(ctx context.Context, i int) error {
 		defer count(1)
 		step := plan.Steps[i]
-		c := open[plan.Steps[i].Account]
+		c := open[step.Account]
 		held, err := e.Ledger.Holding(ctx, step.Site, step.ID)
 		if err != nil {
 			return err

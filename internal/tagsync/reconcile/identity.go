@@ -19,7 +19,7 @@ import (
 // credentials see at least one other resource of the owner's.
 func (p *planner) checkCloud() bool {
 	s := p.state
-	c := p.state.cloud
+	c := s.cloud
 	owner := p.plan.Owner
 	held, found := s.countOwned(owner)
 	match := c.recorded.Compare(c.found)

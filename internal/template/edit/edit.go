@@ -38,7 +38,7 @@ func drop(file source.File, at diag.Pos) (source.File, bool) {
 		return n
 	})
 	text := file.Text
-	start := offset(file.Text, entry.Pos)
+	start := offset(text, entry.Pos)
 	for _, cut := range [...]func([]byte, int) []byte{cutLines, cutFlow} {
 		if edited := (source.File{Name: file.Name, Text: cut(text, start)}); readsAs(edited, want) {
 			return edited, true

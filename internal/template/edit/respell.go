@@ -147,7 +147,7 @@ func ReplaceWord(text, from, to string, limit int) (_ string, count int) {
 			break
 		}
 		start := next + at
-		end := next + at + len(from)
+		end := start + len(from)
 		before, _ := utf8.DecodeLastRuneInString(text[:start])
 		after, _ := utf8.DecodeRuneInString(text[end:])
 		if inWord(before) || inWord(after) {

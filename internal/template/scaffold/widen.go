@@ -13,7 +13,7 @@ func (sub *subject) widen(choices []template.Choice) []template.Choice {
 	sub.guesses = map[string][]expr.Value{}
 	for i := range choices {
 		choice := &choices[i]
-		in := choices[i].Input
+		in := choice.Input
 		if in.Encrypted {
 			continue
 		}

@@ -50,7 +50,7 @@ func (q *question) demands(i int, p *placement.Placement) (list []demand) {
 		each := cmp.Or(q.flavor(r, p.Zone), &inventory.Flavor{}).Size
 		asked = inventory.Quota{Machines: 1, CPU: *cmp.Or(r.CPU, &each.CPU), MemoryMB: *cmp.Or(r.MemoryMB, &each.MemoryMB)}
 		c := p.Compute
-		used := q.used[p.Compute]
+		used := q.used[c]
 		list = append(list,
 			demand{meter{&c.Meta, nil, placement.Machines}, 1, used.Machines, cmp.Or(c.MaxMachines, unlimited)},
 			demand{meter{&c.Meta, nil, placement.CPU}, asked.CPU, used.CPU, overcommitted(c.Capacity.CPU, p.Zone.Overcommit.CPU)},
